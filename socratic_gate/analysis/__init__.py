@@ -1,0 +1,1 @@
+"""Questions about a policy, as opposed to verdicts on a change."""

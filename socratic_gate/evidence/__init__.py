@@ -1,0 +1,1 @@
+"""Facts about a change: lazy, read once, each able to say that it is unknown."""

@@ -1,0 +1,1 @@
+"""A change and a policy to a report: subjects, outcomes and findings."""
