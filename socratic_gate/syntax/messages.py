@@ -1,0 +1,178 @@
+"""Commit messages: what git will store of a draft, and the parts of a stored one."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from socratic_gate.errors import GateError, nearest
+
+_SCISSORS = " ------------------------ >8 ------------------------"
+# Git's idea of white space is narrower than Python's.
+_SPACE = " \t\r\n"
+_CLEANUP_MODES = ("default", "strip", "whitespace", "verbatim", "scissors")
+_AUTO_MARKERS = "#;@!$%^&|:"
+_GIT_TRAILERS = ("Signed-off-by: ", "(cherry picked from commit ")
+_TRAILER_KEY = r"([A-Za-z0-9-]++)[ \t]*+:"
+_CONVENTIONAL = r"([A-Za-z][\w-]*+)(?:\(([^()]++)\))?(!)?: ++(\S.*)"
+
+
+class Message:
+    """A message as git stores it. Lines that look like comments are part of it."""
+
+    def __init__(self, text: str) -> None:
+        self._raw = text
+
+    @cached_property
+    def text(self) -> str:
+        return self._raw.replace("\r\n", "\n").rstrip("\n")
+
+    @cached_property
+    def subject(self) -> str:
+        return self.text.partition("\n")[0]
+
+    @cached_property
+    def body(self) -> str:
+        rest = self.text.partition("\n")[2]
+        blank = len(rest) - len(rest.lstrip(_SPACE))
+        return "" if blank == len(rest) else rest[rest.rfind("\n", 0, blank) + 1 :]
+
+    @cached_property
+    def trailers(self) -> list[tuple[str, str, int]]:
+        """The key, unfolded value and line number of each, as `git interpret-trailers` finds them."""
+        lines = self.text.split("\n")
+        del lines[_end_of_content(lines) :]
+        found: list[tuple[str, list[str], int]] = []
+        folding = False
+        for index in range(_start_of_trailers(lines), len(lines)):
+            line = lines[index]
+            if folding and line[:1] in _SPACE:
+                if piece := line.lstrip(_SPACE):
+                    found[-1][1].append(piece)
+            elif key := re.match(_TRAILER_KEY, line):
+                found.append((key[1], [line[key.end() :]], index + 1))
+                folding = True
+            else:
+                folding = False
+        return [(key, " ".join(pieces).strip(_SPACE), line) for key, pieces, line in found]
+
+    @cached_property
+    def _conventional(self) -> re.Match[str] | None:
+        return re.fullmatch(_CONVENTIONAL, self.subject.rstrip(_SPACE))
+
+    @property
+    def type(self) -> str | None:
+        return self._conventional[1] if self._conventional else None
+
+    @property
+    def scope(self) -> str | None:
+        return self._conventional[2] if self._conventional else None
+
+    @property
+    def description(self) -> str | None:
+        return self._conventional[4] if self._conventional else None
+
+    @property
+    def breaking(self) -> bool:
+        if self._conventional and self._conventional[3]:
+            return True
+        return re.search(r"\nBREAKING[ -]CHANGE(?::\s| #)", self.text) is not None
+
+    @property
+    def is_fixup(self) -> bool:
+        return self.subject.startswith(("fixup!", "squash!", "amend!"))
+
+
+def _end_of_content(lines: list[str]) -> int:
+    """Git seeks trailers above the scissors, and above final comments and a merge's list of conflicts."""
+    end = lines.index("#" + _SCISSORS) if "#" + _SCISSORS in lines else len(lines)
+    tail, in_conflicts = 0, False
+    for index, line in enumerate(lines[:end]):
+        if line[:1] in ("", "#", "\t" if in_conflicts else "") or line == "Conflicts:":
+            tail = tail or index
+            in_conflicts = in_conflicts or line == "Conflicts:"
+        elif tail:
+            tail, in_conflicts = 0, False
+    return tail or end
+
+
+def _start_of_trailers(lines: list[str]) -> int:
+    """The last paragraph counts if it is all trailers, or a quarter trailers with one of git's own."""
+    trailers = others = indented = 0
+    has_own = has_text = False
+    for index in reversed(range(len(lines))):
+        line = lines[index]
+        if line.startswith("#"):
+            others, indented = others + indented, 0
+        elif not line.strip(_SPACE):
+            if has_text:
+                others += indented
+                counts = trailers * 3 >= others if has_own else trailers and not others
+                return index + 1 if counts else len(lines)
+        else:
+            has_text = True
+            if line.startswith(_GIT_TRAILERS) or re.match(_TRAILER_KEY, line):
+                has_own = has_own or line.startswith(_GIT_TRAILERS)
+                trailers, indented = trailers + 1, 0
+            elif line[0] in _SPACE:
+                indented += 1
+            else:
+                others, indented = others + indented + 1, 0
+    return len(lines)
+
+
+def clean_message(raw: str, *, edited: bool | None, cleanup: str = "default", comment: str = "#") -> str:
+    """What git will store, given the file that the commit-msg hook sees.
+
+    `edited` says whether an editor was opened, or is None when that is not known. `cleanup` is
+    `commit.cleanup`, and `comment` is `core.commentChar` or `core.commentString`. A message of
+    nothing but comments keeps them, so that no rule is passed because stripping emptied it.
+    """
+    if cleanup not in _CLEANUP_MODES:
+        raise GateError(
+            f'commit.cleanup is "{cleanup}", which git does not know', nearest(cleanup, _CLEANUP_MODES)
+        )
+    lines = raw.split("\n")
+    marker = _auto_marker(lines, edited) if comment.lower() == "auto" else comment or "#"
+    if edited is not False:
+        lines = _above_scissors(lines, marker, surely=edited is None or cleanup == "scissors")
+    if cleanup == "verbatim":
+        return "\n".join(lines)
+    kept = lines
+    if cleanup == "strip" or (cleanup == "default" and edited):
+        kept = [line for line in lines if not line.startswith(marker)]
+    elif cleanup == "default" and edited is None:
+        kept = [
+            line
+            for line in lines
+            if not (line + " ").startswith((marker + " ", marker + "\t", marker + "\r"))
+        ]
+    return _tidy(kept) or _tidy(lines)
+
+
+def _auto_marker(lines: list[str], edited: bool | None) -> str:
+    """Git chose a character that began no line before the editor ran. Its template shows which."""
+    if edited is False:
+        used = {line[:1] for line in lines}
+        return next((marker for marker in _AUTO_MARKERS if marker not in used), "#")
+    for template_text in (_SCISSORS, ""):
+        for line in reversed(lines):
+            if line and line[0] in _AUTO_MARKERS and line[1:].rstrip("\r") == template_text:
+                return line[0]
+    return "#"
+
+
+def _above_scissors(lines: list[str], marker: str, *, surely: bool) -> list[str]:
+    cuts = [index for index, line in enumerate(lines) if line.rstrip("\r") == marker + _SCISSORS]
+    # Outside scissors mode git cuts only under --verbose, of which a hook is not told. The sign of it
+    # is git's own comment or diff below the line: what follows scissors typed by hand is stored.
+    verbose = any(
+        line.startswith((marker, "diff --git ")) for cut in cuts for line in lines[cut + 1 : cut + 2]
+    )
+    return [*lines[: cuts[0]], ""] if cuts and (surely or verbose) else lines
+
+
+def _tidy(lines: list[str]) -> str:
+    """As `git stripspace`: no space at the end of a line, and blank lines only singly, between others."""
+    text = "\n".join(line.rstrip(_SPACE) for line in lines).strip("\n")
+    return re.sub(r"\n{3,}", "\n\n", text) + "\n" if text else ""

@@ -1,0 +1,107 @@
+"""Regular expressions that a policy supplies. RE2 runs them, so none can backtrack."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from socratic_gate.errors import TextError
+
+# An RE2 set answers yes or no in under half the time of a search, but cannot stop at the first match.
+_SHORT_TEXT = 1000
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_LINEAR = "patterns run in linear time (RE2), so "
+_HINTS = (
+    (("(?=", "(?!", "(?<=", "(?<!"), _LINEAR + 'look-around is unsupported; join two tests with "and not"'),
+    ((*(f"\\{digit}" for digit in "123456789kg"), "(?P="), _LINEAR + "backreferences are unsupported"),
+    (("(?>", "*+", "++", "?+"), _LINEAR + "atomic groups and possessive repeats are unsupported"),
+    (("\\Z",), r"write \z for the end of the text"),
+    (("\\u", "\\U"), r"write a code point as \x{20AC}"),
+    (("(?x",), "the flags are i, m, s and U"),
+    (("*",), "this is a regular expression, not a glob: write .* for any text"),
+    (("{",), "a count may be at most 1000"),
+)
+
+
+@lru_cache(maxsize=4096)
+def compile_regex(pattern: str) -> Regex:
+    return Regex(pattern)
+
+
+def _encode(text: str) -> bytes:
+    # RE2 reads an encoded surrogate as one character, so `.` crosses bytes that were not UTF-8.
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _characters(data: bytes) -> int:
+    return len(data.translate(None, _CONTINUATION_BYTES))
+
+
+class Regex:
+    __slots__ = ("_search", "_set_match", "groups", "pattern")
+
+    def __init__(self, pattern: str) -> None:
+        import re2
+
+        options = re2.Options()
+        options.log_errors = False
+        try:
+            compiled = re2.compile(_encode(pattern), options)
+        except re2.error as error:
+            raise _explain(error.args[0]) from None
+        self.pattern = pattern
+        self.groups: int = compiled.groups
+        self._search: Any = compiled.search
+        self._set_match: Any = compiled.search
+        try:
+            alone = re2.Set.SearchSet(options)
+            alone.Add(_encode(pattern))
+            alone.Compile()
+        except re2.error:
+            return  # Too large for a set's automaton. A search has slower engines to fall back on.
+        self._set_match = alone.Match
+
+    def test(self, text: str) -> bool:
+        """Whether the pattern matches anywhere."""
+        run = self._set_match if len(text) < _SHORT_TEXT else self._search
+        return run(text.encode("utf-8", "surrogatepass")) is not None
+
+    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start and end of each match, with its first group, or all of it if there is no group."""
+        data = _encode(text)
+        group = min(self.groups, 1)
+        one_byte_each = len(data) == len(text)
+        offset = counted = end = 0
+        while offset <= len(data) and (match := self._search(data, offset)):
+            first, last = match.span()
+            offset = last + (first == last)
+            if first == last < len(data) and data[first] in _CONTINUATION_BYTES:
+                continue  # RE2 works on bytes, and can find an empty match inside a character.
+            if one_byte_each:
+                start, end = first, last
+            else:
+                start = end + _characters(data[counted:first])
+                end, counted = start + _characters(data[first:last]), last
+            found = match[group] or b""
+            try:
+                value = found.decode("utf-8", "surrogatepass")
+            except UnicodeDecodeError:  # \C matches a part of a character.
+                value = found.decode("utf-8", "replace")
+            yield start, end, value
+
+    def split(self, text: str) -> list[str]:
+        """The text between the matches. Unlike in `re.split`, groups add nothing."""
+        pieces, offset = [], 0
+        for start, end, _ in self.find(text):
+            pieces.append(text[offset:start])
+            offset = end
+        pieces.append(text[offset:])
+        return pieces
+
+
+def _explain(reason: bytes | str) -> TextError:
+    text = reason.decode("utf-8", "replace") if isinstance(reason, bytes) else reason
+    culprit = text.partition(": ")[2]
+    hint = next((hint for starts, hint in _HINTS if culprit.startswith(starts)), "")
+    return TextError(f"invalid regular expression: {text[:200]}", hint=hint)
