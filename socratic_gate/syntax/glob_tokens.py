@@ -88,7 +88,7 @@ def _character(pattern: str, index: int) -> tuple[str, int]:
 def _character_class(pattern: str, start: int) -> tuple[str, int]:
     negated = pattern.startswith(("!", "^"), start)
     index = first = start + negated
-    members = []
+    members: list[str] = []
     while index < len(pattern):
         if pattern[index] == "]" and index > first:
             if negated:

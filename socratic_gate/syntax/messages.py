@@ -155,10 +155,9 @@ def _auto_marker(lines: list[str], edited: bool | None) -> str:
     if edited is False:
         used = {line[:1] for line in lines}
         return next((marker for marker in _AUTO_MARKERS if marker not in used), "#")
-    for template_text in (_SCISSORS, ""):
-        for line in reversed(lines):
-            if line and line[0] in _AUTO_MARKERS and line[1:].rstrip("\r") == template_text:
-                return line[0]
+    for line in reversed(lines):
+        if line and line[0] in _AUTO_MARKERS and line[1:].rstrip("\r") in ("", _SCISSORS):
+            return line[0]
     return "#"
 
 

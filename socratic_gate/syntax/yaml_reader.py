@@ -54,6 +54,9 @@ class _Composer:
         self.first_line = first_line
         self.expressions = expressions
         self.max_nodes = max_nodes
+        self._reset()
+
+    def _reset(self) -> None:
         self.root: Node | None = None
         self.stack: list[_Open] = []
         # Each anchor's node, with its size and height once expanded. None while it is still open.
@@ -67,7 +70,19 @@ class _Composer:
         import yaml
 
         self._check_characters()
-        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(self.text)
+        if hasattr(yaml, "CBaseLoader"):
+            try:
+                return self._compose(yaml.CBaseLoader(self.text))
+            except TextError as error:
+                # Some builds of the C parser stop at 1,000 levels, just short of the deepest tree allowed.
+                if not error.message.startswith("invalid YAML: exceeded maximum nesting depth"):
+                    raise
+            self._reset()
+        return self._compose(yaml.BaseLoader(self.text))
+
+    def _compose(self, parser: Any) -> Node | None:
+        import yaml
+
         handlers = {
             yaml.ScalarEvent: self._scalar,
             yaml.AliasEvent: self._alias,
