@@ -78,7 +78,9 @@ class _Composer:
                 if not error.message.startswith("invalid YAML: exceeded maximum nesting depth"):
                     raise
             self._reset()
-        return self._compose(yaml.BaseLoader(self.text))
+        from socratic_gate.syntax.yaml_fallback import FallbackParser
+
+        return self._compose(FallbackParser(self.text))
 
     def _compose(self, parser: Any) -> Node | None:
         import yaml

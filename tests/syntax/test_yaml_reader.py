@@ -46,6 +46,7 @@ def test_an_empty_document(text):
         ("a: 1\n---\nb: 2", (2, 1), "second"),
         ("a: &x [*x]", (1, 8), "recursive"),
         ("a: *x", (1, 4), "no anchor"),
+        ("a: 1\nb\nc: 2", (3, 1), "starts on line 2"),
         ("a:\n\tb: 1", (2, 1), "spaces, not tabs"),
         ("a: [1,\n  2\n", (2, 4), "starts on line 1"),
         ("é: 1\nb: \x07", (2, 4), "U+0007"),
