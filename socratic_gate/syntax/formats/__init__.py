@@ -62,12 +62,12 @@ def read_header(path: str, text: str, format: str | None) -> Header:
 
 
 def _read(path: str, text: str, format: str | None) -> Header:
-    header: Header | None
     format = format or _BY_SUFFIX.get(path[path.rfind(".") :].lower())
     if format is None:
         for each in FORMATS.values():
             guess = None if each.suffixes else getattr(_reader(each.name), "guess", None)
-            if guess and (header := guess(path, text)):
+            header: Header | None = guess(path, text) if guess else None
+            if header:
                 return header
         return Header("none", {}, 1, None, [], "")
     if format not in FORMATS:

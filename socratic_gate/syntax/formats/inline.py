@@ -12,7 +12,7 @@ from socratic_gate.syntax.outline import Heading, is_rst, prose
 
 # Up to four words, so that a sentence with a colon in it is not a field.
 _NAME = r"[^\W\d_][\w/-]{0,39}(?: [\w/-]{1,40}){0,3}"
-_LINE = rf" *(?:[-*+] +)?(?P<mark>\*\*|__|[*_:]|)(?P<name>{_NAME}?)(?:(?P=mark) ?:|:(?P=mark))(?:\s+|$)"
+_LINE = rf" *(?:[-*+] +|:)?(?P<mark>\*\*|__|[*_]|)(?P<name>{_NAME}?)(?:(?P=mark) ?:|:(?P=mark))(?:\s+|$)"
 _BOLD_LINE = rf" *(?:[-*+] +)?\*\*(?P<name>{_NAME}): (?=[^*]+\*\*$)"
 _COLUMN_LABELS = frozenset(("value", "values", "details", "description", "content", "information"))
 
