@@ -34,9 +34,7 @@ class Globs:
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
         choices = [
-            (tokens, not pattern.startswith("!"))
-            for pattern in patterns
-            for tokens in _choices(tokenize(pattern))
+            (tokens, not pattern.startswith("!")) for pattern in patterns for tokens in _choices(tokenize(pattern))
         ]
         if choices and not any(wanted for _, wanted in choices):
             choices.insert(0, ([ANYTHING], True))

@@ -129,9 +129,7 @@ def clean_message(raw: str, *, edited: bool | None, cleanup: str = "default", co
     nothing but comments keeps them, so that no rule is passed because stripping emptied it.
     """
     if cleanup not in _CLEANUP_MODES:
-        raise GateError(
-            f'commit.cleanup is "{cleanup}", which git does not know', nearest(cleanup, _CLEANUP_MODES)
-        )
+        raise GateError(f'commit.cleanup is "{cleanup}", which git does not know', nearest(cleanup, _CLEANUP_MODES))
     lines = raw.split("\n")
     marker = _auto_marker(lines, edited) if comment.lower() == "auto" else comment or "#"
     if edited is not False:
@@ -142,11 +140,7 @@ def clean_message(raw: str, *, edited: bool | None, cleanup: str = "default", co
     if cleanup == "strip" or (cleanup == "default" and edited):
         kept = [line for line in lines if not line.startswith(marker)]
     elif cleanup == "default" and edited is None:
-        kept = [
-            line
-            for line in lines
-            if not (line + " ").startswith((marker + " ", marker + "\t", marker + "\r"))
-        ]
+        kept = [line for line in lines if not (line + " ").startswith((marker + " ", marker + "\t", marker + "\r"))]
     return _tidy(kept) or _tidy(lines)
 
 
@@ -165,9 +159,7 @@ def _above_scissors(lines: list[str], marker: str, *, surely: bool) -> list[str]
     cuts = [index for index, line in enumerate(lines) if line.rstrip("\r") == marker + _SCISSORS]
     # Outside scissors mode git cuts only under --verbose, of which a hook is not told. The sign of it
     # is git's own comment or diff below the line: what follows scissors typed by hand is stored.
-    verbose = any(
-        line.startswith((marker, "diff --git ")) for cut in cuts for line in lines[cut + 1 : cut + 2]
-    )
+    verbose = any(line.startswith((marker, "diff --git ")) for cut in cuts for line in lines[cut + 1 : cut + 2])
     return [*lines[: cuts[0]], ""] if cuts and (surely or verbose) else lines
 
 

@@ -257,9 +257,7 @@ def _rst_plain(title: str) -> str:
             return found[2].partition(" <")[0]
         return found[1] or found[3] or found[4]
 
-    return re.sub(
-        r"``([^`]+)``|(?::[\w-]{1,30}:)?`([^`]+)`_{0,2}|\*\*?([^*\s][^*]*)\*\*?|\\(.)", inner, title
-    )
+    return re.sub(r"``([^`]+)``|(?::[\w-]{1,30}:)?`([^`]+)`_{0,2}|\*\*?([^*\s][^*]*)\*\*?|\\(.)", inner, title)
 
 
 def _rst_prose(lines: list[str]) -> list[str]:

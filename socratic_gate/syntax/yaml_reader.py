@@ -16,9 +16,7 @@ _UNPRINTABLE = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
 _MERGE = "<<"
 
 
-def read_yaml(
-    text: str, first_line: int = 1, *, expressions: bool = False, max_nodes: int = MAX_NODES
-) -> Node | None:
+def read_yaml(text: str, first_line: int = 1, *, expressions: bool = False, max_nodes: int = MAX_NODES) -> Node | None:
     """The one document in `text`, or None if it is empty. An alias shares its anchor's node.
 
     With `expressions`, values may be expressions or globs: an error that comes of leaving one
@@ -113,9 +111,7 @@ class _Composer:
     def reads(self, snippet: str) -> bool:
         """Whether a piece of this document is sound by itself."""
         trial = _Composer(snippet, 1, True, MAX_NODES)
-        trial.anchors = dict.fromkeys(
-            self.anchors.keys() & re.findall(r"[\w-]+", snippet), (Node("", 1, 1), 1, 0)
-        )
+        trial.anchors = dict.fromkeys(self.anchors.keys() & re.findall(r"[\w-]+", snippet), (Node("", 1, 1), 1, 0))
         try:
             trial.read()
         except TextError:
@@ -138,11 +134,7 @@ class _Composer:
         line, column = self._place(mark)
         message = f"invalid YAML: {error.problem}"
         if error.context:
-            since = (
-                f" that starts on line {self._place(opened)[0]}"
-                if opened and opened.line != mark.line
-                else ""
-            )
+            since = f" that starts on line {self._place(opened)[0]}" if opened and opened.line != mark.line else ""
             message += f" {error.context}{since}"
         lines = self.text.removesuffix("\n").split("\n")
         if mark.line >= len(lines):
@@ -192,9 +184,7 @@ class _Composer:
         if rest.startswith("#"):
             raise self._misread('YAML reads " #" as a comment, which cuts this value short', line, column)
         if rest.startswith(":"):
-            raise self._misread(
-                'YAML reads ": " as the end of a key, which cuts this value in two', line, column
-            )
+            raise self._misread('YAML reads ": " as the end of a key, which cuts this value in two', line, column)
 
     def _alias(self, event: Any) -> None:
         name, place = event.anchor, self._place(event.start_mark)

@@ -82,9 +82,7 @@ def test_a_violation_points_at_the_value(path, text, line, column):
 
 def test_names_match_by_key_and_empty_values_are_absent():
     schema = {"allOf": [{"required": ["post_history", "owner"]}], "properties": {"n": {"type": "integer"}}}
-    assert check(schema, "Post-History: x\nOwner:\nN:\n", "a.rst") == [
-        ("", "'owner' is a required property", 1, 1)
-    ]
+    assert check(schema, "Post-History: x\nOwner:\nN:\n", "a.rst") == [("", "'owner' is a required property", 1, 1)]
 
 
 def test_declared_values_override():

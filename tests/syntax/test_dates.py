@@ -31,10 +31,7 @@ def test_day_and_month_in_either_order_when_there_is_one_reading():
         ("2026-13-01", (), "no month 13"),
         ("31/04/2026", (), "April 2026 has no day 31"),
         ("01/12/2026", (), "ambiguous.*2026-12-01 or 2026-01-12"),
-        *(
-            (text, (), "not a date.*2026-12-31")
-            for text in ["", "1 Foo 2026", "2026-12-01T25:00", "٢٠٢٦-12-01"]
-        ),
+        *((text, (), "not a date.*2026-12-31") for text in ["", "1 Foo 2026", "2026-12-01T25:00", "٢٠٢٦-12-01"]),
         ("31-Feb-2020", ["%d-%b-%Y"], "no such day"),
         ("2020-02-01", ["%d-%b-%Y", "%B %Y"], "not a date.*31-Dec-2026 or December 2026"),
         ("01-Feb-2020 or so", ["%d-%b-%Y"], "not a date"),

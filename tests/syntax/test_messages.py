@@ -51,9 +51,7 @@ def test_trailers_agree_with_git(tmp_path):
     lines += ["Conflicts:", SCISSORS]
     with_trailers = 0
     for _ in range(400):
-        text = rng.choice(["subject\n\n", "subject\n\n", ""]) + "\n".join(
-            rng.choices(lines, k=rng.randint(1, 6))
-        )
+        text = rng.choice(["subject\n\n", "subject\n\n", ""]) + "\n".join(rng.choices(lines, k=rng.randint(1, 6)))
         text += "\n"
         command = ["git", "interpret-trailers", "--parse", "--no-divider"]
         expected = subprocess.check_output(command, input=text, encoding="utf-8", cwd=tmp_path)

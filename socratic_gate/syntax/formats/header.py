@@ -82,9 +82,7 @@ def fields_of(root: Node | None) -> Fields:
         nonlocal room
         room -= len(text)
         if room < 0:
-            raise TextError(
-                f"the values expand to over {MAX_CHARACTERS:,} characters", node.line, node.column
-            )
+            raise TextError(f"the values expand to over {MAX_CHARACTERS:,} characters", node.line, node.column)
         return text
 
     def plain(node: Node, depth: int) -> Any:

@@ -1,0 +1,3 @@
+from socratic_gate.frontends.cli import run
+
+run()

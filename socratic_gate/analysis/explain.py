@@ -1,0 +1,163 @@
+"""What a rule says, what governs a path, and how a change was judged: as data, for any renderer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.diffs import Delta
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.gate.causes import facts_of
+from socratic_gate.gate.check import Case
+from socratic_gate.logic.tree import Connective, Node, Result
+from socratic_gate.logic.truth import Truth, combine, truth_name
+from socratic_gate.policy import lifecycle
+from socratic_gate.policy.checks import Check
+from socratic_gate.policy.model import Rule
+from socratic_gate.policy.scope import Scope
+from socratic_gate.policy.terms import Term, parts_of
+from socratic_gate.policy.trees import Leaf, Loop
+from socratic_gate.policy.values import to_json
+from socratic_gate.policy.vocabulary import FUNCTIONS
+from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.globs import compile_globs
+
+Data = dict[str, Any]
+
+_SHOWN_ITEMS = 20
+_PATH_FACTS = {"file.path", "file.name", "file.stem", "file.dir", "file.type"}
+
+
+def summary(rule: Rule) -> Data:
+    return {"rule": rule.id, "each": rule.each, "severity": rule.severity, "why": rule.why, "at": rule.at}
+
+
+def explain_rule(rule: Rule) -> Data:
+    settings = {key: rule.data[key] for key in ("on_unknown", "existing") if rule.data.get(key, "block") != "block"}
+    return {"kind": "rule", **summary(rule), **settings, "tree": _written(rule.tree)}
+
+
+def _written(node: Node) -> Data:
+    return {
+        "op": node.op,
+        "text": node.text,
+        "at": node.at,
+        "children": [_written(each) for each in node.children],
+    }
+
+
+def evaluated(result: Result) -> Data:
+    node = result.node
+    data = {"op": node.op, "text": node.text, "at": node.at, "truth": truth_name(result.truth)}
+    evidence = facts_of(result) if result.is_leaf or result.evidence else {}
+    if isinstance(node, Check) and result.truth is not None:
+        doc = result.scope.file.doc
+        written = doc.header.fields.get(field_key(node.tree.get("field", "")))
+        evidence = {written[0]: to_json(written[1])} if written else {}
+        for fault in node.faults(result.scope, doc) if result.truth is False else ():
+            evidence.update(fault.evidence)
+    children = result.children
+    if isinstance(node, Loop) and len(children) > _SHOWN_ITEMS:
+        evidence = {"items": len(children), "shown": _SHOWN_ITEMS}
+        children = sorted(children, key=lambda child: child.truth is not result.truth)[:_SHOWN_ITEMS]
+    shown = [evaluated(child) for child in children]
+    return {**data, "certified": result.certified, "evidence": evidence, "children": shown}
+
+
+def explain_change(case: Case, only: Rule | None = None) -> Data:
+    rules, skipped = [], set()
+
+    def observe(rule: Rule, result: Result, outcome: str) -> None:
+        scope: Scope = result.scope
+        if rule.when and result.seen and result.seen[0].sure is False:
+            skipped.add(rule.id)
+            return
+        subject = {
+            "path": scope.own_file and scope.own_file.path,
+            "commit": scope.own_commit and scope.own_commit.oid,
+        }
+        rules.append({**summary(rule), **subject, "outcome": outcome, "tree": evaluated(result)})
+
+    report = case.report(None if only is None else [only], observe)
+    skipped -= {rule["rule"] for rule in rules}
+    return {"kind": "change", "verdict": report.verdict, "rules": rules, "not_applying": sorted(skipped)}
+
+
+def explain_path(case: Case, path: str) -> Data:
+    """`case` is the working tree's. The path need not exist yet."""
+    library, whole = case.world.library, case.proposal.whole
+    entry, old = whole.head.file(path), whole.base.file(path)
+    # Any entry will do for a file that is yet to be written: only its path is looked at.
+    delta = Delta(path, entry or ("100644", ""), path, old)
+    types = [type for type in library.types.values() if type.holds(path, delta.new)]
+    scope = Scope(case.world, Change(library, whole.base, whole.head, [delta]), File(library, delta))
+    governing = [rule for rule in case.policy.rules if _governs(rule, scope, {type.name for type in types})]
+    data: Data = {"kind": "path", "path": path, "exists": entry is not None, "type": None, "fields": {}}
+    if types:
+        type = types[0]
+        fields = {
+            field.name: {k: v for k, v in field.spec.items() if k not in ("implicit", "spellings")}
+            for field in type.fields.values()
+        }
+        sections = [
+            node.tree["title"]
+            for rule in governing
+            if rule.id == f"{type.name}.sections"
+            for node in rule.tree.walk()
+            if isinstance(node, Check)
+        ]
+        data.update(type=type.name, fields=fields, sections=sections)
+        if type.lifecycle:
+            paired = next((file for file in whole.documents(type) if file.path == path), None)
+            data["lifecycle"] = _states(paired or File(library, Delta(path, entry, path, old), type))
+    return {**data, "rules": [summary(rule) for rule in governing]}
+
+
+def _states(file: File) -> Data:
+    type = file.doc.type
+    assert type is not None
+    try:
+        was, now = lifecycle.state_of(file.old), lifecycle.state_of(file.doc)
+    except Unknown:
+        was = now = None
+    restricted = ("start" if was is None else "moves") in type.lifecycle
+    return {
+        "field": type.lifecycle["field"],
+        "state": now,
+        "on_target": was,
+        # None where the policy allows any state.
+        "moves": lifecycle.open_moves(type, was) if restricted else None,
+        "frozen": was in type.lifecycle.get("frozen", ()),
+    }
+
+
+def _governs(rule: Rule, scope: Scope, types: set[str]) -> bool:
+    """Whether a change to this path could make the rule speak, going by the path alone."""
+    if rule.each in ("commit", "branch"):
+        return any(
+            _names_path(node.term, scope.file.path) for node in rule.tree.walk() if isinstance(node, Leaf | Loop)
+        )
+    return (rule.each == "file" or rule.each in types) and _by_path_alone(rule.tree, scope) is not True
+
+
+def _names_path(term: Term, path: str) -> bool:
+    if term == ["name", "files"]:
+        return True
+    if (
+        term[0] == "call"
+        and "change" in FUNCTIONS[term[1]].member.reads
+        and FUNCTIONS[term[1]].parameters[0].kind == "glob"
+    ):
+        given = [part[1] for part in term[2] if part[0] == "const"]
+        patterns = [pattern for each in given for pattern in (each if isinstance(each, list) else [each])]
+        return len(given) < len(term[2]) or compile_globs(tuple(patterns)).match(path)
+    return any(_names_path(part, path) for part in parts_of(term))
+
+
+def _by_path_alone(node: Node, scope: Scope) -> Truth:
+    if isinstance(node, Leaf) and _PATH_FACTS.issuperset(node.reads) and node.reads:
+        return node.evaluate(scope).truth
+    if isinstance(node, Connective):
+        return combine(node.op, [_by_path_alone(child, scope) for child in node.children], node.needed)
+    return None

@@ -1,0 +1,58 @@
+"""Works out whether a word names a rule, a path or a commit, and explains that."""
+
+from __future__ import annotations
+
+import os
+
+from socratic_gate.analysis.explain import Data, explain_change, explain_path, explain_rule
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.history import resolve
+from socratic_gate.gate.check import NoPolicy, Options, cache_of, open_case
+from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.sources import FolderSource, load_policy
+
+
+def working_policy(git: Git, folder: str | None) -> Policy:
+    source = FolderSource(git.top, folder)
+    if not source.paths and folder is None:
+        raise NoPolicy()
+    return load_policy(source, cache_of(git))
+
+
+def find_rule(policy: Policy, name: str) -> Rule | None:
+    """Also finds a rule that is switched off."""
+    return next((Rule(data) for data in policy.data["rules"] if data["id"] == name), None)
+
+
+def path_in(git: Git, path: str, start: str = ".") -> str:
+    """A path as given from the folder `start`, made relative to the repository root."""
+    folder, name = os.path.split(os.path.abspath(os.path.join(start, path)))
+    real = os.path.join(os.path.realpath(folder), name)
+    if not real.startswith(os.path.join(git.top, "")):
+        raise GateError(f"{path} is outside the repository")
+    return os.path.relpath(real, git.top).replace(os.sep, "/")
+
+
+def explain(
+    git: Git, topic: str | None, mode: str | None, message: str | None, options: Options, start: str = "."
+) -> Data:
+    """With a `mode`, a rule is shown as evaluated on that change."""
+    if topic is None or mode is not None:
+        with open_case(git, mode or "staged", message, options) as case:
+            only = find_rule(case.policy, topic) if topic else None
+            if topic and only is None:
+                raise GateError(f'there is no rule "{topic}"', nearest(topic, [rule.id for rule in case.policy.rules]))
+            return explain_change(case, only)
+    policy = working_policy(git, options.policy) if git.has_worktree else None
+    if policy and (rule := find_rule(policy, topic)):
+        return explain_rule(rule)
+    on_disk = os.path.lexists(os.path.join(start, topic))
+    if not on_disk and (oid := resolve(git, topic)) or (".." in topic and "../" not in topic):
+        with open_case(git, topic if ".." in topic else f"{oid}^..{oid}", None, options) as case:
+            return explain_change(case)
+    hint = nearest(topic, [rule.id for rule in policy.rules] if policy else [])
+    if not on_disk and "/" not in topic and ("." not in topic or hint.startswith("did you mean")):
+        raise GateError(f'"{topic}" is no rule, file or commit', f"{hint}\nfor a file yet to be written, say ./{topic}")
+    with open_case(git, "worktree", None, options) as case:
+        return explain_path(case, path_in(git, topic, start))

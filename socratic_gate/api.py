@@ -1,0 +1,39 @@
+"""The public Python API. Everything here is re-exported from the package, and nothing else is public."""
+
+from __future__ import annotations
+
+import os
+from datetime import UTC, datetime
+
+from socratic_gate.errors import GateError, PolicyError
+from socratic_gate.evidence.git import Git
+from socratic_gate.gate.check import MODES, Options, open_case
+from socratic_gate.gate.results import Cause, Finding, Fix, Report
+from socratic_gate.syntax.dates import parse_timestamp
+
+__all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "check"]
+
+
+def check(
+    repo: str | os.PathLike[str] = ".",
+    *,
+    mode: str = "staged",
+    range: str | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    message: str | None = None,
+    now: datetime | str | None = None,
+) -> Report:
+    """Judge a change, as `socratic-gate check` does.
+
+    `mode` is "staged", "worktree" or "all"; `range` ("A..B") takes its place. `policy` is a folder to use in
+    place of the repository's own. Without `message`, rules that read it are deferred. A naive `now` is in UTC.
+    Raises GateError if it could not check, and its subclass PolicyError for a mistake in the policy.
+    """
+    if mode not in MODES:
+        raise GateError(f'there is no mode "{mode}"', f"use {', '.join(MODES)}, or give a range")
+    if range is not None and (mode != "staged" or ".." not in range):
+        raise GateError("`range` is written A..B, and is given in place of `mode`")
+    when = parse_timestamp(now) if isinstance(now, str) else now
+    options = Options(None if policy is None else os.fspath(policy), when and when.replace(tzinfo=when.tzinfo or UTC))
+    with Git(os.fspath(repo)) as git, open_case(git, range or mode, message, options) as case:
+        return case.report()

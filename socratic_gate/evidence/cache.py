@@ -1,0 +1,101 @@
+"""Plain JSON under the git directory. Losing or damaging it changes only the time that a check takes."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import Any
+from zlib import crc32
+
+from socratic_gate.version import __version__
+
+_MAX_FILES = 64
+
+
+@cache
+def program_stamp() -> str:
+    """Tells builds apart. Installs from a git URL differ in their files, not in their version number."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    folders, stamps = [package], []
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if not entry.is_dir():
+                status = entry.stat()
+                stamps.append((entry.name, status.st_size, status.st_mtime_ns))
+            elif entry.name != "__pycache__":
+                folders.append(entry.path)
+    return f"{__version__} {sys.hexversion:x} {crc32(repr(sorted(stamps)).encode()):08x}"
+
+
+def replace_file(path: str, content: bytes, mode: int = 0o666) -> None:
+    """Write so that a reader, or a crash, sees the old content or the new and nothing between."""
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            stream.write(content)
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+
+
+class Cache:
+    def __init__(self, git_dir: str | None) -> None:
+        """With no directory, nothing is kept."""
+        self.folder = git_dir and os.path.join(git_dir, "socratic-gate", "cache")
+
+    def load(self, kind: str, key: str) -> Any:
+        """What was saved under this key by this build, or None."""
+        if not self.folder:
+            return None
+        try:
+            with open(self._path(kind, key), "rb") as stream:
+                header, body = stream.readline(), stream.read()
+            return json.loads(body) if header == _header(key, body) else None
+        except (OSError, ValueError, RecursionError):
+            return None
+
+    def save(self, kind: str, key: str, value: Any) -> None:
+        if not self.folder:
+            return
+        with suppress(OSError, RecursionError):
+            body = json.dumps(value, separators=(",", ":"), check_circular=False).encode()
+            os.makedirs(self.folder, exist_ok=True)
+            replace_file(self._path(kind, key), _header(key, body) + body)
+            entries = list(os.scandir(self.folder))
+            if len(entries) > _MAX_FILES:
+                for entry in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MAX_FILES // 2]:
+                    os.unlink(entry.path)
+
+    def _path(self, kind: str, key: str) -> str:
+        return os.path.join(self.folder or "", f"{kind}-{crc32(ascii(key).encode()):08x}")
+
+
+def _header(key: str, body: bytes) -> bytes:
+    return f"{program_stamp()} {crc32(body):08x} {key!a}\n".encode()
+
+
+class Table:
+    """A cached mapping from blobs to something computed from them."""
+
+    # Recomputing a few rows is quicker than writing the whole table again.
+    _WORTH_SAVING = 32
+
+    def __init__(self, cache: Cache, kind: str, key: str) -> None:
+        self._cache, self._kind, self._key = cache, kind, key
+        self.rows: dict[str, Any] = cache.load(kind, key) or {}
+        self._loaded = len(self.rows)
+        self.in_use: set[str] = set()
+
+    def save(self) -> None:
+        if len(self.rows) - self._loaded < self._WORTH_SAVING:
+            return
+        # Rows for other branches' blobs are kept until they outnumber the ones in use.
+        if len(self.rows) > 2 * len(self.in_use) + 1000:
+            self.rows = {key: self.rows[key] for key in self.in_use if key in self.rows}
+        self._cache.save(self._kind, self._key, self.rows)
+        self._loaded = len(self.rows)

@@ -1,0 +1,107 @@
+"""A change: the files that differ from the merge base, and the state that they lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from socratic_gate.evidence.commits import Commit
+from socratic_gate.evidence.diffs import Delta
+from socratic_gate.evidence.documents import DocumentType
+from socratic_gate.evidence.facts import lazy
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.history import Branch
+from socratic_gate.evidence.library import Library
+from socratic_gate.evidence.objects import Snapshot
+from socratic_gate.evidence.unknown import Unknown
+
+
+class Change:
+    """`deltas` lead from `base` to `head`. With `touched`, the change answers only for those paths."""
+
+    def __init__(
+        self,
+        library: Library,
+        base: Snapshot,
+        head: Snapshot,
+        deltas: Sequence[Delta],
+        touched: Collection[str] | None = None,
+    ) -> None:
+        self.library = library
+        self.base = base
+        self.head = head
+        self.deltas = deltas
+        self.touched = touched
+        self._documents: dict[str, list[File]] = {}
+
+    def answers_for(self, delta: Delta) -> bool:
+        return self.touched is None or delta.path in self.touched or delta.old_path in self.touched
+
+    @lazy
+    def files(self) -> list[File]:
+        return [File(self.library, delta) for delta in self.deltas if self.answers_for(delta)]
+
+    def documents(self, type: DocumentType) -> list[File]:
+        """Every changed document of a type, its old and new versions paired by id, then by path or rename."""
+        if type.name not in self._documents:
+            deltas = sorted(self._pair(type), key=lambda delta: delta.path)
+            self._documents[type.name] = [File(self.library, delta, type) for delta in deltas]
+        return self._documents[type.name]
+
+    def _pair(self, type: DocumentType) -> list[Delta]:
+        olds = {delta.old_path: delta for delta in self.deltas if type.holds(delta.old_path, delta.old)}
+        news = {delta.path: delta for delta in self.deltas if type.holds(delta.path, delta.new)}
+        pairs = []
+
+        def join(old_path: str, path: str) -> None:
+            pairs.append(Delta(path, news.pop(path).new, old_path, olds.pop(old_path).old))
+
+        if type.id and olds and news:
+            old_ids = self._identities(type, list(olds.values()), old=True)
+            new_ids = self._identities(type, list(news.values()), old=False)
+            for path, delta in list(news.items()):
+                if delta.old_path in olds and delta.old and old_ids[delta.old_path] == new_ids[path] is not None:
+                    join(delta.old_path, path)
+            holders = {old_ids[path]: path for path in olds if old_ids[path] is not None}
+            for path in list(news):
+                if new_ids[path] in holders:
+                    join(holders.pop(new_ids[path]), path)
+        for path, delta in list(news.items()):
+            if delta.old and delta.old_path in olds:
+                join(delta.old_path, path)
+        pairs += [Delta(path, delta.new, path, None) for path, delta in news.items()]
+        return pairs + [Delta(path, None, path, delta.old) for path, delta in olds.items()]
+
+    def _identities(self, type: DocumentType, deltas: list[Delta], old: bool) -> dict[str, str | None]:
+        identities: dict[str, str | None] = {}
+        for batch in self.library.batches(deltas, f"Pairing {type.name} documents"):
+            files = [File(self.library, delta, type) for delta in batch]
+            documents = [file.old if old else file.doc for file in files]
+            self.library.load_headers(documents, len(deltas))
+            for document in documents:
+                try:
+                    identities[document.path] = document.identity
+                except Unknown:
+                    identities[document.path] = None
+        return identities
+
+
+def change_of(library: Library, branch: Branch, commit: Commit) -> Change:
+    """A stored commit's own files, compared with the merge base as they were when it was made."""
+    objects = library.objects
+    base = Snapshot(objects, branch.base_tree(commit.sha))
+    head = Snapshot(objects, commit.tree or "")
+    origins = branch.origins[commit.oid]
+    deltas = []
+    for delta in branch.own_changes(commit):
+        path, old_path = delta.path, origins.get(delta.path, delta.path)
+        if old_path != path and (base.file(path) or head.file(old_path) or not base.file(old_path)):
+            old_path = path
+        old = base.file(old_path)
+        if delta.new is None and old is not None:
+            deltas.append(Delta(old_path, None, old_path, old))
+        elif delta.new is not None and (old != delta.new or old_path != path):
+            deltas.append(Delta(path, delta.new, old_path, old))
+        left = base.file(delta.old_path) if delta.old_path not in (path, old_path) else None
+        if left and not head.file(delta.old_path):
+            deltas.append(Delta(delta.old_path, None, delta.old_path, left))
+    return Change(library, base, head, deltas)

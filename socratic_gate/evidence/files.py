@@ -1,0 +1,145 @@
+"""A changed file, as a rule sees it."""
+
+from __future__ import annotations
+
+from socratic_gate.evidence.diffs import Delta
+from socratic_gate.evidence.documents import Document, DocumentType
+from socratic_gate.evidence.facts import Excerpt, Facts, fact, lazy
+from socratic_gate.evidence.library import Library
+from socratic_gate.evidence.objects import Entry
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.decoding import is_binary, split_lines
+
+
+class File(Facts):
+    def __init__(self, library: Library, delta: Delta, type: DocumentType | None = None) -> None:
+        self.library = library
+        self.delta = delta
+        if type:
+            self.__dict__["document_type"] = type
+
+    @classmethod
+    def unchanged(cls, library: Library, path: str, entry: Entry, type: DocumentType | None = None) -> File:
+        return cls(library, Delta(path, entry, path, entry), type)
+
+    def label(self) -> str:
+        return self.delta.path
+
+    def forget(self) -> None:
+        """Let go of all that was read, so that memory does not grow with the number of files."""
+        self.__dict__ = {"library": self.library, "delta": self.delta, "document_type": self.document_type}
+
+    @lazy
+    def document_type(self) -> DocumentType | None:
+        return self.library.type_of(self.delta.path, self.delta.new or self.delta.old)
+
+    @lazy
+    def doc(self) -> Document:
+        return Document(self.library.objects, self.document_type, self.delta.path, self.delta.new)
+
+    @lazy
+    def old(self) -> Document:
+        return Document(self.library.objects, self.document_type, self.delta.old_path, self.delta.old, True)
+
+    @fact("text", "The path from the repository root.")
+    def path(self) -> str:
+        return self.delta.path
+
+    @fact("text", "The last part of the path.")
+    def name(self) -> str:
+        return self.delta.path.rpartition("/")[2]
+
+    @fact("text", "The name without its last suffix.")
+    def stem(self) -> str:
+        return self.name.rpartition(".")[0] or self.name
+
+    @fact("text", "The folder, with no slash at the end; empty at the root.")
+    def dir(self) -> str:
+        return self.delta.path.rpartition("/")[0]
+
+    @fact("text", "`added`, `modified`, `deleted` or `renamed`; `unchanged` for a file checked as it stands.")
+    def status(self) -> str:
+        path, new, old_path, old = self.delta
+        if old is None or new is None:
+            return "added" if old is None else "deleted"
+        return "renamed" if path != old_path else "unchanged" if old == new else "modified"
+
+    @fact("text", "The path of the old version. Absent for a new file.", "past")
+    def old_path(self) -> str:
+        if self.delta.old is None:
+            raise Unknown("absent", f"{self.path} is new, so it has no old path")
+        return self.delta.old_path
+
+    @fact("number", "The size in bytes; 0 if deleted.")
+    def size(self) -> int:
+        return self.library.objects.size(self.path, self.delta.new)
+
+    @fact("text", "Git's mode: `100644`, `100755`, `120000` (a link) or `160000` (a submodule).")
+    def mode(self) -> str:
+        entry = self.delta.new or self.delta.old
+        assert entry is not None
+        return entry[0]
+
+    @fact("boolean", "Whether the content is binary, by git's own test.", "content")
+    def is_binary(self) -> bool:
+        return is_binary(self.library.objects.content(self.path, self.delta.new))
+
+    @fact("text", "The content, with no BOM and LF line ends; empty if deleted.", "content")
+    def text(self) -> Excerpt:
+        return self.doc.text
+
+    @fact("text", "The content of the old version; empty for a new file.", "content", "past")
+    def old_text(self) -> Excerpt:
+        return self.old.text
+
+    @fact("list of line", "The lines that the change adds.", "content", "past")
+    def added_lines(self) -> list[Excerpt]:
+        return self._changed_lines[1]
+
+    @fact("list of line", "The lines that the change removes.", "content", "past")
+    def removed_lines(self) -> list[Excerpt]:
+        return self._changed_lines[0]
+
+    @fact("text", "The document type. For a `vsm` document, the type in its header.")
+    def type(self) -> str:
+        declared = self.document_type
+        if (declared and declared.format == "vsm") or self.path.lower().endswith(".vsm"):
+            document = self.doc if self.delta.new else self.old
+            if document.header.kind:
+                return document.header.kind
+        if declared is None:
+            raise Unknown("absent", f"{self.path} is of no document type")
+        return declared.name
+
+    @fact("text", "The text after the header.", "content")
+    def body(self) -> Excerpt:
+        return self.doc.body
+
+    @fact("list of line", "The titles of the headings, in Markdown or reStructuredText.", "content")
+    def sections(self) -> list[Excerpt]:
+        from socratic_gate.syntax.outline import headings
+
+        body = self._prose
+        return [body.at(title, body.line + line - 1) for title, _, line in headings(self.path, body)]
+
+    @fact("list of line", "The targets of the links and images.", "content")
+    def links(self) -> list[Excerpt]:
+        from socratic_gate.syntax.outline import links
+
+        body = self._prose
+        return [body.at(target, body.line + line - 1) for target, line in links(self.path, body)]
+
+    @property
+    def _prose(self) -> Excerpt:
+        # An inline header is itself prose: its Status heading is a section.
+        return self.text if self.doc.header.format == "inline" else self.body
+
+    @lazy
+    def _changed_lines(self) -> tuple[list[Excerpt], list[Excerpt]]:
+        from socratic_gate.syntax.linediff import changed_lines
+
+        if self.delta.new and self.delta.old and self.delta.new[1] == self.delta.old[1]:
+            return [], []
+        old, new = split_lines(self.old_text), split_lines(self.text)
+        removed, added = changed_lines(old, new)
+        return [self.old_text.at(old[n], n + 1) for n in removed], [self.text.at(new[n], n + 1) for n in added]

@@ -1,0 +1,187 @@
+"""The one module that runs git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+
+from socratic_gate.errors import GateError
+
+MAX_CONTENT = 20 * 1024 * 1024
+
+_EMPTY_TREES = {
+    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+# Requests are written before answers are read, so a batch has to fit in the pipe.
+_BATCH = 32 if os.name == "nt" else 128
+
+
+def to_text(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+class Git:
+    """A repository. Close it to end the processes that it keeps for reading objects."""
+
+    def __init__(self, path: str | None = None) -> None:
+        self.top = os.path.abspath(path or ".")
+        if not os.path.isdir(self.top):
+            raise GateError(f"{self.top} is not a folder")
+        self.env = _environment(inherit=path is None or os.path.samefile(self.top, "."))
+        self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-object-format")
+        done = self._spawn("rev-parse", *asked, "--git-dir", "--git-common-dir", "--show-cdup")
+        if done.returncode:
+            raise GateError(f"cannot open a git repository at {self.top}", _complaint(done.stderr))
+        inside, shallow, self.hash_name, git_dir, common_dir, *up = os.fsdecode(done.stdout).split("\n")
+        self.has_worktree = inside == "true"
+        self.is_shallow = shallow == "true"
+        self.empty_tree = _EMPTY_TREES[self.hash_name]
+        # Git's relative answers start from the real folder, not from a link to it.
+        here = os.path.realpath(self.top)
+        self.git_dir = os.path.normpath(os.path.join(here, git_dir))
+        self.common_dir = os.path.normpath(os.path.join(here, common_dir))
+        self.top = os.path.normpath(os.path.join(here, up[0])) if self.has_worktree else here
+
+    def __enter__(self) -> Git:
+        return self
+
+    def __exit__(self, *problem: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._readers:
+            _, reader = self._readers.popitem()
+            reader.kill()
+            try:
+                reader.communicate()
+            except (OSError, ValueError):
+                reader.wait()
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return self.ask(*args, stdin=stdin, env=env, no=()) or b""
+
+    def ask(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, no: Sequence[int] = (1,)
+    ) -> bytes | None:
+        """The output, or None if git exits with a status that means "no". Any other failure is an error."""
+        status, output, complaint = self.attempt(*args, stdin=stdin, env=env)
+        if status in no:
+            return None
+        if status:
+            name = next(word for word in args if word[0] != "-" and "=" not in word)
+            raise GateError(f"git {name} failed: {complaint or f'exit status {status}'}")
+        return output
+
+    def attempt(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> tuple[int, bytes, str]:
+        done = self._spawn(*args, stdin=stdin, env=env)
+        return done.returncode, done.stdout, _complaint(done.stderr)
+
+    def line(self, *args: str) -> str | None:
+        output = self.ask(*args)
+        return None if output is None else to_text(output).removesuffix("\n")
+
+    def config(self, pattern: str) -> dict[str, str]:
+        """The last value of each setting whose lower-case name matches, in the order of those values."""
+        settings: dict[str, str] = {}
+        for row in (self.ask("config", "-z", "--get-regexp", pattern) or b"").split(b"\0")[:-1]:
+            name, _, value = to_text(row).partition("\n")
+            settings.pop(name, None)
+            settings[name] = value
+        return settings
+
+    def objects(self, names: Sequence[str]) -> Iterator[bytes | int | None]:
+        """For each object: its content, its size if that is past the limit, or None if it is unreadable."""
+        done = 0
+        while done < len(names):
+            answers = self._read_batch(names[done : done + _BATCH])
+            done += len(answers)
+            yield from answers
+
+    def size(self, oid: str) -> int | None:
+        reader = self._request("--batch-check", [oid])
+        header = reader.stdout.readline().split() if reader.stdout else []
+        return int(header[2]) if len(header) == 3 else None
+
+    def _read_batch(self, names: Sequence[str]) -> list[bytes | int | None]:
+        stream = self._request("--batch", names).stdout
+        assert stream is not None
+        answers: list[bytes | int | None] = []
+        held = 0
+        for _ in names:
+            header = stream.readline().split()
+            if header[-1:] == [b"missing"]:
+                answers.append(None)
+                continue
+            size = int(header[2]) if len(header) == 3 else -1
+            too_large = size > MAX_CONTENT and header[1] == b"blob"
+            content = b"" if too_large or size < 0 else stream.read(size)
+            if len(content) != size or not stream.read(1):
+                # Git died, or is about to send more than we will read. The next request starts afresh.
+                self.close()
+                return [*answers, size if too_large else None]
+            answers.append(content)
+            held += size
+            if held > 2 * MAX_CONTENT and len(answers) < len(names):
+                self.close()
+                break
+        return answers
+
+    def _request(self, mode: str, names: Sequence[str]) -> subprocess.Popen[bytes]:
+        if mode not in self._readers:
+            self._readers[mode] = subprocess.Popen(
+                ["git", "cat-file", mode],
+                cwd=self.top,
+                env=self.env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        reader = self._readers[mode]
+        assert reader.stdin is not None
+        try:
+            reader.stdin.write(("\n".join(names) + "\n").encode())
+            reader.stdin.flush()
+        except OSError as problem:
+            raise GateError("git cat-file stopped before it had answered") from problem
+        return reader
+
+    def _spawn(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ["git", *args],
+                cwd=self.top,
+                env={**self.env, **(env or {})},
+                input=stdin,
+                capture_output=True,
+            )
+        except OSError as problem:
+            raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
+
+
+def _environment(inherit: bool) -> dict[str, str]:
+    env = dict(os.environ)
+    # A hook's variables name its own repository, relative to the folder that the hook started in.
+    for name in _LOCATING:
+        if name in env and inherit:
+            env[name] = os.path.abspath(env[name])
+    if not inherit:
+        for name in (*_LOCATING, "GIT_INDEX_FILE", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"):
+            env.pop(name, None)
+    # Replacement refs would show us other objects than the ones that are pushed.
+    env.update(GIT_NO_REPLACE_OBJECTS="1", GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0")
+    return env
+
+
+def _complaint(stderr: bytes) -> str:
+    lines = [line for line in to_text(stderr).splitlines() if line and not line.startswith(("hint:", "warning:"))]
+    return "; ".join(line.removeprefix("fatal: ").removeprefix("error: ").strip() for line in lines[:3])

@@ -1,0 +1,28 @@
+"""How a fact says that it cannot be had."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+# absent: there is no such value. `has` and `get` absorb this kind, and no other.
+# invalid: the value is there but is malformed, or of a type that the question does not fit.
+# unreadable: there may be a value, but it could not be fetched.
+# pending: the value does not exist yet at this gate.
+Kind = Literal["absent", "invalid", "unreadable", "pending"]
+
+
+class Unknown(Exception):
+    """Raised in place of a value, and caught by the leaf that asked for it.
+
+    `about` is the path and field key (or "" for the whole file) at fault, so that an unknown can be folded
+    into the finding that already reports that fault. `remedy` says how to supply the fact.
+    """
+
+    def __init__(self, kind: Kind, reason: str, about: tuple[str, str] | None = None, remedy: str = "") -> None:
+        self.kind = kind
+        self.reason = reason
+        self.about = about
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,131 @@
+"""The command line, and the one place where errors become messages and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple, NoReturn
+
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.version import __version__
+
+PASS, BLOCKED, COULD_NOT_CHECK = 0, 1, 2
+
+
+class Command(NamedTuple):
+    about: str
+    example: str
+
+
+# Each is the module of that name in `commands`, imported only when it is run.
+COMMANDS = {
+    "install": Command("Install the git hooks in this repository.", "install"),
+    "uninstall": Command("Remove the hooks, and restore any that they had chained.", "uninstall"),
+    "check": Command("Judge the staged change, the working tree, every file, or a range.", "check --range main..HEAD"),
+    "hook": Command("What the installed hooks run.", "hook commit-msg .git/COMMIT_EDITMSG"),
+    "explain": Command(
+        "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
+    ),
+}
+
+
+class _Help(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # A set width spares argparse importing shutil on every run.
+        super().__init__(prog, width=100, max_help_position=28)
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    command = COMMANDS[name]
+    parser = argparse.ArgumentParser(
+        prog=f"socratic-gate {name}",
+        description=command.about,
+        epilog=f"example:\n  socratic-gate {command.example}",
+        formatter_class=_Help,
+        allow_abbrev=False,
+    )
+    module = import_module(f"socratic_gate.frontends.commands.{name.replace('-', '_')}")
+    module.configure(parser)
+    parser.add_argument("--debug", action="store_true", help="show a traceback if something goes wrong")
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def _overview() -> str:
+    rows = "".join(f"  {name:<11} {command.about}\n" for name, command in COMMANDS.items())
+    return (
+        "usage: socratic-gate COMMAND [options]\n\n"
+        f"One policy in the repository, one verdict at every gate.\n\ncommands:\n{rows}\n"
+        "Exit status: 0 pass, 1 blocked, 2 could not check. `socratic-gate COMMAND --help` tells more.\n"
+    )
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "--help", "help"):
+        (sys.stdout if argv else sys.stderr).write(_overview())
+        return PASS if argv else COULD_NOT_CHECK
+    if argv[0] == "--version":
+        print(f"socratic-gate {__version__}")
+        return PASS
+    if argv[0] not in COMMANDS:
+        raise GateError(f'there is no command "{argv[0]}"', nearest(argv[0], COMMANDS))
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
+    status: int = arguments.run(arguments)
+    return status
+
+
+def main(argv: Sequence[str]) -> int:
+    words = list(argv)
+    if words[:1] == ["--debug"]:
+        words = [*words[1:2], "--debug", *words[2:]]
+    try:
+        status = _dispatch(words)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        _complain(GateError("interrupted"))
+        return 130
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as problem:
+        if "--debug" in words:
+            import traceback
+
+            traceback.print_exc()
+        _complain(as_gate_error(problem))
+    return COULD_NOT_CHECK
+
+
+def as_gate_error(problem: Exception) -> GateError:
+    if isinstance(problem, GateError):
+        return problem
+    if isinstance(problem, OSError):
+        return GateError(f"{problem.strerror or problem}" + f": {problem.filename}" * bool(problem.filename))
+    if isinstance(problem, MemoryError):
+        return GateError("there is not enough memory")
+    message = f"socratic-gate failed: {type(problem).__name__}: {problem}"
+    return GateError(message, "this is a bug; --debug shows where it happened")
+
+
+def _complain(error: GateError) -> None:
+    from socratic_gate.report.lines import show
+    from socratic_gate.report.text import error_lines
+
+    show(error_lines(error), sys.stderr)
+
+
+def run() -> NoReturn:
+    # A check makes many small objects and few cycles, so collecting often only costs time.
+    gc.set_threshold(200_000, 20, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate.evidence.git import Git
+from socratic_gate.frontends import options
+from socratic_gate.gate.check import open_case
+from socratic_gate.report.formats import FORMATS
+from socratic_gate.report.progress import ProgressBar
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_change(parser)
+    options.add_policy(parser)
+    options.add_format(parser, FORMATS)
+    parser.add_argument("--verbose", action="store_true", help="also show deferred, existing and `log` findings")
+
+
+def run(arguments: Namespace) -> int:
+    with Git() as git, ProgressBar() as progress:
+        mode, message = options.mode_of(arguments), options.message_of(git, arguments)
+        with open_case(git, mode, message, options.options_of(arguments, progress)) as case:
+            report = case.report()
+    FORMATS[arguments.format].write(report, sys.stdout, arguments.verbose)
+    return int(report.blocked)

@@ -1,0 +1,79 @@
+"""One commit passes two hooks. The first leaves a note, so that the second does only what is left."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+from socratic_gate.evidence.cache import replace_file
+from socratic_gate.evidence.commits import read_message_file
+from socratic_gate.evidence.git import Git
+from socratic_gate.gate.check import Case, NoPolicy, Options, open_case
+from socratic_gate.gate.results import Report
+
+_NOTE = "first-hook.json"
+
+
+def check_commit(git: Git, message_file: str | None, options: Options) -> Report:
+    """`message_file` is None at the first hook, where there is no message yet."""
+    note = _take_note(git)
+    message = None if message_file is None else read_message_file(git, message_file, in_hook=True)
+    try:
+        with open_case(git, "staged", message, options) as case:
+            if message is None:
+                return _first_hook(git, case)
+            return _second_hook(case, note) if note.get("change") == _change_key(case) else case.report()
+    except NoPolicy:
+        if message is None:
+            _leave_note(git, {"change": None})
+        elif note == {"change": None}:
+            return Report("commit", "", "", [], 0)
+        raise
+
+
+def _first_hook(git: Git, case: Case) -> Report:
+    report = case.report()
+    if not report.blocked:
+        waiting = [finding for finding in report.findings if finding.outcome == "deferred"]
+        shown = [finding.fingerprint for finding in report.findings if finding not in waiting]
+        _leave_note(git, {"change": _change_key(case), "shown": shown, "notes": report.notes})
+    return report
+
+
+def _second_hook(case: Case, note: dict[str, Any]) -> Report:
+    report = case.report([rule for rule in case.policy.rules if "message" in rule.reads])
+    report.findings = [each for each in report.findings if each.blocking or each.fingerprint not in note["shown"]]
+    report.notes = [text for text in report.notes if text not in note["notes"]]
+    return report
+
+
+def _change_key(case: Case) -> list[Any]:
+    """Differs if another hook restaged a file in between, or the note is left from another commit."""
+    proposal = case.proposal
+    deltas = ascii(proposal.whole.deltas).encode()
+    return [case.policy.hash, list(proposal.branch.tips), proposal.branch.since, len(deltas), crc32(deltas)]
+
+
+def _path(git: Git) -> str:
+    return os.path.join(git.git_dir, "socratic-gate", _NOTE)
+
+
+def _leave_note(git: Git, note: dict[str, Any]) -> None:
+    # Without the note, the second hook checks everything again: slower, and no less safe.
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(_path(git)), exist_ok=True)
+        replace_file(_path(git), json.dumps(note).encode())
+
+
+def _take_note(git: Git) -> dict[str, Any]:
+    try:
+        with open(_path(git), "rb") as stream:
+            content = stream.read()
+        os.unlink(_path(git))
+        note = json.loads(content)
+    except (OSError, ValueError):
+        return {}
+    return note if isinstance(note, dict) else {}

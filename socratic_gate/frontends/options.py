@@ -1,0 +1,61 @@
+"""Command-line options that several commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.commits import read_message_file
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.library import Progress
+from socratic_gate.gate.check import Options
+
+
+def add_format(parser: ArgumentParser, formats: Iterable[str] = ("text", "json")) -> None:
+    parser.add_argument("--format", choices=list(formats), default="text", help="the output format (default: text)")
+
+
+def add_policy(parser: ArgumentParser) -> None:
+    parser.add_argument("--policy", metavar="DIR", help="use the policy in this folder")
+    parser.add_argument("--now", metavar="TIMESTAMP", help="judge as at this time, such as 2026-12-01T09:30Z")
+
+
+def add_change(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    for mode, about in (
+        ("staged", "the change that `git commit` would make (the default)"),
+        ("worktree", "the working tree against HEAD, untracked files included"),
+        ("all", "every tracked file as it is now"),
+    ):
+        which.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=about)
+    which.add_argument("--range", metavar="A..B", help="the commits on B that are not on A, by A's policy")
+    parser.add_argument("--message-file", metavar="FILE", help="the commit message; without it, its rules are deferred")
+
+
+def mode_of(arguments: Namespace) -> str:
+    if arguments.range is None:
+        return str(arguments.mode or "staged")
+    if ".." not in arguments.range:
+        raise GateError(f'"{arguments.range}" is not a range', "write A..B, such as main..HEAD")
+    return str(arguments.range)
+
+
+def message_of(git: Git, arguments: Namespace) -> str | None:
+    if arguments.message_file is None:
+        return None
+    if arguments.range or arguments.mode == "all":
+        raise GateError("--message-file goes with --staged or --worktree")
+    return read_message_file(git, arguments.message_file, in_hook=False)
+
+
+def options_of(arguments: Namespace, progress: Progress | None = None) -> Options:
+    now = None
+    if arguments.now is not None:
+        from socratic_gate.syntax.dates import parse_timestamp
+
+        try:
+            now = parse_timestamp(arguments.now)
+        except GateError as problem:
+            raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
+    return Options(arguments.policy, now, progress)

@@ -1,0 +1,150 @@
+"""What becomes of a rule that did not pass: its outcome, and its finding."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.objects import Snapshot
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.gate.causes import Reason, reasons_for, to_causes
+from socratic_gate.gate.fixes import fixes_for
+from socratic_gate.gate.proposals import Proposal
+from socratic_gate.gate.results import Finding
+from socratic_gate.logic.repair import repairs
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import Rule
+from socratic_gate.policy.scope import Scope
+
+# What a branch rule reads that a later commit can still alter.
+_CHANGE_SET = frozenset(("change", "others", "commit"))
+_MAX_CAUSES = 100
+
+
+class _Entry(NamedTuple):
+    finding: Finding
+    # The faults that the finding reports, and for an unknown those that caused it; None if there are others.
+    covers: set[tuple[str, str]]
+    caused_by: set[tuple[str, str]] | None
+    order: tuple[int, str]
+
+
+class Docket:
+    def __init__(self, proposal: Proposal) -> None:
+        self.proposal = proposal
+        self._entries: list[_Entry] = []
+        self._commits: dict[str | None, int] = {}
+
+    def add(self, rule: Rule, result: Result, is_bystander: bool) -> str:
+        decided = result.truth is False and (result.certified or not rule.blocks)
+        outcome = "fail" if decided else "unknown"
+        reasons = reasons_for(rule, result)
+        if self._may_yet_pass(rule, result):
+            outcome = "deferred"
+        elif result.scope.own_file and all(reason.is_in_content for reason in reasons):
+            if any(_had_it(rule, scope, reasons) for scope in self._not_ours(rule, result.scope, is_bystander)):
+                return "pass"
+            if rule.allows_existing and not is_bystander and self._existed(rule, result.scope, reasons):
+                outcome = "existing"
+        self._entries.append(self._entry(rule, result, outcome, reasons, is_unknown=not decided))
+        return outcome
+
+    def findings(self) -> list[Finding]:
+        """In a stable order, without unknowns that only echo another finding on the same file."""
+        reported: dict[tuple[str, str], bool] = {}
+        for entry in self._entries:
+            for fault in entry.covers:
+                reported[fault] = reported.get(fault, False) or entry.finding.blocking
+
+        def is_echo(entry: _Entry) -> bool:
+            # An unknown that blocks is never folded into a finding that does not.
+            return bool(entry.caused_by) and all(
+                fault in reported and fault not in entry.covers and (reported[fault] or not entry.finding.blocking)
+                for fault in entry.caused_by or ()
+            )
+
+        kept = [entry for entry in self._entries if not is_echo(entry)]
+        kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
+        return [entry.finding for entry in kept]
+
+    def _may_yet_pass(self, rule: Rule, result: Result) -> bool:
+        branch_is_open = rule.each == "branch" and self.proposal.is_open
+
+        def is_pending(leaf: Result) -> bool:
+            if isinstance(leaf.evidence, Unknown) and leaf.evidence.kind == "pending":
+                return True
+            return branch_is_open and not _CHANGE_SET.isdisjoint(getattr(leaf.node, "reads", ()))
+
+        return bool(repairs(result, limit=1, can_change=is_pending, trusting=not rule.blocks))
+
+    def _existed(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
+        if self.proposal.is_survey:
+            return True
+        before = _as_it_stood(scope, scope.change.base, scope.file.delta.old_path) if scope.file.delta.old else None
+        return before is not None and scope.file.delta.new is not None and _had_it(rule, before, reasons)
+
+    def _not_ours(self, rule: Rule, scope: Scope, is_bystander: bool) -> Iterator[Scope]:
+        """The same subject in earlier states, whose failures this change does not answer for."""
+        path, merged = scope.file.path, self.proposal.merged
+        if is_bystander:
+            for snapshot in (scope.change.base, *(parent.head for parent in merged)):
+                if earlier := _as_it_stood(scope, snapshot, path):
+                    yield earlier
+            return
+        type = scope.world.policy.types.get(rule.each)
+        for parent in merged:
+            for file in parent.documents(type) if type else parent.files:
+                if file.path == path:
+                    yield Scope(scope.world, parent, file)
+
+    def _entry(self, rule: Rule, result: Result, outcome: str, reasons: list[Reason], is_unknown: bool) -> _Entry:
+        scope: Scope = result.scope
+        causes = to_causes(scope, reasons[:_MAX_CAUSES])
+        path = scope.own_file.path if scope.own_file else None
+        places = [cause.place for cause in causes if cause.place and path in (None, cause.place.path)]
+        place = next((place for place in places if place.line), places[0] if places else None)
+        commit = scope.own_commit
+        blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
+        finding = Finding(
+            rule=rule.id,
+            outcome=outcome,
+            blocking=blocking,
+            severity=rule.severity,
+            path=path or (place.path if place else None),
+            line=place.line if place else None,
+            column=place.column if place else None,
+            commit=commit.oid if commit else None,
+            message=reasons[0].headline + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""),
+            why=rule.why,
+            causes=causes,
+            fixes=fixes_for(rule, result),
+            at=rule.at,
+            subject=commit.subject[:200] if commit and commit.written is not None else None,
+        )
+        covers = {fault for reason in reasons for fault in reason.covers}
+        abouts = {reason.about for reason in reasons}
+        same_file = is_unknown and all(about and about[0] == path for about in abouts)
+        rank = self._commits.setdefault(commit.oid, len(self._commits)) if commit else 1 << 60
+        return _Entry(finding, covers, set(filter(None, abouts)) if same_file else None, (rank, path or ""))
+
+
+def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str) -> Scope | None:
+    library, entry = scope.world.library, snapshot.file(path)
+    if entry is None:
+        return None
+    file = File.unchanged(library, path, entry, scope.file.document_type)
+    return Scope(scope.world, Change(library, snapshot, snapshot, []), file)
+
+
+def _had_it(rule: Rule, earlier: Scope, reasons: list[Reason]) -> bool:
+    """Whether the rule failed there too, for at least these reasons and with the same values."""
+    result = rule.tree.evaluate(earlier)
+    return result.sure is not True and _signature(reasons) <= _signature(reasons_for(rule, result))
+
+
+def _signature(reasons: list[Reason]) -> Counter[str]:
+    return Counter(json.dumps([reason.leaf.node.text, reason.leaf.truth, reason.evidence]) for reason in reasons)

@@ -1,0 +1,134 @@
+"""The result of a check. Findings are built once, and every output format renders these same fields."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+REPORT_VERSION = 1
+OUTCOMES = ("pass", "fail", "unknown", "deferred", "waived", "existing")
+
+
+def digest(value: Any) -> str:
+    from hashlib import sha256
+
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+class Place(NamedTuple):
+    """Where a cause stands. With no path, it is in the commit message."""
+
+    path: str | None
+    line: int | None = None
+    column: int | None = None
+    # The source line, how many of its characters are at fault, and what to say under them.
+    source: str | None = None
+    width: int = 0
+    mark: str = ""
+
+
+class Cause(NamedTuple):
+    leaf: str
+    truth: str
+    certified: bool
+    evidence: dict[str, Any]
+    at: str
+    text: str
+    place: Place | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        place = self.place or Place(None)
+        fields = {name: getattr(self, name) for name in self._fields[:-1]}
+        return {**fields, "path": place.path, "line": place.line, "column": place.column}
+
+
+class Fix(NamedTuple):
+    n: int
+    label: str
+    # The leaves that it changes, in the policy's own terms.
+    sub: str = ""
+    # The edit as data, where it is one that a program can make.
+    action: dict[str, Any] | None = None
+
+
+class Finding(NamedTuple):
+    rule: str
+    outcome: str
+    blocking: bool
+    severity: str
+    path: str | None
+    line: int | None
+    column: int | None
+    commit: str | None
+    message: str
+    why: str
+    causes: tuple[Cause, ...]
+    fixes: tuple[Fix, ...]
+    # Where the rule is written.
+    at: str
+    # The subject of the commit, for a finding about one.
+    subject: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same fault, wherever its lines have moved and whichever gate sees it."""
+        facts = sorted(json.dumps([cause.leaf, cause.truth, cause.evidence], sort_keys=True) for cause in self.causes)
+        return digest([self.rule, self.path, facts])[:16]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self._asdict(),
+            "causes": [cause.to_dict() for cause in self.causes],
+            "fixes": [fix._asdict() for fix in self.fixes],
+            "fingerprint": self.fingerprint,
+        }
+
+
+class Report:
+    """`findings` holds every outcome but `pass`. `notes` are remarks on the check itself."""
+
+    def __init__(
+        self,
+        gate: str,
+        policy_source: str,
+        policy_hash: str,
+        findings: Sequence[Finding],
+        passes: int,
+        change: Any = None,
+    ) -> None:
+        self.gate = gate
+        self.policy_source = policy_source
+        self.policy_hash = policy_hash
+        self.findings = list(findings)
+        self.notes: list[str] = []
+        self.counts = dict.fromkeys(OUTCOMES, 0) | {"pass": passes}
+        for finding in findings:
+            self.counts[finding.outcome] += 1
+        self._change = change
+
+    @property
+    def blocked(self) -> bool:
+        return any(finding.blocking for finding in self.findings)
+
+    @property
+    def verdict(self) -> str:
+        return "block" if self.blocked else "pass"
+
+    @property
+    def trace_hash(self) -> str:
+        """The same for the same policy, change and evidence, on any machine."""
+        findings = [(each.fingerprint, each.outcome, each.commit, each.line) for each in self.findings]
+        return digest([self.policy_hash, self._change, findings, self.counts])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": REPORT_VERSION,
+            "verdict": self.verdict,
+            "gate": self.gate,
+            "policy": {"source": self.policy_source, "hash": self.policy_hash},
+            "findings": [finding.to_dict() for finding in self.findings],
+            "counts": self.counts,
+            "notes": self.notes,
+            "trace_hash": self.trace_hash,
+        }

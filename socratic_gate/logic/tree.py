@@ -1,0 +1,146 @@
+"""Trees of conditions and their evaluation.
+
+A scope is whatever the leaves need to find their facts; the tree only passes it along.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from socratic_gate.logic.truth import Truth, combine
+
+
+class Result:
+    """A node's value in a scope.
+
+    Children that could not alter the value are evaluated only if someone asks to see them, so that
+    evidence is read only when it is needed.
+    """
+
+    __slots__ = ("certified", "evidence", "node", "scope", "seen", "truth", "unseen")
+
+    def __init__(self, node: Node, scope: Any, truth: Truth, certified: bool, evidence: Any = None) -> None:
+        self.node = node
+        self.scope = scope
+        self.truth = truth
+        self.certified = certified
+        self.evidence = evidence
+        self.seen: list[Result] | None = None
+        self.unseen: Iterator[Result] | None = None
+
+    @property
+    def is_leaf(self) -> bool:
+        """A quantifier over an empty or unknown list is a leaf too: the list is its one fact."""
+        return not self.seen
+
+    @property
+    def children(self) -> list[Result]:
+        if self.seen and self.unseen:
+            self.seen.extend(self.unseen)
+            self.unseen = None
+        return self.seen or []
+
+    @property
+    def sure(self) -> Truth:
+        """The truth, with opinion read as unknown."""
+        return self.truth if self.certified else None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two leaves that state the same fact."""
+        return self.node.key(self.scope)
+
+    def leaves(self) -> Iterator[Result]:
+        waiting = [self]
+        while waiting:
+            result = waiting.pop()
+            if result.is_leaf:
+                yield result
+            else:
+                waiting.extend(reversed(result.children))
+
+
+class Node:
+    """A condition. `text` is how it reads and `at` is where it was written."""
+
+    op = "leaf"
+    needed = 0
+    children: Sequence[Node] = ()
+    # The quantified variables that this node's own fact mentions.
+    variables: Sequence[str] = ()
+    text = ""
+    at = ""
+
+    def evaluate(self, scope: Any) -> Result:
+        raise NotImplementedError
+
+    def key(self, scope: Any) -> Hashable:
+        return self.text
+
+    def walk(self) -> Iterator[Node]:
+        waiting: list[Node] = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(node.children))
+
+
+class Connective(Node):
+    def __init__(self, op: str, children: Sequence[Node], needed: int = 0) -> None:
+        self.op = op
+        self.children = children
+        self.needed = needed
+
+    def evaluate(self, scope: Any) -> Result:
+        return _conclude(self, scope, (child.evaluate(scope) for child in self.children))
+
+
+class Quantifier(Node):
+    """An AND (every) or an OR (some) of one body over the items of a list."""
+
+    variable = ""
+
+    def scopes(self, scope: Any) -> Sequence[Any] | Result:
+        """One scope for each item, or the unknown result if the list cannot be had."""
+        raise NotImplementedError
+
+    def evaluate(self, scope: Any) -> Result:
+        scopes = self.scopes(scope)
+        if isinstance(scopes, Result):
+            return scopes
+        return _conclude(self, scope, map(self.children[0].evaluate, scopes))
+
+
+def _conclude(node: Node, scope: Any, results: Iterator[Result]) -> Result:
+    op = node.op
+    seen = []
+    # A certified child with this value settles the node, whatever comes after it.
+    settles = _SETTLES.get(op)
+    for child in results:
+        seen.append(child)
+        if child.truth is settles and child.certified and settles is not None:
+            result = Result(node, scope, op != "and", True)
+            result.seen, result.unseen = seen, results
+            return result
+        if op == "implies":
+            settles = None
+    truths = [child.truth for child in seen]
+    truth = combine(op, truths, node.needed)
+    sures = [child.truth if child.certified else None for child in seen]
+    if truth is not None:
+        certified = sures == truths or combine(op, sures, node.needed) is truth
+    else:
+        # Evidence that conflicts, or a hung vote, is known to be undecided; missing evidence is not.
+        certified = op != "or" and node.needed <= len(seen) and all(child.certified for child in seen)
+    result = Result(node, scope, truth, certified)
+    result.seen = seen
+    if op == "agree" and True in truths and False in truths:
+        result.evidence = {
+            "thesis": [child.node.text for child in seen if child.truth is True],
+            "antithesis": [child.node.text for child in seen if child.truth is False],
+        }
+    return result
+
+
+_SETTLES = {"and": False, "or": True, "implies": False}

@@ -1,0 +1,67 @@
+"""One file of a policy, and places in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from socratic_gate.errors import PolicyError, TextError
+from socratic_gate.evidence.facts import lazy
+from socratic_gate.syntax.decoding import decode, require_unicode
+from socratic_gate.syntax.json_reader import read_json
+from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.yaml_reader import read_yaml
+
+MAX_BYTES = 2 * 1024 * 1024
+
+
+class PolicyFile:
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        if len(content) > MAX_BYTES:
+            raise PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
+        self.text = decode(content)
+
+    def read(self, is_policy: bool = True) -> Node | None:
+        with self.blamed():
+            require_unicode(self.text)
+            if self.path.lower().endswith(".json"):
+                return read_json(self.text)
+            return read_yaml(self.text, expressions=is_policy)
+
+    @lazy
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def at(self, node: Node, key: str | None = None) -> str:
+        return f"{self.path}:{node.keys[key][0] if key in node.keys else node.line}"
+
+    def error(self, problem: TextError) -> PolicyError:
+        excerpt = self.lines[problem.line - 1] if 0 < problem.line <= len(self.lines) else ""
+        return PolicyError(self.path, problem, excerpt)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Errors that name no file yet are about this one."""
+        try:
+            yield
+        except PolicyError:
+            raise
+        except TextError as problem:
+            raise self.error(problem) from None
+
+    def place_in(self, node: Node, offset: int) -> tuple[int, int]:
+        """Where a character of a scalar stands, however it was quoted, escaped or folded."""
+        value = str(node.value)
+        wanted = [letter for letter in value[: offset + 1] if not letter.isspace()]
+        found = node.line, node.column
+        line, column = (
+            (node.line + 1, 0) if node.style == "block" else (node.line, node.column - (node.style != "quoted"))
+        )
+        for letter in wanted:
+            while line <= len(self.lines) and (index := self.lines[line - 1].find(letter, column)) < 0:
+                line, column = line + 1, 0
+            if line > len(self.lines):
+                return node.line, node.column
+            found, column = (line, index + 1), index + 1
+        return found

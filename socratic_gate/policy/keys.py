@@ -1,0 +1,119 @@
+"""Every key that a policy file may hold."""
+
+from __future__ import annotations
+
+from socratic_gate.errors import TextError, nearest
+from socratic_gate.evidence.fields import FIELD_TYPES
+from socratic_gate.policy.model import SEVERITIES
+from socratic_gate.policy.shapes import (
+    BOOLEAN,
+    COUNT,
+    Key,
+    Shape,
+    choice,
+    list_of,
+    map_of,
+    mistake,
+    raw,
+    record,
+    text,
+)
+from socratic_gate.syntax.dates import check_date_format
+from socratic_gate.syntax.formats import FORMATS
+from socratic_gate.syntax.globs import check_glob
+from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.regex import compile_regex
+
+VERSION = 1
+
+
+def _read_version(node: Node, what: str) -> int:
+    if node.value != str(VERSION):
+        hint = "a newer policy needs a newer socratic-gate"
+        raise mistake(node, f"this socratic-gate reads policies of version {VERSION}, and no other", hint)
+    return VERSION
+
+
+def _check_zone(name: str) -> None:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    try:
+        if name != "UTC":
+            ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise TextError(f'unknown time zone "{name}"', hint=nearest(name, available_timezones())) from None
+
+
+def _check_branch(name: str) -> None:
+    if name.startswith("-") or any(letter in name for letter in " ~^:?*[\\") or not name.isprintable():
+        raise TextError(f'"{name}" is not the name of a branch')
+
+
+TEXT = text()
+REGEX = text(compile_regex)
+GLOBS = list_of(text(check_glob))
+CONDITION = raw({"$ref": "#/$defs/condition"})
+
+WHY = Key(TEXT, "The reason, shown with every finding.")
+SEVERITY = Key(choice(*SEVERITIES), "How a failure is treated. The default is `block`.")
+EXISTING = Key(choice("allow", "block"), "`allow`: a failure that the old version already had does not block.")
+
+RULE = {
+    "why": WHY,
+    "each": Key(TEXT, "The subject: `commit` (the default), `branch`, `file` or a document type."),
+    "when": Key(CONDITION, "The rule applies only if this holds."),
+    "require": Key(CONDITION, "What must hold."),
+    "forbid": Key(CONDITION, "What must not hold."),
+    "severity": SEVERITY,
+    "on_unknown": Key(choice("advise", "block"), "`advise`: an unknown result is reported but does not block."),
+    "existing": EXISTING,
+    "fix": Key(TEXT, "Your own advice. Each `{expression}` is filled in."),
+}
+
+FIELD = {
+    "required": Key(BOOLEAN, "The field must be there, and not empty."),
+    "type": Key(choice(*FIELD_TYPES), "What the text is converted to. The default is `text`."),
+    "list": Key(BOOLEAN, "A list, or text cut at commas. The other keys then apply to each item."),
+    "split": Key(REGEX, "Where to cut a list written as text, in place of commas."),
+    "extract": Key(REGEX, "A regular expression whose first group is the value."),
+    "one_of": Key(list_of(TEXT), "The allowed values."),
+    "pattern": Key(REGEX, "A regular expression to be found in the value; anchor it with `^` and `$`."),
+    "max_length": Key(COUNT, "The most characters allowed."),
+    "date_format": Key(list_of(text(check_date_format)), "The `strptime` format, or formats, that a date must have."),
+    "ignore_case": Key(BOOLEAN, "Compare values, ids and states whatever their letter case."),
+    "refers_to": Key(TEXT, "A document type: the value must be the id of one of its documents."),
+}
+
+LIFECYCLE = {
+    "field": Key(TEXT, "The field that holds the state.", required=True),
+    "start": Key(list_of(TEXT), "The states that a new document may have. Without it, any."),
+    "moves": Key(map_of(list_of(TEXT, may_be_empty=True)), "For each state, those that it may move to."),
+    "frozen": Key(list_of(TEXT, may_be_empty=True), "States in which it cannot be deleted, nor its body changed."),
+}
+
+DOCUMENT = {
+    "paths": Key(GLOBS, "Globs for the files of this type.", required=True),
+    "format": Key(choice(*FORMATS), "How the fields are written. Guessed from each file when absent."),
+    "fields": Key(map_of(record(FIELD)), "The declared fields."),
+    "id": Key(TEXT, "The field that identifies a document. No two may share its value."),
+    "closed": Key(BOOLEAN, "No other fields are allowed, and names must be spelt as declared."),
+    "ordered": Key(BOOLEAN, "Fields must stand in the declared order."),
+    "sections": Key(list_of(TEXT, may_be_empty=True), "Headings that must be present."),
+    "schema": Key(raw({"type": ["string", "object"]}), "A JSON Schema for the fields, or the path of one."),
+    "lifecycle": Key(record(LIFECYCLE), "The states of a document and the moves between them."),
+    "why": WHY,
+    "severity": SEVERITY,
+    "existing": EXISTING,
+}
+
+POLICY = {
+    "version": Key(Shape(_read_version, {"const": VERSION}), "The version of the policy format: 1."),
+    "rules": Key(map_of(record(RULE)), "The rules, by id."),
+    "documents": Key(map_of(record(DOCUMENT)), "The document types, by name."),
+    "define": Key(map_of(CONDITION), "Named conditions, for use in other conditions."),
+    "data": Key(map_of(raw({})), "Named constants, read as `data.NAME`."),
+    "severity": Key(map_of(choice(*SEVERITIES, "off")), "A severity, or `off`, for a rule id or a glob of ids."),
+    "target": Key(text(_check_branch), "The branch that work merges into."),
+    "merge": Key(choice("squash", "merge", "rebase"), "`squash` if branches are squashed when they merge."),
+    "timezone": Key(text(_check_zone), "The time zone of `now` and `today`. The default is UTC."),
+}

@@ -1,0 +1,268 @@
+"""The files of a policy, merged and checked, as plain data. Every command loads through here."""
+
+from __future__ import annotations
+
+import hashlib
+import posixpath
+from collections.abc import Iterator
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from socratic_gate.errors import PolicyError, TextError, nearest
+from socratic_gate.policy import keys
+from socratic_gate.policy.conditions import Conditions
+from socratic_gate.policy.doctypes import Spec, lower_type, read_type
+from socratic_gate.policy.expressions import Context
+from socratic_gate.policy.files import PolicyFile
+from socratic_gate.policy.model import SUBJECTS
+from socratic_gate.policy.shapes import Record, key_mistake, mistake, record
+from socratic_gate.policy.sources import Source
+from socratic_gate.policy.trees import reads_of
+from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES
+from socratic_gate.syntax.globs import check_glob, compile_globs
+from socratic_gate.syntax.nodes import Node
+
+T = TypeVar("T")
+
+_NAMED = {
+    "rules": "rule",
+    "documents": "document type",
+    "define": "definition",
+    "data": "constant",
+    "severity": "severity for",
+}
+
+
+class Named(NamedTuple, Generic[T]):
+    """One entry of a top-level mapping, with the file and the mapping that hold it."""
+
+    value: T
+    file: PolicyFile
+    holder: Node
+
+
+class Loader:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.named: dict[str, dict[str, Named[Any]]] = {section: {} for section in _NAMED}
+        self.settings: dict[str, Named[Any]] = {}
+        # The policy's own files and the data files that it names, by their paths in the source.
+        self.files: dict[str, PolicyFile] = {}
+        self.data_files: dict[str, PolicyFile | None] = {}
+        self.types: dict[str, Spec] = {}
+        self.size = 0
+
+    def load(self) -> dict[str, Any]:
+        for file, written in self._read_files():
+            with file.blamed():
+                self._merge(file, written)
+        self._read_types()
+        rules = self._read_rules()
+        self._set_severities(rules)
+        for rule in rules.values():
+            rule["reads"] = sorted(reads_of(rule.get("when")) | reads_of(rule["require"]))
+            self._note_references(rule)
+        return {
+            **{key: setting.value for key, setting in self.settings.items()},
+            "documents": self.types,
+            "rules": list(rules.values()),
+            "hash": self._hash(),
+            "data_files": {path: self.source.stamp(path) for path in self.data_files},
+        }
+
+    def _read_files(self) -> Iterator[tuple[PolicyFile, Record]]:
+        """Which files are data is known only once the others are read, so their errors wait until then."""
+        read: dict[str, Record | PolicyError] = {}
+        for path in self.source.paths:
+            try:
+                file = self.files[path] = PolicyFile(self.source.shown(path), self.source.read(path) or b"")
+                with file.blamed():
+                    read[path] = record(keys.POLICY).read(file.read() or Node("", 1, 1), "a policy")
+            except PolicyError as problem:
+                read[path] = problem
+        failed = [problem for problem in read.values() if isinstance(problem, PolicyError)]
+        for path, written in read.items():
+            if isinstance(written, Record):
+                with self.files[path].blamed():
+                    self._read_data_files(path, written)
+        for path in self.data_files:
+            read.pop(path, None)
+            self.files.pop(path, None)
+        # A broken policy file leaves the data that it names looking broken too, so YAML is blamed first.
+        for failure in sorted(failed, key=lambda each: (each.path.endswith(".json"), "schema" in each.path)):
+            if failure in read.values():
+                raise failure
+        return ((self.files[path], written) for path, written in read.items() if isinstance(written, Record))
+
+    def _read_data_files(self, path: str, written: Record) -> None:
+        for document in written.get("documents", {}).values():
+            if "schema" in document:
+                document["bundle"] = self._read_schema(path, document["schema"])
+
+    def _read_schema(self, holder: str, node: Node) -> Any:
+        from socratic_gate.syntax.schemas import bundle
+
+        def read(path: str) -> Any:
+            file = self._data_file(path)
+            parsed = file and file.read(is_policy=False)
+            return parsed and parsed.natural()
+
+        path, schema = holder, node.natural()
+        if isinstance(schema, str):
+            if "://" in schema:
+                raise mistake(node, "a schema is never fetched from the network", "keep a copy in the repository")
+            path = self._find(holder, node, "schema")
+            schema = read(path)
+        try:
+            return bundle(schema, path, read)
+        except PolicyError:
+            raise
+        except TextError as problem:
+            raise mistake(node, problem.message, problem.hint) from None
+
+    def _find(self, holder: str, node: Node, what: str) -> str:
+        """A named file: from the repository root, or else beside the policy file that names it."""
+        name = str(node.value)
+        for path in (name, posixpath.join(posixpath.dirname(holder), name)):
+            if self._data_file(posixpath.normpath(path)):
+                return posixpath.normpath(path)
+        raise mistake(
+            node, f"the {what} {name} is not in {self.source.place}", "give its path from the repository root"
+        )
+
+    def _data_file(self, path: str) -> PolicyFile | None:
+        if path not in self.data_files:
+            content = self.source.read(path)
+            self.data_files[path] = None if content is None else PolicyFile(self.source.shown(path), content)
+        return self.data_files[path]
+
+    def _merge(self, file: PolicyFile, written: Record) -> None:
+        for key, value in written.items():
+            if key in _NAMED:
+                for name, item in value.items():
+                    _add(
+                        self.named[key],
+                        name,
+                        Named(item, file, written.at(key)),
+                        f'the {_NAMED[key]} "{name}"',
+                    )
+            elif key != "version":
+                _add(self.settings, key, Named(value, file, written.node), f"`{key}`")
+
+    def _read_types(self) -> None:
+        for name, (written, file, holder) in self.named["documents"].items():
+            with file.blamed():
+                if name in (*SUBJECTS, "push", "tool"):
+                    raise key_mistake(holder, name, f'"{name}" is a kind of subject, so it cannot name a document type')
+                self.types[name] = read_type(written)
+            if "bundle" in written:
+                self.types[name]["schema"] = written["bundle"]
+
+    def _read_rules(self) -> dict[str, Spec]:
+        data = {name: entry.value.natural() for name, entry in self.named["data"].items()}
+        defined = {name: (entry.file, entry.value) for name, entry in self.named["define"].items()}
+        context = Context(None, self.types, data, defined, {})
+        for name, (node, file, holder) in self.named["define"].items():
+            with file.blamed():
+                if name in NAMES or name in FUNCTIONS or name in ("data", "true", "false"):
+                    raise key_mistake(holder, name, f'"{name}" is already a name in the language', "choose another")
+                conditions = Conditions(file, context)
+                conditions.expanding.append(name)
+                conditions.tree(node)
+        rules: dict[str, Spec] = {}
+        for name, (written, file, _) in self.named["documents"].items():
+            with file.blamed():
+                rules.update((rule["id"], rule) for rule in lower_type(name, written, file, self.types))
+        for name, (written, file, holder) in self.named["rules"].items():
+            with file.blamed():
+                if name in rules:
+                    raise key_mistake(holder, name, f'the rule "{name}" is already defined at {rules[name]["at"]}')
+                rules[name] = {
+                    "id": name,
+                    "at": file.at(holder, name),
+                    **self._read_rule(name, written, file, context),
+                }
+        if not rules:
+            first = next(iter(self.files.values()), None) or PolicyFile(self.source.shown(self.source.paths[0]), b"")
+            raise first.error(TextError("this policy has no rules", hint="add `rules` or `documents`"))
+        return rules
+
+    def _read_rule(self, name: str, written: Record, file: PolicyFile, context: Context) -> Spec:
+        each = written.get("each", "commit")
+        if each not in SUBJECTS and each not in self.types:
+            hint = nearest(each, [*SUBJECTS, *self.types])
+            raise mistake(written.at("each"), f'"{each}" is no kind of subject, and no document type', hint)
+        if ("require" in written) == ("forbid" in written):
+            raise mistake(
+                written.node,
+                f'the rule "{name}" needs one of `require` and `forbid`',
+                "join conditions with `all:`",
+            )
+        context = context._replace(each=each)
+        if written.get("existing") == "allow" and not context.has_subject("file"):
+            raise key_mistake(written.node, "existing", "`existing` suits only file and document rules")
+        conditions = Conditions(file, context)
+        conditions.size = self.size
+        rule = {key: written[key] for key in ("on_unknown", "existing") if key in written}
+        rule.update(each=each, why=written.get("why", "").strip(), severity=written.get("severity", "block"))
+        for key in ("when", "require"):
+            if key in written:
+                rule[key] = conditions.tree(written[key])
+        if "forbid" in written:
+            at = file.at(written.node, "forbid")
+            rule["require"] = {
+                "op": "not",
+                "text": "forbid",
+                "at": at,
+                "children": [conditions.tree(written["forbid"])],
+            }
+        if "fix" in written:
+            rule["fix"] = conditions.template(written.at("fix"))
+        self.size = conditions.size
+        return rule
+
+    def _set_severities(self, rules: dict[str, Spec]) -> None:
+        # A rule's own id wins over a glob, and a longer glob over a shorter, whatever their order.
+        for pattern in sorted(self.named["severity"], key=lambda each: (each in rules, len(each), each)):
+            severity, file, holder = self.named["severity"][pattern]
+            with file.blamed():
+                for name in matching_rules(pattern, rules, holder):
+                    rules[name]["severity"] = severity
+
+    def _note_references(self, rule: Spec) -> None:
+        """Any field that a rule reads beside a lookup may name a document, whose change must then be noticed."""
+        if rule["each"] in self.types:
+            references = self.types[rule["each"]]["references"]
+            for target in (read.removeprefix("lookup ") for read in rule["reads"] if read.startswith("lookup ")):
+                for key in (read.removeprefix("doc.") for read in rule["reads"] if read.startswith("doc.")):
+                    if [key, target] not in references:
+                        references.append([key, target])
+
+    def _hash(self) -> str:
+        """Of the content alone, so that it is the same from any source, folder or line-ending setting."""
+        files = [*self.files.values(), *filter(None, self.data_files.values())]
+        parts = sorted(hashlib.sha256(file.text.encode("utf-8", "surrogatepass")).digest() for file in files)
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def matching_rules(pattern: str, rules: dict[str, Spec], holder: Node) -> list[str]:
+    if pattern in rules:
+        return [pattern]
+    try:
+        check_glob(pattern)
+    except TextError as problem:
+        raise key_mistake(holder, pattern, problem.message, problem.hint) from None
+    names = [name for name in rules if compile_globs((pattern,)).match(name)]
+    if not names:
+        raise key_mistake(holder, pattern, f'no rule is called "{pattern}"', nearest(pattern, rules))
+    return names
+
+
+def _add(known: dict[str, Named[Any]], name: str, entry: Named[Any], what: str) -> None:
+    if name in known:
+        first = known[name]
+        raise key_mistake(entry.holder, name, f"{what} is already defined at {first.file.at(first.holder, name)}")
+    known[name] = entry
+
+
+def compile_policy(source: Source) -> dict[str, Any]:
+    return Loader(source).load()

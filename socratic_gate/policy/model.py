@@ -1,0 +1,73 @@
+"""A loaded policy. It is built from plain data, which is what the cache keeps."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from socratic_gate.evidence.documents import DocumentType
+from socratic_gate.evidence.facts import lazy
+from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.policy.trees import build
+
+SEVERITIES = ("log", "note", "advise", "confirm", "block")
+# What `each` may name, beside a document type.
+SUBJECTS = ("commit", "branch", "file")
+
+
+class Rule:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self.id: str = data["id"]
+        self.each: str = data["each"]
+        self.why: str = data["why"]
+        self.at: str = data["at"]
+        self.severity: str = data["severity"]
+        self.blocks = self.severity in ("confirm", "block")
+        self.reads = frozenset(data["reads"])
+        self.skips_new = "old" in self.reads
+        self.skips_deleted = "doc" in self.reads and not self.skips_new
+
+    @property
+    def unknown_blocks(self) -> bool:
+        return self.blocks and self.data.get("on_unknown") != "advise"
+
+    @property
+    def allows_existing(self) -> bool:
+        return self.data.get("existing") == "allow"
+
+    @property
+    def needs_a_change(self) -> bool:
+        """Whether the rule has nothing to say about a file as it stands."""
+        return not self.reads.isdisjoint(("past", "change", "commit"))
+
+    @lazy
+    def when(self) -> Node | None:
+        return build(self.data["when"]) if "when" in self.data else None
+
+    @lazy
+    def requirement(self) -> Node:
+        return build(self.data["require"])
+
+    @lazy
+    def tree(self) -> Node:
+        if self.when is None:
+            return self.requirement
+        tree = Connective("implies", [self.when, self.requirement])
+        tree.text, tree.at = "when", self.at
+        return tree
+
+
+class Policy:
+    def __init__(self, data: dict[str, Any], source: str) -> None:
+        self.data = data
+        # Where it was read from, as the report names it.
+        self.source = source
+        self.hash: str = data["hash"]
+        self.target: str | None = data.get("target")
+        self.timezone: str = data.get("timezone", "UTC")
+        self.squashes = data.get("merge") == "squash"
+        self.types = {name: DocumentType(name, spec) for name, spec in data["documents"].items()}
+        self.rules = [Rule(rule) for rule in data["rules"] if rule["severity"] != "off"]
+
+    def rules_for(self, each: str) -> list[Rule]:
+        return [rule for rule in self.rules if rule.each == each]

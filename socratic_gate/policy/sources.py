@@ -1,0 +1,160 @@
+"""Where a policy's files come from, and the cache that spares compiling them again."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import sys
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.git import MAX_CONTENT
+from socratic_gate.evidence.objects import LINK, SUBMODULE, Snapshot
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.policy.model import Policy
+from socratic_gate.syntax.nodes import MAX_TREE_DEPTH
+
+FOLDERS = (".socratic-gate", "policies")
+SUFFIXES = (".yaml", ".yml", ".json", ".vsl", ".vsm")
+
+
+def is_test_file(path: str) -> bool:
+    return path.lower().endswith((".test.yaml", ".test.yml"))
+
+
+def is_policy_file(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES) and not is_test_file(path)
+
+
+class Source:
+    """`name` is for the report, and `place` for a sentence. `paths` are the files to load; none means no policy."""
+
+    name = ""
+    place = ""
+    paths: list[str]
+
+    def read(self, path: str) -> bytes | None:
+        raise NotImplementedError
+
+    def stamp(self, path: str) -> str | None:
+        """Changes whenever the file's content does."""
+        raise NotImplementedError
+
+    def shown(self, path: str) -> str:
+        return path
+
+    @property
+    def key(self) -> str:
+        return repr([(self.shown(path), self.stamp(path)) for path in self.paths])
+
+
+class StoredSource(Source):
+    """The policy in a commit or the index."""
+
+    def __init__(self, snapshot: Snapshot, name: str, place: str = "") -> None:
+        self.snapshot = snapshot
+        self.name = name
+        self.place = place or name
+        self.paths = []
+        for folder in FOLDERS:
+            files = snapshot.files([folder])
+            self.paths = self.paths or sorted(filter(is_policy_file, files))
+            held = snapshot.file(folder)
+            if folder == FOLDERS[0] and held and held[0] in (LINK, SUBMODULE):
+                raise GateError(f"{folder} in {self.place} is a link or a submodule", "keep the policy's files in it")
+            if self.paths:
+                break
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return self.snapshot.read(self._followed(path))
+        except Unknown as unknown:
+            raise GateError(f"cannot load the policy: {unknown.reason}", unknown.remedy) from None
+
+    def stamp(self, path: str) -> str | None:
+        entry = self.snapshot.file(self._followed(path))
+        return entry and entry[1]
+
+    def _followed(self, path: str) -> str:
+        for _ in range(8):
+            entry = self.snapshot.file(path)
+            if entry is None or entry[0] != LINK:
+                break
+            target = os.fsdecode(self.snapshot.objects.content(path, entry))
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        return path
+
+
+class FolderSource(Source):
+    """The policy in a folder on disk, or one file. Paths are from `top`, the repository root."""
+
+    def __init__(self, top: str, folder: str | None = None) -> None:
+        self.top = top
+        self.name = "worktree" if folder is None else folder
+        self.place = "the working tree"
+        self.paths = []
+        # A stranger's branch must not make us read, and quote in an error, a file outside the repository.
+        self._allowed = [os.path.realpath(top)]
+        self._contents: dict[str, bytes | None] = {}
+        if folder is None:
+            candidates = [os.path.join(top, name) for name in FOLDERS]
+        elif not os.path.exists(folder):
+            raise GateError(f"there is no policy folder {folder}")
+        else:
+            given = os.path.realpath(folder)
+            self._allowed.append(given if os.path.isdir(given) else os.path.dirname(given))
+            candidates = [os.path.join(given, FOLDERS[0]), given]
+        for candidate in candidates:
+            found = [candidate] if os.path.isfile(candidate) else _files_under(candidate)
+            self.paths = self.paths or sorted(self._relative(path) for path in found if is_policy_file(path))
+
+    def _relative(self, path: str) -> str:
+        inside = path.startswith(self.top + os.sep)
+        return (os.path.relpath(path, self.top) if inside else path).replace(os.sep, "/")
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            self._contents[path] = self._read(path)
+        return self._contents[path]
+
+    def _read(self, path: str) -> bytes | None:
+        real = os.path.realpath(os.path.join(self.top, path))
+        if not os.path.isfile(real) or not any(real.startswith(os.path.join(root, "")) for root in self._allowed):
+            return None
+        try:
+            with open(real, "rb") as stream:
+                return stream.read(MAX_CONTENT + 1)
+        except OSError as problem:
+            raise GateError(f"cannot read {path}: {problem.strerror}") from problem
+
+    def stamp(self, path: str) -> str | None:
+        from hashlib import sha256
+
+        content = self.read(path)
+        return None if content is None else sha256(content).hexdigest()
+
+
+def _files_under(folder: str) -> list[str]:
+    def refuse(problem: OSError) -> None:
+        if not isinstance(problem, FileNotFoundError):
+            raise GateError(f"cannot list {problem.filename}: {problem.strerror}") from problem
+
+    return [os.path.join(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names]
+
+
+def load_policy(source: Source, cache: Cache | None = None) -> Policy:
+    if not source.paths:
+        raise GateError(f"there is no policy in {source.place}", f"write one in {FOLDERS[0]}/policy.yaml")
+    # The deepest tree allowed takes a few frames for each level.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_TREE_DEPTH))
+    cache = cache or Cache(None)
+    data = cache.load("policy", source.key)
+    if data is None or any(source.stamp(path) != stamp for path, stamp in data["data_files"].items()):
+        from socratic_gate.policy.loader import compile_policy
+
+        for path in source.paths:
+            if source.stamp(path) is None:
+                raise GateError(f"cannot load {path}: it is a link that leads nowhere, or out of the repository")
+        data = compile_policy(source)
+        cache.save("policy", source.key, data)
+    return Policy(data, source.name)

@@ -1,0 +1,94 @@
+"""Explanations as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from socratic_gate.policy.checks import either
+from socratic_gate.policy.values import quote
+from socratic_gate.report.lines import Line, labelled
+
+Data = dict[str, Any]
+
+_TRUTH_STYLES = {"true": "green", "false": "red", "unknown": "yellow"}
+_OUTCOME_STYLES = {"pass": "green", "fail": "red", "unknown": "yellow"}
+
+
+def explanation_lines(data: Data, width: int) -> list[Line]:
+    return list({"rule": _rule, "path": _path, "change": _change}[data["kind"]](data, width))
+
+
+def tree_lines(node: Data, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
+    line: Line = [(lead, "dim"), (role, "bold")]
+    if "truth" in node:
+        opinion = " (opinion)" * (node["truth"] != "unknown" and not node["certified"])
+        line.append((f"[{node['truth']}{opinion}] ", _TRUTH_STYLES[node["truth"]]))
+    implies = node["op"] == "implies"
+    line.append(("implies" if implies else node["text"], "bold" if node["children"] else ""))
+    evidence = {key: value for key, value in node.get("evidence", {}).items() if key != "unknown"}
+    facts = [value if key == "reason" else f"{key} = {quote(value)}" for key, value in evidence.items()]
+    yield [*line, (f"  ({'; '.join(map(str, facts))})" * bool(facts), "dim")]
+    roles = ("when ", "then ") if node["text"] == "when" else ("if ", "then ")
+    for n, child in enumerate(node["children"]):
+        is_last = n == len(node["children"]) - 1
+        branch, stem = ("`- ", "   ") if is_last else ("|- ", "|  ")
+        yield from tree_lines(child, under + branch, under + stem, roles[n] if implies else "")
+
+
+def _rule(data: Data, width: int) -> Iterator[Line]:
+    settings = "".join(f", {key}: {data[key]}" for key in ("on_unknown", "existing") if key in data)
+    yield [(data["rule"], "bold"), (f"  ({data['severity']}, each {data['each']}{settings})", "")]
+    yield [("  at:  ", "bold"), (data["at"], "")]
+    if data["why"]:
+        yield from labelled("  why: ", data["why"], width)
+    yield []
+    yield from tree_lines(data["tree"])
+
+
+def _path(data: Data, width: int) -> Iterator[Line]:
+    kind = f"a document of type {data['type']}" if data["type"] else "of no document type"
+    yield [(data["path"], "bold"), (f" {'is' if data['exists'] else 'would be'} {kind}", "")]
+    if states := data.get("lifecycle"):
+        name, moves = states["field"], states["moves"]
+        yield []
+        if states["state"]:
+            differs = states["on_target"] not in (None, states["state"])
+            yield [
+                (f"{name}: ", "bold"),
+                (states["state"] + f" ({states['on_target']} on the target)" * differs, ""),
+            ]
+        options = "any state" if moves is None else either(moves) if moves else "no other state"
+        yield [("may move to: " if states["on_target"] else "may start as: ", "bold"), (options, "")]
+        if states["frozen"]:
+            yield [("frozen: ", "bold"), ("it cannot be deleted, and its body cannot change", "")]
+    if data["fields"]:
+        yield from ([], [("fields", "bold")])
+    for name, spec in data["fields"].items():
+        parts = [
+            key if value is True else f"{key} {', '.join(value) if isinstance(value, list) else value}"
+            for key, value in spec.items()
+        ]
+        yield from labelled(f"  {name}: ", "; ".join(parts) or "any value", width)
+    if data.get("sections"):
+        yield from ([], [("sections: ", "bold"), (", ".join(data["sections"]), "")])
+    yield from ([], [("rules" if data["rules"] else "no rule governs this path", "bold")])
+    for rule in data["rules"]:
+        yield [(f"  {rule['rule']}", "bold"), (f" ({rule['severity']}, each {rule['each']})", "")]
+        if rule["why"]:
+            yield from labelled("    ", rule["why"], width)
+
+
+def _change(data: Data, width: int) -> Iterator[Line]:
+    for rule in data["rules"]:
+        subject = rule["path"] or (f"commit {rule['commit'][:10]}" if rule["commit"] else f"this {rule['each']}")
+        style = _OUTCOME_STYLES.get(rule["outcome"], "dim")
+        yield [(rule["outcome"], f"bold {style}"), (f" {rule['rule']}", "bold"), (f" on {subject}", "")]
+        yield from tree_lines(rule["tree"])
+        yield []
+    if data["not_applying"]:
+        yield from labelled("not applying: ", ", ".join(data["not_applying"]), width)
+    yield [
+        ("verdict: ", "bold"),
+        (data["verdict"], "bold red" if data["verdict"] == "block" else "bold green"),
+    ]

@@ -1,0 +1,65 @@
+"""Styled lines of text, and how they reach a terminal or a pipe."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TextIO
+
+# Pieces of text, each with a rich style. They are never read as markup.
+Line = list[tuple[str, str]]
+
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": " ", "\xa0": " "}
+
+
+def visible(text: str) -> str:
+    """Text from a repository, made unable to move the cursor, recolour the screen or reorder a line."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else _escaped(letter) for letter in text)
+
+
+def _escaped(letter: str) -> str:
+    if "\udc80" <= letter <= "\udcff":
+        return f"\\x{ord(letter) - 0xDC00:02x}"
+    return _ESCAPES.get(letter) or ascii(letter)[1:-1]
+
+
+def columns(stream: TextIO) -> int:
+    """How wide to wrap prose. A pipe gets whole lines, which tools can search."""
+    try:
+        return max(min(os.get_terminal_size(stream.fileno()).columns or 100, 120), 40)
+    except (OSError, ValueError):
+        return 0
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "".join("".join(visible(text) for text, _ in line).rstrip() + "\n" for line in lines)
+
+
+def show(lines: list[Line], stream: TextIO) -> None:
+    if not lines:
+        return
+    if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
+        # With no colour to draw, rich would print the same text and take longer to load than the check.
+        stream.write(plain(lines))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    text = Text("\n").join(Text.assemble(*((visible(text), style) for text, style in line)) for line in lines)
+    Console(file=stream, soft_wrap=True).print(text)
+
+
+def labelled(label: str, text: str, width: int, style: str = "") -> list[Line]:
+    """A label with its text beside it, wrapped under itself."""
+    rows = (
+        text.split("\n") if not width else [row for part in text.split("\n") for row in _wrap(part, width - len(label))]
+    )
+    return [[(label if n == 0 else " " * len(label), "bold"), (row, style)] for n, row in enumerate(rows)]
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    from textwrap import wrap
+
+    return wrap(visible(text), max(width, 20), break_long_words=False, break_on_hyphens=False) or [""]

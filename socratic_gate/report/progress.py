@@ -1,0 +1,36 @@
+"""A progress bar that appears only at a terminal, and only once the work has proved long."""
+
+from __future__ import annotations
+
+import sys
+from time import monotonic
+from typing import Any
+
+_PATIENCE = 0.5
+
+
+class ProgressBar:
+    def __init__(self) -> None:
+        self._wanted = sys.stderr.isatty()
+        self._started = monotonic()
+        self._bar: Any = None
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *problem: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if not self._wanted or monotonic() - self._started < _PATIENCE:
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+            label = TextColumn("{task.description}", markup=False)
+            self._bar = Progress(label, BarColumn(), MofNCompleteColumn(), console=Console(stderr=True), transient=True)
+            self._bar.add_task(doing, total=total)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=doing, completed=done, total=total)

@@ -1,0 +1,122 @@
+"""Findings and errors for people."""
+
+from __future__ import annotations
+
+from unicodedata import combining, east_asian_width
+
+from socratic_gate.errors import GateError, PolicyError
+from socratic_gate.gate.results import Finding, Place, Report
+from socratic_gate.report.lines import Line, labelled, visible
+
+_COLOURS = {"block": "red", "confirm": "magenta", "advise": "yellow", "note": "cyan"}
+_FRAME = "blue"
+_SHOWN_CAUSES = 5
+_SHOWN_SOURCE = 160
+
+
+def is_shown(finding: Finding, verbose: bool) -> bool:
+    return verbose or (finding.severity != "log" and finding.outcome not in ("deferred", "existing"))
+
+
+def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet: bool = False) -> list[Line]:
+    """`quiet` is for hooks, where a pass has no summary."""
+    lines: list[Line] = []
+    for finding in report.findings:
+        if is_shown(finding, verbose):
+            lines += finding_lines(finding, width)
+    for note in report.notes:
+        lines += labelled("note: ", visible(note), width)
+    if report.blocked or not quiet:
+        lines.append(_summary(report, verbose))
+    return lines if lines[-1:] != [[]] else lines[:-1]
+
+
+def _summary(report: Report, verbose: bool) -> Line:
+    words = {"pass": "passed", "fail": "failed"}
+    counts = [f"{count:,} {words.get(name, name)}" for name, count in report.counts.items() if count]
+    hidden = any(not is_shown(finding, verbose) for finding in report.findings) and not report.blocked
+    verdict = ("blocked", "bold red") if report.blocked else ("pass", "bold green")
+    return [
+        verdict,
+        (f": {', '.join(counts) or 'nothing to check'}{' (--verbose lists them all)' * hidden}", ""),
+    ]
+
+
+def heading(finding: Finding) -> str:
+    """The word before the rule's id."""
+    if finding.outcome not in ("fail", "unknown"):
+        return finding.outcome
+    return "advise" if finding.severity in ("block", "confirm") and not finding.blocking else finding.severity
+
+
+def location(finding: Finding) -> str:
+    commit = f"commit {finding.commit[:10]}" if finding.commit else ""
+    if finding.path is not None:
+        place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
+        return f"{place} in {commit}" if commit else place
+    if commit and not finding.line:
+        return f"{commit} {finding.subject or ''}".rstrip()
+    return (commit or "the commit message") if finding.line else "this change"
+
+
+def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
+    word = heading(finding)
+    colour = _COLOURS.get(word, "dim")
+    title: Line = [(f"{word}[{finding.rule}]", f"bold {colour}"), (f": {finding.message}", "bold")]
+    if word in ("note", "deferred"):
+        cause = finding.causes[0].text
+        return [
+            [
+                title[0],
+                (f": {location(finding)}: {cause}", ""),
+                (f". {finding.why}" * bool(finding.why), "dim"),
+            ]
+        ]
+    causes = finding.causes[:_SHOWN_CAUSES]
+    places = list(dict.fromkeys(cause.place for cause in causes if cause.place and cause.place.source is not None))
+    gutter = " " * max((len(str(place.line)) for place in places), default=1)
+    lines = [title, [(f"{gutter}--> ", _FRAME), (location(finding), "")]]
+    path = finding.path
+    for place in places:
+        if place.path != path:
+            path = place.path
+            lines.append([(f"{gutter}::: ", _FRAME), (path or "the commit message", "")])
+        lines += _snippet(place, gutter, colour)[place is not places[0] :]
+    lines += [[(f"{gutter} |", _FRAME)]] * bool(places)
+    if finding.why:
+        lines += labelled("  why:   ", finding.why, width)
+    texts = list(dict.fromkeys(cause.text for cause in causes))
+    texts += [f"and {len(finding.causes) - len(causes)} more"] * (len(finding.causes) > len(causes))
+    for n, text in enumerate(texts):
+        lines += labelled("  cause: " if n == 0 else " " * 9, visible(text), width)
+    for fix in finding.fixes:
+        number = f"{fix.n}. " * (len(finding.fixes) > 1)
+        lines += labelled(("  fix:   " if fix.n == 1 else " " * 9) + number, visible(fix.label), width, "green")
+    return [*lines, []]
+
+
+def _snippet(place: Place, gutter: str, colour: str) -> list[Line]:
+    source, start = place.source or "", (place.column or 1) - 1
+    cut = max(start - _SHOWN_SOURCE // 2, 0) if len(source) > _SHOWN_SOURCE else 0
+    shown = "..." * bool(cut) + source[cut : cut + _SHOWN_SOURCE] + "..." * (len(source) > cut + _SHOWN_SOURCE)
+    start += 3 * bool(cut) - cut
+    carets = "^" * max(_cells(shown[start : start + place.width]), 1)
+    return [
+        [(f"{gutter} |", _FRAME)],
+        [(f"{place.line:>{len(gutter)}} | ", _FRAME), (shown, "")],
+        [(f"{gutter} | ", _FRAME), (f"{' ' * _cells(shown[:start])}{carets} {place.mark}", f"bold {colour}")],
+    ]
+
+
+def _cells(text: str) -> int:
+    return sum(0 if combining(letter) else 2 if east_asian_width(letter) in "WF" else 1 for letter in visible(text))
+
+
+def error_lines(error: GateError) -> list[Line]:
+    lines: list[Line] = [[("error", "bold red"), (f": {error.message}", "bold")]]
+    if isinstance(error, PolicyError):
+        gutter = " " * len(str(error.line))
+        lines.append([(f"{gutter}--> ", _FRAME), (f"{error.path}:{error.line}:{error.column}", "")])
+        if error.excerpt:
+            lines += _snippet(Place(error.path, error.line, error.column, error.excerpt), gutter, "red")
+    return lines + (labelled("  hint: ", error.hint, 0) if error.hint else [])
