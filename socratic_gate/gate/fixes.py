@@ -154,7 +154,7 @@ def _assign(
     if not chosen:
         return None
     supposed.update(chosen[0][1])
-    if operand == ["attr", ["name", "file"], "status"] or any(value is None for value, _ in chosen):
+    if operand[1] == ["name", "file"] or any(value is None for value, _ in chosen):
         return _Step(wording.remedy(leaf, wanted))
     options = list(dict.fromkeys(value if isinstance(value, str) and value else quote(value) for value, _ in chosen))
     setting = (operand[2], chosen[0][0]) if is_field else None

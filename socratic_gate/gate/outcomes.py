@@ -118,7 +118,7 @@ class Docket:
             line=place.line if place else None,
             column=place.column if place else None,
             commit=commit.oid if commit else None,
-            message=reasons[0].headline + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""),
+            message=_headline(reasons),
             why=rule.why,
             causes=causes,
             fixes=fixes_for(rule, result),
@@ -130,6 +130,11 @@ class Docket:
         same_file = is_unknown and all(about and about[0] == path for about in abouts)
         rank = self._commits.setdefault(commit.oid, len(self._commits)) if commit else 1 << 60
         return _Entry(finding, covers, set(filter(None, abouts)) if same_file else None, (rank, path or ""))
+
+
+def _headline(reasons: list[Reason]) -> str:
+    others = len({reason.headline for reason in reasons}) - 1
+    return reasons[0].headline + f" (and {others:,} more)" * bool(others)
 
 
 def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str) -> Scope | None:

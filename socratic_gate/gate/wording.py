@@ -176,6 +176,8 @@ def _filled(term: Term, scope: Scope, truth: bool, which: str) -> str | None:
     value = value_of(term, scope)
     words = [_argument(part, scope) for part in term[2]]
     fields = {"all": " or ".join(words), "rest": " or ".join(words[1:]), "value": quoted(value)}
+    folders = [word.removesuffix("**") for word in words if word.endswith("/**") and "*" not in word[:-2]]
+    fields["globs"] = f"under {' or '.join(folders)}" if len(folders) == len(words) else f"matching {fields['all']}"
     fields["is"] = "are" if isinstance(value, list) and len(value) > 1 else "is"
     return str(templates[truth].format(*words, **fields))
 

@@ -134,7 +134,11 @@ class Typed(FieldCheck):
             wanted += f" in the form {either(list(field.date_formats))}"
         for problem in problems:
             fix = f"make {'each item of ' * field.is_list}{self.name} {wanted}"
-            cause = f"{self.name} is {quote(problem.text)}: {problem.reason}" if problem.text else problem.reason
+            cause = (
+                f"{self.name} is {quote(problem.text)}: {problem.reason}"
+                if problem.text not in problem.reason
+                else problem.reason
+            )
             yield self.fault(doc, problem.text, f"{self.name} is not valid", cause, fix)
 
 
@@ -303,7 +307,7 @@ class Schema(Check):
             field = type.fields.get(key)
             if field and doc.has(key) and field.spec.keys() & {"type", "list"}:
                 declared[key] = to_json(doc.value(key, field.name), whole=True)
-        found = violations(type.spec["schema"], doc.path, doc.text, doc.header, declared)
+        found = violations(type.spec["schema"], doc.path, str(doc.text), doc.header, declared)
         for where, message, line, column in found:
             cause = f"{where}: {message}" if where else message
             fix = f"make {where or 'the fields'} fit the schema"

@@ -61,8 +61,8 @@ def _changed_files(verb: str, doing: str, about: str, test: Callable[[File, bool
         f"{verb}(*patterns: glob) -> list of file",
         about,
         "change",
-        says=(f"no file matching {{all}} is {verb}", f"{{value}} {{is}} {verb}"),
-        remedy=("leave {value} out of this change", f"also {doing} a file matching {{all}}"),
+        says=(f"no file {{globs}} is {verb}", f"{{value}} {{is}} {verb}"),
+        remedy=("leave {value} out of this change", f"also {doing} a file {{globs}}"),
     )
     def select(scope: Scope, *patterns: str) -> list[File]:
         match = compile_globs(patterns).match

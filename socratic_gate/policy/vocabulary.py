@@ -73,7 +73,7 @@ class Function(NamedTuple):
     call: Callable[..., Any]
     only: str
     # For a call used as a condition: what is the case, and what to do to make it so; false first, then true.
-    # {0}, {1} stand for the arguments, {all} for all of them and {value} for the result.
+    # {0}, {1} stand for the arguments, {all}, {rest} or {globs} for several, and {value} for the result.
     says: tuple[str, str] | None
     remedy: tuple[str, str] | None
 
