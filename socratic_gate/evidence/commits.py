@@ -163,10 +163,13 @@ def read_message_file(git: Git, path: str, in_hook: bool) -> str:
         raise GateError(f"cannot read the message file {path}: {problem.strerror}") from problem
     settings = git.config(r"^(core\.comment(char|string)|commit\.cleanup|i18n\.commitencoding)$")
     comments = [value for name, value in settings.items() if name.startswith("core.")]
-    # Git tells hooks that it opened no editor by setting this one.
-    edited = False if git.env.get("GIT_EDITOR") == ":" else True if in_hook else None
+    text = _decode(raw, settings.get("i18n.commitencoding"))
+    edited = True if in_hook else None
+    # Git tells hooks that it opened no editor by setting this one. Scripts set it too, and then get a template.
+    if git.env.get("GIT_EDITOR") == ":":
+        edited = re.search(r"\n\S{1,8} Please enter (the|a) commit message ", text) is not None
     return clean_message(
-        _decode(raw, settings.get("i18n.commitencoding")),
+        text,
         edited=edited,
         cleanup=settings.get("commit.cleanup", "default"),
         comment=comments[-1] if comments else "#",

@@ -12,7 +12,7 @@ from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.commits import read_message_file
 from socratic_gate.evidence.git import Git
 from socratic_gate.gate.check import Case, NoPolicy, Options, open_case
-from socratic_gate.gate.results import Report
+from socratic_gate.gate.results import Finding, Report
 
 _NOTE = "first-hook.json"
 
@@ -37,24 +37,34 @@ def check_commit(git: Git, message_file: str | None, options: Options) -> Report
 def _first_hook(git: Git, case: Case) -> Report:
     report = case.report()
     if not report.blocked:
-        waiting = [finding for finding in report.findings if finding.outcome == "deferred"]
-        shown = [finding.fingerprint for finding in report.findings if finding not in waiting]
+        shown = _topics(case, [finding for finding in report.findings if finding.outcome != "deferred"])
         _leave_note(git, {"change": _change_key(case), "shown": shown, "notes": report.notes})
     return report
 
 
 def _second_hook(case: Case, note: dict[str, Any]) -> Report:
     report = case.report([rule for rule in case.policy.rules if "message" in rule.reads])
-    report.findings = [each for each in report.findings if each.blocking or each.fingerprint not in note["shown"]]
+    shown, topics = set(note["shown"]), _topics(case, report.findings)
+    report.findings = [
+        finding
+        for finding, topic in zip(report.findings, topics, strict=True)
+        if finding.blocking or topic not in shown
+    ]
     report.notes = [text for text in report.notes if text not in note["notes"]]
     return report
+
+
+def _topics(case: Case, findings: list[Finding]) -> list[str]:
+    """The rule and subject of each. A fingerprint would not do: it changes once the message is among the causes."""
+    whole = {rule.id for rule in case.policy.rules if rule.each in ("commit", "branch")}
+    return [each.rule if each.rule in whole else f"{each.rule} {each.path}" for each in findings]
 
 
 def _change_key(case: Case) -> list[Any]:
     """Differs if another hook restaged a file in between, or the note is left from another commit."""
     proposal = case.proposal
     deltas = ascii(proposal.whole.deltas).encode()
-    return [case.policy.hash, list(proposal.branch.tips), proposal.branch.since, len(deltas), crc32(deltas)]
+    return [case.policy.hash, sorted(proposal.branch.tips), proposal.branch.since, len(deltas), crc32(deltas)]
 
 
 def _path(git: Git) -> str:
