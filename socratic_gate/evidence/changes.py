@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from socratic_gate.evidence.commits import Commit
 from socratic_gate.evidence.diffs import Delta
@@ -90,9 +90,15 @@ def change_of(library: Library, branch: Branch, commit: Commit) -> Change:
     objects = library.objects
     base = Snapshot(objects, branch.base_tree(commit.sha))
     head = Snapshot(objects, commit.tree or "")
-    origins = branch.origins[commit.oid]
+    return against_base(library, base, head, branch.own_changes(commit), branch.origins[commit.oid])
+
+
+def against_base(
+    library: Library, base: Snapshot, head: Snapshot, own: Sequence[Delta], origins: Mapping[str, str]
+) -> Change:
+    """One commit's `own` changes, restated against the merge base. `origins` holds the renames since then."""
     deltas = []
-    for delta in branch.own_changes(commit):
+    for delta in own:
         path, old_path = delta.path, origins.get(delta.path, delta.path)
         if old_path != path and (base.file(path) or head.file(old_path) or not base.file(old_path)):
             old_path = path

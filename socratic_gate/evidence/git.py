@@ -42,6 +42,10 @@ class Git:
             raise GateError(f"cannot open a git repository at {self.top}", _complaint(done.stderr))
         inside, shallow, self.hash_name, git_dir, common_dir, *up = os.fsdecode(done.stdout).split("\n")
         self.has_worktree = inside == "true"
+        if len(up) > 1 + self.has_worktree:
+            # A path holds a newline, and rev-parse has no -z.
+            git_dir, common_dir = (self.line("rev-parse", option) or "" for option in ("--git-dir", "--git-common-dir"))
+            up = up[-2:]
         self.is_shallow = shallow == "true"
         self.empty_tree = _EMPTY_TREES[self.hash_name]
         # Git's relative answers start from the real folder, not from a link to it.

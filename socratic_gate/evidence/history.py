@@ -11,6 +11,7 @@ from socratic_gate.evidence.commits import Commit, read_commits
 from socratic_gate.evidence.diffs import Delta, diff_trees
 from socratic_gate.evidence.facts import Facts, fact, lazy
 from socratic_gate.evidence.git import Git, to_text
+from socratic_gate.evidence.objects import DAMAGED
 from socratic_gate.evidence.unknown import Unknown
 
 SHALLOW = "fetch it with `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout"
@@ -33,6 +34,9 @@ def find_target(git: Git, named: str | None) -> Target | None:
         if ref in found:
             oid, full = found[ref]
             return Target(short_name(full), oid)
+        # Git leaves out a ref that it cannot read. origin/HEAD often outlives its branch, which is harmless.
+        if not ref.endswith("/HEAD") and os.path.isfile(os.path.join(git.common_dir, ref)):
+            raise GateError(f"git cannot read the target branch {ref}", DAMAGED)
     return None
 
 
@@ -59,10 +63,18 @@ def merge_base(git: Git, target: str, tips: Sequence[str]) -> str | None:
     """Where the merge of `tips` leaves the target; None if they share no history."""
     if target in tips or not tips:
         return target if tips else None
-    base = git.line("merge-base", target, *tips)
+    status, output, complaint = git.attempt("merge-base", target, *tips)
+    # A missing commit gives the same status as unrelated histories.
+    if status not in (0, 1) or (status and _is_cut(git, [target, *tips])):
+        raise GateError(f"git merge-base failed: {complaint or f'exit status {status}'}", DAMAGED)
+    base = to_text(output).strip() or None
     if base is None and git.is_shallow:
         raise GateError("this shallow clone lacks the history that joins the change to its target", SHALLOW)
     return base
+
+
+def _is_cut(git: Git, tips: Sequence[str]) -> bool:
+    return git.attempt("rev-list", "--quiet", *tips, "--")[0] != 0
 
 
 def tree_of(git: Git, oid: str | None) -> str:
@@ -84,6 +96,14 @@ def automatic_merge(git: Git, parents: Sequence[str]) -> str:
             step = git.run(*who, "commit-tree", "--no-gpg-sign", "-p", merged, "-p", other, tree)
             merged = to_text(step).strip()
     return tree
+
+
+def follow_renames(origins: dict[str, str], step: Sequence[Delta]) -> dict[str, str]:
+    """Each renamed file's first path, one commit later."""
+    moves = {delta.path: origins.get(delta.old_path, delta.old_path) for delta in step if delta.path != delta.old_path}
+    # A new file has no past, even where a renamed one once stood.
+    moves |= {delta.path: delta.path for delta in step if delta.old is None and delta.path in origins}
+    return origins | moves if moves else origins
 
 
 class Branch(Facts):
@@ -176,13 +196,7 @@ class Branch(Facts):
         origins: dict[str | None, dict[str, str]] = {}
         for commit in self.stored:
             known = origins.get(commit.parents[0], {}) if commit.parents else {}
-            moves = [delta for delta in self.steps[commit.oid] if delta.path != delta.old_path]
-            if moves:
-                known = {
-                    **known,
-                    **{delta.path: known.get(delta.old_path, delta.old_path) for delta in moves},
-                }
-            origins[commit.oid] = known
+            origins[commit.oid] = follow_renames(known, self.steps[commit.oid])
         return origins
 
     def last_to_touch(self, path: str) -> Commit:

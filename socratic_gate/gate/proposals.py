@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.changes import Change, against_base
 from socratic_gate.evidence.commits import Commit
 from socratic_gate.evidence.diffs import Delta, diff_index, diff_trees, overlay
 from socratic_gate.evidence.facts import lazy
@@ -17,6 +17,7 @@ from socratic_gate.evidence.history import (
     Target,
     automatic_merge,
     find_target,
+    follow_renames,
     merge_base,
     resolve,
     short_name,
@@ -36,6 +37,8 @@ class Proposal:
         self.change = change or whole
         # The last step alone, where more commits may follow.
         self.step: Change | None = None
+        # What the commit being made answers for, where that is not all of `change`.
+        self.own: Sequence[Delta] | None = None
         # Whether later commits may still alter the branch's change set.
         self.is_open = False
         # Whether files are judged as they stand, with no change in question.
@@ -44,6 +47,19 @@ class Proposal:
     @property
     def commits(self) -> Sequence[Commit]:
         return [self.branch.draft] if self.branch.draft else self.branch.stored
+
+    @lazy
+    def of_draft(self) -> Change:
+        """The files of the commit being made, worked out as they will be once it is stored."""
+        whole, draft = self.whole, self.branch.draft
+        if self.own is None or draft is None:
+            return self.change
+        origins: dict[str, str] = {}
+        # The branch's history can matter only if some file has left its place.
+        if any(delta.new is None or delta.path != delta.old_path for delta in whole.deltas):
+            step = (self.step or whole).deltas
+            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), step)
+        return against_base(whole.library, whole.base, whole.head, self.own, origins)
 
     @lazy
     def merged(self) -> list[Change]:
@@ -86,7 +102,8 @@ class Index:
             named = sorted(
                 name.removeprefix("GITHEAD_").lower() for name in self.git.env if name.startswith("GITHEAD_")
             )
-            return [oid for oid in named if oid != self.head]
+            # The variables outlive the merge, in any commit that a post-merge hook makes.
+            return [oid for oid in named if self.git.ask("merge-base", "--is-ancestor", oid, "HEAD") is None]
         except (OSError, ValueError) as problem:
             raise GateError(f"cannot read MERGE_HEAD: {problem}") from problem
 
@@ -107,6 +124,8 @@ class Index:
             Change(library, before, self.snapshot, net, touched),
         )
         proposal.is_open = True
+        if own is not net:
+            proposal.own = own
         if net is not self.staged:
             proposal.step = Change(library, Snapshot(self.objects, self.head_tree), self.snapshot, self.staged)
         return proposal

@@ -36,9 +36,10 @@ def subjects(world: World, proposal: Proposal, rules: Sequence[Rule]) -> Iterato
             by_kind.setdefault(rule.each, []).append(rule)
     change = proposal.change
     if "commit" in by_kind and not proposal.is_survey:
+        draft = proposal.of_draft if any("change" in rule.reads for rule in by_kind["commit"]) else change
         for batch in world.library.batches(proposal.commits, "Checking commits"):
             for commit in batch:
-                yield Subject(Scope(world, None if commit.oid else change, commit=commit), by_kind["commit"])
+                yield Subject(Scope(world, None if commit.oid else draft, commit=commit), by_kind["commit"])
     if "branch" in by_kind and not proposal.is_survey:
         yield Subject(Scope(world, proposal.whole), by_kind["branch"])
     if "file" in by_kind:
