@@ -6,9 +6,34 @@ from socratic_gate.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from socratic_gate.api import Cause, Finding, Fix, GateError, PolicyError, Report, check
+    from socratic_gate.api import (
+        Cause,
+        Evaluation,
+        Finding,
+        Fix,
+        GateError,
+        PolicyError,
+        PredicateResult,
+        Report,
+        check,
+        evaluate,
+        register_predicate,
+    )
 
-__all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "__version__", "check"]
+__all__ = [
+    "Cause",
+    "Evaluation",
+    "Finding",
+    "Fix",
+    "GateError",
+    "PolicyError",
+    "PredicateResult",
+    "Report",
+    "__version__",
+    "check",
+    "evaluate",
+    "register_predicate",
+]
 
 
 def __getattr__(name: str) -> object:

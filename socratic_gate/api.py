@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
+from socratic_gate.analysis.native_trees import Evaluation, Standalone, canon_at, compile_tree, evaluation
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git import Git
 from socratic_gate.gate.check import MODES, Options, open_case
 from socratic_gate.gate.results import Cause, Finding, Fix, Report
+from socratic_gate.policy.registry import PredicateResult, register_predicate
 from socratic_gate.syntax.dates import parse_timestamp
 
 __all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "check"]
+__all__ += ["Evaluation", "PredicateResult", "evaluate", "register_predicate"]
 
 
 def check(
@@ -37,3 +42,20 @@ def check(
     options = Options(None if policy is None else os.fspath(policy), when and when.replace(tzinfo=when.tzinfo or UTC))
     with Git(os.fspath(repo)) as git, open_case(git, range or mode, message, options) as case:
         return case.report()
+
+
+def evaluate(
+    tree: Mapping[str, Any] | bool | str,
+    context: Mapping[str, Any] | None = None,
+    *,
+    canon: str | os.PathLike[str] | None = None,
+) -> Evaluation:
+    """Evaluate a native tree, as `socratic-gate eval-tree` does, and return the same mapping.
+
+    `tree` is data, or JSON or VSL text. `canon` is a JSON or SQLite file for the canon predicates.
+    Raises GateError, before any predicate has run, if the tree is not valid.
+    """
+    if not isinstance(context, Mapping | None):
+        raise GateError("the context must be a mapping")
+    scope = Standalone(context or {}, canon_at(None if canon is None else os.fspath(canon)))
+    return evaluation(compile_tree(tree), scope)

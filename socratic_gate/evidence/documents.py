@@ -169,10 +169,10 @@ def _is_empty(raw: Any) -> bool:
 
 def _find_word(text: str, word: str, start: int) -> int:
     """Where `word` stands on its own, so that the item 8 is not found inside 483."""
-    first = found = text.find(word, start)
+    found = text.find(word, start)
     while found >= 0:
         end = found + len(word)
         if not text[max(found - 1, 0) : found].isalnum() and not text[end : end + 1].isalnum():
             return found
         found = text.find(word, end)
-    return first
+    return -1

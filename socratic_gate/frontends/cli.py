@@ -26,11 +26,14 @@ class Command(NamedTuple):
 COMMANDS = {
     "install": Command("Install the git hooks in this repository.", "install"),
     "uninstall": Command("Remove the hooks, and restore any that they had chained.", "uninstall"),
+    "trust": Command("Let this clone run the policy's commands, plugins, canon servers and judge.", "trust --list"),
     "check": Command("Judge the staged change, the working tree, every file, or a range.", "check --range main..HEAD"),
     "hook": Command("What the installed hooks run.", "hook commit-msg .git/COMMIT_EDITMSG"),
     "explain": Command(
         "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
     ),
+    "why": Command("Give only the causes and fixes, for the staged change or the last blocked commit.", "why"),
+    "eval-tree": Command("Evaluate one native tree, as socratic-engine does.", "eval-tree tree.vsm --doc-type PLAN-1"),
 }
 
 

@@ -15,11 +15,32 @@ from socratic_gate.gate.check import Case, NoPolicy, Options, open_case
 from socratic_gate.gate.results import Finding, Report
 
 _NOTE = "first-hook.json"
+_BLOCKED = "last-blocked.json"
 
 
 def check_commit(git: Git, message_file: str | None, options: Options) -> Report:
     """`message_file` is None at the first hook, where there is no message yet."""
-    note = _take_note(git)
+    report = _check(git, message_file, options)
+    if report.blocked:
+        _write(git, _BLOCKED, {"head": _head(git), "findings": report.to_dict()["findings"]})
+    return report
+
+
+def last_blocked(git: Git) -> list[dict[str, Any]]:
+    """The findings that stopped the last attempt to commit, unless a commit has been made since."""
+    kept = _read(git, _BLOCKED)
+    return list(kept["findings"]) if kept and kept["head"] == _head(git) else []
+
+
+def _head(git: Git) -> str | None:
+    return git.line("rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def _check(git: Git, message_file: str | None, options: Options) -> Report:
+    note = _read(git, _NOTE)
+    if note:
+        with suppress(OSError):
+            os.unlink(_path(git, _NOTE))
     message = None if message_file is None else read_message_file(git, message_file, in_hook=True)
     try:
         with open_case(git, "staged", message, options) as case:
@@ -28,22 +49,26 @@ def check_commit(git: Git, message_file: str | None, options: Options) -> Report
             return _second_hook(case, note) if note.get("change") == _change_key(case) else case.report()
     except NoPolicy:
         if message is None:
-            _leave_note(git, {"change": None})
-        elif note == {"change": None}:
+            _write(git, _NOTE, {"change": None})
+        elif note and note["change"] is None:
             return Report("commit", "", "", [], 0)
         raise
 
 
 def _first_hook(git: Git, case: Case) -> Report:
+    if any("opinion" in rule.reads or rule.severity == "confirm" for rule in case.policy.rules):
+        from socratic_gate.frontends.installer import is_wired
+
+        case.world.message_follows = is_wired(git, "commit-msg")
     report = case.report()
     if not report.blocked:
         shown = _topics(case, [finding for finding in report.findings if finding.outcome != "deferred"])
-        _leave_note(git, {"change": _change_key(case), "shown": shown, "notes": report.notes})
+        _write(git, _NOTE, {"change": _change_key(case), "shown": shown, "notes": report.notes})
     return report
 
 
 def _second_hook(case: Case, note: dict[str, Any]) -> Report:
-    report = case.report([rule for rule in case.policy.rules if "message" in rule.reads])
+    report = case.report([rule for rule in case.policy.rules if "message" in rule.reads or rule.severity == "confirm"])
     shown, topics = set(note["shown"]), _topics(case, report.findings)
     report.findings = [
         finding
@@ -67,23 +92,21 @@ def _change_key(case: Case) -> list[Any]:
     return [case.policy.hash, sorted(proposal.branch.tips), proposal.branch.since, len(deltas), crc32(deltas)]
 
 
-def _path(git: Git) -> str:
-    return os.path.join(git.git_dir, "socratic-gate", _NOTE)
+def _path(git: Git, name: str) -> str:
+    return os.path.join(git.git_dir, "socratic-gate", name)
 
 
-def _leave_note(git: Git, note: dict[str, Any]) -> None:
-    # Without the note, the second hook checks everything again: slower, and no less safe.
+def _write(git: Git, name: str, note: dict[str, Any]) -> None:
+    # Without a note, the second hook checks everything again: slower, and no less safe.
     with suppress(OSError):
-        os.makedirs(os.path.dirname(_path(git)), exist_ok=True)
-        replace_file(_path(git), json.dumps(note).encode())
+        os.makedirs(os.path.dirname(_path(git, name)), exist_ok=True)
+        replace_file(_path(git, name), json.dumps({"version": 1, **note}).encode())
 
 
-def _take_note(git: Git) -> dict[str, Any]:
+def _read(git: Git, name: str) -> dict[str, Any]:
     try:
-        with open(_path(git), "rb") as stream:
-            content = stream.read()
-        os.unlink(_path(git))
-        note = json.loads(content)
+        with open(_path(git, name), "rb") as stream:
+            note = json.load(stream)
     except (OSError, ValueError):
         return {}
-    return note if isinstance(note, dict) else {}
+    return note if isinstance(note, dict) and note.get("version") == 1 else {}

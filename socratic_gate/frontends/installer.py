@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from contextlib import suppress
@@ -43,6 +44,25 @@ def is_ours(hook: Path) -> bool:
         return False
     with hook.open("rb") as stream:
         return _MARK in stream.read(200)
+
+
+def is_wired(git: Git, stage: str) -> bool:
+    """Whether git will run the gate at this stage: by our hook, a line in another, husky or pre-commit."""
+    hook = hooks_folder(git) / stage
+    if not os.access(hook, os.X_OK):
+        return False
+    scripts = [hook, hook.with_name(f"{stage}.legacy"), *([hook.parent.parent / stage] * (hook.parent.name == "_"))]
+    if any(re.search(rf"(?m)^[^#\n]*socratic[-_]gate hook (\"\$stage\"|{stage})", _text(each)) for each in scripts):
+        return True
+    hook_id = {"pre-commit": "", "commit-msg": "-commit-msg", "pre-push": "-push"}.get(stage, "")
+    configs = (_text(Path(git.top, name)) for name in (".pre-commit-config.yaml", "prek.toml"))
+    listed = any(re.search(rf"(?m)^[^#\n]*\bid ?[:=] *[\"']?socratic-gate{hook_id}(?![\w-])", text) for text in configs)
+    skipped = f"socratic-gate{hook_id}" in git.env.get("SKIP", "").replace(" ", "").split(",")
+    return listed and not skipped and "hook-impl" in _text(hook)
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
 def _is_private(git: Git, folder: Path) -> bool:

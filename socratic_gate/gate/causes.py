@@ -44,6 +44,8 @@ class Reason(NamedTuple):
     @property
     def is_in_content(self) -> bool:
         """Only a fault in the files themselves can be an old one. A failure to read them never is."""
+        if "outside" in getattr(self.leaf.node, "reads", ()):
+            return False
         if isinstance(self.leaf.evidence, Unknown):
             return self.leaf.evidence.kind in ("absent", "invalid")
         return self.leaf.certified

@@ -58,7 +58,7 @@ class Case:
         self.options = options
         library = Library(objects, policy.types, cache_of(objects.git), options.progress)
         self.proposal = propose(library, policy)
-        self.world = World(policy, library, self.proposal.branch, self.proposal.gate, options.now)
+        self.world = World(policy, self.proposal.whole, self.proposal.branch, self.proposal.gate, options.now)
         self.notes: list[str] = []
 
     def report(self, rules: Sequence[Rule] | None = None, observe: Observer | None = None) -> Report:
@@ -118,6 +118,9 @@ def open_case(git: Git, mode: str, message: str | None, options: Options) -> Ite
             source = StoredSource(index.snapshot, "index", "the index")
         if source is None or not source.paths:
             source = FolderSource(git.top, options.policy)
+        if not source.paths and mode != "staged" and options.policy is None:
+            # A sparse checkout may leave the policy's folder off the disk.
+            source = StoredSource(index.snapshot, "index", "the index")
         if not source.paths:
             raise (NoPolicy() if options.policy is None else GateError(f"{options.policy} holds no policy file"))
         propose = index.survey if mode == "all" else index.proposal

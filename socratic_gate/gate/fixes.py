@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 from socratic_gate.evidence.unknown import Unknown
@@ -38,7 +39,9 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
     if "fix" in rule.data:
         found["".join(_filled(part, scope) for part in rule.data["fix"])] = "", None
     when = result.children[0] if rule.when else None
-    for repair in repairs(result, limit=_SOUGHT, can_change=_can_change, last=when, trusting=not rule.blocks):
+    for repair in repairs(
+        result, limit=_SOUGHT, can_change=partial(_can_change, rule), last=when, trusting=not rule.blocks
+    ):
         if steps := _steps(result, repair, trusting=not rule.blocks):
             labels = list(dict.fromkeys(step.label for step in steps))
             more = [f"mend {len(labels) - _SHOWN_STEPS:,} more like these"] * (len(labels) > _SHOWN_STEPS)
@@ -68,8 +71,10 @@ def _filled(part: str | Term, scope: Scope) -> str:
     )
 
 
-def _can_change(leaf: Result) -> bool:
-    """Constants, the gate and what is already on the target are beyond anyone's reach."""
+def _can_change(rule: Rule, leaf: Result) -> bool:
+    """Constants, the gate and what is already on the target are beyond reach, and no opinion opens a gate."""
+    if rule.blocks and "opinion" in getattr(leaf.node, "reads", ()):
+        return False
     if not isinstance(leaf.node, Leaf) or leaf.node.variables:
         return leaf.node.op != "claim"
     return not {"old", "past"}.issuperset(leaf.node.reads)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
 from socratic_gate.gate.proposals import Proposal
 from socratic_gate.gate.results import Report
@@ -16,6 +17,11 @@ Observer = Callable[[Rule, Result, str], None]
 
 
 def judge(world: World, proposal: Proposal, rules: Sequence[Rule], observe: Observer | None = None) -> Report:
+    with closing(world):
+        return _judge(world, proposal, rules, observe)
+
+
+def _judge(world: World, proposal: Proposal, rules: Sequence[Rule], observe: Observer | None) -> Report:
     passes = 0
     docket = None
     judged = []

@@ -10,6 +10,10 @@ REPORT_VERSION = 1
 OUTCOMES = ("pass", "fail", "unknown", "deferred", "waived", "existing")
 
 
+# Evidence that differs from run to run, though the fault is the same.
+_PASSING = ("cached", "output", "opinion", "confidence", "quotes")
+
+
 def digest(value: Any) -> str:
     from hashlib import sha256
 
@@ -73,7 +77,13 @@ class Finding(NamedTuple):
     @property
     def fingerprint(self) -> str:
         """The same for the same fault, wherever its lines have moved and whichever gate sees it."""
-        facts = sorted(json.dumps([cause.leaf, cause.truth, cause.evidence], sort_keys=True) for cause in self.causes)
+        facts = sorted(
+            json.dumps(
+                [cause.leaf, cause.truth, {k: v for k, v in cause.evidence.items() if k not in _PASSING}],
+                sort_keys=True,
+            )
+            for cause in self.causes
+        )
         return digest([self.rule, self.path, facts])[:16]
 
     def to_dict(self) -> dict[str, Any]:

@@ -69,6 +69,11 @@ def noun(term: Term, scope: Scope) -> str:
             return f"the {name} of {type} {value_of(id, scope) or write_term(id)}"
         case ["attr", ["var", _] as item, name] if name != "text":
             return f"the {name} of {noun(item, scope)}"
+        case ["attr", ["call", "canon", [domain], filter], name]:
+            which = " ".join(str(value_of(part, scope)) for part in (domain, *filter.values()))
+            return f"the {name} of {which} in canon"
+        case ["call", "home", [["const", name]], _]:
+            return f"the home that {name} gives it"
         case ["call", "len", [inner], _]:
             return f"the length of {noun(inner, scope)}"
         case ["call", "lookup", [["const", type], id], _]:
@@ -110,6 +115,9 @@ def statement(leaf: Result) -> str:
     if term[0] == "const":
         return "the rule allows no such change"
     sentence = _filled(term, scope, bool(leaf.truth), "says")
+    if sentence and isinstance(leaf.evidence, dict):
+        output = leaf.evidence.get("output")
+        return sentence + " (a cached result)" * ("cached" in leaf.evidence) + f": {output}" * bool(output)
     values = [
         f"{noun(part, scope)} is {quote(value)}"
         for part in (parts_of(term) if term[0] in ("cmp", "call", "logic") else [term])
@@ -133,11 +141,15 @@ def remedy(leaf: Result, wanted: bool) -> str:
         return unknown.remedy
     if unknown and unknown.kind != "absent" and unknown.kind != "pending":
         return f"settle this first: {unknown.reason}"
-    if not unknown and not leaf.certified:
+    if not unknown and not leaf.certified and leaf.truth is wanted:
         return f"settle {node.text} by evidence: opinion cannot"
+    if not unknown and not leaf.certified:
+        return f"consider the concern, so that {goal}"
     reads = getattr(node, "reads", ())
-    if "outside" in reads or not isinstance(node, Leaf | Loop):
-        return f"no edit can help here: this fact must change, so that {goal}"
+    if "outside" in reads and "others" not in reads:
+        return f"no edit can help; this fact must change first: {statement(leaf)}"
+    if not isinstance(node, Leaf | Loop):
+        return f"change {'the document' if 'doc' in reads else 'it'} so that {goal}"
     if set(reads) == {"clock"}:
         return f"wait until {goal}"
     if isinstance(node, Loop):
@@ -151,7 +163,7 @@ def remedy(leaf: Result, wanted: bool) -> str:
 
 
 def _comparison_remedy(sign: str, left: Term, right: Term, scope: Scope) -> str:
-    if sign in MIRRORED and (left[0] == "const" or left[:2] == ["attr", ["name", "old"]]):
+    if sign in MIRRORED and (left[0] == "const" or left[:2] in (["attr", ["name", "old"]], ["call", "home"])):
         sign, left, right = MIRRORED[sign], right, left
     name, other = noun(left, scope), value_of(right, scope)
     shown = noun(right, scope) if other is None else quote(other)
@@ -163,7 +175,7 @@ def _comparison_remedy(sign: str, left: Term, right: Term, scope: Scope) -> str:
         return f"make {name} {_BOUNDS[sign]} {shown}"
     if sign in ("==", "!="):
         return f"set {name} to {'something other than ' * (sign == '!=')}{shown}"
-    if left[0] == "const" or not isinstance(other, list) or not other:
+    if left[0] == "const" or right[0] != "const" or not isinstance(other, list) or not other:
         return f"add {name} to {noun(right, scope)}" if sign == "in" else f"remove {name} from {noun(right, scope)}"
     return f"set {name} to {'something other than ' * (sign != 'in')}{either([quote(item) for item in other[:12]])}"
 

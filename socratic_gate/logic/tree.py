@@ -5,7 +5,7 @@ A scope is whatever the leaves need to find their facts; the tree only passes it
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from socratic_gate.logic.truth import Truth, combine
@@ -71,6 +71,8 @@ class Node:
     variables: Sequence[str] = ()
     text = ""
     at = ""
+    # What the author attached that has no bearing on truth, such as a `home`.
+    notes: Mapping[str, Any] = {}
 
     def evaluate(self, scope: Any) -> Result:
         raise NotImplementedError
@@ -116,15 +118,23 @@ def _conclude(node: Node, scope: Any, results: Iterator[Result]) -> Result:
     op = node.op
     seen = []
     # A certified child with this value settles the node, whatever comes after it.
-    settles = _SETTLES.get(op)
+    settles = _SETTLES.get(op, "nothing")
+    all_sure = True
     for child in results:
         seen.append(child)
-        if child.truth is settles and child.certified and settles is not None:
+        if child.truth is None or not child.certified:
+            all_sure = False
+        elif child.truth is settles:
             result = Result(node, scope, op != "and", True)
             result.seen, result.unseen = seen, results
             return result
         if op == "implies":
-            settles = None
+            settles = "nothing"
+    if all_sure and op in ("and", "or", "not", "implies"):
+        # The usual case, worth sparing the tables: plain evidence, none of which settled it early.
+        result = Result(node, scope, op == "and" or (op != "or" and seen[-1].truth is (op == "implies")), True)
+        result.seen = seen
+        return result
     truths = [child.truth for child in seen]
     truth = combine(op, truths, node.needed)
     sures = [child.truth if child.certified else None for child in seen]
@@ -143,4 +153,4 @@ def _conclude(node: Node, scope: Any, results: Iterator[Result]) -> Result:
     return result
 
 
-_SETTLES = {"and": False, "or": True, "implies": False}
+_SETTLES: dict[str, object] = {"and": False, "or": True, "implies": False}

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.policy.expressions import SIGNS, Context, Expression, Variable, item_type
 from socratic_gate.policy.files import PolicyFile
+from socratic_gate.policy.native import Native, is_native
 from socratic_gate.policy.shapes import COUNT, key_mistake, mistake
 from socratic_gate.policy.terms import Term
-from socratic_gate.policy.trees import Tree
+from socratic_gate.policy.trees import Tree, reads_of
 from socratic_gate.policy.vocabulary import NAMES
 from socratic_gate.syntax.nodes import MAX_NODES, MAX_TREE_DEPTH, Node
 
@@ -44,11 +45,15 @@ class Conditions:
 
     def __init__(self, file: PolicyFile, context: Context) -> None:
         self.file = file
-        self.context = context
+        self.context = context._replace(tree_reads=self._tree_reads)
         self.expanding: list[str] = []
         self.size = 0
+        self.fix_reads: set[str] = set()
 
     def tree(self, node: Node, depth: int = 1) -> Tree:
+        if is_native(node):
+            added = self.context.sections.get("plugins", ())
+            return Native(self.context, added, self.file.at, self._count, self.tree).tree(node, depth)
         self._count(node, depth)
         if isinstance(node.value, dict):
             return self._form(node, node.value, depth)
@@ -72,6 +77,7 @@ class Conditions:
                     parts.append(part[: 1 if position % 2 else None])
                 else:
                     parts.append(expression.term(expression.parse())[0])
+                    self.fix_reads |= expression.reads
             except TextError:
                 parts.append(part)
         return parts
@@ -122,7 +128,7 @@ class Conditions:
         else:
             expression, term, kind = Expression("", self.context), ["const", source.natural()], "any"
             written = str(term[1]).replace("'", '"')
-        if "opinion" in expression.reads:
+        if expression.reads & {"opinion", "plugin"}:
             raise mistake(source, "the list of a quantifier cannot rest on opinion")
         outer = self.context
         inherited = Variable(item_type(kind), frozenset(expression.reads))
@@ -153,6 +159,10 @@ class Conditions:
                 return joined("not", [self._split(expression, operand, node, depth + 1)])
             case ast.Name(id=name) if name in self.context.defined:
                 return self._expand(name, node, depth)
+            case ast.Call(func=ast.Name(id="tree"), args=[ast.Constant(value=str(name))], keywords=[]) if (
+                name in self.context.defined
+            ):
+                return self._expand(name, node, depth)
             case ast.Compare(left=first, ops=[_, _, *_] as ops, comparators=rest):
 
                 def link(left: ast.expr, op: ast.cmpop, right: ast.expr) -> Tree:
@@ -161,6 +171,9 @@ class Conditions:
 
                 return joined("and", list(map(link, [first, *rest], ops, rest)))
         return leaf(expression.text_of(part), lambda: _condition(expression, part))
+
+    def _tree_reads(self, name: str) -> set[str]:
+        return reads_of(self._expand(name, self.context.defined[name][1], 1))
 
     def _expand(self, name: str, node: Node, depth: int) -> Tree:
         if name in self.expanding:
@@ -203,7 +216,7 @@ def _facts(expression: Expression, term: Term) -> dict[str, Any]:
 
 def _form_of(node: Node, given: dict[str, Node]) -> str:
     name = next((key for key in given if key in FORMS), None)
-    valid = [name, *FORMS[name].others] if name else [*FORMS, "then", "of", "in", "holds"]
+    valid = [name, *FORMS[name].others] if name else [*FORMS, "then", "of", "in", "holds", "op", "predicate"]
     for key in given:
         if key not in valid:
             hint = "join conditions with `all:` or `any:`" if key in FORMS else nearest(key, valid)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from socratic_gate.errors import TextError, nearest
+import socratic_gate.policy.outside_functions  # noqa: F401  (fills FUNCTIONS)
+from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.facts import Member
+from socratic_gate.policy.predicates import BUILTINS, check_call, predicate_reads
 from socratic_gate.policy.terms import Term
 from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES, OBJECTS, Function, parameter_for
 from socratic_gate.syntax.formats import field_key
@@ -52,6 +54,10 @@ class Context(NamedTuple):
     data: Mapping[str, Any]
     defined: Mapping[str, Any]
     variables: Mapping[str, Variable]
+    # The policy's `canon`, `commands` and `judge`, and the names of its plugins' predicates.
+    sections: Mapping[str, Any]
+    # Compiles a named tree for this subject, and gives what it reads.
+    tree_reads: Callable[[str], set[str]] = lambda name: set()
 
     def has_subject(self, kind: str) -> bool:
         return self.each in (None, kind) or (kind == "file" and self.each in self.types)
@@ -238,8 +244,13 @@ class Expression:
             hint = f"use a function; {nearest(node.func.attr, FUNCTIONS)}"
             raise self.mistake(node.func, "expressions have no methods", hint, len(node.func.attr))
         name = self.text_of(node.func)
-        if name not in FUNCTIONS:
-            hint = _INSTEAD[ast.ListComp] if name in ("any", "all") else nearest(name, FUNCTIONS)
+        predicates = [*BUILTINS, *self.context.sections.get("plugins", ())]
+        if name in predicates and name not in FUNCTIONS:
+            return self._predicate(node, name, depth), "boolean"
+        if name not in FUNCTIONS or name == "predicate":
+            hint = (
+                _INSTEAD[ast.ListComp] if name in ("any", "all") else nearest(name, {*FUNCTIONS, *predicates} - {name})
+            )
             raise self.mistake(node, f'unknown function "{name[:60]}"', hint)
         function = FUNCTIONS[name]
         self._need_subject(node, f"{name}()", function.only)
@@ -249,6 +260,8 @@ class Expression:
             term, kind = self.term(argument, depth + 1)
             try:
                 self._check_argument(name, parameter_for(function, position).kind, term)
+            except PolicyError:
+                raise
             except TextError as problem:
                 raise self.mistake(argument, problem.message, problem.hint) from None
             arguments.append(term)
@@ -259,6 +272,18 @@ class Expression:
             kind += f" {arguments[0][1]}"
         return ["call", name, arguments, keywords], kinds[0] if name == "unique" else kind
 
+    def _predicate(self, node: ast.Call, name: str, depth: int) -> Term:
+        try:
+            check_call(name, len(node.args) + len(node.keywords), self.context.sections)
+        except TextError as problem:
+            raise self.mistake(node, problem.message, problem.hint) from None
+        self.reads.update(predicate_reads(name))
+        if name in BUILTINS and BUILTINS[name].takes == "context" and self.context.has_subject("file"):
+            self.reads.add("doc")
+        arguments = [self.term(argument, depth + 1)[0] for argument in node.args]
+        keywords = {str(keyword.arg): self.term(keyword.value, depth + 1)[0] for keyword in node.keywords}
+        return ["call", "predicate", [["const", name], *arguments], keywords]
+
     def _check_counts(self, node: ast.Call, function: Function) -> None:
         counts = [parameter.arity for parameter in function.parameters]
         least = counts.count("") + counts.count("*")
@@ -268,16 +293,29 @@ class Expression:
             raise self.mistake(node, f"wrong arguments for {function.name}()", f"write {usage(function)}")
 
     def _check_argument(self, function: str, kind: str, term: Term) -> None:
-        types = self.context.types
-        if kind == "type":
-            name = term[1] if term[0] == "const" else None
-            if not isinstance(name, str):
-                raise TextError("the document type must be given in quotes")
-            if name not in types:
-                raise TextError(f'unknown document type "{name}"', hint=nearest(name, types))
-            if function == "lookup" and "id" not in types[name]:
+        context, sections = self.context, self.context.sections
+        name = term[1] if term[0] == "const" and isinstance(term[1], str) else None
+        named = {
+            "type": ("document type", context.types),
+            "tree": ("tree", context.defined),
+            "command": ("command", sections.get("commands", {})),
+        }
+        if kind in named:
+            what, valid = named[kind]
+            if name is None:
+                raise TextError(f"the {what} must be given in quotes")
+            if name not in valid:
+                raise TextError(f'unknown {what} "{name}"', hint=nearest(name, valid))
+            if function == "lookup" and "id" not in context.types[name]:
                 raise TextError(f"lookup() needs the document type {name} to have an `id`")
-            self.reads.add(f"{function} {name}")
+            self.reads |= {f"{function} {name}", *(context.tree_reads(name) if kind == "tree" else ())}
+        elif kind in ("domain", "question"):
+            section = "canon" if kind == "domain" else "judge"
+            if not sections.get(section):
+                raise TextError(f"{function}() needs `{section}` in the policy, and there is none")
+            source = name.partition(":")[0] if kind == "domain" and name and ":" in name else None
+            if source is not None and source not in sections["canon"]:
+                raise TextError(f'unknown canon source "{source}"', hint=nearest(source, sections["canon"]))
         elif kind in ("text", "regex", "glob") and term[0] == "const":
             for value in term[1] if isinstance(term[1], list) else [term[1]]:
                 if not isinstance(value, str):

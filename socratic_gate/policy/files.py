@@ -10,9 +10,12 @@ from socratic_gate.evidence.facts import lazy
 from socratic_gate.syntax.decoding import decode, require_unicode
 from socratic_gate.syntax.json_reader import read_json
 from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.vsl import Block, read_blocks
 from socratic_gate.syntax.yaml_reader import read_yaml
 
 MAX_BYTES = 2 * 1024 * 1024
+
+_RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "fix")
 
 
 class PolicyFile:
@@ -22,12 +25,18 @@ class PolicyFile:
             raise PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
         self.text = decode(content)
 
-    def read(self, is_policy: bool = True) -> Node | None:
+    def read(self, is_policy: bool = True, as_json: bool = False) -> Node | None:
         with self.blamed():
             require_unicode(self.text)
-            if self.path.lower().endswith(".json"):
-                return read_json(self.text)
-            return read_yaml(self.text, expressions=is_policy)
+            if is_policy and self.path.lower().endswith((".vsl", ".vsm")):
+                return _as_policy([block for block in read_blocks(self.text) if block.name])
+            is_json = as_json or self.path.lower().endswith(".json")
+            root = read_json(self.text) if is_json else read_yaml(self.text, expressions=is_policy)
+            if is_policy and root and isinstance(root.value, dict) and root.value.keys() & {"op", "predicate"}:
+                # A file that is one native tree is a block named after the file.
+                name = self.path.rpartition("/")[2].rpartition(".")[0]
+                return _as_policy([Block(name, root, root.line, root.column)])
+            return root
 
     @lazy
     def lines(self) -> list[str]:
@@ -65,3 +74,25 @@ class PolicyFile:
                 return node.line, node.column
             found, column = (line, index + 1), index + 1
         return found
+
+
+def _as_policy(blocks: list[Block]) -> Node:
+    """Each block is a named tree, and one with `each` is a rule too."""
+    trees: dict[str, Node] = {}
+    rules: dict[str, Node] = {}
+    places: dict[str, tuple[int, int]] = {}
+    for name, root, *place in blocks:
+        if name in places:
+            raise TextError(f'the block "{name}" is already defined on line {places[name][0]}', place[0], place[1])
+        places[name] = place[0], place[1]
+        given = root.value if isinstance(root.value, dict) else {}
+        if "each" not in given:
+            trees[name] = root
+        elif given.keys() & {"require", "forbid"}:
+            rules[name] = root
+        else:
+            tree = {key: value for key, value in given.items() if key not in _RULE_KEYS}
+            trees[name] = Node(tree, root.line, root.column, keys=root.keys)
+            rule = {key: value for key, value in given.items() if key in _RULE_KEYS}
+            rules[name] = Node({**rule, "require": trees[name]}, root.line, root.column, keys=root.keys)
+    return Node({"define": Node(trees, 1, 1, keys=places), "rules": Node(rules, 1, 1, keys=places)}, 1, 1)

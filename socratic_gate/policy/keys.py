@@ -18,7 +18,7 @@ from socratic_gate.policy.shapes import (
     record,
     text,
 )
-from socratic_gate.syntax.dates import check_date_format
+from socratic_gate.syntax.dates import check_date_format, parse_duration
 from socratic_gate.syntax.formats import FORMATS
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
@@ -49,9 +49,40 @@ def _check_branch(name: str) -> None:
         raise TextError(f'"{name}" is not the name of a branch')
 
 
+def _read_argv(node: Node, what: str) -> list[str]:
+    if (
+        not isinstance(node.value, list)
+        or not node.value
+        or not all(isinstance(word.value, str) for word in node.value)
+    ):
+        raise mistake(
+            node, f"{what} must be a list: the program, then each argument", "no shell is used: [sh, check.sh]"
+        )
+    return [str(word.value) for word in node.value]
+
+
+def _check_as_of(name: str) -> None:
+    if not all(name.partition(".")):
+        raise TextError("`as_of` is written DOMAIN.FIELD")
+
+
+def _check_url(url: str) -> None:
+    if not url.startswith(("http://", "https://")) or "@" in url.split("/")[2]:
+        raise TextError("a url starts with http:// or https://, and holds no password", hint="keys go in `key_env`")
+
+
+def _check_variable(name: str) -> None:
+    if not name.isidentifier() or not name.isascii():
+        raise TextError("`key_env` is the name of an environment variable, never the key itself")
+
+
 TEXT = text()
 REGEX = text(compile_regex)
 GLOBS = list_of(text(check_glob))
+DURATION = Shape(
+    lambda node, what: parse_duration(text(parse_duration).read(node, what)), {"type": ["string", "number"]}
+)
+ARGV = Shape(_read_argv, {"type": "array", "items": TEXT.schema, "minItems": 1})
 CONDITION = raw({"$ref": "#/$defs/condition"})
 
 WHY = Key(TEXT, "The reason, shown with every finding.")
@@ -106,6 +137,35 @@ DOCUMENT = {
     "existing": EXISTING,
 }
 
+FILES = Key(GLOBS, "Other files that it runs or imports. They are trusted with it, and taken from the target in CI.")
+TIMEOUT = Key(DURATION, "How long it may take, such as `30s`.")
+
+CANON = {
+    "file": Key(TEXT, "A JSON file."),
+    "sqlite": Key(TEXT, "An SQLite database, which is opened read-only."),
+    "mcp": Key(ARGV, "The command that starts a state-canon server."),
+    "max_age": Key(DURATION, "Older data is unknown, such as `24h`."),
+    "as_of": Key(text(_check_as_of), "DOMAIN.FIELD that holds the data's time. The default is `meta.reconciled_at`."),
+    "timeout": TIMEOUT,
+    "files": FILES,
+}
+
+COMMAND = {
+    "run": Key(ARGV, "The program and its arguments.", required=True),
+    "files": FILES,
+    "timeout": TIMEOUT,
+    "ttl": Key(DURATION, "How long a true or false result may be reused for the same files."),
+}
+
+JUDGE = {
+    "run": Key(ARGV, "A program that reads a chat request as JSON and prints the answer."),
+    "url": Key(text(_check_url), "An OpenAI-compatible endpoint, up to `/v1`."),
+    "model": Key(TEXT, "The model to ask for."),
+    "key_env": Key(text(_check_variable), "The environment variable that holds the key."),
+    "timeout": TIMEOUT,
+    "files": FILES,
+}
+
 POLICY = {
     "version": Key(Shape(_read_version, {"const": VERSION}), "The version of the policy format: 1."),
     "rules": Key(map_of(record(RULE)), "The rules, by id."),
@@ -113,6 +173,10 @@ POLICY = {
     "define": Key(map_of(CONDITION), "Named conditions, for use in other conditions."),
     "data": Key(map_of(raw({})), "Named constants, read as `data.NAME`."),
     "severity": Key(map_of(choice(*SEVERITIES, "off")), "A severity, or `off`, for a rule id or a glob of ids."),
+    "canon": Key(map_of(record(CANON)), "Sources of the recorded state of the world, by name."),
+    "commands": Key(map_of(record(COMMAND)), "Programs for `command(name)`, by name."),
+    "plugins": Key(list_of(TEXT), "Python files that register predicates."),
+    "judge": Key(record(JUDGE), "The model behind `judge(question)`."),
     "target": Key(text(_check_branch), "The branch that work merges into."),
     "merge": Key(choice("squash", "merge", "rebase"), "`squash` if branches are squashed when they merge."),
     "timezone": Key(text(_check_zone), "The time zone of `now` and `today`. The default is UTC."),

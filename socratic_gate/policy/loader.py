@@ -14,7 +14,8 @@ from socratic_gate.policy.doctypes import Spec, lower_type, read_type
 from socratic_gate.policy.expressions import Context
 from socratic_gate.policy.files import PolicyFile
 from socratic_gate.policy.model import SUBJECTS
-from socratic_gate.policy.shapes import Record, key_mistake, mistake, record
+from socratic_gate.policy.programs import canon_spec, judge_spec, registered_names
+from socratic_gate.policy.shapes import Record, items, key_mistake, mistake, record
 from socratic_gate.policy.sources import Source
 from socratic_gate.policy.trees import reads_of
 from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES
@@ -28,6 +29,8 @@ _NAMED = {
     "documents": "document type",
     "define": "definition",
     "data": "constant",
+    "canon": "canon source",
+    "commands": "command",
     "severity": "severity for",
 }
 
@@ -50,6 +53,12 @@ class Loader:
         self.data_files: dict[str, PolicyFile | None] = {}
         self.types: dict[str, Spec] = {}
         self.size = 0
+        # What the policy says of canon, commands, plugins and the judge.
+        self.outside: dict[str, Any] = {}
+        self.canon_files: set[str] = set()
+        self.trees: dict[str, Spec] = {}
+        self.constants: dict[str, Any] = {}
+        self.read: set[str] = set()
 
     def load(self) -> dict[str, Any]:
         for file, written in self._read_files():
@@ -60,9 +69,14 @@ class Loader:
         self._set_severities(rules)
         for rule in rules.values():
             rule["reads"] = sorted(reads_of(rule.get("when")) | reads_of(rule["require"]))
+            self.read.update(rule["reads"])
             self._note_references(rule)
         return {
             **{key: setting.value for key, setting in self.settings.items()},
+            **self.outside,
+            "data": self.constants,
+            # Only the trees that are evaluated by name; others were copied into the rules that use them.
+            "trees": {name: tree for name, tree in self.trees.items() if {f"tree {name}", f"home {name}"} & self.read},
             "documents": self.types,
             "rules": list(rules.values()),
             "hash": self._hash(),
@@ -84,7 +98,7 @@ class Loader:
             if isinstance(written, Record):
                 with self.files[path].blamed():
                     self._read_data_files(path, written)
-        for path in self.data_files:
+        for path in (*self.data_files, *self.canon_files):
             read.pop(path, None)
             self.files.pop(path, None)
         # A broken policy file leaves the data that it names looking broken too, so YAML is blamed first.
@@ -97,6 +111,15 @@ class Loader:
         for document in written.get("documents", {}).values():
             if "schema" in document:
                 document["bundle"] = self._read_schema(path, document["schema"])
+        for name, source in written.get("canon", {}).items():
+            written["canon"][name] = canon_spec(source, path)
+            self.canon_files.update(written["canon"][name].get("paths", ()))
+        if "judge" in written:
+            written["judge"] = judge_spec(written["judge"])
+        for node in items(written.at("plugins")) if written.pop("plugins", None) else ():
+            plugins = self.outside.setdefault("plugins", {"paths": [], "names": []})
+            plugins["paths"].append(self._find(path, node, "plugin"))
+            plugins["names"] += registered_names(self.data_files[plugins["paths"][-1]] or self.files[path])
 
     def _read_schema(self, holder: str, node: Node) -> Any:
         from socratic_gate.syntax.schemas import bundle
@@ -158,16 +181,20 @@ class Loader:
                 self.types[name]["schema"] = written["bundle"]
 
     def _read_rules(self) -> dict[str, Spec]:
-        data = {name: entry.value.natural() for name, entry in self.named["data"].items()}
+        self.constants = {name: entry.value.natural() for name, entry in self.named["data"].items()}
+        for section in ("canon", "commands"):
+            self.outside[section] = {name: dict(entry.value) for name, entry in self.named[section].items()}
+        plugins = self.outside.get("plugins", {}).get("names", [])
+        sections = {**self.outside, "plugins": plugins, "judge": "judge" in self.settings}
         defined = {name: (entry.file, entry.value) for name, entry in self.named["define"].items()}
-        context = Context(None, self.types, data, defined, {})
+        context = Context(None, self.types, self.constants, defined, {}, sections)
         for name, (node, file, holder) in self.named["define"].items():
             with file.blamed():
                 if name in NAMES or name in FUNCTIONS or name in ("data", "true", "false"):
                     raise key_mistake(holder, name, f'"{name}" is already a name in the language', "choose another")
                 conditions = Conditions(file, context)
                 conditions.expanding.append(name)
-                conditions.tree(node)
+                self.trees[name] = conditions.tree(node)
         rules: dict[str, Spec] = {}
         for name, (written, file, _) in self.named["documents"].items():
             with file.blamed():
@@ -217,6 +244,7 @@ class Loader:
             }
         if "fix" in written:
             rule["fix"] = conditions.template(written.at("fix"))
+            self.read |= conditions.fix_reads
         self.size = conditions.size
         return rule
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from socratic_gate.evidence.documents import DocumentType
 from socratic_gate.evidence.facts import lazy
+from socratic_gate.evidence.objects import Snapshot
 from socratic_gate.logic.tree import Connective, Node
 from socratic_gate.policy.trees import build
 
@@ -58,10 +59,15 @@ class Rule:
 
 
 class Policy:
-    def __init__(self, data: dict[str, Any], source: str) -> None:
+    def __init__(self, data: dict[str, Any], source: str, place: str = "", snapshot: Snapshot | None = None) -> None:
         self.data = data
-        # Where it was read from, as the report names it.
+        # Where it was read from: as the report names it, as a sentence does, and its files if git holds them.
         self.source = source
+        self.place = place
+        self.snapshot = snapshot
+        # Set in CI for the target's policy, whose programs run without a record of trust.
+        self.is_trusted = False
+        self._trees: dict[str, Node] = {}
         self.hash: str = data["hash"]
         self.target: str | None = data.get("target")
         self.timezone: str = data.get("timezone", "UTC")
@@ -69,5 +75,7 @@ class Policy:
         self.types = {name: DocumentType(name, spec) for name, spec in data["documents"].items()}
         self.rules = [Rule(rule) for rule in data["rules"] if rule["severity"] != "off"]
 
-    def rules_for(self, each: str) -> list[Rule]:
-        return [rule for rule in self.rules if rule.each == each]
+    def named_tree(self, name: str) -> Node:
+        if name not in self._trees:
+            self._trees[name] = build(self.data["trees"][name])
+        return self._trees[name]

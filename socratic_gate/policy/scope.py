@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from socratic_gate.evidence.changes import Change, change_of
@@ -10,23 +11,30 @@ from socratic_gate.evidence.commits import Commit
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.history import Branch
-from socratic_gate.evidence.library import Library, Shelf
+from socratic_gate.evidence.library import Shelf
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.logic.truth import Truth
 
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from socratic_gate.evidence.canon import Canon
     from socratic_gate.policy.model import Policy
+    from socratic_gate.policy.outside import Outside
 
 
 class World:
     """The evidence that is the same for every subject of one check."""
 
-    def __init__(self, policy: Policy, library: Library, branch: Branch, gate: str, when: datetime | None) -> None:
+    def __init__(self, policy: Policy, whole: Change, branch: Branch, gate: str, when: datetime | None) -> None:
         self.policy = policy
-        self.library = library
+        self.library = whole.library
+        self.base, self.head = whole.base, whole.head
         self.branch = branch
         self.gate = gate
         self.when = when
+        # Set in the first of two commit hooks, when the second is sure to run.
+        self.message_follows = False
         # For whatever a leaf works out once and other subjects can share.
         self.memo: dict[Any, Any] = {}
 
@@ -34,11 +42,22 @@ class World:
     def now(self) -> Moment:
         return Moment(self.when, self.policy.timezone)
 
+    @lazy
+    def outside(self) -> Outside:
+        from socratic_gate.policy.outside import Outside
+
+        return Outside(self)
+
+    def close(self) -> None:
+        """End the programs that were started for evidence."""
+        if "outside" in self.__dict__:
+            self.__dict__.pop("outside").stack.close()
+
 
 class Scope:
     """One subject: a change, narrowed to a file or a commit, with the variables of enclosing quantifiers."""
 
-    __slots__ = ("_change", "doubted", "own_commit", "own_file", "variables", "world")
+    __slots__ = ("_change", "doubted", "evidence", "own_commit", "own_file", "variables", "world")
 
     def __init__(
         self, world: World, change: Change | None, file: File | None = None, commit: Commit | None = None
@@ -48,8 +67,9 @@ class Scope:
         self.own_file = file
         self.own_commit = commit
         self.variables: dict[str, Any] = {}
-        # Set when the leaf being evaluated has drawn on opinion.
+        # Whether the leaf being evaluated has drawn on opinion, and what a program said to it.
         self.doubted = False
+        self.evidence: Any = None
 
     def bind(self, name: str, value: Any) -> Scope:
         inner = Scope(self.world, self._change, self.own_file, self.own_commit)
@@ -77,6 +97,25 @@ class Scope:
             return self.own_commit
         branch = self.world.branch
         return branch.last_to_touch(self.own_file.path) if self.own_file else branch.last
+
+    @property
+    def canon(self) -> Canon:
+        return self.world.outside.canon
+
+    @property
+    def context(self) -> Mapping[str, Any]:
+        from socratic_gate.policy.contexts import GateContext
+
+        return GateContext(self)
+
+    def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> tuple[Truth, bool, Any]:
+        from socratic_gate.policy.values import to_json
+
+        outcome = self.world.outside.plugin(name, to_json(args, whole=True), to_json(kwargs, whole=True), self)
+        if outcome[0] is None:
+            said = outcome[2].get("error") if isinstance(outcome[2], dict) else None
+            raise Unknown("unreadable", said or f"{name} is undecided: {to_json(outcome[2])}")
+        return outcome
 
     def shelf(self, type: str) -> Shelf:
         library = self.world.library

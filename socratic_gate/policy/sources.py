@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import sys
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
@@ -12,7 +11,7 @@ from socratic_gate.evidence.git import MAX_CONTENT
 from socratic_gate.evidence.objects import LINK, SUBMODULE, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.model import Policy
-from socratic_gate.syntax.nodes import MAX_TREE_DEPTH
+from socratic_gate.syntax.nodes import allow_deep_trees
 
 FOLDERS = (".socratic-gate", "policies")
 SUFFIXES = (".yaml", ".yml", ".json", ".vsl", ".vsm")
@@ -145,8 +144,7 @@ def _files_under(folder: str) -> list[str]:
 def load_policy(source: Source, cache: Cache | None = None) -> Policy:
     if not source.paths:
         raise GateError(f"there is no policy in {source.place}", f"write one in {FOLDERS[0]}/policy.yaml")
-    # The deepest tree allowed takes a few frames for each level.
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_TREE_DEPTH))
+    allow_deep_trees()
     cache = cache or Cache(None)
     data = cache.load("policy", source.key)
     if data is None or any(source.stamp(path) != stamp for path, stamp in data["data_files"].items()):
@@ -157,4 +155,4 @@ def load_policy(source: Source, cache: Cache | None = None) -> Policy:
                 raise GateError(f"cannot load {path}: it is a link that leads nowhere, or out of the repository")
         data = compile_policy(source)
         cache.save("policy", source.key, data)
-    return Policy(data, source.name)
+    return Policy(data, source.name, source.place, source.snapshot if isinstance(source, StoredSource) else None)

@@ -87,7 +87,9 @@ def _call(name: str, arguments: list[Term], keywords: dict[str, Term]) -> Getter
         if parameter.kind == "maybe":
             # The function reads such an argument itself, so that it can tell absence from failure.
             get = compile_term(["const", get])
-        steps.append((get, _COERCIONS.get(parameter.kind, values.as_text), parameter.arity == "*"))
+        steps.append(
+            (get, _COERCIONS.get(parameter.kind, values.as_text), parameter.arity == "*" and parameter.kind != "any")
+        )
     named = {keyword: compile_term(term) for keyword, term in keywords.items()}
     run = function.call
 
@@ -146,7 +148,7 @@ def write_term(term: Term) -> str:
             return f"{_operand(owner)}[{write_term(start)}:{write_term(stop)}]"
         case ["cmp" | "math", sign, left, right]:
             return f"{write_term(left) if left[0] == 'math' else _operand(left)} {sign} {_operand(right)}"
-        case ["call", name, arguments, keywords]:
+        case ["call", "predicate", [["const", name], *arguments], keywords] | ["call", name, arguments, keywords]:
             named = [f"{keyword}={write_term(value)}" for keyword, value in keywords.items()]
             return f"{name}({', '.join([*map(write_term, arguments), *named])})"
         case ["logic", op, *parts]:

@@ -1,7 +1,7 @@
 """A checked tree, which is plain data, to nodes that the engine can evaluate.
 
 Every node of the data has `op`. A connective has `children`; `every` and `some` also have `variable` and
-`term`; a `leaf` has a `term`; a `check` names one of the document checks.
+`term`; a `leaf` has a `term`; a `check` names one of the document checks; a `predicate` or a `claim` is native.
 """
 
 from __future__ import annotations
@@ -28,6 +28,8 @@ class Written(Node):
         self.at = tree["at"]
         self.reads: Sequence[str] = tree.get("reads", ())
         self.variables = tree.get("variables", ())
+        if "notes" in tree:
+            self.notes = tree["notes"]
 
     def key(self, scope: Scope) -> Hashable:
         if not self.variables:
@@ -50,14 +52,14 @@ class Written(Node):
 
 class Leaf(Written):
     def evaluate(self, scope: Scope) -> Result:
-        scope.doubted = False
+        scope.doubted, scope.evidence = False, None
         try:
             value = self.get(scope)
             if value is not True and value is not False:
                 value = values.truthy(value)
         except Unknown as unknown:
             return self.unknown(scope, unknown)
-        return Result(self, scope, value, not scope.doubted)
+        return Result(self, scope, value, not scope.doubted, scope.evidence)
 
 
 class Loop(Written, Quantifier):
@@ -84,9 +86,15 @@ def build(tree: Tree) -> Node:
         from socratic_gate.policy.checks import CHECKS
 
         return CHECKS[tree["check"]](tree)
+    if op in ("predicate", "claim"):
+        from socratic_gate.policy.native_nodes import Claim, Predicate
+
+        return Predicate(tree) if op == "predicate" else Claim(tree)
     node = Connective(op, [build(child) for child in tree["children"]], tree.get("needed", 0))
     node.text = str(tree.get("text", op))
     node.at = tree.get("at", "")
+    if "notes" in tree:
+        node.notes = tree["notes"]
     return node
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from socratic_gate.evidence.clock import Moment, Weekday
 from socratic_gate.evidence.documents import Document
 from socratic_gate.evidence.facts import Excerpt, Facts
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.records import Bit, Matches, Record
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.formats import field_key
 
 _KINDS = {bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
+_KINDS |= {Bit: "a number", Matches: "a list", Record: "a mapping"}
 # By name, so that a check with no dates in it never imports datetime.
 _NAMED_KINDS = {"date": "a date", "datetime": "a time", "timedelta": "a length of time", "NoneType": "null"}
 _ORDERED = ("text", "a number", "a date", "a time", "a length of time")
@@ -52,7 +54,7 @@ def misfit(value: Any, wanted: str, remedy: str = "") -> Unknown:
 
 
 def truthy(value: Any) -> bool:
-    if isinstance(value, bool | str | list | dict):
+    if isinstance(value, bool | str | list | dict | Bit):
         return bool(value)
     if isinstance(value, Document):
         return value.entry is not None
@@ -71,6 +73,8 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     kinds = kind_of(left), kind_of(right)
     if kinds[0] == kinds[1]:
         return left, right
+    if "a boolean" in kinds and (isinstance(left, Bit | Matches) or isinstance(right, Bit | Matches)):
+        return bool(left), bool(right)
     if set(kinds) == {"a date", "a time"}:
         return (left, right.date()) if kinds[0] == "a date" else (left.date(), right)
     reason = f"cannot compare unlike types: {quote(left)} is {kinds[0]} and {quote(right)} is {kinds[1]}"
@@ -158,7 +162,7 @@ def member(value: Any, name: str) -> Any:
     if found is None:
         found = next((item for key, item in value.items() if field_key(key) == field_key(name)), None)
     if found is None or found == "":
-        raise Unknown("absent", f"{quote(value)} has no {name}")
+        raise Unknown("absent", f"{value.label if isinstance(value, Record) else quote(value)} has no {name}")
     return found
 
 
@@ -195,7 +199,7 @@ def to_json(value: Any, whole: bool = False) -> Any:
         shown = value if whole else value[:_SHOWN_ITEMS]
         more = [f"... and {len(value) - len(shown):,} more"] if len(shown) < len(value) else []
         return [to_json(item, whole) for item in shown] + more
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {str(key): to_json(item, whole) for key, item in value.items()}
     if isinstance(value, Document):
         return value.path

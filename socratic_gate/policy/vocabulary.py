@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 from socratic_gate.evidence.clock import Moment
@@ -60,7 +61,8 @@ NAMES = {
 
 class Parameter(NamedTuple):
     name: str
-    # any, text, number, list, regex, glob, type (a document type) or maybe (a value that may be absent).
+    # any, text, number, list, regex, glob, maybe (a value that may be absent), or text that the loader
+    # checks against the policy: type, domain, tree, command, question.
     kind: str
     # "" if required, "?" if optional, "*" for one or more, "**" for keywords.
     arity: str
@@ -78,7 +80,16 @@ class Function(NamedTuple):
     remedy: tuple[str, str] | None
 
 
-FUNCTIONS: dict[str, Function] = {}
+class _Functions(dict[str, Function]):
+    def __missing__(self, name: str) -> Function:
+        # Few policies use these, and none should wait for them to load unless it does.
+        import_module("socratic_gate.policy.outside_functions")
+        if name not in self:
+            raise KeyError(name)
+        return self[name]
+
+
+FUNCTIONS = _Functions()
 
 
 def function(

@@ -7,7 +7,7 @@ from typing import Any
 
 from socratic_gate.policy.checks import either
 from socratic_gate.policy.values import quote
-from socratic_gate.report.lines import Line, labelled
+from socratic_gate.report.lines import Line, labelled, visible
 
 Data = dict[str, Any]
 
@@ -92,3 +92,17 @@ def _change(data: Data, width: int) -> Iterator[Line]:
         ("verdict: ", "bold"),
         (data["verdict"], "bold red" if data["verdict"] == "block" else "bold green"),
     ]
+
+
+def why_lines(answer: Data, width: int) -> list[Line]:
+    if not answer["findings"]:
+        return [[("nothing stands in the way of the staged change", "")]]
+    lines: list[Line] = [[("the last commit was blocked:", "")]] * (answer["about"] != "staged")
+    for finding in answer["findings"]:
+        place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part and finding["path"])
+        lines.append([(finding["rule"], "bold"), (f" at {place}" * bool(place), "")])
+        for text in list(dict.fromkeys(cause["text"] for cause in finding["causes"]))[:10]:
+            lines += labelled("  cause: ", visible(text), width)
+        for fix in finding["fixes"]:
+            lines += labelled(f"  fix {fix['n']}: ", visible(fix["label"]), width, "green")
+    return lines

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 MAX_NODES = 100_000
@@ -12,6 +13,11 @@ MAX_NESTING = 2 * MAX_TREE_DEPTH + 10
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}").fullmatch
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+").fullmatch
+
+
+def allow_deep_trees() -> None:
+    """The deepest tree allowed takes a few frames for each of its levels."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_TREE_DEPTH))
 
 
 class Node:

@@ -76,7 +76,7 @@ def test_files_outside_a_sparse_checkout_are_still_there(repo, index):
     assert repo.outcomes(mode="all") == {("adr.field.see", "adr/1.md"): "fail"}
 
 
-@pytest.mark.parametrize("mode", ["staged"])
+@pytest.mark.parametrize("mode", ["staged", "worktree", "all"])
 def test_a_policy_outside_a_sparse_checkout_still_judges(repo, mode):
     repo.policy(NO_TODO, {"src/a": "1"})
     repo.git("sparse-checkout", "set", "src")

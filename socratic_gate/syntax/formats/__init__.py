@@ -40,6 +40,7 @@ FORMATS: dict[str, Format] = {
         Format("yaml", "The whole file is a YAML mapping", (".yaml", ".yml"), "yaml_file"),
         Format("json", "The whole file is a JSON object", (".json",), "json_file"),
         Format("toml", "The whole file is a TOML table", (".toml",), "toml_file"),
+        Format("vsm", "A header in `⟦ ⟧` that names the type, and `@key value` lines", (".vsm",), "vsm"),
         Format("inline", "`Status: value` lines, table rows and sections in the prose", (), "inline"),
     )
 }

@@ -1,0 +1,37 @@
+"""The programs of a policy, as they stand in the working tree or a commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from socratic_gate.analysis.topics import working_policy
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.diffs import worktree_staged
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.history import resolve
+from socratic_gate.evidence.objects import Objects
+from socratic_gate.evidence.trust import Program
+from socratic_gate.gate.check import cache_of, stored_source
+from socratic_gate.gate.proposals import Index
+from socratic_gate.policy.outside import programs_of
+from socratic_gate.policy.sources import load_policy
+
+
+@contextmanager
+def programs_in(git: Git, revision: str | None, folder: str | None) -> Iterator[list[Program]]:
+    objects = Objects(git)
+    with ExitStack() as stack:
+        if revision is None and git.has_worktree:
+            stack.enter_context(worktree_staged(git, untracked=True))
+            policy, home = working_policy(git, folder), Index(objects, None).snapshot
+        else:
+            oid = resolve(git, revision or "HEAD")
+            if oid is None:
+                raise GateError(f'there is no commit "{revision or "HEAD"}"')
+            source = stored_source(objects, oid)
+            policy, home = (
+                working_policy(git, folder) if folder else load_policy(source, cache_of(git)),
+                source.snapshot,
+            )
+        yield [Program(what, spec, home, home) for what, spec in programs_of(policy)]

@@ -1,0 +1,75 @@
+"""One HTTP request, with a deadline on the whole of it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+
+from socratic_gate.evidence.git import MAX_CONTENT
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.version import __version__
+
+
+class Reply(NamedTuple):
+    status: int
+    # By lower-case name.
+    headers: dict[str, str]
+    body: bytes
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """A redirect would take the key to wherever the server pleases."""
+
+    def redirect_request(self, *details: Any, **more: Any) -> None:
+        return None
+
+
+def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Reply:
+    """Any reply, whatever its status. No reply is an Unknown, whose text never holds the key."""
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Unknown("unreadable", f"the key for {what} holds characters that no key has")
+    sent = {
+        "User-Agent": f"socratic-gate/{__version__}",
+        **headers,
+        **({"Authorization": f"Bearer {key}"} if key else {}),
+    }
+    outcome: list[Reply | Exception] = []
+
+    def request() -> None:
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https"):
+                raise ValueError("its address does not start with http:// or https://")
+            local = parts.hostname in ("localhost", "127.0.0.1", "::1")
+            opener = build_opener(_NoRedirects, ProxyHandler({} if local else None))
+            try:
+                reply = opener.open(Request(url, body, sent), timeout=timeout)
+            except HTTPError as refusal:
+                reply = refusal
+            with reply:
+                named = {name.lower(): value for name, value in reply.headers.items()}
+                outcome.append(Reply(reply.status, named, reply.read(MAX_CONTENT)))
+        except (OSError, ValueError, HTTPException) as problem:
+            outcome.append(problem)
+
+    # A socket's own timeout starts again with every byte, so a slow drip would never reach it.
+    worker = threading.Thread(target=request, daemon=True)
+    worker.start()
+    worker.join(timeout)
+    if not outcome:
+        raise Unknown("unreadable", f"{what} timed out: no answer within {timeout:g} seconds", None, "try again")
+    if isinstance(outcome[0], Exception):
+        reason = without(key, str(getattr(outcome[0], "reason", outcome[0])))
+        raise Unknown("unreadable", f"{what} cannot be reached: {reason}", None, "try again once it is up")
+    return outcome[0]
+
+
+def without(key: str, text: str) -> str:
+    """Servers quote a key back when they refuse it."""
+    return text.replace(key.strip(), "***") if key.strip() else text

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.evidence.git import Git
+from socratic_gate.frontends import options
+from socratic_gate.frontends.commit_hooks import last_blocked
+from socratic_gate.gate.check import open_case
+from socratic_gate.report.explanations import why_lines
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import columns, show
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="?", metavar="RULE", help="only this rule, whether or not it blocks")
+    parser.add_argument("--message-file", metavar="FILE", help="the commit message")
+    options.add_policy(parser)
+    options.add_format(parser)
+    parser.set_defaults(range=None, mode=None)
+
+
+def run(arguments: Namespace) -> int:
+    def chosen(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if arguments.rule is None:
+            return [finding for finding in findings if finding["blocking"]]
+        return [each for each in findings if each["rule"] == arguments.rule and each["outcome"] != "deferred"]
+
+    with Git() as git:
+        with open_case(git, "staged", options.message_of(git, arguments), options.options_of(arguments)) as case:
+            rules = [rule.id for rule in case.policy.rules]
+            if arguments.rule not in (None, *rules):
+                raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
+            staged = chosen(case.report().to_dict()["findings"])
+        # A bad message, or a change made by `git commit -a`, leaves nothing wrong in the index.
+        earlier = [] if staged else chosen(last_blocked(git))
+    answer = {"version": 1, "about": "last-blocked-commit" if earlier else "staged", "findings": staged or earlier}
+    if arguments.format == "json":
+        write_json(answer, sys.stdout)
+    else:
+        show(why_lines(answer, columns(sys.stdout)), sys.stdout)
+    return 0

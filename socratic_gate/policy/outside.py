@@ -1,0 +1,219 @@
+"""Evidence from outside the change: canon, and the programs that a policy names. Loaded only if a leaf asks."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.canon import Canon, CanonSource, JsonStore, Store, failure
+from socratic_gate.evidence.facts import lazy
+from socratic_gate.evidence.history import tree_of
+from socratic_gate.evidence.objects import LINK, Snapshot
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.logic.truth import Truth
+
+if TYPE_CHECKING:
+    from socratic_gate.evidence.judge import Model
+    from socratic_gate.evidence.processes import Child, Workplace
+    from socratic_gate.evidence.trust import Program
+    from socratic_gate.policy.model import Policy
+    from socratic_gate.policy.scope import Scope, World
+
+T = TypeVar("T")
+Evidence = dict[str, Any]
+
+_COMMAND_TIMEOUT = 30
+_CANON_TIMEOUT = 10
+
+
+def programs_of(policy: Policy) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Every part of a policy that needs trust: what to call it, and its settings."""
+    data = policy.data
+    yield from ((f"the command {name}", spec) for name, spec in data.get("commands", {}).items())
+    yield from ((f"canon {name}", spec) for name, spec in data.get("canon", {}).items() if "run" in spec)
+    if "plugins" in data:
+        yield "the plugins", {"paths": data["plugins"]["paths"]}
+    if "judge" in data:
+        yield "the judge", data["judge"]
+
+
+class Outside:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.data = world.policy.data
+        self.git = world.library.objects.git
+        self.stack = ExitStack()
+        self._known: dict[Any, Any] = {}
+        self._calls = 0
+
+    def once(self, key: Any, find: Callable[[], T]) -> T:
+        """Nothing outside is asked twice in one check, even if it failed."""
+        if key not in self._known:
+            try:
+                self._known[key] = find()
+            except Unknown as unknown:
+                self._known[key] = unknown
+        if isinstance(self._known[key], Unknown):
+            raise self._known[key]
+        found: T = self._known[key]
+        return found
+
+    def trusted(self, what: str, change: Snapshot) -> Program:
+        from socratic_gate.evidence.trust import Program, TrustStore
+
+        policy = self.world.policy
+        program = Program(what, dict(programs_of(policy))[what], policy.snapshot or self.world.head, change)
+        if policy.is_trusted:
+            return program
+        try:
+            if program.digest() in TrustStore(self.git).records:
+                return program
+        except (GateError, OSError) as problem:
+            raise Unknown("unreadable", f"cannot tell whether {what} is trusted: {problem}") from None
+        revision = f" {policy.source[:12]}" if policy.place.startswith("commit") else ""
+        reason = f"{what} is not trusted in this clone, as it now stands, so it was not run"
+        raise Unknown("unreadable", reason, None, f"read it, then run `socratic-gate trust{revision}`")
+
+    def _workplace(self, program: Program, stack: ExitStack) -> Workplace:
+        return program.workplace(stack, self.world.gate)
+
+    @lazy
+    def canon(self) -> Canon:
+        return Canon(
+            {
+                name: CanonSource(name, spec, partial(self._open_canon, name, spec), lambda: self.world.now.when)
+                for name, spec in self.data.get("canon", {}).items()
+            }
+        )
+
+    @lazy
+    def _before(self) -> Snapshot:
+        """The target's tip, as push and CI will see it, so that no commit on the branch can vouch for another."""
+        since = self.world.branch.since
+        return Snapshot(self.world.library.objects, tree_of(self.git, since)) if since else self.world.base
+
+    def _open_canon(self, name: str, spec: dict[str, Any]) -> Store:
+        timeout = spec.get("timeout", _CANON_TIMEOUT)
+        if "run" in spec:
+            from socratic_gate.evidence.canon_mcp import McpStore
+            from socratic_gate.evidence.processes import Child
+
+            # The server runs among the files from before the change, which are the state that it reports.
+            place = self._workplace(self.trusted(f"canon {name}", self._before), self.stack)
+            return McpStore(name, self.stack.enter_context(Child(f"canon {name}", spec["run"], place, timeout, None)))
+        where = self._canon_file(name, spec["paths"])
+        if spec["kind"] == "file":
+            return JsonStore(name, where)
+        from socratic_gate.evidence.canon_sqlite import SqliteStore
+
+        store = SqliteStore(name, where, timeout)
+        self.stack.callback(store.close)
+        return store
+
+    def _canon_file(self, name: str, candidates: list[str]) -> bytes | str:
+        """A tracked file's content from before the change, or the path of an untracked one."""
+        top, before, head = self.git.top, self._before, self.world.head
+        for path in candidates:
+            if (entry := before.file(path)) and entry[0] != LINK:
+                return before.objects.content(path, entry)
+        for path in candidates:
+            real = os.path.realpath(os.path.join(top, path))
+            inside = real[len(top) + 1 :].replace(os.sep, "/") if real.startswith(top + os.sep) else None
+            parts = path.split("/")
+            on_the_way = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)] + [inside] * bool(inside)
+            entry = before.file(inside) if inside else None
+            if any(
+                head.file(step) not in (None, before.file(step)) for step in on_the_way[: -1 if entry else None] if step
+            ):
+                reason = f"is missing: {path} comes with this change, and only the target's copy counts"
+                raise failure(name, reason, f"land {path} on the target first")
+            if inside and entry:
+                return before.objects.content(inside, entry)
+            if os.path.isfile(real):
+                return real
+        raise failure(name, f"is missing: there is no file {candidates[0]}")
+
+    def command(self, name: str, scope: Scope) -> tuple[bool, Evidence]:
+        head = scope.change.head
+        state = (head.tree, repr(sorted(head.overlay.items())))
+        return self.once(("command", name, state), lambda: self._run_command(name, head, state))
+
+    def _run_command(self, name: str, head: Snapshot, state: tuple[str, str]) -> tuple[bool, Evidence]:
+        from hashlib import sha256
+
+        from socratic_gate.evidence.processes import Child
+
+        program = self.trusted(f"the command {name}", head)
+        spec, cache = program.spec, self.world.library.cache
+        # A result holds only for the files that the command saw.
+        key = sha256(ascii((program.digest(), state, self.world.gate)).encode()).hexdigest() if "ttl" in spec else ""
+        if key and (kept := cache.load("result", key)) and 0 <= time.time() - kept["at"] < spec["ttl"]:
+            return kept["evidence"]["exit"] == 0, {**kept["evidence"], "cached": True}
+        with ExitStack() as stack:
+            place, timeout = self._workplace(program, stack), spec.get("timeout", _COMMAND_TIMEOUT)
+            child = stack.enter_context(Child(program.what, spec["run"], place, timeout, b""))
+            status, words = child.wait(), child.last_words()
+        if status not in (0, 1):
+            reason = f"{program.what} exited with {status}, which is neither 0 nor 1" + f": {words}" * bool(words)
+            raise Unknown("unreadable", reason, None, f"mend {program.what}, and try again")
+        evidence = {"exit": status, **({"output": words} if words else {})}
+        if key:
+            cache.save("result", key, {"at": time.time(), "evidence": evidence})
+        return status == 0, evidence
+
+    def plugin(self, name: str, args: list[Any], kwargs: dict[str, Any], scope: Scope) -> tuple[Truth, bool, Any]:
+        """A plugin predicate's truth, whether it is certified, and its evidence."""
+        head = scope.change.head
+
+        def call() -> tuple[Truth, bool, Any]:
+            host = self.once(("plugins", head.tree, id(head.overlay)), lambda: self._start_plugins(head))
+            self._calls += 1
+            host.send({"id": self._calls, "name": name, "args": args, "kwargs": kwargs})
+            reply = host.answer(self._calls)
+            return reply["truth"], reply["certified"], reply["evidence"]
+
+        return self.once(("plugin", name, head.tree, repr((args, kwargs))), call)
+
+    def _start_plugins(self, head: Snapshot) -> Child:
+        from socratic_gate.evidence.processes import Child
+
+        program = self.trusted("the plugins", head)
+        argv = [sys.executable, "-P", "-E", "-B", "-m", "socratic_gate.frontends.plugin_host", *program.spec["paths"]]
+        place = self._workplace(program, self.stack)
+        return self.stack.enter_context(Child("a plugin", argv, place, _COMMAND_TIMEOUT, None))
+
+    @property
+    def model(self) -> Model:
+        from socratic_gate.evidence.judge import Model
+
+        program = self.once("judge", lambda: self.trusted("the judge", self.world.head))
+        return Model(program.spec, lambda: self.once("judge's place", lambda: self._workplace(program, self.stack)))
+
+    def judge(self, question: str, scope: Scope) -> tuple[bool, Evidence]:
+        from socratic_gate.evidence.judge import opinion
+
+        model, world = self.model, self.world
+        commits = [scope.own_commit] if scope.own_commit else world.branch.commits
+        if world.message_follows:
+            raise Unknown("pending", "the judge is asked once the message is written")
+        change = {
+            "messages": [str(commit.message) for commit in commits if commit.written is not None],
+            "files": [
+                {
+                    "path": file.path,
+                    "status": file.status,
+                    "added": ""
+                    if file.is_binary
+                    else "\n".join(file.added_lines or file.text.lines() * (file.status == "unchanged")),
+                    "removed": "" if file.is_binary else "\n".join(file.removed_lines),
+                }
+                for file in ([scope.own_file] if scope.own_file else scope.change.files)
+            ],
+        }
+        return self.once(("judge", question, repr(change)), lambda: opinion(model, question, change))
