@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -46,7 +47,7 @@ class JsonStore(Store):
         if len(where) > MAX_CONTENT:
             raise failure(name, f"is past the limit of {MAX_CONTENT >> 20} MB")
         try:
-            state = json.loads(decode(where), object_pairs_hook=_without_duplicates)
+            state = json.loads(decode(where), object_pairs_hook=_without_duplicates, parse_constant=refuse_constant)
         except (ValueError, RecursionError) as problem:
             raise failure(name, f"is corrupt: {problem}") from None
         if not isinstance(state, dict):
@@ -67,9 +68,14 @@ def rows_of(state: Mapping[str, Any]) -> dict[str, list[Any]]:
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f'the key "{next(key for key in found if keys.count(key) > 1)}" is given twice')
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f'the key "{repeated}" is given twice')
     return found
+
+
+def refuse_constant(constant: str) -> None:
+    """Python's reader takes NaN and Infinity, and no comparison with NaN is true."""
+    raise ValueError(f"{constant} is not JSON")
 
 
 def file_store(name: str, path: str) -> Store:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from socratic_gate.evidence.canon import Store, failure
+from socratic_gate.evidence.canon import Store, failure, refuse_constant
 from socratic_gate.evidence.processes import Child
 from socratic_gate.version import __version__
 
@@ -28,8 +28,8 @@ class McpStore(Store):
         try:
             schema = json.loads(reply["result"]["contents"][0]["text"])
             schema = schema["domains"] if list(schema) == ["domains"] else schema
-            self.domains = {domain for domain in schema if isinstance(domain, str)}
-        except (ValueError, LookupError, TypeError):
+            self.domains = {domain for domain in schema if isinstance(domain, str)} | {"meta"}
+        except (ValueError, LookupError, TypeError, RecursionError):
             self.domains = None
 
     def rows(self, domain: str) -> list[Any]:
@@ -38,8 +38,11 @@ class McpStore(Store):
             texts = [part["text"] for part in result["content"]]
             if result.get("isError"):
                 raise failure(self.name, f"refused to give {domain}: {' '.join(texts)[:200]}")
-            # state-canon sends one list; the SDK sends a part for each item.
-            parts = [json.loads(text) for text in texts]
+            # state-canon sends one list. The SDK sends a part for each item, and may send the list beside them.
+            structured = result.get("structuredContent")
+            if isinstance(structured, dict) and isinstance(structured.get("result"), list):
+                return list(structured["result"])
+            parts = [json.loads(text, parse_constant=refuse_constant) for text in texts]
         except (ValueError, LookupError, TypeError, RecursionError):
             raise failure(self.name, f"is corrupt: its answer for {domain} is not JSON") from None
         return [row for part in parts for row in (part if isinstance(part, list) else [part])]

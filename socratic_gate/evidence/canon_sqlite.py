@@ -4,15 +4,29 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from socratic_gate.evidence.canon import Store, failure
+from socratic_gate.evidence.git import MAX_CONTENT
 
 _MAX_ROWS = 1_000_000
 _LOCK_WAIT = 1.0
+
+
+def _idle_content(path: Path) -> bytes | None:
+    """A database in write-ahead mode that no program has open. Even to read it, SQLite would leave files beside it."""
+    log = Path(f"{path}-wal")
+    with suppress(OSError), path.open("rb") as stream:
+        before = path.stat()
+        if before.st_size <= MAX_CONTENT and stream.read(20)[18:] == b"\2\2" and not log.exists():
+            stream.seek(0)
+            content = stream.read()
+            if not log.exists() and path.stat().st_mtime_ns == before.st_mtime_ns:
+                return content
+    return None
 
 
 class SqliteStore(Store):
@@ -22,6 +36,8 @@ class SqliteStore(Store):
         """`where` is the content, or a path."""
         self.name = name
         self.timeout = timeout
+        if isinstance(where, str):
+            where = _idle_content(Path(where)) or where
         with self._guarded():
             if isinstance(where, str):
                 uri = f"{Path(where).absolute().as_uri()}?mode=ro"

@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from socratic_gate.evidence.canon import refuse_constant
 from socratic_gate.evidence.processes import Child, Workplace
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.evidence.web import fetch, without
 
 MIN_CONFIDENCE = 0.75
 MAX_CHANGE = 100_000
+_MAX_SHOWN = 300
+_RETRY = "try again, or use another model"
 
 ANSWER = {
     "type": "object",
@@ -36,6 +39,7 @@ class Model:
         self.place = place
         self.timeout: float = spec.get("timeout", 60)
         self.key = os.environ.get(spec.get("key_env", ""), "")
+        self._outage: Unknown | None = None
 
     def ask(self, messages: list[dict[str, str]], schema: dict[str, Any]) -> Any:
         """An answer that fits the schema."""
@@ -49,21 +53,43 @@ class Model:
             "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
         }
         body = json.dumps(request).encode()
-        text = without(self.key, self._run(body) if "run" in self.spec else self._post(body))
+        text = self._reply(body)
         try:
             # Small models wrap their JSON in a fence or a sentence.
-            answer = json.loads(text[text.index("{") : text.rindex("}") + 1], parse_constant=_refuse)
+            answer = json.loads(text[text.index("{") : text.rindex("}") + 1], parse_constant=refuse_constant)
+            answer = self._masked(answer)
         except (ValueError, RecursionError):
-            raise Unknown("invalid", "the judge did not answer in JSON", None, "try again, or another model") from None
+            raise Unknown("invalid", "the judge did not answer in JSON", None, _RETRY) from None
         if error := best_match(Draft202012Validator(schema).iter_errors(answer)):
-            reason = f"the judge's answer does not fit its schema: {error.json_path} fails `{error.validator}`"
-            raise Unknown("invalid", reason, None, "try again, or another model")
+            # Any other message would quote the answer, which has not earned showing.
+            fault = error.message if error.validator == "required" else f"{error.json_path} fails `{error.validator}`"
+            reason = f"the judge's answer does not fit its schema: {fault}"
+            raise Unknown("invalid", reason, None, _RETRY)
         return answer
 
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._masked(name): self._masked(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._masked(item) for item in value]
+        return without(self.key, value) if isinstance(value, str) else value
+
+    def _reply(self, body: bytes) -> str:
+        # A judge that hangs would otherwise cost its whole timeout again for every file.
+        if self._outage:
+            raise self._outage
+        try:
+            return self._run(body) if "run" in self.spec else self._post(body)
+        except Unknown as problem:
+            self._outage = problem if problem.reason.startswith("the judge timed out") else None
+            raise
+
     def _run(self, body: bytes) -> str:
-        with Child("the judge", self.spec["run"], self.place(), self.timeout, body) as child:
+        place = self.place()._replace(secret=self.key)
+        with Child("the judge", self.spec["run"], place, self.timeout, body) as child:
             if status := child.wait():
-                raise Unknown("unreadable", f"the judge exited with {status}: {without(self.key, child.last_words())}")
+                words = child.last_words()
+                raise Unknown("unreadable", f"the judge exited with {status}" + f": {words}" * bool(words))
             return child.output()
 
     def _post(self, body: bytes) -> str:
@@ -81,10 +107,6 @@ class Model:
             raise Unknown("invalid", "the judge's reply is not a chat completion", None, "check its url") from None
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(constant)
-
-
 def prompt(name: str) -> str:
     return Path(__file__).with_name(f"{name}_prompt.md").read_text(encoding="utf-8")
 
@@ -97,10 +119,11 @@ def opinion(model: Model, question: str, change: dict[str, Any]) -> tuple[bool, 
     answer = model.ask([{"role": "system", "content": prompt("judge")}, {"role": "user", "content": quoted}], ANSWER)
     whole = " ".join(" ".join(_texts(change)).split())
     if any(" ".join(quote.split()) not in whole for quote in answer["quotes"]):
-        raise Unknown("invalid", "the judge quoted text that is not in the change, so its answer is void")
+        raise Unknown("invalid", "the judge quoted text that is not in the change, so its answer is void", None, _RETRY)
     if answer["answer"] == "unknown" or answer["confidence"] < MIN_CONFIDENCE:
-        raise Unknown("invalid", "the judge is not confident either way")
-    evidence = {"opinion": answer["reason"], "confidence": answer["confidence"], "quotes": answer["quotes"][:3]}
+        raise Unknown("invalid", "the judge is not confident either way", None, "look at the change yourself")
+    quotes = [quote[:_MAX_SHOWN] for quote in answer["quotes"][:3]]
+    evidence = {"opinion": answer["reason"][:_MAX_SHOWN], "confidence": answer["confidence"], "quotes": quotes}
     return answer["answer"] == "yes", evidence
 
 

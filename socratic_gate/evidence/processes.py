@@ -22,6 +22,8 @@ from socratic_gate.evidence.unknown import Unknown
 class Workplace(NamedTuple):
     folder: str
     env: Mapping[str, str]
+    # A key that the program can read from its environment, and that must not come back in what it says.
+    secret: str = ""
 
 
 class Child:
@@ -30,6 +32,8 @@ class Child:
     def __init__(self, what: str, argv: Sequence[str], place: Workplace, timeout: float, input: bytes | None) -> None:
         self.what = what
         self.timeout = timeout
+        self._secret = place.secret.strip().encode(errors="replace")
+        self._ended = False
         # Files, not pipes: a grandchild that keeps them open cannot hold us up.
         self._files: list[IO[bytes]] = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
         self._files[0].write(input or b"")
@@ -74,15 +78,18 @@ class Child:
 
     def output(self) -> str:
         self._files[1].seek(0)
-        return self._files[1].read(MAX_CONTENT).decode("utf-8", "replace")
+        return self._masked(self._files[1].read(MAX_CONTENT)).decode("utf-8", "replace")
 
     def last_words(self) -> str:
         """The end of what it printed, which is where programs say what went wrong."""
         for file in (self._files[2], self._files[1]):
-            file.seek(max(file.seek(0, os.SEEK_END) - 1000, 0))
-            if lines := file.read().decode("utf-8", "replace").strip().splitlines():
+            file.seek(max(file.seek(0, os.SEEK_END) - 4000 - len(self._secret), 0))
+            if lines := self._masked(file.read()).decode("utf-8", "replace").strip().splitlines():
                 return lines[-1].strip()[-200:]
         return ""
+
+    def _masked(self, said: bytes) -> bytes:
+        return said.replace(self._secret, b"***") if self._secret else said
 
     def send(self, message: Any) -> None:
         def write(stream: IO[bytes]) -> None:
@@ -111,7 +118,7 @@ class Child:
                 words = self.last_words()
                 raise Unknown("unreadable", f"{self.what} stopped without answering" + f": {words}" * bool(words))
             with suppress(ValueError, RecursionError):
-                message = json.loads(line)
+                message = json.loads(self._masked(line))
                 if isinstance(message, dict) and message.get("id") == id and "method" not in message:
                     return message
         raise self._too_slow()
@@ -128,6 +135,10 @@ class Child:
         return Unknown("unreadable", reason, None, "try again, or raise its `timeout` in the policy")
 
     def _kill(self) -> None:
+        # Only once: the number of a group that has ended may be given to another.
+        if self._ended:
+            return
+        self._ended = True
         with suppress(OSError):
             if sys.platform == "win32":
                 subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.process.pid)], capture_output=True)

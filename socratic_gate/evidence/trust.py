@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import os
 import posixpath
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from socratic_gate.evidence.git import Git, to_bytes
@@ -17,6 +20,21 @@ from socratic_gate.evidence.local import LocalRecords
 from socratic_gate.evidence.objects import LINK, SUBMODULE, Entry, Snapshot
 from socratic_gate.evidence.processes import Workplace
 from socratic_gate.syntax.globs import compile_globs
+
+# What a git hook inherits, and what would send a program's own git commands to the real repository.
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def state_files(spec: dict[str, Any]) -> list[str]:
+    """The files that a state-canon server is told to serve. They are canon, not code, so trust does not cover them."""
+    words = [part for word in spec["run"] for part in word.split("=", 1)] if spec.get("kind") == "mcp" else []
+    return [posixpath.normpath(path) for option, path in pairwise(words) if option in ("--state", "--sqlite")]
+
+
+def unstaged(git: Git) -> set[str]:
+    """The paths at which the working tree differs from the index, ignored files aside."""
+    listed = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard") if git.has_worktree else b""
+    return {os.fsdecode(name) for name in listed.split(b"\0")[:-1]}
 
 
 class Program:
@@ -34,12 +52,26 @@ class Program:
         self.files: dict[str, Entry | None] = {}
         # Named files that git does not track, such as a script that is yet to be added.
         self.loose: list[str] = []
+        self.state = state_files(spec)
         for path in self._named():
-            self._pin(path)
+            if path not in self.state:
+                self._pin(path)
         if spec.get("files"):
             globs = compile_globs(tuple(spec["files"]))
             for path in filter(globs.match, {**home.files(globs.roots), **change.files(globs.roots)}):
                 self._pin(path)
+        if "run" in spec:
+            for path in list(self._shadows()):
+                self._pin(path)
+
+    def _shadows(self) -> Iterator[str]:
+        """Python looks beside a script first, so a json.py there would run in place of the standard module."""
+        for folder in {posixpath.dirname(path) for path in self.paths if path.endswith(".py")}:
+            for path in {**self.home.files([folder]), **self.change.files([folder])}:
+                stem, _, ending = path[len(folder) :].lstrip("/").partition(".")
+                is_module = ending.rpartition(".")[2] in ("py", "pyc", "so", "pyd")
+                if is_module and stem.removesuffix("/__init__") in sys.stdlib_module_names:
+                    yield path
 
     def _named(self) -> Iterator[str]:
         for word in (*self.spec.get("run", ()), *self.spec.get("files", ()), *self.spec.get("paths", ())):
@@ -109,12 +141,23 @@ class Program:
         git.run(*quiet, "checkout-index", "--all", "--index", env={**index, "GIT_WORK_TREE": folder})
         if git.has_worktree:
             self._link_ignored(folder)
-        return Workplace(folder, {**env, **index, "GIT_WORK_TREE": folder, "PWD": folder})
+        env["PWD"] = folder
+        if os.path.isdir(os.path.join(git.common_dir, "reftable")):
+            # There HEAD is no file that could be copied.
+            return Workplace(folder, {**env, **index, "GIT_WORK_TREE": folder})
+        # Laid out as a linked worktree, so that git works in this folder and is not redirected in any other.
+        Path(scratch, "HEAD").write_bytes(Path(git.git_dir, "HEAD").read_bytes())
+        Path(scratch, "commondir").write_bytes(os.fsencode(f"{git.common_dir}\n"))
+        Path(folder, ".git").write_bytes(os.fsencode(f"gitdir: {scratch}\n"))
+        return Workplace(folder, {name: value for name, value in env.items() if name not in _GIT_PLACES})
 
     def _worktree_matches(self, index: dict[str, str]) -> bool:
         git = self.git
-        wanted = git.run("ls-files", "-z", "--stage", env={**index, "GIT_WORK_TREE": git.top})
-        if wanted != git.run("ls-files", "-z", "--stage") or git.run("diff", "--name-only", "--no-ext-diff", "-z"):
+        # -v marks the files that git has been told not to look at, which may hold anything.
+        listing = ("ls-files", "-z", "--stage", "-v")
+        if git.run(*listing, env={**index, "GIT_WORK_TREE": git.top}) != git.run(*listing):
+            return False
+        if unstaged(git).difference(self.loose):
             return False
         return not any(
             entry is None and os.path.lexists(os.path.join(git.top, path)) for path, entry in self.files.items()
@@ -123,9 +166,10 @@ class Program:
     def _link_ignored(self, folder: str) -> None:
         """Programs need what is installed beside the tracked files, such as node_modules."""
         ignored = self.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        for path in [*(os.fsdecode(name).rstrip("/") for name in ignored.split(b"\0")[:-1]), *self.loose]:
+        paths = [os.fsdecode(name).rstrip("/") for name in ignored.split(b"\0")[:-1]]
+        for path in [*paths, *self.loose, *self.state]:
             link = os.path.join(folder, path)
-            inside = os.path.realpath(os.path.dirname(link) + os.sep).startswith(os.path.realpath(folder))
+            inside = Path(link).parent.resolve().is_relative_to(Path(folder).resolve())
             if inside and path not in self.files and "__pycache__" not in path:
                 with suppress(OSError):
                     os.makedirs(os.path.dirname(link), exist_ok=True)
@@ -135,6 +179,11 @@ class Program:
 class TrustStore(LocalRecords):
     def __init__(self, git: Git) -> None:
         super().__init__(git.common_dir, "trust")
+
+    @staticmethod
+    def revoke(git: Git) -> None:
+        """Without reading the file, so that a damaged one can be cleared too."""
+        Path(git.common_dir, "socratic-gate", "trust.json").unlink(missing_ok=True)
 
     def add(self, program: Program) -> None:
         at = datetime.now(UTC).isoformat(timespec="seconds")

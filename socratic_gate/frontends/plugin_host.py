@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import runpy
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 from socratic_gate.policy.registry import REGISTERED, register_predicate
 
 
+def _register_all(predicates: dict[str, Callable[..., Any]]) -> int:
+    for name, call in predicates.items():
+        register_predicate(name)(call)
+    return len(predicates)
+
+
+def _takes_context(predicate: Any) -> bool:
+    parameters = inspect.signature(predicate.call).parameters
+    return "_context" in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+
+
 def _load(paths: list[str]) -> None:
     # What a module written for socratic-engine expects of the engine that it is given.
-    engine = SimpleNamespace(register=register_predicate, register_predicate=register_predicate)
+    engine = SimpleNamespace(
+        register=register_predicate, register_predicate=register_predicate, register_predicates_dict=_register_all
+    )
     for path in paths:
         names = runpy.run_path(path, run_name="socratic_gate_plugin")
         if "register_predicates" in names:
             names["register_predicates"](engine)
 
 
-def _answer(request: dict[str, Any], broken: str) -> dict[str, Any]:
-    name = request["name"]
+def _answer(request: dict[str, Any], broken: str) -> str:
+    name, kwargs = request["name"], request["kwargs"]
     try:
         if not broken and name in REGISTERED:
-            return REGISTERED[name](*request["args"], **request["kwargs"])._asdict()
+            if not _takes_context(REGISTERED[name]):
+                kwargs.pop("_context", None)
+            result = REGISTERED[name](*request["args"], **kwargs)
+            return json.dumps({**result._asdict(), "id": request["id"]}, default=str, allow_nan=False)
         error = broken or f"no plugin registered {name}"
-    except Exception as problem:
+    except (Exception, SystemExit) as problem:
         error = f"{name} raised {type(problem).__name__}: {problem}"
-    return {"truth": None, "certified": False, "evidence": {"error": error}}
+    return json.dumps({"truth": None, "certified": False, "evidence": {"error": error}, "id": request["id"]})
 
 
 def main(paths: list[str]) -> None:
@@ -40,11 +58,10 @@ def main(paths: list[str]) -> None:
     broken = ""
     try:
         _load(paths)
-    except Exception as problem:
+    except (Exception, SystemExit) as problem:
         broken = f"a plugin does not load: {type(problem).__name__}: {problem}"
     for line in requests:
-        request = json.loads(line)
-        print(json.dumps({**_answer(request, broken), "id": request["id"]}, default=str), file=answers, flush=True)
+        print(_answer(json.loads(line), broken), file=answers, flush=True)
 
 
 if __name__ == "__main__":

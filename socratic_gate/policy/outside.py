@@ -19,6 +19,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.truth import Truth
 
 if TYPE_CHECKING:
+    from socratic_gate.evidence.files import File
     from socratic_gate.evidence.judge import Model
     from socratic_gate.evidence.processes import Child, Workplace
     from socratic_gate.evidence.trust import Program
@@ -27,8 +28,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Evidence = dict[str, Any]
+# Tells one set of files from another.
+State = tuple[str, str]
 
 _COMMAND_TIMEOUT = 30
+_PLUGIN_TIMEOUT = 30
 _CANON_TIMEOUT = 10
 
 
@@ -51,6 +55,11 @@ class Outside:
         self.stack = ExitStack()
         self._known: dict[Any, Any] = {}
         self._calls = 0
+        self._last_state: tuple[Snapshot, State] | None = None
+        # One plugin process at a time: a long range would otherwise keep one, and a checkout, for every commit.
+        self._host: tuple[State, Child] | None = None
+        self._host_stack = self.stack.enter_context(ExitStack())
+        self._broken_predicates: dict[str, Unknown] = {}
 
     def once(self, key: Any, find: Callable[[], T]) -> T:
         """Nothing outside is asked twice in one check, even if it failed."""
@@ -65,7 +74,7 @@ class Outside:
         return found
 
     def trusted(self, what: str, change: Snapshot) -> Program:
-        from socratic_gate.evidence.trust import Program, TrustStore
+        from socratic_gate.evidence.trust import Program, TrustStore, unstaged
 
         policy = self.world.policy
         program = Program(what, dict(programs_of(policy))[what], policy.snapshot or self.world.head, change)
@@ -77,11 +86,16 @@ class Outside:
         except (GateError, OSError) as problem:
             raise Unknown("unreadable", f"cannot tell whether {what} is trusted: {problem}") from None
         revision = f" {policy.source[:12]}" if policy.place.startswith("commit") else ""
-        reason = f"{what} is not trusted in this clone, as it now stands, so it was not run"
+        if policy.source == "index" and unstaged(self.git):
+            # A bare `trust` records the working tree, which may not be what is being committed.
+            revision = " --staged"
+        subject = "a plugin" if what == "the plugins" else what
+        reason = f"{subject} is not trusted in this clone, as it now stands, so it was not run"
         raise Unknown("unreadable", reason, None, f"read it, then run `socratic-gate trust{revision}`")
 
     def _workplace(self, program: Program, stack: ExitStack) -> Workplace:
-        return program.workplace(stack, self.world.gate)
+        key = os.environ.get(self.data.get("judge", {}).get("key_env", ""), "")
+        return program.workplace(stack, self.world.gate)._replace(secret=key)
 
     @lazy
     def canon(self) -> Canon:
@@ -105,7 +119,12 @@ class Outside:
             from socratic_gate.evidence.processes import Child
 
             # The server runs among the files from before the change, which are the state that it reports.
-            place = self._workplace(self.trusted(f"canon {name}", self._before), self.stack)
+            program = self.trusted(f"canon {name}", self._before)
+            for path in program.state:
+                if not self._before.file(path):
+                    # Refuses a file that is missing, or that comes with this change.
+                    self._canon_file(name, [path])
+            place = self._workplace(program, self.stack)
             return McpStore(name, self.stack.enter_context(Child(f"canon {name}", spec["run"], place, timeout, None)))
         where = self._canon_file(name, spec["paths"])
         if spec["kind"] == "file":
@@ -139,12 +158,18 @@ class Outside:
                 return real
         raise failure(name, f"is missing: there is no file {candidates[0]}")
 
+    def _state_of(self, snapshot: Snapshot) -> State:
+        # A rule for each file asks again and again about the same files.
+        if self._last_state is None or self._last_state[0] is not snapshot:
+            self._last_state = snapshot, (snapshot.tree, repr(sorted(snapshot.overlay.items())))
+        return self._last_state[1]
+
     def command(self, name: str, scope: Scope) -> tuple[bool, Evidence]:
         head = scope.change.head
-        state = (head.tree, repr(sorted(head.overlay.items())))
+        state = self._state_of(head)
         return self.once(("command", name, state), lambda: self._run_command(name, head, state))
 
-    def _run_command(self, name: str, head: Snapshot, state: tuple[str, str]) -> tuple[bool, Evidence]:
+    def _run_command(self, name: str, head: Snapshot, state: State) -> tuple[bool, Evidence]:
         from hashlib import sha256
 
         from socratic_gate.evidence.processes import Child
@@ -170,29 +195,46 @@ class Outside:
     def plugin(self, name: str, args: list[Any], kwargs: dict[str, Any], scope: Scope) -> tuple[Truth, bool, Any]:
         """A plugin predicate's truth, whether it is certified, and its evidence."""
         head = scope.change.head
+        state = self._state_of(head)
 
         def call() -> tuple[Truth, bool, Any]:
-            host = self.once(("plugins", head.tree, id(head.overlay)), lambda: self._start_plugins(head))
+            if name in self._broken_predicates:
+                raise self._broken_predicates[name]
+            host = self._plugin_host(head, state)
             self._calls += 1
-            host.send({"id": self._calls, "name": name, "args": args, "kwargs": kwargs})
-            reply = host.answer(self._calls)
+            try:
+                host.send({"id": self._calls, "name": name, "args": args, "kwargs": kwargs})
+                reply = host.answer(self._calls)
+            except Unknown as problem:
+                # It took the process with it. Other predicates get a new one; this one is not waited for again.
+                self._host = None
+                self._broken_predicates[name] = Unknown(problem.kind, problem.reason, None, f"mend {name}")
+                raise self._broken_predicates[name] from None
             return reply["truth"], reply["certified"], reply["evidence"]
 
-        return self.once(("plugin", name, head.tree, repr((args, kwargs))), call)
+        return self.once(("plugin", name, state, repr((args, kwargs))), call)
 
-    def _start_plugins(self, head: Snapshot) -> Child:
+    def _plugin_host(self, head: Snapshot, state: State) -> Child:
         from socratic_gate.evidence.processes import Child
 
-        program = self.trusted("the plugins", head)
-        argv = [sys.executable, "-P", "-E", "-B", "-m", "socratic_gate.frontends.plugin_host", *program.spec["paths"]]
-        place = self._workplace(program, self.stack)
-        return self.stack.enter_context(Child("a plugin", argv, place, _COMMAND_TIMEOUT, None))
+        if self._host is None or self._host[0] != state:
+            self._host = None
+            self._host_stack.close()
+            program = self.once(("plugins", state), lambda: self.trusted("the plugins", head))
+            argv = [sys.executable, "-P", "-E", "-B", "-m", "socratic_gate.frontends.plugin_host"]
+            place = self._workplace(program, self._host_stack)
+            child = Child("a plugin", [*argv, *program.spec["paths"]], place, _PLUGIN_TIMEOUT, None)
+            self._host = state, self._host_stack.enter_context(child)
+        return self._host[1]
 
     @property
     def model(self) -> Model:
+        return self.once("judge", self._open_model)
+
+    def _open_model(self) -> Model:
         from socratic_gate.evidence.judge import Model
 
-        program = self.once("judge", lambda: self.trusted("the judge", self.world.head))
+        program = self.trusted("the judge", self.world.head)
         return Model(program.spec, lambda: self.once("judge's place", lambda: self._workplace(program, self.stack)))
 
     def judge(self, question: str, scope: Scope) -> tuple[bool, Evidence]:
@@ -204,16 +246,15 @@ class Outside:
             raise Unknown("pending", "the judge is asked once the message is written")
         change = {
             "messages": [str(commit.message) for commit in commits if commit.written is not None],
-            "files": [
-                {
-                    "path": file.path,
-                    "status": file.status,
-                    "added": ""
-                    if file.is_binary
-                    else "\n".join(file.added_lines or file.text.lines() * (file.status == "unchanged")),
-                    "removed": "" if file.is_binary else "\n".join(file.removed_lines),
-                }
-                for file in ([scope.own_file] if scope.own_file else scope.change.files)
-            ],
+            "files": [_quoted(file) for file in ([scope.own_file] if scope.own_file else scope.change.files)],
         }
         return self.once(("judge", question, repr(change)), lambda: opinion(model, question, change))
+
+
+def _quoted(file: File) -> dict[str, str]:
+    quoted = {"path": file.path, "status": file.status, "added": "", "removed": ""}
+    if not file.is_binary:
+        # A file that did not change, as under --all, is shown whole.
+        added = file.text.lines() if file.status == "unchanged" else file.added_lines
+        quoted.update(added="\n".join(added), removed="\n".join(file.removed_lines))
+    return quoted

@@ -49,3 +49,5 @@ def registered_names(plugin: PolicyFile) -> Iterator[str]:
             case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called), args=[ast.Constant(value=str(name))]):
                 if called in ("register", "register_predicate"):
                     yield name
+            case ast.Call(func=ast.Attribute(attr="register_predicates_dict"), args=[ast.Dict(keys=keys)]):
+                yield from (key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str))
