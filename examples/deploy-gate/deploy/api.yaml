@@ -1,0 +1,2 @@
+service: api
+image: api:1.0

@@ -1,0 +1,2 @@
+service: billing
+image: billing:1.0

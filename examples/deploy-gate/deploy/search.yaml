@@ -1,0 +1,2 @@
+service: search
+image: search:1.0
