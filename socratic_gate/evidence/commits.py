@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import Excerpt, Facts, excerpt, fact, lazy
@@ -50,6 +50,12 @@ class Commit(Facts):
         self.oid = oid
         self.tree = tree
         self.identities: dict[str, str] = {}
+        # Set by the branch, which checks all its signatures in one process.
+        self.verify: Callable[[Commit], bool] | None = None
+
+    @property
+    def signature(self) -> str:
+        return self.identities.get("gpgsig") or self.identities.get("gpgsig-sha256", "")
 
     def label(self) -> str:
         return self.oid[:10] if self.oid else "this commit"
@@ -92,6 +98,12 @@ class Commit(Facts):
     @fact("person", "Who made the commit.")
     def committer(self) -> Person:
         return self._person("committer")
+
+    @fact("boolean", "Whether it has a good signature: by a key among `signers`, or one that GPG trusts.")
+    def signed(self) -> bool:
+        if self.verify is None:
+            raise Unknown("pending", "the commit is not signed yet")
+        return bool(self.signature) and self.verify(self)
 
     @fact("boolean", "Whether it has more than one parent.")
     def is_merge(self) -> bool:

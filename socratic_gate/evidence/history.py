@@ -20,20 +20,24 @@ SHALLOW = "fetch it with `git fetch --unshallow`, or set `fetch-depth: 0` on act
 class Target(NamedTuple):
     name: str
     oid: str
+    # Whether it is this clone's own branch, for want of a remote's.
+    is_local: bool = False
 
 
-def find_target(git: Git, named: str | None) -> Target | None:
+def find_target(git: Git, named: str | None, remote: str = "origin") -> Target | None:
     """The branch that work merges into. The remote's copy comes first: that is what a push is judged by."""
-    refs = [] if named else ["refs/remotes/origin/HEAD"]
+    # A push to a fork, or to a URL, is still work for origin's target.
+    remotes = [f"refs/remotes/{each}" for each in dict.fromkeys((remote, "origin")) if not set(each) & set(":*?[\\")]
+    refs = [] if named else [f"{each}/HEAD" for each in remotes]
     for name in [named] if named else ["main", "master"]:
-        refs += [f"refs/remotes/origin/{name}", f"refs/heads/{name}", f"refs/remotes/{name}", name]
+        refs += [*(f"{each}/{name}" for each in remotes), f"refs/heads/{name}", f"refs/remotes/{name}", name]
     refs = [ref for ref in refs if ref.startswith("refs/")]
     rows = to_text(git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *refs)).splitlines()
     found = {ref: (oid, link or ref) for ref, oid, link in (row.split(" ") for row in rows)}
     for ref in refs:
         if ref in found:
             oid, full = found[ref]
-            return Target(short_name(full), oid)
+            return Target(short_name(full), oid, full.startswith("refs/heads/"))
         # Git leaves out a ref that it cannot read. origin/HEAD often outlives its branch, which is harmless.
         if not ref.endswith("/HEAD") and os.path.isfile(os.path.join(git.common_dir, ref)):
             raise GateError(f"git cannot read the target branch {ref}", DAMAGED)
@@ -124,13 +128,16 @@ class Branch(Facts):
         self.tips = tips
         self.draft = draft
         self._name = name
+        self.target_name = target and target.name
+        # The text of the policy's allowed-signers file.
+        self.signers: str | None = None
         self._bases: dict[str, str | None] = {}
         self._base_trees: dict[str | None, str] = {}
 
     def label(self) -> str:
         return "the branch"
 
-    @fact("text", "The name of the branch, without `refs/heads/`.")
+    @fact("text", "The name of the branch, without `refs/heads/`.", "branch")
     def name(self) -> str:
         name = current_branch(self.git) if self.draft else self._name
         if name is None:
@@ -139,9 +146,9 @@ class Branch(Facts):
 
     @fact("text", "The name of the branch that it merges into. Absent if there is none.")
     def target(self) -> str:
-        if self.merges_into is None:
+        if self.target_name is None:
             raise Unknown("absent", "there is no target branch", None, "name one with `target` in the policy")
-        return self.merges_into.name
+        return self.target_name
 
     @fact("list of commit", "The commits that are not on the target, oldest first.", "change")
     def commits(self) -> list[Commit]:
@@ -153,7 +160,22 @@ class Branch(Facts):
             return []
         ends = [*self.tips, *([f"^{self.since}"] if self.since else [])]
         oids = to_text(self.git.run("rev-list", "--topo-order", "--reverse", *ends, "--")).split()
-        return read_commits(self.git, oids)
+        commits = read_commits(self.git, oids)
+        for commit in commits:
+            commit.verify = self._verify
+        return commits
+
+    def _verify(self, commit: Commit) -> bool:
+        from socratic_gate.evidence.signatures import is_good
+
+        is_ssh = "SSH SIGNATURE" in commit.signature
+        return is_good(self._signatures.get(commit.sha), is_ssh, self.signers is not None)
+
+    @lazy
+    def _signatures(self) -> dict[str, str]:
+        from socratic_gate.evidence.signatures import verify
+
+        return verify(self.git, [commit.sha for commit in self.stored if commit.signature], self.signers)
 
     def require_whole_history(self) -> None:
         with open(os.path.join(self.git.common_dir, "shallow"), encoding="ascii") as stream:

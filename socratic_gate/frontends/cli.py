@@ -26,9 +26,11 @@ class Command(NamedTuple):
 COMMANDS = {
     "install": Command("Install the git hooks in this repository.", "install"),
     "uninstall": Command("Remove the hooks, and restore any that they had chained.", "uninstall"),
+    "doctor": Command("Check the set-up: hooks, policy, target, trust and CI, each with its remedy.", "doctor"),
     "trust": Command("Let this clone run the policy's commands, plugins, canon servers and judge.", "trust --list"),
     "check": Command("Judge the staged change, the working tree, every file, or a range.", "check --range main..HEAD"),
     "hook": Command("What the installed hooks run.", "hook commit-msg .git/COMMIT_EDITMSG"),
+    "ci": Command("Judge the event of a GitHub Actions or GitLab CI job.", "ci --range origin/main..HEAD"),
     "explain": Command(
         "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
     ),

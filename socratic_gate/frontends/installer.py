@@ -14,7 +14,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git import Git
 
-STAGES = ("pre-commit", "commit-msg", "pre-merge-commit")
+STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-receive")
 KEPT = ".before-socratic-gate"
 
 _MARK = b"\n# Installed by socratic-gate (hook format "
@@ -33,6 +33,11 @@ def template(name: str) -> str:
     # A wheel carries the templates inside the package; a checkout keeps them beside it.
     folder = _PACKAGE / "hooks" if (_PACKAGE / "hooks").is_dir() else _PACKAGE.parent / "hooks"
     return (folder / name).read_text(encoding="utf-8")
+
+
+def stages_for(git: Git) -> tuple[str, ...]:
+    """A bare repository makes no commits, and receives pushes."""
+    return STAGES[:-1] if git.line("rev-parse", "--is-bare-repository") == "false" else STAGES[-1:]
 
 
 def hooks_folder(git: Git) -> Path:
@@ -76,13 +81,13 @@ def _kept(hook: Path) -> Path:
 def install(git: Git, force: bool) -> list[Step]:
     folder = hooks_folder(git)
     if not force and not _is_private(git, folder):
-        lines = "".join(f'\n  {stage}: socratic-gate hook {stage} "$@"' for stage in STAGES)
+        lines = "".join(f'\n  {stage}: socratic-gate hook {stage} "$@"' for stage in stages_for(git))
         raise GateError(
             f"git takes its hooks from {folder.resolve()} (core.hooksPath, or a link), which may be shared",
             f"add one line to each of the hooks there (for husky, in .husky/):{lines}\n"
             "or run `socratic-gate install --force` to install there",
         )
-    hooks = [folder / stage for stage in STAGES]
+    hooks = [folder / stage for stage in stages_for(git)]
     for hook in hooks:
         if (
             os.path.lexists(hook)

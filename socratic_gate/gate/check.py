@@ -30,8 +30,12 @@ POLICY_PATHSPECS = [f":(top,glob,icase){folder}/**/*{suffix}" for folder in FOLD
 class NoPolicy(GateError):
     """There is no policy at all, as opposed to one that does not load."""
 
-    def __init__(self) -> None:
+    def __init__(self, tip: str | None = None) -> None:
         super().__init__("there is no policy here", f"write one in {FOLDERS[0]}/policy.yaml")
+        self.tip = tip
+
+    def was_removed(self, git: Git) -> bool:
+        return bool(self.tip and git.line("rev-list", "--ignore-missing", "-1", self.tip, "--", *POLICY_PATHSPECS))
 
 
 class Options(NamedTuple):
@@ -58,7 +62,7 @@ class Case:
         self.options = options
         library = Library(objects, policy.types, cache_of(objects.git), options.progress)
         self.proposal = propose(library, policy)
-        self.world = World(policy, self.proposal.whole, self.proposal.branch, self.proposal.gate, options.now)
+        self.world = World(policy, self.proposal.whole, self.proposal.branch, self.proposal.occasion, options.now)
         self.notes: list[str] = []
 
     def report(self, rules: Sequence[Rule] | None = None, observe: Observer | None = None) -> Report:
@@ -122,34 +126,37 @@ def open_case(git: Git, mode: str, message: str | None, options: Options) -> Ite
             # A sparse checkout may leave the policy's folder off the disk.
             source = StoredSource(index.snapshot, "index", "the index")
         if not source.paths:
-            raise (NoPolicy() if options.policy is None else GateError(f"{options.policy} holds no policy file"))
+            raise (NoPolicy("HEAD") if options.policy is None else GateError(f"{options.policy} holds no policy file"))
         propose = index.survey if mode == "all" else index.proposal
         policy = load_policy(source, cache_of(git))
         yield Case(objects, policy, lambda library, policy: propose(library, policy.target), options)
 
 
-def range_case(span: Range, options: Options, gate: str = "push") -> Case:
+def range_case(span: Range, options: Options) -> Case:
     objects, cache = span.objects, cache_of(span.objects.git)
     notes: list[str] = []
     if options.policy is not None:
         policy = load_policy(FolderSource(objects.git.top, options.policy), cache)
     else:
         own = stored_source(objects, span.tip)
-        found = _target_policy(objects, span.target.oid, notes) if span.target else None
+        found = target_policy(objects, span.target.oid, notes) if span.target else None
         if found is None and not own.paths:
-            raise NoPolicy()
+            raise NoPolicy(span.tip)
         if found is None:
             notes.append("the target has no policy that loads, so this change is judged by its own")
         policy = found or load_policy(own, cache)
-    case = Case(objects, policy, lambda library, _: span.proposal(library, gate), options)
+        policy.is_trusted = found is not None and span.occasion.gate == "ci"
+    case = Case(objects, policy, lambda library, _: span.proposal(library), options)
     case.notes = notes
     if options.policy is None and own.paths and case.edits_policy():
         # A policy that does not load must not reach the target, where it would judge everyone.
         load_policy(own, cache)
+    elif options.policy is None and not own.paths and case.edits_policy():
+        notes.append("this change removes the policy: once it lands, nothing is checked")
     return case
 
 
-def _target_policy(objects: Objects, target: str, notes: list[str]) -> Policy | None:
+def target_policy(objects: Objects, target: str, notes: list[str]) -> Policy | None:
     """The target's policy or, if that is broken, the last one that loads, so that the repair can land."""
     git, source = objects.git, stored_source(objects, target)
     if not source.paths:

@@ -44,4 +44,6 @@ def _judge(world: World, proposal: Proposal, rules: Sequence[Rule], observe: Obs
                 observe(rule, result, outcome)
     world.library.save()
     policy, findings = world.policy, docket.findings() if docket else []
-    return Report(proposal.gate, policy.source, policy.hash, findings, passes, [proposal.whole.deltas, judged])
+    report = Report(world.gate, policy.source, policy.hash, findings, passes, [proposal.whole.deltas, judged])
+    report.notes = docket.notes() if docket else []
+    return report

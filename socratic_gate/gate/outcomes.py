@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from socratic_gate.evidence.changes import Change
@@ -38,12 +39,17 @@ class Docket:
         self.proposal = proposal
         self._entries: list[_Entry] = []
         self._commits: dict[str | None, int] = {}
+        self._not_applying: set[str] = set()
 
     def add(self, rule: Rule, result: Result, is_bystander: bool) -> str:
         decided = result.truth is False and (result.certified or not rule.blocks)
         outcome = "fail" if decided else "unknown"
         reasons = reasons_for(rule, result)
-        if self._may_yet_pass(rule, result):
+        occasion = self.proposal.occasion
+        if occasion.lacks and _may_pass(rule, result, partial(_is_lacking, occasion.lacks)):
+            self._not_applying.add(rule.id)
+            return "pass"
+        if occasion.gate != "ci" and _may_pass(rule, result, partial(self._is_pending, rule)):
             outcome = "deferred"
         elif result.scope.own_file and all(reason.is_in_content for reason in reasons):
             if any(_had_it(rule, scope, reasons) for scope in self._not_ours(rule, result.scope, is_bystander)):
@@ -52,6 +58,12 @@ class Docket:
                 outcome = "existing"
         self._entries.append(self._entry(rule, result, outcome, reasons, is_unknown=not decided))
         return outcome
+
+    def notes(self) -> list[str]:
+        lacks = {"pr": "pull request", "branch": "branch name"}
+        missing = " or ".join(lacks[each] for each in sorted(self.proposal.occasion.lacks, reverse=True))
+        listed = ", ".join(sorted(self._not_applying))
+        return [f"not applying, as there is no {missing} here: {listed}"] if listed else []
 
     def findings(self) -> list[Finding]:
         """In a stable order, without unknowns that only echo another finding on the same file."""
@@ -71,15 +83,9 @@ class Docket:
         kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
         return [entry.finding for entry in kept]
 
-    def _may_yet_pass(self, rule: Rule, result: Result) -> bool:
-        branch_is_open = rule.each == "branch" and self.proposal.is_open
-
-        def is_pending(leaf: Result) -> bool:
-            if isinstance(leaf.evidence, Unknown) and leaf.evidence.kind == "pending":
-                return True
-            return branch_is_open and not _CHANGE_SET.isdisjoint(getattr(leaf.node, "reads", ()))
-
-        return bool(repairs(result, limit=1, can_change=is_pending, trusting=not rule.blocks))
+    def _is_pending(self, rule: Rule, leaf: Result) -> bool:
+        branch_is_open = rule.each == "branch" and self.proposal.occasion.is_open
+        return _awaits(leaf) or (branch_is_open and not _CHANGE_SET.isdisjoint(getattr(leaf.node, "reads", ())))
 
     def _existed(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
         if self.proposal.is_survey:
@@ -107,7 +113,7 @@ class Docket:
         path = scope.own_file.path if scope.own_file else None
         places = [cause.place for cause in causes if cause.place and path in (None, cause.place.path)]
         place = next((place for place in places if place.line), places[0] if places else None)
-        commit = scope.own_commit
+        commit, push = scope.own_commit, self.proposal.occasion.push
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
         finding = Finding(
             rule=rule.id,
@@ -123,13 +129,31 @@ class Docket:
             causes=causes,
             fixes=fixes_for(rule, result),
             at=rule.at,
-            subject=commit.subject[:200] if commit and commit.written is not None else None,
+            subject=commit.subject[:200]
+            if commit and commit.oid
+            else push.name
+            if push and rule.each in ("push", "branch")
+            else None,
+            each=rule.each,
         )
         covers = {fault for reason in reasons for fault in reason.covers}
         abouts = {reason.about for reason in reasons}
         same_file = is_unknown and all(about and about[0] == path for about in abouts)
         rank = self._commits.setdefault(commit.oid, len(self._commits)) if commit else 1 << 60
         return _Entry(finding, covers, set(filter(None, abouts)) if same_file else None, (rank, path or ""))
+
+
+def _awaits(leaf: Result) -> bool:
+    return isinstance(leaf.evidence, Unknown) and leaf.evidence.kind == "pending"
+
+
+def _is_lacking(lacks: frozenset[str], leaf: Result) -> bool:
+    return _awaits(leaf) and not lacks.isdisjoint(getattr(leaf.node, "reads", ()))
+
+
+def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> bool:
+    """Whether some values of the open leaves would pass the rule."""
+    return bool(repairs(result, limit=1, can_change=is_open, trusting=not rule.blocks))
 
 
 def _headline(reasons: list[Reason]) -> str:

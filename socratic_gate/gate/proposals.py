@@ -25,13 +25,14 @@ from socratic_gate.evidence.history import (
 )
 from socratic_gate.evidence.library import Library
 from socratic_gate.evidence.objects import Objects, Snapshot
+from socratic_gate.policy.scope import Occasion
 
 
 class Proposal:
     """`whole` is the net change to the target; `change` is the part of it that file rules judge here."""
 
-    def __init__(self, gate: str, branch: Branch, whole: Change, change: Change | None = None) -> None:
-        self.gate = gate
+    def __init__(self, occasion: Occasion, branch: Branch, whole: Change, change: Change | None = None) -> None:
+        self.occasion = occasion
         self.branch = branch
         self.whole = whole
         self.change = change or whole
@@ -39,8 +40,8 @@ class Proposal:
         self.step: Change | None = None
         # What the commit being made answers for, where that is not all of `change`.
         self.own: Sequence[Delta] | None = None
-        # Whether later commits may still alter the branch's change set.
-        self.is_open = False
+        # The kinds of subject that it has, if not all.
+        self.kinds: set[str] | None = None
         # Whether files are judged as they stand, with no change in question.
         self.is_survey = False
 
@@ -118,12 +119,11 @@ class Index:
         touched = {path for delta in own for path in (delta.path, delta.old_path)}
         before = Snapshot(self.objects, base_tree)
         proposal = Proposal(
-            "commit",
+            Occasion("commit", is_open=True),
             Branch(git, target, since, commit.parents, commit),
             Change(library, before, self.snapshot, net),
             Change(library, before, self.snapshot, net, touched),
         )
-        proposal.is_open = True
         if own is not net:
             proposal.own = own
         if net is not self.staged:
@@ -134,7 +134,7 @@ class Index:
         files = self.snapshot.files()
         deltas = [Delta(path, files[path], path, files[path]) for path in sorted(files)]
         branch = Branch(self.git, find_target(self.git, target_name), None, [], self.commit)
-        proposal = Proposal("commit", branch, Change(library, self.snapshot, self.snapshot, deltas))
+        proposal = Proposal(Occasion("commit"), branch, Change(library, self.snapshot, self.snapshot, deltas))
         proposal.is_survey = True
         return proposal
 
@@ -142,7 +142,10 @@ class Index:
 class Range:
     """The commits on `tip` that are not on `target`. With no target, everything from the root."""
 
-    def __init__(self, objects: Objects, target: Target | None, tip: str, branch_name: str | None) -> None:
+    def __init__(
+        self, objects: Objects, target: Target | None, tip: str, branch_name: str | None, occasion: Occasion
+    ) -> None:
+        self.occasion = occasion
         self.objects = objects
         self.target = target
         self.tip = tip
@@ -161,16 +164,16 @@ class Range:
         if since is None and (git.is_shallow or root == start or not resolve(git, root)):
             _commit_named(git, start)
         target = Target(_branch_named(git, start) or start, since) if since else None
-        return cls(objects, target, tip, _branch_named(git, end) or _branch_at(git, tip))
+        return cls(objects, target, tip, _branch_named(git, end) or _branch_at(git, tip), Occasion("push"))
 
-    def proposal(self, library: Library, gate: str = "push") -> Proposal:
+    def proposal(self, library: Library) -> Proposal:
         git, since = self.objects.git, self.target.oid if self.target else None
         branch = Branch(git, self.target, since, [self.tip], name=self.branch_name)
         if git.is_shallow:
             branch.require_whole_history()
         trees = tree_of(git, since and merge_base(git, since, [self.tip])), tree_of(git, self.tip)
         base, head = (Snapshot(self.objects, tree) for tree in trees)
-        return Proposal(gate, branch, Change(library, base, head, diff_trees(git, [trees])[0]))
+        return Proposal(self.occasion, branch, Change(library, base, head, diff_trees(git, [trees])[0]))
 
 
 def _commit_named(git: Git, revision: str) -> str:

@@ -71,8 +71,11 @@ class Finding(NamedTuple):
     fixes: tuple[Fix, ...]
     # Where the rule is written.
     at: str
-    # The subject of the commit, for a finding about one.
+    # The first line of a stored commit, or the name of a pushed ref.
     subject: str | None = None
+    each: str = ""
+    # Why a waived finding does not block, or why a waiver no longer holds.
+    excuse: str | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -142,3 +145,15 @@ class Report:
             "notes": self.notes,
             "trace_hash": self.trace_hash,
         }
+
+
+def combined(gate: str, reports: Sequence[Report]) -> Report:
+    """One report for several changes, such as the refs of a push. What they share is said once."""
+    if len(reports) == 1:
+        return reports[0]
+    findings = {(each.fingerprint, each.commit, each.subject): each for report in reports for each in report.findings}
+    source, hash = (reports[0].policy_source, reports[0].policy_hash) if reports else ("", "")
+    passes = sum(report.counts["pass"] for report in reports)
+    whole = Report(gate, source, hash, list(findings.values()), passes, [report.trace_hash for report in reports])
+    whole.notes = list(dict.fromkeys(note for report in reports for note in report.notes))
+    return whole

@@ -32,7 +32,7 @@ class Subject(NamedTuple):
 def subjects(world: World, proposal: Proposal, rules: Sequence[Rule]) -> Iterator[Subject]:
     by_kind: dict[str, list[Rule]] = {}
     for rule in rules:
-        if not (proposal.is_survey and rule.needs_a_change):
+        if not (proposal.is_survey and rule.needs_a_change) and (proposal.kinds is None or rule.each in proposal.kinds):
             by_kind.setdefault(rule.each, []).append(rule)
     change = proposal.change
     if "commit" in by_kind and not proposal.is_survey:
@@ -42,6 +42,8 @@ def subjects(world: World, proposal: Proposal, rules: Sequence[Rule]) -> Iterato
                 yield Subject(Scope(world, None if commit.oid else draft, commit=commit), by_kind["commit"])
     if "branch" in by_kind and not proposal.is_survey:
         yield Subject(Scope(world, proposal.whole), by_kind["branch"])
+    if "push" in by_kind and proposal.occasion.push:
+        yield Subject(Scope(world, proposal.whole), by_kind["push"])
     if "file" in by_kind:
         yield from _files(world, change, change.files, by_kind["file"], "Checking files")
         for file in change.files:

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import socratic_gate.policy.outside_functions  # noqa: F401  (fills FUNCTIONS)
 from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.facts import Member
 from socratic_gate.policy.predicates import BUILTINS, check_call, predicate_reads
@@ -19,6 +18,8 @@ from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.regex import compile_regex
 
 MAX_DEPTH = 100
+
+FUNCTIONS.load_all()
 
 SIGNS: dict[type[ast.AST], str] = {
     ast.Eq: "==",

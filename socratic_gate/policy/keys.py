@@ -91,7 +91,7 @@ EXISTING = Key(choice("allow", "block"), "`allow`: a failure that the old versio
 
 RULE = {
     "why": WHY,
-    "each": Key(TEXT, "The subject: `commit` (the default), `branch`, `file` or a document type."),
+    "each": Key(TEXT, "The subject: `commit` (the default), `branch`, `file`, a document type or `push`."),
     "when": Key(CONDITION, "The rule applies only if this holds."),
     "require": Key(CONDITION, "What must hold."),
     "forbid": Key(CONDITION, "What must not hold."),
@@ -179,5 +179,6 @@ POLICY = {
     "judge": Key(record(JUDGE), "The model behind `judge(question)`."),
     "target": Key(text(_check_branch), "The branch that work merges into."),
     "merge": Key(choice("squash", "merge", "rebase"), "`squash` if branches are squashed when they merge."),
+    "signers": Key(TEXT, "An SSH allowed-signers file, for `commit.signed`."),
     "timezone": Key(text(_check_zone), "The time zone of `now` and `today`. The default is UTC."),
 }

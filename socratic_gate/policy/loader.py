@@ -114,6 +114,9 @@ class Loader:
         for name, source in written.get("canon", {}).items():
             written["canon"][name] = canon_spec(source, path)
             self.canon_files.update(written["canon"][name].get("paths", ()))
+        if "signers" in written:
+            signers = self.data_files[self._find(path, written.at("signers"), "signers file")]
+            written["signers"] = signers and signers.text
         if "judge" in written:
             written["judge"] = judge_spec(written["judge"])
         for node in items(written.at("plugins")) if written.pop("plugins", None) else ():
@@ -174,7 +177,7 @@ class Loader:
     def _read_types(self) -> None:
         for name, (written, file, holder) in self.named["documents"].items():
             with file.blamed():
-                if name in (*SUBJECTS, "push", "tool"):
+                if name in (*SUBJECTS, "tool"):
                     raise key_mistake(holder, name, f'"{name}" is a kind of subject, so it cannot name a document type')
                 self.types[name] = read_type(written)
             if "bundle" in written:

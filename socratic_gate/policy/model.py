@@ -12,7 +12,7 @@ from socratic_gate.policy.trees import build
 
 SEVERITIES = ("log", "note", "advise", "confirm", "block")
 # What `each` may name, beside a document type.
-SUBJECTS = ("commit", "branch", "file")
+SUBJECTS = ("commit", "branch", "file", "push")
 
 
 class Rule:
@@ -39,7 +39,7 @@ class Rule:
     @property
     def needs_a_change(self) -> bool:
         """Whether the rule has nothing to say about a file as it stands."""
-        return not self.reads.isdisjoint(("past", "change", "commit"))
+        return not self.reads.isdisjoint(("past", "change", "commit", "pr"))
 
     @lazy
     def when(self) -> Node | None:
@@ -74,6 +74,10 @@ class Policy:
         self.squashes = data.get("merge") == "squash"
         self.types = {name: DocumentType(name, spec) for name, spec in data["documents"].items()}
         self.rules = [Rule(rule) for rule in data["rules"] if rule["severity"] != "off"]
+
+    @property
+    def kinds(self) -> set[str]:
+        return {rule.each for rule in self.rules}
 
     def named_tree(self, name: str) -> Node:
         if name not in self._trees:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon import Canon, CanonSource, JsonStore, Store, failure
 from socratic_gate.evidence.facts import lazy
-from socratic_gate.evidence.history import tree_of
 from socratic_gate.evidence.objects import LINK, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.truth import Truth
@@ -106,12 +105,6 @@ class Outside:
             }
         )
 
-    @lazy
-    def _before(self) -> Snapshot:
-        """The target's tip, as push and CI will see it, so that no commit on the branch can vouch for another."""
-        since = self.world.branch.since
-        return Snapshot(self.world.library.objects, tree_of(self.git, since)) if since else self.world.base
-
     def _open_canon(self, name: str, spec: dict[str, Any]) -> Store:
         timeout = spec.get("timeout", _CANON_TIMEOUT)
         if "run" in spec:
@@ -119,9 +112,9 @@ class Outside:
             from socratic_gate.evidence.processes import Child
 
             # The server runs among the files from before the change, which are the state that it reports.
-            program = self.trusted(f"canon {name}", self._before)
+            program = self.trusted(f"canon {name}", self.world.before)
             for path in program.state:
-                if not self._before.file(path):
+                if not self.world.before.file(path):
                     # Refuses a file that is missing, or that comes with this change.
                     self._canon_file(name, [path])
             place = self._workplace(program, self.stack)
@@ -137,7 +130,7 @@ class Outside:
 
     def _canon_file(self, name: str, candidates: list[str]) -> bytes | str:
         """A tracked file's content from before the change, or the path of an untracked one."""
-        top, before, head = self.git.top, self._before, self.world.head
+        top, before, head = self.git.top, self.world.before, self.world.head
         for path in candidates:
             if (entry := before.file(path)) and entry[0] != LINK:
                 return before.objects.content(path, entry)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from socratic_gate.evidence.changes import Change, change_of
 from socratic_gate.evidence.clock import Moment
 from socratic_gate.evidence.commits import Commit
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.history import Branch
+from socratic_gate.evidence.history import Branch, tree_of
 from socratic_gate.evidence.library import Shelf
+from socratic_gate.evidence.objects import Snapshot
+from socratic_gate.evidence.pull_requests import PullRequest
+from socratic_gate.evidence.pushes import Push
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.truth import Truth
 
@@ -23,15 +26,31 @@ if TYPE_CHECKING:
     from socratic_gate.policy.outside import Outside
 
 
+class Occasion(NamedTuple):
+    """Which gate this is, and the facts that only it has."""
+
+    gate: str
+    push: Push | None = None
+    pr: PullRequest | None = None
+    # What a rule may read that will never exist on this occasion, such as "pr" for a push to the target.
+    lacks: frozenset[str] = frozenset()
+    # Whether later commits may still alter the branch's change set.
+    is_open: bool = False
+
+
 class World:
     """The evidence that is the same for every subject of one check."""
 
-    def __init__(self, policy: Policy, whole: Change, branch: Branch, gate: str, when: datetime | None) -> None:
+    def __init__(
+        self, policy: Policy, whole: Change, branch: Branch, occasion: Occasion, when: datetime | None
+    ) -> None:
         self.policy = policy
         self.library = whole.library
         self.base, self.head = whole.base, whole.head
         self.branch = branch
-        self.gate = gate
+        self.occasion = occasion
+        self.gate = occasion.gate
+        branch.signers = policy.data.get("signers")
         self.when = when
         # Set in the first of two commit hooks, when the second is sure to run.
         self.message_follows = False
@@ -41,6 +60,18 @@ class World:
     @lazy
     def now(self) -> Moment:
         return Moment(self.when, self.policy.timezone)
+
+    @property
+    def pr(self) -> PullRequest:
+        if self.occasion.pr is None:
+            raise Unknown("pending", "the pull request is known only in CI")
+        return self.occasion.pr
+
+    @lazy
+    def before(self) -> Snapshot:
+        """The target's tip, as push and CI will see it, so that no commit on the branch can vouch for another."""
+        objects, since = self.library.objects, self.branch.since
+        return Snapshot(objects, tree_of(objects.git, since)) if since else self.base
 
     @lazy
     def outside(self) -> Outside:

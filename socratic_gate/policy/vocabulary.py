@@ -11,6 +11,8 @@ from socratic_gate.evidence.commits import Commit, Person
 from socratic_gate.evidence.facts import Excerpt, Facts, Member
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.history import Branch
+from socratic_gate.evidence.pull_requests import PullRequest
+from socratic_gate.evidence.pushes import Push
 from socratic_gate.policy.scope import Scope
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,6 +24,8 @@ OBJECTS: dict[str, type[Facts]] = {
     "line": Excerpt,
     "branch": Branch,
     "moment": Moment,
+    "push": Push,
+    "pr": PullRequest,
 }
 
 
@@ -50,6 +54,8 @@ NAMES = {
         lambda scope: scope.file.old,
         "file",
     ),
+    "push": Name(Member("push", "The pushed ref."), lambda scope: scope.world.occasion.push, "push"),
+    "pr": Name(Member("pr", "The pull request. Pending outside CI.", ("pr",)), lambda scope: scope.world.pr),
     "gate": Name(Member("text", "`write`, `commit`, `push` or `ci`."), lambda scope: scope.world.gate),
     "today": Name(
         Member("date", "The date in the policy's time zone.", ("clock",)),
@@ -80,13 +86,21 @@ class Function(NamedTuple):
     remedy: tuple[str, str] | None
 
 
+_RARE_MODULES = ("review_functions", "outside_functions")
+
+
 class _Functions(dict[str, Function]):
     def __missing__(self, name: str) -> Function:
         # Few policies use these, and none should wait for them to load unless it does.
-        import_module("socratic_gate.policy.outside_functions")
-        if name not in self:
-            raise KeyError(name)
-        return self[name]
+        for module in _RARE_MODULES:
+            import_module(f"socratic_gate.policy.{module}")
+            if name in self:
+                return self[name]
+        raise KeyError(name)
+
+    def load_all(self) -> None:
+        for module in ("functions", *_RARE_MODULES):
+            import_module(f"socratic_gate.policy.{module}")
 
 
 FUNCTIONS = _Functions()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, NamedTuple, TextIO
 
 from socratic_gate.gate.results import Report
@@ -17,7 +18,8 @@ class Format(NamedTuple):
 
 def write_json(value: Any, stream: TextIO) -> None:
     # ASCII escapes keep any file name intact, and harmless on a terminal.
-    stream.write(json.dumps(value, indent=2) + "\n")
+    # A GitHub runner obeys `##[` anywhere in a line of its log.
+    stream.write(json.dumps(value, indent=2).replace("##[", "##\\u005b") + "\n")
 
 
 def _text(report: Report, stream: TextIO, verbose: bool) -> None:
@@ -27,7 +29,15 @@ def _text(report: Report, stream: TextIO, verbose: bool) -> None:
     show(report_lines(report, width=columns(stream), verbose=verbose), stream)
 
 
+def _in_module(name: str) -> Callable[[Report, TextIO, bool], object]:
+    return lambda *given: import_module(f"socratic_gate.report.{name}").write(*given)
+
+
 FORMATS = {
     "text": Format("For people.", _text),
     "json": Format("The whole report, for programs.", lambda report, stream, _: write_json(report.to_dict(), stream)),
+    "sarif": Format("SARIF 2.1.0, for code scanning.", _in_module("sarif")),
+    "junit": Format("JUnit XML, for test report viewers.", _in_module("junit")),
+    "github": Format("GitHub Actions annotations.", _in_module("github")),
+    "markdown": Format("For a job summary or a comment.", _in_module("markdown")),
 }

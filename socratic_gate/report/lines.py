@@ -40,6 +40,10 @@ def plain(lines: Iterable[Line]) -> str:
 def show(lines: list[Line], stream: TextIO) -> None:
     if not lines:
         return
+    if "GITHUB_EVENT_NAME" in os.environ or os.environ.get("GITHUB_ACTIONS") == "true":
+        # The runner would obey commands in a repository's text, until it sees a token that none can guess.
+        token = os.urandom(16).hex()
+        lines = [[(f"::stop-commands::{token}", "")], *lines, [(f"::{token}::", "")]]
     if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
         # With no colour to draw, rich would print the same text and take longer to load than the check.
         stream.write(plain(lines))

@@ -6,6 +6,7 @@ from unicodedata import combining, east_asian_width
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.gate.results import Finding, Place, Report
+from socratic_gate.report.common import counted, heading, is_shown, location
 from socratic_gate.report.lines import Line, labelled, visible
 
 _COLOURS = {"block": "red", "confirm": "magenta", "advise": "yellow", "note": "cyan"}
@@ -14,15 +15,12 @@ _SHOWN_CAUSES = 5
 _SHOWN_SOURCE = 160
 
 
-def is_shown(finding: Finding, verbose: bool) -> bool:
-    return verbose or (finding.severity != "log" and finding.outcome not in ("deferred", "existing"))
-
-
 def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet: bool = False) -> list[Line]:
     """`quiet` is for hooks, where a pass has no summary."""
     lines: list[Line] = []
     for finding in report.findings:
-        if is_shown(finding, verbose):
+        # A push is the last chance to hear what CI will ask of the branch.
+        if is_shown(finding, verbose) or (finding.outcome, finding.each, report.gate) == ("deferred", "branch", "push"):
             lines += finding_lines(finding, width)
     for note in report.notes:
         lines += labelled("note: ", visible(note), width)
@@ -32,31 +30,12 @@ def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet
 
 
 def _summary(report: Report, verbose: bool) -> Line:
-    words = {"pass": "passed", "fail": "failed"}
-    counts = [f"{count:,} {words.get(name, name)}" for name, count in report.counts.items() if count]
     hidden = any(not is_shown(finding, verbose) for finding in report.findings) and not report.blocked
     verdict = ("blocked", "bold red") if report.blocked else ("pass", "bold green")
     return [
         verdict,
-        (f": {', '.join(counts) or 'nothing to check'}{' (--verbose lists them all)' * hidden}", ""),
+        (f": {counted(report)}{' (--verbose lists them all)' * hidden}", ""),
     ]
-
-
-def heading(finding: Finding) -> str:
-    """The word before the rule's id."""
-    if finding.outcome not in ("fail", "unknown"):
-        return finding.outcome
-    return "advise" if finding.severity in ("block", "confirm") and not finding.blocking else finding.severity
-
-
-def location(finding: Finding) -> str:
-    commit = f"commit {finding.commit[:10]}" if finding.commit else ""
-    if finding.path is not None:
-        place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
-        return f"{place} in {commit}" if commit else place
-    if commit and not finding.line:
-        return f"{commit} {finding.subject or ''}".rstrip()
-    return (commit or "the commit message") if finding.line else "this change"
 
 
 def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
@@ -89,7 +68,9 @@ def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
     texts += [f"and {len(finding.causes) - len(causes)} more"] * (len(finding.causes) > len(causes))
     for n, text in enumerate(texts):
         lines += labelled("  cause: " if n == 0 else " " * 9, visible(text), width)
-    for fix in finding.fixes:
+    if finding.excuse:
+        lines += labelled("  note:  ", visible(finding.excuse), width)
+    for fix in finding.fixes if finding.outcome != "waived" else ():
         number = f"{fix.n}. " * (len(finding.fixes) > 1)
         lines += labelled(("  fix:   " if fix.n == 1 else " " * 9) + number, visible(fix.label), width, "green")
     return [*lines, []]

@@ -7,30 +7,38 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
 from socratic_gate.frontends import options
 from socratic_gate.frontends.commit_hooks import check_commit
-from socratic_gate.gate.check import POLICY_PATHSPECS, NoPolicy
+from socratic_gate.gate.check import NoPolicy, Options
+from socratic_gate.gate.results import Report
 from socratic_gate.report.progress import ProgressBar
 
-STAGES = ("pre-commit", "commit-msg", "pre-merge-commit")
+STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-receive")
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("stage", choices=STAGES, help="the hook that git is running")
     parser.add_argument("given", nargs="*", metavar="ARGUMENT", help="what git passed to the hook")
+    parser.add_argument("--framework", action="store_true", help="it is pre-commit or prek that runs the hook")
     options.add_policy(parser)
+    options.add_format(parser)
     parser.add_argument("--verbose", action="store_true", help="also show deferred, existing and `log` findings")
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.stage == "commit-msg" and not arguments.given:
-        raise GateError("the commit-msg hook needs the path of the message file")
     with Git() as git:
         try:
             with ProgressBar() as progress:
-                message_file = arguments.given[0] if arguments.stage == "commit-msg" else None
-                report = check_commit(git, message_file, options.options_of(arguments, progress))
-        except NoPolicy:
-            return _without_policy(git)
-    if report.findings or report.notes:
+                report = _check(git, arguments, options.options_of(arguments, progress))
+        except NoPolicy as none:
+            if none.was_removed(git):
+                hint = "restore it, or run `socratic-gate uninstall`"
+                raise GateError("this branch had a policy, and now has none", hint) from None
+            print("socratic-gate: this branch has no policy, so nothing was checked", file=sys.stderr)
+            return 0
+    if arguments.format == "json":
+        from socratic_gate.report.formats import write_json
+
+        write_json(report.to_dict(), sys.stdout)
+    elif report.findings or report.notes:
         from socratic_gate.report.lines import columns, show
         from socratic_gate.report.text import report_lines
 
@@ -38,8 +46,24 @@ def run(arguments: Namespace) -> int:
     return int(report.blocked)
 
 
-def _without_policy(git: Git, tip: str = "HEAD") -> int:
-    if git.line("rev-list", "--ignore-missing", "-1", tip, "--", *POLICY_PATHSPECS):
-        raise GateError("this branch had a policy, and now has none", "restore it, or run `socratic-gate uninstall`")
-    print("socratic-gate: this branch has no policy, so nothing was checked", file=sys.stderr)
-    return 0
+def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
+    stage, given = arguments.stage, arguments.given
+    if stage == "commit-msg":
+        if not given:
+            raise GateError("the commit-msg hook needs the path of the message file")
+        return check_commit(git, given[0], chosen)
+    if arguments.framework:
+        from socratic_gate.frontends import framework
+
+        by_range = "PRE_COMMIT_REMOTE_NAME" not in git.env and framework.asked_range(git)
+        if by_range or (stage != "pre-push" and framework.is_run_by_hand(git)):
+            return framework.check_by_hand(git, chosen)
+    if stage in ("pre-commit", "pre-merge-commit"):
+        return check_commit(git, None, chosen)
+    from socratic_gate.frontends.push_hooks import framework_push, read_pushes
+    from socratic_gate.gate.pushes import check_pushes
+
+    if arguments.framework:
+        return check_pushes(git, [framework_push(git)], git.env.get("PRE_COMMIT_REMOTE_NAME", "origin"), chosen)
+    remote = None if stage == "pre-receive" else given[0] if given else "origin"
+    return check_pushes(git, read_pushes(git, stage, sys.stdin.buffer.read()), remote, chosen)

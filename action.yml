@@ -1,0 +1,58 @@
+name: socratic-gate
+description: Judge a pull request, push or merge group by the policy on its target branch.
+branding:
+  icon: check-square
+  color: blue
+
+inputs:
+  range:
+    description: The commits to check, as A..B. By default, those of the event.
+    default: ""
+  policy:
+    description: A folder to take the policy from, in place of the target branch.
+    default: ""
+  sarif:
+    description: A file to write the findings to, as SARIF.
+    default: ""
+  token:
+    description: The token for reading reviews. It needs `pull-requests` read access and nothing more.
+    default: ${{ github.token }}
+  python:
+    description: The Python to install with, version 3.11 or later.
+    default: python3
+
+outputs:
+  verdict:
+    description: pass, block, or error if the gate could not check.
+    value: ${{ steps.gate.outputs.verdict }}
+
+runs:
+  using: composite
+  steps:
+    # -I keeps Python from importing anything from the checkout that is being judged.
+    - name: Install socratic-gate
+      shell: bash
+      env:
+        GATE_PYTHON: ${{ inputs.python }}
+      run: |
+        cd "$RUNNER_TEMP"
+        "$GATE_PYTHON" -I -m venv socratic-gate
+        python=socratic-gate/bin/python
+        [ -e "$python" ] || python=socratic-gate/Scripts/python.exe
+        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+
+    - name: Judge the change
+      id: gate
+      shell: bash
+      env:
+        GATE_RANGE: ${{ inputs.range }}
+        GATE_POLICY: ${{ inputs.policy }}
+        GATE_SARIF: ${{ inputs.sarif }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: |
+        python=$RUNNER_TEMP/socratic-gate/bin/python
+        [ -e "$python" ] || python=$RUNNER_TEMP/socratic-gate/Scripts/python.exe
+        "$python" -I -X utf8 -m socratic_gate ci \
+          ${GATE_RANGE:+"--range=$GATE_RANGE"} \
+          ${GATE_POLICY:+"--policy=$GATE_POLICY"} \
+          ${GATE_SARIF:+"--sarif=$GATE_SARIF"}

@@ -1,0 +1,116 @@
+"""GitHub's REST API: reviews and team members, read to their end or not at all."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.web import Reply, fetch
+
+_ATTEMPTS = 3
+_TIMEOUT = 15
+_MAX_WAIT = 65
+_MAX_PAGES = 100
+_WHAT = "GitHub's API"
+
+
+class GitHub:
+    def __init__(self, url: str, token: str, repository: str, number: int, head: str, author: str) -> None:
+        self.url = url.rstrip("/")
+        self._token = token
+        self.reviews = f"/repos/{quote(repository)}/pulls/{number}/reviews"
+        self.head = head
+        self.author = author
+        self._lists: dict[str, list[Any] | Unknown] = {}
+        self._patience: float = _MAX_WAIT
+
+    def approvers(self) -> list[str]:
+        standing: dict[str, bool] = {}
+        for review in self._list(self.reviews, "give the job `pull-requests: read` and a token, or run it again"):
+            login = (review.get("user") or {}).get("login")
+            # A comment, or a review not yet sent, leaves an earlier verdict standing.
+            if login and review.get("state") not in ("COMMENTED", "PENDING"):
+                standing[login] = review.get("state") == "APPROVED" and review.get("commit_id") == self.head
+        return sorted(
+            login for login, approves in standing.items() if approves and login.lower() != self.author.lower()
+        )
+
+    def members(self, team: str) -> list[str]:
+        organisation, _, name = team.partition("/")
+        path = f"/orgs/{quote(organisation, safe='')}/teams/{quote(name, safe='')}/members"
+        remedy = "use a token that can read the organisation's teams, or name people in CODEOWNERS"
+        return [str(member.get("login")) for member in self._list(path, remedy)]
+
+    def _list(self, path: str, remedy: str) -> list[Any]:
+        if path not in self._lists:
+            try:
+                self._lists[path] = self._pages(f"{self.url}{path}?per_page=100")
+            except Unknown as problem:
+                self._lists[path] = Unknown("unreadable", f"cannot read {path}: {problem.reason}", None, remedy)
+        found = self._lists[path]
+        if isinstance(found, Unknown):
+            raise found
+        return found
+
+    def _pages(self, url: str) -> list[Any]:
+        items = []
+        for _ in range(_MAX_PAGES):
+            reply = self._get(url)
+            try:
+                page = json.loads(reply.body)
+            except (ValueError, RecursionError):
+                page = None
+            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
+                raise Unknown("unreadable", f"{_WHAT} did not answer with a list")
+            items += page
+            following = re.search(r'<([^<>]*)>\s*;\s*rel="next"', reply.headers.get("link", ""))
+            if following is None:
+                return items
+            url = urljoin(url, following[1])
+            if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
+                raise Unknown("unreadable", "the next page is on another host, which is not given the token")
+        raise Unknown("unreadable", f"the list is past the limit of {_MAX_PAGES} pages")
+
+    def _get(self, url: str) -> Reply:
+        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+        for attempt in range(1, _ATTEMPTS + 1):
+            wait: float | None = 0.5 * attempt
+            try:
+                reply = fetch(_WHAT, url, self._token, headers, None, _TIMEOUT)
+            except Unknown as unreachable:
+                problem = unreachable
+            else:
+                if reply.status == 200:
+                    return reply
+                limited = _rate_limit_wait(reply)
+                said = (
+                    "its rate limit is used up"
+                    if limited is not None
+                    else "it refused"
+                    if reply.status < 500
+                    else "it failed"
+                )
+                problem = Unknown("unreadable", f"{_WHAT} answered with HTTP {reply.status}: {said}")
+                wait = wait if reply.status >= 500 else limited
+            if wait is None or wait > self._patience or attempt == _ATTEMPTS:
+                break
+            self._patience -= wait
+            time.sleep(wait)
+        raise problem
+
+
+def _rate_limit_wait(reply: Reply) -> float | None:
+    """How long GitHub asks us to wait; None if this is no rate limit."""
+    headers = reply.headers
+    if reply.status not in (403, 429):
+        return None
+    if headers.get("retry-after", "").isdecimal():
+        return int(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
+        return max(int(headers["x-ratelimit-reset"]) - time.time(), 0)
+    # A plain 403 is a missing permission, which waiting does not mend.
+    return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None

@@ -1,0 +1,66 @@
+"""A CI event to the change that it is about."""
+
+from __future__ import annotations
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.fetching import Remote
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.history import SHALLOW, Target, find_target
+from socratic_gate.evidence.objects import Objects
+from socratic_gate.evidence.pushes import Push
+from socratic_gate.frontends.ci_events import Merge, Pushed
+from socratic_gate.gate.check import Case, Options, range_case
+from socratic_gate.gate.proposals import Range
+from socratic_gate.gate.pushes import push_case
+from socratic_gate.policy.scope import Occasion
+
+
+def ci_case(git: Git, event: Merge | Pushed | None, given_range: str | None, options: Options) -> Case:
+    objects, remote = Objects(git), Remote(git)
+    merge = event if isinstance(event, Merge) else None
+    pr = merge and merge.pr
+    lacks = {*["pr"] * (pr is None), *["branch"] * (merge is not None and merge.branch is None)}
+    occasion = Occasion("ci", pr=pr, lacks=frozenset(lacks))
+    if given_range is not None:
+        if git.is_shallow:
+            remote.fetch([f"+refs/heads/*:refs/remotes/{remote.name}/*", git.line("rev-parse", "HEAD") or "HEAD"])
+        span = Range.parse(objects, given_range)
+        span.occasion = occasion
+        span.branch_name = span.branch_name or (merge and merge.branch)
+        return range_case(span, options)
+    if isinstance(event, Pushed):
+        return _pushed_case(objects, remote, event, options, occasion)
+    assert merge is not None, "an event is required where there is no range"
+    base = merge.base or _tip_or_none(remote, merge.target) or merge.fallback or ""
+    remote.require([base, merge.head], [f"refs/heads/{merge.target}", merge.ref])
+    return range_case(Range(objects, Target(merge.target, base), merge.head, merge.branch, occasion), options)
+
+
+def _tip_or_none(remote: Remote, branch: str) -> str | None:
+    try:
+        return remote.tip(branch)
+    except GateError:
+        return None
+
+
+def _pushed_case(objects: Objects, remote: Remote, event: Pushed, options: Options, occasion: Occasion) -> Case:
+    git = objects.git
+    push = Push(git, event.ref, event.old, event.new, event.forced)
+    if push.new:
+        remote.require([push.new], [event.ref])
+
+    def find(name: str | None) -> tuple[str, str | None] | None:
+        known = None if name or event.default_branch else find_target(git, None)
+        named = name or event.default_branch or (known.name if known and not known.is_local else None)
+        for candidate in [named] if named else ["main", "master"]:
+            if candidate == push.branch:
+                if push.old:
+                    remote.require([push.old])
+                return candidate, push.old
+            if tip := remote.tip(candidate):
+                return candidate, tip
+        if git.is_shallow:
+            raise GateError("this shallow clone has no target branch to compare with", SHALLOW)
+        return None
+
+    return push_case(objects, push, find, options, occasion._replace(push=push))

@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git import Git
+from socratic_gate.frontends import options
+from socratic_gate.frontends.ci_cases import ci_case
+from socratic_gate.frontends.ci_events import read_event
+from socratic_gate.gate.results import Report
+from socratic_gate.report import github, markdown
+from socratic_gate.report.formats import FORMATS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--range", metavar="A..B", help="check these commits, in place of the event's")
+    options.add_policy(parser)
+    options.add_format(parser, FORMATS)
+    parser.add_argument("--sarif", metavar="FILE", help="also write the findings to this file, as SARIF")
+    parser.add_argument("--verbose", action="store_true", help="also show `log` and existing findings")
+
+
+def run(arguments: Namespace) -> int:
+    # Taken out of the environment, so that no program that the policy runs can print it.
+    tokens = [os.environ.pop(name, "") for name in ("GITHUB_TOKEN", "GH_TOKEN")]
+    try:
+        report = _check(arguments, tokens[0] or tokens[1])
+    except GateError as problem:
+        _append("GITHUB_OUTPUT", "verdict=error\n")
+        _append("GITHUB_STEP_SUMMARY", markdown.error_page(problem))
+        raise
+    on_github = "GITHUB_EVENT_NAME" in os.environ or os.environ.get("GITHUB_ACTIONS") == "true"
+    if on_github and arguments.format == "text":
+        github.write(report, sys.stdout, arguments.verbose)
+    FORMATS[arguments.format].write(report, sys.stdout, arguments.verbose)
+    if arguments.sarif:
+        with open(arguments.sarif, "w", encoding="utf-8") as stream:
+            FORMATS["sarif"].write(report, stream, arguments.verbose)
+    _append("GITHUB_OUTPUT", f"verdict={report.verdict}\n")
+    _append("GITHUB_STEP_SUMMARY", markdown.page(report, arguments.verbose))
+    return int(report.blocked)
+
+
+def _check(arguments: Namespace, token: str) -> Report:
+    event = read_event(os.environ, token, required=arguments.range is None)
+    with Git() as git:
+        return ci_case(git, event, arguments.range, options.options_of(arguments)).report()
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8") as stream:
+            stream.write(text)

@@ -1,0 +1,90 @@
+"""Judging pushed refs, each against the target as it was before the push."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.history import Target, find_target, resolve, short_name
+from socratic_gate.evidence.objects import Objects
+from socratic_gate.evidence.pushes import Push
+from socratic_gate.gate.check import Case, NoPolicy, Options, cache_of, range_case, stored_source, target_policy
+from socratic_gate.gate.proposals import Range
+from socratic_gate.gate.results import Report, combined
+from socratic_gate.policy.scope import Occasion
+from socratic_gate.policy.sources import FolderSource, load_policy
+
+# Given a branch's name, or None for the default: its name and its tip before the push, if it had one.
+Finder = Callable[[str | None], tuple[str, str | None] | None]
+
+
+def check_pushes(git: Git, pushes: Sequence[Push], remote: str | None, options: Options) -> Report:
+    """`remote` is None on the receiving side. Raises NoPolicy if no ref has one."""
+    objects, reports, unjudged = Objects(git), [], None
+    for push in pushes:
+        try:
+            case = push_case(objects, push, _finder(git, pushes, remote), options, Occasion("push", push, is_open=True))
+            reports.append(case.report())
+        except NoPolicy as none:
+            if none.was_removed(git):
+                raise
+            unjudged = none
+    if unjudged and not reports:
+        raise unjudged
+    return combined("push", reports)
+
+
+def _finder(git: Git, pushes: Sequence[Push], remote: str | None) -> Finder:
+    def find(name: str | None) -> tuple[str, str | None] | None:
+        if remote is None:
+            head = short_name(git.line("symbolic-ref", "--quiet", "HEAD") or "main")
+            names = [name] if name else [head, "main", "master"]
+            tips = ((each, resolve(git, f"refs/heads/{each}")) for each in names)
+            return next((found for found in tips if found[1]), (names[0], None))
+        target = find_target(git, name, remote)
+        for push in pushes:
+            # The remote has just said where its target stands, which beats our last fetch.
+            if target and push.branch == target.name and (push.old_commit or target.is_local):
+                return target.name, push.old_commit
+        return target and (target.name, target.oid)
+
+    return find
+
+
+def push_case(objects: Objects, push: Push, find: Finder, options: Options, occasion: Occasion) -> Case:
+    git = objects.git
+    tip = push.new and resolve(git, push.new)
+    if push.new and not tip and git.ask("cat-file", "-e", push.new, no=(1, 128)) is None:
+        raise GateError(f"git does not have the pushed object {push.new[:12]}")
+    found = find(None)
+    named = _named_target(objects, found and found[1], tip, options)
+    if named:
+        # A target that is yet to be made must not leave the push unjudged by the default branch's policy.
+        other = find(short_name(named).removeprefix("origin/"))
+        found = other if other and (other[1] or not (found and found[1])) else found
+    target = Target(found[0], found[1]) if found and found[1] else None
+    # Notes, deletions and tags of files have no commits of ours to judge.
+    has_commits = bool(tip) and push.name.startswith(("refs/heads/", "refs/tags/"))
+    end = tip if has_commits else target.oid if target else push.old_commit
+    if end is None:
+        raise NoPolicy()
+    lacks = occasion.lacks | ({"branch"} if push.branch is None else set())
+    span = Range(objects, target, end, push.branch, occasion._replace(lacks=lacks))
+    case = range_case(span, options)
+    case.proposal.branch.target_name = found[0] if found else None
+    case.proposal.kinds = {"push"} if not has_commits else None if push.branch else case.policy.kinds - {"branch"}
+    return case
+
+
+def _named_target(objects: Objects, default: str | None, tip: str | None, options: Options) -> str | None:
+    """The default branch's policy says which branch is the target. The change's own does only if there is no other."""
+    git = objects.git
+    if options.policy is not None:
+        return load_policy(FolderSource(git.top, options.policy), cache_of(git)).target
+    policy = target_policy(objects, default, []) if default else None
+    if policy is None and tip:
+        with suppress(GateError):
+            policy = load_policy(stored_source(objects, tip), cache_of(git))
+    return policy and policy.target

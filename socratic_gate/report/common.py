@@ -1,0 +1,55 @@
+"""What every format says about a finding, in the same words."""
+
+from __future__ import annotations
+
+from socratic_gate.gate.results import Finding, Report
+from socratic_gate.report.lines import visible
+
+
+def is_shown(finding: Finding, verbose: bool) -> bool:
+    return verbose or (finding.severity != "log" and finding.outcome not in ("deferred", "existing"))
+
+
+def shown(report: Report, verbose: bool) -> list[Finding]:
+    return [finding for finding in report.findings if is_shown(finding, verbose)]
+
+
+def heading(finding: Finding) -> str:
+    """The word before the rule's id."""
+    if finding.outcome not in ("fail", "unknown"):
+        return finding.outcome
+    return "advise" if finding.severity in ("block", "confirm") and not finding.blocking else finding.severity
+
+
+def level(finding: Finding) -> str:
+    return "error" if finding.blocking else "warning" if heading(finding) == "advise" else "note"
+
+
+def location(finding: Finding) -> str:
+    commit = f"commit {finding.commit[:10]}" if finding.commit else ""
+    if finding.path is not None:
+        place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
+        return f"{place} in {commit}" if commit else place
+    if commit:
+        return f"{commit} {finding.subject or ''}".rstrip()
+    return finding.subject or ("the commit message" if finding.line else "this change")
+
+
+def counted(report: Report) -> str:
+    words = {"pass": "passed", "fail": "failed"}
+    counts = [f"{count:,} {words.get(name, name)}" for name, count in report.counts.items() if count]
+    return ", ".join(counts) or "nothing to check"
+
+
+def rows(finding: Finding) -> list[tuple[str, str]]:
+    """Each labelled sentence of a finding."""
+    found = [("why", " ".join(finding.why.split()))] * bool(finding.why)
+    found += [("cause", text) for text in list(dict.fromkeys(cause.text for cause in finding.causes))[:10]]
+    found += [("excuse", finding.excuse)] if finding.excuse else []
+    return found + [(f"fix {fix.n}", fix.label) for fix in finding.fixes if finding.outcome != "waived"]
+
+
+def details(finding: Finding) -> str:
+    """The whole finding as plain lines, for formats that hold one piece of text."""
+    lines = [finding.message, f"at: {location(finding)}", *(f"{label}: {text}" for label, text in rows(finding))]
+    return "\n".join(map(visible, lines))

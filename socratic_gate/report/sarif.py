@@ -1,0 +1,56 @@
+"""SARIF 2.1.0, within what GitHub's code scanning accepts."""
+
+from __future__ import annotations
+
+from typing import Any, TextIO
+from urllib.parse import quote
+
+from socratic_gate.gate.results import Finding, Report
+from socratic_gate.report.common import details, level, shown
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import visible
+from socratic_gate.version import __version__
+
+
+def write(report: Report, stream: TextIO, verbose: bool) -> None:
+    findings = shown(report, verbose)
+    rules = {finding.rule: _rule(finding) for finding in findings}
+    run = {
+        "tool": {"driver": {"name": "socratic-gate", "version": __version__, "rules": list(rules.values())}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding) for finding in findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    write_json({"$schema": schema, "version": "2.1.0", "runs": [run]}, stream)
+
+
+def _message(text: str) -> dict[str, str]:
+    # In SARIF's plain text, brackets make links and braces make placeholders.
+    for special, escape in (("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")):
+        text = text.replace(special, escape)
+    return {"text": text}
+
+
+def _rule(finding: Finding) -> dict[str, Any]:
+    why = {"text": visible(" ".join(finding.why.split()) or finding.rule)[:1024]}
+    return {"id": finding.rule, "shortDescription": {"text": finding.rule[:1024]}, "fullDescription": why, "help": why}
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    path, line, column = finding.path, finding.line or 1, finding.column or 1
+    if path is None:
+        # Every result needs a file, so one about a commit points at its rule.
+        path, _, number = finding.at.rpartition(":")
+        line, column = int(number), 1
+    width = next((cause.place.width for cause in finding.causes if cause.place and cause.place.line == line), 0)
+    region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + max(width, 1)}
+    place = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}, "region": region}
+    result = {
+        "ruleId": finding.rule,
+        "level": level(finding),
+        "message": _message(details(finding)),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+    }
+    excuse = {"suppressions": [{"kind": "external", "justification": finding.excuse}]} if finding.excuse else {}
+    return {**result, **excuse}
