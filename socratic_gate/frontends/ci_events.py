@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import GateError
@@ -44,7 +44,7 @@ def read_event(env: Mapping[str, str], token: str, required: bool) -> Merge | Pu
         reader = _GITHUB.get(name)
         if reader is None and required:
             raise GateError(f'there is no change to check in a "{name}" event', _RANGE_HINT)
-        return reader and reader(_Payload(env), env, token)
+        return reader(_Payload(env), env, token) if reader else None
     if env.get("CI_MERGE_REQUEST_IID") or env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
         return _gitlab_merge(env)
     if env.get("GITLAB_CI") and (env.get("CI_COMMIT_BRANCH") or env.get("CI_COMMIT_TAG")):
@@ -119,7 +119,7 @@ def _push(event: _Payload, env: Mapping[str, str], token: str) -> Pushed:
     return Pushed(event.need("ref"), event.oid("before"), event.oid("after"), forced, default)
 
 
-_GITHUB = {
+_GITHUB: dict[str, Callable[[_Payload, Mapping[str, str], str], Merge | Pushed]] = {
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,
     "pull_request_target": _pull_request,

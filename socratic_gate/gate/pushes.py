@@ -87,4 +87,4 @@ def _named_target(objects: Objects, default: str | None, tip: str | None, option
     if policy is None and tip:
         with suppress(GateError):
             policy = load_policy(stored_source(objects, tip), cache_of(git))
-    return policy and policy.target
+    return policy.target if policy else None
