@@ -1,0 +1,174 @@
+"""Stand-ins for a forge: GitHub's API on a loopback port, CI events, and the checkout that a job starts with."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from repos import Repo
+
+ZERO = "0" * 40
+TOKEN = "ghs_tokenOfTheTests0123456789"
+REPOSITORY = "example/project"
+NUMBER = 7
+
+
+class Api:
+    """Use it in a `with`. It serves `reviews` and `teams` in pages, after any replies queued in `script`."""
+
+    def __init__(self):
+        self.reviews = []
+        # "organisation/team" to logins. Any other team is refused, as it is for a job's own token.
+        self.teams = {}
+        # Each is (status, headers, body), or None for the usual answer.
+        self.script = []
+        # Each is (path, Authorization header).
+        self.requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.api = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *problem):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def review(self, login, commit, state="APPROVED"):
+        self.reviews.append({"user": login and {"login": login}, "state": state, "commit_id": commit})
+
+    def answer(self, address):
+        if self.script and (reply := self.script.pop(0)):
+            return reply
+        parts = urlsplit(address)
+        lists = {f"/repos/{REPOSITORY}/pulls/{NUMBER}/reviews": self.reviews}
+        for team, logins in self.teams.items():
+            lists["/orgs/{}/teams/{}/members".format(*team.split("/"))] = [{"login": login} for login in logins]
+        if parts.path not in lists:
+            return 404, {}, {"message": "Not Found"}
+        query = {name: int(values[0]) for name, values in parse_qs(parts.query).items()}
+        size, page, items = min(query.get("per_page", 30), 100), query.get("page", 1), lists[parts.path]
+        link = f'<{self.url}{parts.path}?per_page={size}&page={page + 1}>; rel="next"'
+        return 200, {"Link": link} if page * size < len(items) else {}, items[(page - 1) * size : page * size]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.api.requests.append((self.path, self.headers.get("Authorization")))
+        status, headers, body = self.server.api.answer(self.path)
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Length": len(content), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *details):
+        pass
+
+
+def pull_request(base, head, *, target="main", branch="work", author="author", fork=False, labels=(), **fields):
+    """The payload of a `pull_request` or `pull_request_review` event."""
+    source = "outsider/project" if fork else REPOSITORY
+    return {
+        "number": NUMBER,
+        "repository": {"full_name": REPOSITORY, "default_branch": "main"},
+        "pull_request": {
+            "number": NUMBER,
+            "title": "A change",
+            "body": None,
+            "draft": False,
+            "labels": [{"name": name} for name in labels],
+            "user": {"login": author},
+            "base": {"sha": base, "ref": target, "repo": {"full_name": REPOSITORY}},
+            "head": {"sha": head, "ref": branch, "repo": {"full_name": source}},
+            **fields,
+        },
+    }
+
+
+def push(ref, before, after, *, forced=False, default_branch="main"):
+    return {
+        "ref": ref,
+        "before": before,
+        "after": after,
+        "created": before == ZERO,
+        "deleted": after == ZERO,
+        "forced": forced,
+        "repository": {"full_name": REPOSITORY, "default_branch": default_branch},
+    }
+
+
+def merge_group(base, head, target="main"):
+    queue = f"refs/heads/gh-readonly-queue/{target}/pr-{NUMBER}-{base}"
+    return {"merge_group": {"base_sha": base, "head_sha": head, "base_ref": f"refs/heads/{target}", "head_ref": queue}}
+
+
+def github_env(folder, name, payload, api):
+    """A job's variables. Its files are `event.json`, `output` and `summary` in `folder`."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "event.json").write_text(json.dumps(payload))
+    for file in ("output", "summary"):
+        (folder / file).write_text("")
+    return {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_API_URL": api.url,
+        "GITHUB_EVENT_NAME": name,
+        "GITHUB_EVENT_PATH": str(folder / "event.json"),
+        "GITHUB_OUTPUT": str(folder / "output"),
+        "GITHUB_REPOSITORY": REPOSITORY,
+        "GITHUB_STEP_SUMMARY": str(folder / "summary"),
+        "GITHUB_TOKEN": TOKEN,
+    }
+
+
+def gitlab_merge_env(merge_base, head, **more):
+    """The variables of a merge request pipeline. `more` is named without `CI_MERGE_REQUEST_`."""
+    given = {
+        "IID": str(NUMBER),
+        "DIFF_BASE_SHA": merge_base,
+        "SOURCE_BRANCH_NAME": "work",
+        "SOURCE_BRANCH_SHA": "",
+        "TARGET_BRANCH_NAME": "main",
+        "TARGET_BRANCH_SHA": "",
+        "PROJECT_ID": "1",
+        "SOURCE_PROJECT_ID": "1",
+        "TITLE": "A change",
+        "DRAFT": "false",
+        **more,
+    }
+    job = {"GITLAB_CI": "true", "CI_PIPELINE_SOURCE": "merge_request_event", "CI_COMMIT_SHA": head}
+    return {**job, "CI_PROJECT_ID": "1", **{f"CI_MERGE_REQUEST_{name}": value for name, value in given.items()}}
+
+
+def gitlab_push_env(branch, before, after):
+    return {
+        "GITLAB_CI": "true",
+        "CI_PIPELINE_SOURCE": "push",
+        "CI_DEFAULT_BRANCH": "main",
+        "CI_COMMIT_BRANCH": branch,
+        "CI_COMMIT_BEFORE_SHA": before,
+        "CI_COMMIT_SHA": after,
+    }
+
+
+def open_pull_request(origin, base, head):
+    """Make the refs that GitHub keeps for a pull request. Gives the id of its synthetic merge."""
+    tree = origin.git("merge-tree", "--write-tree", base, head)
+    merge = origin.git("commit-tree", "-p", base, "-p", head, "-m", f"Merge {head} into {base}", tree)
+    origin.git("update-ref", f"refs/pull/{NUMBER}/head", head)
+    origin.git("update-ref", f"refs/pull/{NUMBER}/merge", merge)
+    return merge
+
+
+def shallow_checkout(origin, path, ref=f"refs/pull/{NUMBER}/merge"):
+    """What a default actions/checkout leaves: one commit, a detached HEAD, and no target."""
+    job = Repo.init(path)
+    job.git("remote", "add", "origin", origin.path.as_uri())
+    job.git("fetch", "-q", "--no-tags", "--depth=1", "origin", f"+{ref}:refs/remotes/pull/checkout")
+    job.git("checkout", "-q", "--detach", "refs/remotes/pull/checkout")
+    return job
