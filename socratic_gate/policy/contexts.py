@@ -13,9 +13,19 @@ from socratic_gate.policy.scope import Scope
 from socratic_gate.policy.values import to_json
 from socratic_gate.syntax.formats import field_key
 
+
+def _type(scope: Scope) -> Any:
+    doc = scope.file.doc
+    is_vsm = doc.path.lower().endswith(".vsm") or (doc.type is not None and doc.type.format == "vsm")
+    if is_vsm and doc.error:
+        # The header names the type, so a broken one must not route as some other type.
+        raise Unknown("invalid", f"{doc.path} cannot be read: {doc.error[0]}", (doc.path, ""), "mend the header")
+    return scope.file.type
+
+
 # Each name's value, what it reads, and whether it needs a file. Any other is a field, or else a constant.
 CONTEXT: dict[str, tuple[Callable[[Scope], Any], tuple[str, ...], bool]] = {
-    "type": (lambda scope: scope.file.type, ("doc",), True),
+    "type": (_type, ("doc",), True),
     "doc": (lambda scope: Fields(scope.file.doc), ("doc",), True),
     "old": (lambda scope: Fields(scope.file.old), ("old", "past"), True),
     "path": (lambda scope: scope.file.path, ("file.path",), True),

@@ -10,7 +10,7 @@ from typing import Any
 from socratic_gate.errors import TextError, nearest
 from socratic_gate.policy.contexts import CONTEXT
 from socratic_gate.policy.expressions import Context
-from socratic_gate.policy.predicates import BUILTINS, check_call, predicate_reads
+from socratic_gate.policy.predicates import BUILTINS, check_call, check_keywords, predicate_reads
 from socratic_gate.policy.shapes import BOOLEAN, items, key_mistake, mapping, mistake
 from socratic_gate.policy.trees import Tree, reads_of
 from socratic_gate.syntax.nodes import Node
@@ -138,11 +138,12 @@ class Native:
             key: argument(value) for key, value in mapping(given.get("kwargs", Node("", 1, 1)), "`kwargs`").items()
         }
         try:
-            check_call(name, len(args) + len(kwargs), self.context and self.context.sections)
+            check_keywords(name, len(args), kwargs)
+            check_call(name, len(args) + len(kwargs.keys() - {"_context"}), self.context and self.context.sections)
             if name == "type_regex" and len(args) == 2 and args[1][0] == "const":
                 self._check_regex(str(args[1][1]))
         except TextError as problem:
-            raise mistake(given.get("args", node), problem.message, problem.hint) from None
+            raise mistake(given.get("kwargs") or given.get("args", node), problem.message, problem.hint) from None
         if self.context and inject and (name not in BUILTINS or BUILTINS[name].takes == "context"):
             reads.update(self._context_reads(node, "ctx"))
             keys = [value for kind, value in args if kind == "const" and isinstance(value, str) and value in CONTEXT]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Outcome = tuple[Truth, bool, Any]
 
 _NOTHING: Mapping[str, Any] = {}
+_WHOLE_CONTEXT = ["context", "ctx"]
 
 
 class Setting(Protocol):
@@ -44,20 +45,25 @@ def call_predicate(name: str, args: list[Any], kwargs: dict[str, Any], scope: Se
                 raise Unknown("invalid", f"{name} takes {builtin.least} or {builtin.least + 1} arguments")
             if extra == 0 or not (type(args[0]) is dict or isinstance(args[0], Mapping)):
                 # socratic-engine takes a document that is no mapping as an empty one, not as the context.
-                uses_context = inject and not (extra and name == "doc_has_status")
-                args = [scope.context if uses_context else _NOTHING, *args[extra:]]
+                context = scope.context if inject else kwargs.get("_context", _NOTHING)
+                args = [_NOTHING if extra and name == "doc_has_status" else context, *args[extra:]]
+            kwargs = {}
         elif builtin.takes:
             args = [scope.canon, *args]
         truth, evidence = builtin.call(*args, **kwargs)
-    except Unknown as unknown:
-        return None, False, unknown.with_traceback(None)
     except Exception as problem:
-        if isinstance(problem, TextError) and name == "type_regex":
-            return False, False, {"regex_error": problem.message}
-        if builtin and isinstance(problem, GateError):
-            raise
-        return None, False, Unknown("unreadable", f"{name} raised {type(problem).__name__}: {problem}")
+        return _failed(name, problem)
     return truth, True, evidence
+
+
+def _failed(name: str, problem: Exception) -> Outcome:
+    if isinstance(problem, Unknown):
+        return None, False, problem.with_traceback(None)
+    if isinstance(problem, TextError) and name == "type_regex":
+        return False, False, {"regex_error": problem.message}
+    if name in BUILTINS and isinstance(problem, GateError):
+        raise problem
+    return None, False, Unknown("unreadable", f"{name} raised {type(problem).__name__}: {problem}")
 
 
 class Claim(Written):
@@ -80,6 +86,16 @@ class Predicate(Written):
         self.inject: bool = tree["inject"]
         self._keywords = list(tree["kwargs"])
         given = [*tree["args"], *tree["kwargs"].values()]
+        builtin = BUILTINS.get(self.name)
+        # Most leaves need nothing of `call_predicate`, and skipping it halves their cost.
+        self._direct = None
+        if builtin and not self._keywords and all(kind != "tree" for kind, _ in given):
+            if builtin.takes == "context" and self.inject and len(given) == builtin.least:
+                given.insert(0, _WHOLE_CONTEXT)
+            if not builtin.takes or (
+                builtin.takes == "context" and len(given) == builtin.least + 1 and given[0] == _WHOLE_CONTEXT
+            ):
+                self._direct = builtin.call
         self._values = [value for _, value in given]
         self._names = [(n, value) for n, (kind, value) in enumerate(given) if kind == "context"]
         self._trees: list[tuple[int, Node]] = [
@@ -97,6 +113,12 @@ class Predicate(Written):
                 return Result(self, scope, None, False, Unknown("absent", f"the context has no ${name}", about))
             except Unknown as unknown:
                 return Result(self, scope, None, False, unknown.with_traceback(None))
+        if self._direct:
+            try:
+                answer, facts = self._direct(*args)
+            except Exception as problem:
+                return Result(self, scope, *_failed(self.name, problem))
+            return Result(self, scope, answer, True, facts)
         for position, tree in self._trees:
             inner = tree.evaluate(scope)
             if inner.truth is None:
@@ -121,6 +143,9 @@ def route(root: Result) -> tuple[str | None, list[Result]]:
                 return str(home)
         return None
 
+    if root.is_leaf:
+        notes = root.node.notes
+        return None if root.truth is None else notes.get("home" if root.truth else "else_home"), [root]
     home = descend(root)
     if home is None and all(child.truth is False for child in root.children):
         home = root.node.notes.get("else_home")

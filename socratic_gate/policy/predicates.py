@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from socratic_gate.errors import TextError
+from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.regex import compile_regex
 
@@ -23,6 +23,9 @@ class Loose(str):
     """A document's untyped text. A native tree has no way to declare types, so it equals what it spells."""
 
     __hash__ = str.__hash__
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, bool):
@@ -70,6 +73,19 @@ def check_call(name: str, count: int, sections: Mapping[str, Any] | None) -> Non
     # On its own, a tree is only unknown there, as in socratic-engine.
     if not builtin.least <= count <= builtin.most + optional and (sections is not None or not optional):
         raise TextError(f"wrong number of arguments for {name}", hint=f"write {name}{builtin.about.partition(':')[0]}")
+
+
+def check_keywords(name: str, positional: int, keywords: Collection[str]) -> None:
+    builtin = BUILTINS.get(name)
+    if builtin is None:
+        return
+    code = builtin.call.__code__
+    unfilled = code.co_varnames[bool(builtin.takes) + positional : code.co_argcount]
+    valid = ("_context",) if builtin.takes == "context" else unfilled
+    for keyword in keywords:
+        if keyword not in valid:
+            hint = nearest(keyword, unfilled) if valid == unfilled and valid else "give each argument once, in `args`"
+            raise TextError(f'{name} takes no keyword "{keyword}" here', hint=hint)
 
 
 def _absent(reason: str) -> Unknown:
@@ -162,11 +178,12 @@ def _as_float(value: Any) -> float | None:
 def _comparison(name: str, test: Callable[[float, float], bool], words: str) -> None:
     @builtin(name, 2, 2, f"([context,] key or number, threshold): the number is {words} the threshold.", "context")
     def compare(context: Mapping[str, Any], value: Any, threshold: Any) -> Answer:
-        if isinstance(value, str) and not (isinstance(value, Loose) and _as_float(value) is not None):
+        if type(value) is str or (isinstance(value, str) and _as_float(value) is None):
             value = _value(context, value)
-        left, right = _as_float(value), _as_float(threshold)
-        if left is None or right is None:
-            raise _invalid(f"{(value if left is None else threshold)!r:.80} is not a number")
+        try:
+            left, right = float(value), float(threshold)
+        except (TypeError, ValueError, OverflowError):
+            raise _invalid(f"{(value if _as_float(value) is None else threshold)!r:.80} is not a number") from None
         return test(left, right), {"value": left, "threshold": right}
 
 

@@ -25,6 +25,14 @@ class PredicateResult(NamedTuple):
     evidence: Any = None
 
 
+def _key(arguments: Any) -> str:
+    """Empty for what is not plain data: two objects can print alike and still differ."""
+    try:
+        return json.dumps(arguments, sort_keys=True)
+    except (TypeError, ValueError):
+        return ""
+
+
 class _Registered:
     def __init__(self, name: str, call: Callable[..., Any], ttl: float | None) -> None:
         self.name = name
@@ -33,13 +41,13 @@ class _Registered:
         self._kept: dict[str, tuple[float, PredicateResult]] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> PredicateResult:
-        key = json.dumps([args, kwargs], default=repr, sort_keys=True) if self.ttl else ""
+        key = _key([args, kwargs]) if self.ttl else ""
         expires, result = self._kept.get(key, (0.0, None))
         if result and monotonic() < expires:
             evidence = result.evidence if isinstance(result.evidence, dict) else {"evidence": result.evidence}
             return result._replace(evidence={**evidence, "cached": True})
         result = self._read(self.call(*args, **kwargs))
-        if self.ttl and result.truth is not None:
+        if self.ttl and key and result.truth is not None:
             if len(self._kept) >= _MAX_CACHED:
                 self._kept.clear()
             self._kept[key] = monotonic() + self.ttl, result
@@ -54,7 +62,8 @@ class _Registered:
         truth = truth if truth is None or isinstance(truth, bool) else _TRUTHS.get(getattr(truth, "name", ""), "")
         if truth == "":
             raise TypeError(f"it returned {type(given).__name__}, not a bool or a PredicateResult")
-        return PredicateResult(truth, given.certified is True and truth is not None, given.evidence)
+        certified = getattr(given, "certified", False) is True and truth is not None
+        return PredicateResult(truth, certified, getattr(given, "evidence", None))
 
 
 REGISTERED: dict[str, Callable[..., PredicateResult]] = {}

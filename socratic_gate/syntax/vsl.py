@@ -11,7 +11,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, Node
 from socratic_gate.syntax.refusals import duplicate_key, too_deep, too_many_nodes
 
-_START = re.compile(r"(?m)^[ \t]*(?://|#).*|(?<!\S)//.*|(?P<start>\bsocratic\()")
+_START = re.compile(r"(?m)^[ \t]*+(?://|#).*|(?<!\S)//.*|(?P<indent>^[ \t]*+)?(?P<start>\bsocratic\()")
 _SPACE = re.compile(r"(?:[\s,]+|//[^\n]*|#[^\n]*|/\*[\s\S]*?\*/)*+")
 _STRING = re.compile(r""""(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+'""")
 _KEY = re.compile(r"""[^\s,:={}\[\]()"'⟦⟧]+""")
@@ -78,14 +78,13 @@ class _Reader:
 
     def blocks(self) -> Iterator[Block]:
         while found := _START.search(self.text, self.offset):
-            self.offset = found.start()
+            self.offset = found.start("start" if found["start"] else 0)
             place = self.place()
             self.offset = found.end()
-            if found["start"] and (block := self._block(place)):
+            if found["start"] and (block := self._block(place, found["indent"] is not None)):
                 yield block
 
-    def _block(self, place: tuple[int, int]) -> Block | None:
-        opens_line = not self.text[self._line_starts[place[0] - 1] : self.offset - len("socratic(")].strip()
+    def _block(self, place: tuple[int, int], opens_line: bool) -> Block | None:
         if self.peek() not in ('"', "'"):
             if not re.compile(r"[A-Za-z_]\w*\s*[,)]").match(self.text, self.offset):
                 return None
