@@ -34,8 +34,16 @@ def run(arguments: Namespace) -> int:
             if arguments.rule not in (None, *rules):
                 raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
             staged = chosen(case.report().to_dict()["findings"])
+            about_message = {rule.id for rule in case.policy.rules if "message" in rule.reads}
         # A bad message, or a change made by `git commit -a`, leaves nothing wrong in the index.
         earlier = [] if staged else chosen(last_blocked(git))
+        if any(each["rule"] not in about_message for each in earlier):
+            # What the working tree no longer has was mended since.
+            with open_case(git, "worktree", None, options.options_of(arguments)) as case:
+                standing = {(each.rule, each.path) for each in case.report().findings}
+            earlier = [
+                each for each in earlier if each["rule"] in about_message or (each["rule"], each["path"]) in standing
+            ]
     answer = {"version": 1, "about": "last-blocked-commit" if earlier else "staged", "findings": staged or earlier}
     if arguments.format == "json":
         write_json(answer, sys.stdout)
