@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import MAX_CONTENT, Git, to_text
@@ -26,13 +26,15 @@ class Objects:
         self.git = git
         self._blobs: dict[str, bytes | int | None] = {}
         self._blob_bytes = 0
+        # How to get content that git does not have: a file on disk, or one that is only proposed.
+        self.unstored: dict[str, Callable[[], bytes | int | None]] = {}
         self._trees: dict[str, dict[str, Entry]] = {git.empty_tree: {}}
         self._tree_entries = 0
         self._tree_entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % (len(git.empty_tree) // 2), re.S)
 
     def prefetch(self, oids: Iterable[str]) -> None:
         """Read blobs together that are about to be asked for one by one."""
-        wanted = [oid for oid in oids if oid not in self._blobs]
+        wanted = [oid for oid in oids if oid not in self._blobs and oid not in self.unstored]
         if wanted and self._blob_bytes > _HELD_BYTES // 4:
             self._blobs.clear()
             self._blob_bytes = 0
@@ -47,7 +49,7 @@ class Objects:
             return b""
         if entry[1] not in self._blobs:
             self.prefetch([entry[1]])
-        content = self._blobs[entry[1]]
+        content = self.unstored[entry[1]]() if entry[1] in self.unstored else self._blobs[entry[1]]
         if content is None:
             raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
         if isinstance(content, int):
@@ -58,7 +60,7 @@ class Objects:
     def size(self, path: str, entry: Entry | None) -> int:
         if entry is None or entry[0] == SUBMODULE:
             return 0
-        held = self._blobs.get(entry[1])
+        held = self.unstored[entry[1]]() if entry[1] in self.unstored else self._blobs.get(entry[1])
         size = len(held) if isinstance(held, bytes) else held or self.git.size(entry[1])
         if size is None:
             raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)

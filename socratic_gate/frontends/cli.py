@@ -31,10 +31,19 @@ COMMANDS = {
     "check": Command("Judge the staged change, the working tree, every file, or a range.", "check --range main..HEAD"),
     "hook": Command("What the installed hooks run.", "hook commit-msg .git/COMMIT_EDITMSG"),
     "ci": Command("Judge the event of a GitHub Actions or GitLab CI job.", "ci --range origin/main..HEAD"),
+    "mcp": Command("Serve the gate to coding agents over MCP, on standard input and output.", "mcp"),
     "explain": Command(
         "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
     ),
     "why": Command("Give only the causes and fixes, for the staged change or the last blocked commit.", "why"),
+    "ask": Command(
+        "Settle unknowns by answering a few questions, and get the trailers.", "ask --answer rollback-tested=yes"
+    ),
+    "waive": Command(
+        "Excuse a rule for some paths, for a reason and a time.",
+        'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
+    ),
+    "dismiss": Command("Hide a piece of advice in this clone for 24 hours.", "dismiss 3f2a9c1b7d4e8a60"),
     "eval-tree": Command("Evaluate one native tree, as socratic-engine does.", "eval-tree tree.vsm --doc-type PLAN-1"),
 }
 

@@ -69,7 +69,13 @@ class Case:
         chosen = self.policy.rules if rules is None else rules
         report = judge(self.world, self.proposal, chosen, observe)
         report.notes += self.notes
-        if self.proposal.branch.draft and not (report.blocked or self.proposal.is_survey or self.options.policy):
+        if self.world.gate != "ci" and any(
+            not each.blocking and each.outcome in ("fail", "unknown") for each in report.findings
+        ):
+            from socratic_gate.gate.dismissals import hide_dismissed
+
+            hide_dismissed(self.objects.git, report, self.world.now.when)
+        if self.world.gate == "commit" and not (report.blocked or self.proposal.is_survey or self.options.policy):
             report.notes += self._self_approval()
         return report
 
@@ -89,6 +95,7 @@ class Case:
             # The target has no policy, or a broken one, and this change may be what mends that.
             return []
         case = Case(self.objects, policy, self.propose, self.options)
+        case.world.message_follows = self.world.message_follows
         refused = {each.rule for each in judge(case.world, case.proposal, policy.rules).findings if each.blocking}
         if not refused:
             return []

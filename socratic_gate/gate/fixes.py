@@ -54,8 +54,10 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
             found.setdefault(", and ".join(labels[:_SHOWN_STEPS] + more), (sub, _action(rule, result, steps)))
     if not found:
         reason = "no other edit was found that meets the whole rule" if sought else "no other edit can meet this rule"
-        undo = f"leave {scope.own_file.path} as it is on the target" if scope.own_file else "do not make this change"
-        found[f"{undo}: {reason}"] = "", None
+        if rule.blocks and "opinion" in rule.reads and not sought:
+            found["opinion cannot pass a blocking rule: give it `severity: advise`, or a test by evidence"] = "", None
+        else:
+            found[f"{wording.undo(scope)}: {reason}"] = "", None
     return tuple(Fix(n, label, *found[label]) for n, label in enumerate(list(found)[:_MOST], 1))
 
 

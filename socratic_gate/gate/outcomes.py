@@ -13,9 +13,11 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.objects import Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.causes import Reason, reasons_for, to_causes
+from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
+from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.fixes import fixes_for
 from socratic_gate.gate.proposals import Proposal
-from socratic_gate.gate.results import Finding
+from socratic_gate.gate.results import Finding, Fix
 from socratic_gate.logic.repair import repairs
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
@@ -40,30 +42,36 @@ class Docket:
         self._entries: list[_Entry] = []
         self._commits: dict[str | None, int] = {}
         self._not_applying: set[str] = set()
+        self._warnings: set[str] = set()
 
     def add(self, rule: Rule, result: Result, is_bystander: bool) -> str:
         decided = result.truth is False and (result.certified or not rule.blocks)
         outcome = "fail" if decided else "unknown"
-        reasons = reasons_for(rule, result)
-        occasion = self.proposal.occasion
+        occasion, scope = self.proposal.occasion, result.scope
         if occasion.lacks and _may_pass(rule, result, partial(_is_lacking, occasion.lacks)):
             self._not_applying.add(rule.id)
             return "pass"
-        if occasion.gate != "ci" and _may_pass(rule, result, partial(self._is_pending, rule)):
+        reasons, excuse = reasons_for(rule, result), None
+        if occasion.gate != "ci" and _may_pass(rule, result, self._pending(rule, result)):
             outcome = "deferred"
-        elif result.scope.own_file and all(reason.is_in_content for reason in reasons):
-            if any(_had_it(rule, scope, reasons) for scope in self._not_ours(rule, result.scope, is_bystander)):
+        elif self._was_there_before_the_edit(rule, scope, reasons):
+            outcome = "existing"
+        elif scope.own_file and all(reason.is_in_content for reason in reasons):
+            if any(_had_it(rule, earlier, reasons) for earlier in self._not_ours(rule, scope, is_bystander)):
                 return "pass"
-            if rule.allows_existing and not is_bystander and self._existed(rule, result.scope, reasons):
+            if rule.allows_existing and not is_bystander and self._existed(rule, scope, reasons):
                 outcome = "existing"
-        self._entries.append(self._entry(rule, result, outcome, reasons, is_unknown=not decided))
+        if outcome in ("fail", "unknown") and (excuse := excuse_for(rule, result)):
+            outcome = excuse.outcome or outcome
+            self._warnings.update([excuse.warning] * bool(excuse.warning))
+        self._entries.append(self._entry(rule, result, outcome, reasons, not decided, excuse.text if excuse else None))
         return outcome
 
     def notes(self) -> list[str]:
         lacks = {"pr": "pull request", "branch": "branch name"}
         missing = " or ".join(lacks[each] for each in sorted(self.proposal.occasion.lacks, reverse=True))
         listed = ", ".join(sorted(self._not_applying))
-        return [f"not applying, as there is no {missing} here: {listed}"] if listed else []
+        return [f"not applying, as there is no {missing} here: {listed}"] * bool(listed) + sorted(self._warnings)
 
     def findings(self) -> list[Finding]:
         """In a stable order, without unknowns that only echo another finding on the same file."""
@@ -83,9 +91,24 @@ class Docket:
         kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
         return [entry.finding for entry in kept]
 
-    def _is_pending(self, rule: Rule, leaf: Result) -> bool:
-        branch_is_open = rule.each == "branch" and self.proposal.occasion.is_open
-        return _awaits(leaf) or (branch_is_open and not _CHANGE_SET.isdisjoint(getattr(leaf.node, "reads", ())))
+    def _pending(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
+        """Tells the leaves whose evidence is not all there yet."""
+        if rule.each == "branch" and self.proposal.occasion.is_open:
+            return lambda leaf: _awaits(leaf) or not _CHANGE_SET.isdisjoint(getattr(leaf.node, "reads", ()))
+        if self.proposal.unedited:
+            elsewhere = about_other_files(result)
+            return lambda leaf: _awaits(leaf) or leaf.key in elsewhere
+        return _awaits
+
+    def _was_there_before_the_edit(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
+        unedited = self.proposal.unedited
+        before = before_the_edit(rule, scope, unedited) if unedited else None
+        if before is None or (result := rule.tree.evaluate(before)).sure is True:
+            return False
+        earlier = reasons_for(rule, result)
+        # Whatever a broken header hid was already there.
+        hidden = all(reason.about and not reason.about[1] and reason.is_in_content for reason in earlier)
+        return hidden or _signature(reasons, loosely=True) <= _signature(earlier, loosely=True)
 
     def _existed(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
         if self.proposal.is_survey:
@@ -107,14 +130,33 @@ class Docket:
                 if file.path == path:
                     yield Scope(scope.world, parent, file)
 
-    def _entry(self, rule: Rule, result: Result, outcome: str, reasons: list[Reason], is_unknown: bool) -> _Entry:
+    def _subject(self, rule: Rule, scope: Scope) -> str | None:
+        commit, push = scope.own_commit, self.proposal.occasion.push
+        if rule.each == "tool":
+            return str(scope.variables["tool"].label())
+        if commit and commit.oid:
+            return commit.subject[:200]
+        return push.name if push and rule.each in ("push", "branch") else None
+
+    def _entry(
+        self, rule: Rule, result: Result, outcome: str, reasons: list[Reason], is_unknown: bool, excuse: str | None
+    ) -> _Entry:
         scope: Scope = result.scope
         causes = to_causes(scope, reasons[:_MAX_CAUSES])
         path = scope.own_file.path if scope.own_file else None
         places = [cause.place for cause in causes if cause.place and path in (None, cause.place.path)]
         place = next((place for place in places if place.line), places[0] if places else None)
-        commit, push = scope.own_commit, self.proposal.occasion.push
+        commit = scope.own_commit
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
+        fixes = fixes_for(rule, result)
+        if blocking and rule.severity == "confirm":
+            how = f'the trailer "Gate-Waive: {rule.id} REASON"'
+            label = (
+                f"ask the person whether to go ahead; they record it with {how}"
+                if scope.world.gate == "write"
+                else f"go ahead, and say why with {how}"
+            )
+            fixes = (*fixes[:2], Fix(len(fixes[:2]) + 1, label))
         finding = Finding(
             rule=rule.id,
             outcome=outcome,
@@ -127,14 +169,11 @@ class Docket:
             message=_headline(reasons),
             why=rule.why,
             causes=causes,
-            fixes=fixes_for(rule, result),
+            fixes=fixes,
             at=rule.at,
-            subject=commit.subject[:200]
-            if commit and commit.oid
-            else push.name
-            if push and rule.each in ("push", "branch")
-            else None,
+            subject=self._subject(rule, scope),
             each=rule.each,
+            excuse=excuse,
         )
         covers = {fault for reason in reasons for fault in reason.covers}
         abouts = {reason.about for reason in reasons}
@@ -175,5 +214,8 @@ def _had_it(rule: Rule, earlier: Scope, reasons: list[Reason]) -> bool:
     return result.sure is not True and _signature(reasons) <= _signature(reasons_for(rule, result))
 
 
-def _signature(reasons: list[Reason]) -> Counter[str]:
-    return Counter(json.dumps([reason.leaf.node.text, reason.leaf.truth, reason.evidence]) for reason in reasons)
+def _signature(reasons: list[Reason], loosely: bool = False) -> Counter[str]:
+    return Counter(
+        json.dumps([leaf.node.text, leaf.truth, None if loosely and is_gradual(leaf) else evidence])
+        for leaf, evidence in ((reason.leaf, reason.evidence) for reason in reasons)
+    )

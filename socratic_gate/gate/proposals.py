@@ -25,7 +25,10 @@ from socratic_gate.evidence.history import (
 )
 from socratic_gate.evidence.library import Library
 from socratic_gate.evidence.objects import Objects, Snapshot
+from socratic_gate.evidence.tools import Tool
 from socratic_gate.policy.scope import Occasion
+
+_COMMIT = Occasion("commit", is_open=True)
 
 
 class Proposal:
@@ -40,6 +43,9 @@ class Proposal:
         self.step: Change | None = None
         # What the commit being made answers for, where that is not all of `change`.
         self.own: Sequence[Delta] | None = None
+        # For an agent's edit: the same files as they are before it.
+        self.unedited: Change | None = None
+        self.tools: Sequence[Tool] = ()
         # The kinds of subject that it has, if not all.
         self.kinds: set[str] | None = None
         # Whether files are judged as they stand, with no change in question.
@@ -108,7 +114,7 @@ class Index:
         except (OSError, ValueError) as problem:
             raise GateError(f"cannot read MERGE_HEAD: {problem}") from problem
 
-    def proposal(self, library: Library, target_name: str | None) -> Proposal:
+    def proposal(self, library: Library, target_name: str | None, occasion: Occasion = _COMMIT) -> Proposal:
         git, commit = self.git, self.commit
         target = find_target(git, target_name)
         since = target.oid if target else self.head
@@ -119,7 +125,7 @@ class Index:
         touched = {path for delta in own for path in (delta.path, delta.old_path)}
         before = Snapshot(self.objects, base_tree)
         proposal = Proposal(
-            Occasion("commit", is_open=True),
+            occasion,
             Branch(git, target, since, commit.parents, commit),
             Change(library, before, self.snapshot, net),
             Change(library, before, self.snapshot, net, touched),

@@ -44,6 +44,8 @@ def subjects(world: World, proposal: Proposal, rules: Sequence[Rule]) -> Iterato
         yield Subject(Scope(world, proposal.whole), by_kind["branch"])
     if "push" in by_kind and proposal.occasion.push:
         yield Subject(Scope(world, proposal.whole), by_kind["push"])
+    for tool in proposal.tools if "tool" in by_kind else ():
+        yield Subject(Scope(world, change).bind("tool", tool), by_kind["tool"])
     if "file" in by_kind:
         yield from _files(world, change, change.files, by_kind["file"], "Checking files")
         for file in change.files:
@@ -54,7 +56,7 @@ def subjects(world: World, proposal: Proposal, rules: Sequence[Rule]) -> Iterato
             files = [file for file in change.documents(type) if change.answers_for(file.delta)]
             yield from _files(world, change, files, by_kind[name], f"Checking {name} documents")
             linked = [rule for rule in by_kind[name] if "others" in rule.reads and not rule.needs_a_change]
-            if linked and not proposal.is_survey:
+            if linked and not proposal.is_survey and not proposal.unedited:
                 for file in _bystanders(proposal, type, {file.path for file in files}):
                     yield Subject(Scope(world, change, file), linked, is_bystander=True)
 

@@ -149,9 +149,9 @@ def lacks_document(leaf: Result) -> bool:
     return False
 
 
-def _undo(scope: Scope) -> str:
+def undo(scope: Scope) -> str:
     if scope.own_file is None:
-        return "do not make this change"
+        return "do not run this command" if "tool" in scope.variables else "do not make this change"
     if scope.file.delta.old is None:
         return f"leave {scope.file.path} out of this change"
     return f"leave {scope.file.delta.old_path} as it is on the target"
@@ -334,9 +334,9 @@ def _comparison_remedy(sign: str, left: Term, right: Term, scope: Scope) -> str 
         sign, shown = "==" if sign == "in" else "!=", either([quote(item) for item in options])
     match left, sign:
         case ["attr", ["name", "file"], "status"], _:
-            return _undo(scope)
+            return undo(scope)
         case ["attr", ["name", "file"], "type"], _:
-            return f"{_undo(scope)}: the rule is about its type"
+            return f"{undo(scope)}: the rule is about its type"
         case ["attr", ["name", "file"], "dir"], "==" if other is not None:
             folders = either([f"{folder}/" if folder else "the top folder" for folder in options])
             return f"move {scope.file.name} to {folders}"

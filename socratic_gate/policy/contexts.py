@@ -31,8 +31,8 @@ CONTEXT: dict[str, tuple[Callable[[Scope], Any], tuple[str, ...], bool]] = {
     "path": (lambda scope: scope.file.path, ("file.path",), True),
     "files": (lambda scope: [file.path for file in scope.change.files], ("change",), False),
     "message": (lambda scope: str(scope.commit.message), ("message", "commit"), False),
-    "branch": (lambda scope: scope.world.branch.name, (), False),
-    "gate": (lambda scope: scope.world.gate, (), False),
+    "branch": (lambda scope: scope.world.branch.name, ("branch",), False),
+    "gate": (lambda scope: scope.world.gate, ("gate",), False),
 }
 
 

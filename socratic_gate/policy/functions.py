@@ -54,6 +54,31 @@ def trailers(scope: Scope, key: str) -> list[Excerpt]:
     return [value for commit in commits for value in commit.trailers(key)]
 
 
+@function(
+    "attested(key: text, question: text) -> boolean",
+    "True or false by the trailer `Gate-Attest: KEY=yes|no`, and unknown without it. `ask` puts the question.",
+    "message",
+    "change",
+    "attested",
+    says=("{0} is attested as no", "{0} is attested as yes"),
+    remedy=('once the answer to "{1}" is no, attest {0}=no', 'once the answer to "{1}" is yes, attest {0}=yes'),
+)
+def _attested(scope: Scope, key: str, question: str) -> bool:
+    if key.lower() in scope.world.answers:
+        return scope.world.answers[key.lower()]
+    # The latest commit that speaks to it has the last word.
+    for commit in [scope.own_commit] if scope.own_commit else reversed(scope.world.branch.commits):
+        pairs = (value.lower().partition("=") for value in commit.trailers("Gate-Attest"))
+        said = {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}
+        if said in ({"yes"}, {"no"}):
+            return said == {"yes"}
+        if said:
+            reason = f"{key} is attested as {' and '.join(map(quote, sorted(said)))}, which settles nothing"
+            raise Unknown("unreadable", reason, None, f"keep one trailer: Gate-Attest: {key}=yes, or =no")
+    remedy = f"have a person answer, by the trailer Gate-Attest: {key}=yes or =no (`socratic-gate ask` helps)"
+    raise Unknown("unreadable", f'nobody has answered "{question}"', None, remedy)
+
+
 def _changed_files(verb: str, doing: str, about: str, test: Callable[[File, bool, bool], bool]) -> None:
     """Define a function whose `test` is given a file, and whether its old and its new path match."""
 

@@ -18,7 +18,7 @@ from socratic_gate.policy.shapes import (
     record,
     text,
 )
-from socratic_gate.syntax.dates import check_date_format, parse_duration
+from socratic_gate.syntax.dates import check_date_format, parse_date, parse_duration
 from socratic_gate.syntax.formats import FORMATS
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
@@ -91,7 +91,7 @@ EXISTING = Key(choice("allow", "block"), "`allow`: a failure that the old versio
 
 RULE = {
     "why": WHY,
-    "each": Key(TEXT, "The subject: `commit` (the default), `branch`, `file`, a document type or `push`."),
+    "each": Key(TEXT, "The subject: `commit` (the default), `branch`, `file`, a document type, `push` or `tool`."),
     "when": Key(CONDITION, "The rule applies only if this holds."),
     "require": Key(CONDITION, "What must hold."),
     "forbid": Key(CONDITION, "What must not hold."),
@@ -166,6 +166,13 @@ JUDGE = {
     "files": FILES,
 }
 
+WAIVER = {
+    "rule": Key(TEXT, "A rule's id, or a glob of ids.", required=True),
+    "paths": Key(GLOBS, "Only for these files."),
+    "reason": Key(TEXT, "Why the rule should not hold here.", required=True),
+    "expires": Key(text(parse_date), "The last day on which the waiver holds.", required=True),
+}
+
 POLICY = {
     "version": Key(Shape(_read_version, {"const": VERSION}), "The version of the policy format: 1."),
     "rules": Key(map_of(record(RULE)), "The rules, by id."),
@@ -173,6 +180,7 @@ POLICY = {
     "define": Key(map_of(CONDITION), "Named conditions, for use in other conditions."),
     "data": Key(map_of(raw({})), "Named constants, read as `data.NAME`."),
     "severity": Key(map_of(choice(*SEVERITIES, "off")), "A severity, or `off`, for a rule id or a glob of ids."),
+    "waivers": Key(list_of(record(WAIVER), may_be_empty=True), "Failures that are excused, for a reason and a time."),
     "canon": Key(map_of(record(CANON)), "Sources of the recorded state of the world, by name."),
     "commands": Key(map_of(record(COMMAND)), "Programs for `command(name)`, by name."),
     "plugins": Key(list_of(TEXT), "Python files that register predicates."),

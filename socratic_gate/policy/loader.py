@@ -19,6 +19,7 @@ from socratic_gate.policy.shapes import Record, items, key_mistake, mistake, rec
 from socratic_gate.policy.sources import Source
 from socratic_gate.policy.trees import reads_of
 from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES
+from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
 
@@ -59,6 +60,7 @@ class Loader:
         self.trees: dict[str, Spec] = {}
         self.constants: dict[str, Any] = {}
         self.read: set[str] = set()
+        self.waivers: list[tuple[PolicyFile, Record]] = []
 
     def load(self) -> dict[str, Any]:
         for file, written in self._read_files():
@@ -77,6 +79,7 @@ class Loader:
             "data": self.constants,
             # Only the trees that are evaluated by name; others were copied into the rules that use them.
             "trees": {name: tree for name, tree in self.trees.items() if {f"tree {name}", f"home {name}"} & self.read},
+            "waivers": [_read_waiver(file, written, rules) for file, written in self.waivers],
             "documents": self.types,
             "rules": list(rules.values()),
             "hash": self._hash(),
@@ -171,13 +174,15 @@ class Loader:
                         Named(item, file, written.at(key)),
                         f'the {_NAMED[key]} "{name}"',
                     )
+            elif key == "waivers":
+                self.waivers += [(file, waiver) for waiver in value]
             elif key != "version":
                 _add(self.settings, key, Named(value, file, written.node), f"`{key}`")
 
     def _read_types(self) -> None:
         for name, (written, file, holder) in self.named["documents"].items():
             with file.blamed():
-                if name in (*SUBJECTS, "tool"):
+                if name in SUBJECTS:
                     raise key_mistake(holder, name, f'"{name}" is a kind of subject, so it cannot name a document type')
                 self.types[name] = read_type(written)
             if "bundle" in written:
@@ -256,7 +261,7 @@ class Loader:
         for pattern in sorted(self.named["severity"], key=lambda each: (each in rules, len(each), each)):
             severity, file, holder = self.named["severity"][pattern]
             with file.blamed():
-                for name in matching_rules(pattern, rules, holder):
+                for name in matching_rules(pattern, rules, Node(pattern, *holder.keys[pattern])):
                     rules[name]["severity"] = severity
 
     def _note_references(self, rule: Spec) -> None:
@@ -275,16 +280,23 @@ class Loader:
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def matching_rules(pattern: str, rules: dict[str, Spec], holder: Node) -> list[str]:
+def _read_waiver(file: PolicyFile, written: Record, rules: dict[str, Spec]) -> Spec:
+    with file.blamed():
+        names = matching_rules(written["rule"], rules, written.at("rule"))
+    expires, reason = str(parse_date(written["expires"])), " ".join(written["reason"].split())
+    return {**written, "rules": names, "reason": reason, "expires": expires, "at": file.at(written.node)}
+
+
+def matching_rules(pattern: str, rules: dict[str, Spec], node: Node) -> list[str]:
     if pattern in rules:
         return [pattern]
     try:
         check_glob(pattern)
     except TextError as problem:
-        raise key_mistake(holder, pattern, problem.message, problem.hint) from None
+        raise mistake(node, problem.message, problem.hint) from None
     names = [name for name in rules if compile_globs((pattern,)).match(name)]
     if not names:
-        raise key_mistake(holder, pattern, f'no rule is called "{pattern}"', nearest(pattern, rules))
+        raise mistake(node, f'no rule is called "{pattern}"', nearest(pattern, rules))
     return names
 
 

@@ -12,7 +12,7 @@ from socratic_gate.policy.trees import build
 
 SEVERITIES = ("log", "note", "advise", "confirm", "block")
 # What `each` may name, beside a document type.
-SUBJECTS = ("commit", "branch", "file", "push")
+SUBJECTS = ("commit", "branch", "file", "push", "tool")
 
 
 class Rule:

@@ -15,6 +15,7 @@ from socratic_gate.evidence.canon import Canon, CanonSource, JsonStore, Store, f
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.objects import LINK, Snapshot
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.worktree import Worktree
 from socratic_gate.logic.truth import Truth
 
 if TYPE_CHECKING:
@@ -44,6 +45,12 @@ def programs_of(policy: Policy) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "the plugins", {"paths": data["plugins"]["paths"]}
     if "judge" in data:
         yield "the judge", data["judge"]
+
+
+def _settled(head: Snapshot) -> Snapshot:
+    if isinstance(head, Worktree):
+        raise Unknown("pending", "programs are run on a finished change, not on each edit")
+    return head
 
 
 class Outside:
@@ -159,7 +166,7 @@ class Outside:
 
     def command(self, name: str, scope: Scope) -> tuple[bool, Evidence]:
         head = scope.change.head
-        state = self._state_of(head)
+        state = self._state_of(_settled(head))
         return self.once(("command", name, state), lambda: self._run_command(name, head, state))
 
     def _run_command(self, name: str, head: Snapshot, state: State) -> tuple[bool, Evidence]:
@@ -188,7 +195,7 @@ class Outside:
     def plugin(self, name: str, args: list[Any], kwargs: dict[str, Any], scope: Scope) -> tuple[Truth, bool, Any]:
         """A plugin predicate's truth, whether it is certified, and its evidence."""
         head = scope.change.head
-        state = self._state_of(head)
+        state = self._state_of(_settled(head))
 
         def call() -> tuple[Truth, bool, Any]:
             if name in self._broken_predicates:
@@ -233,6 +240,7 @@ class Outside:
     def judge(self, question: str, scope: Scope) -> tuple[bool, Evidence]:
         from socratic_gate.evidence.judge import opinion
 
+        _settled(scope.change.head)
         model, world = self.model, self.world
         commits = [scope.own_commit] if scope.own_commit else world.branch.commits
         if world.message_follows:

@@ -54,6 +54,8 @@ class World:
         self.when = when
         # Set in the first of two commit hooks, when the second is sure to run.
         self.message_follows = False
+        # What a person has just attested, ahead of the trailers that will record it.
+        self.answers: dict[str, bool] = {}
         # For whatever a leaf works out once and other subjects can share.
         self.memo: dict[Any, Any] = {}
 

@@ -13,6 +13,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.history import Branch
 from socratic_gate.evidence.pull_requests import PullRequest
 from socratic_gate.evidence.pushes import Push
+from socratic_gate.evidence.tools import Tool
 from socratic_gate.policy.scope import Scope
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,6 +27,7 @@ OBJECTS: dict[str, type[Facts]] = {
     "moment": Moment,
     "push": Push,
     "pr": PullRequest,
+    "tool": Tool,
 }
 
 
@@ -55,8 +57,13 @@ NAMES = {
         "file",
     ),
     "push": Name(Member("push", "The pushed ref."), lambda scope: scope.world.occasion.push, "push"),
+    "tool": Name(
+        Member("tool", "One simple command that an agent is about to run."),
+        lambda scope: scope.variables["tool"],
+        "tool",
+    ),
     "pr": Name(Member("pr", "The pull request. Pending outside CI.", ("pr",)), lambda scope: scope.world.pr),
-    "gate": Name(Member("text", "`write`, `commit`, `push` or `ci`."), lambda scope: scope.world.gate),
+    "gate": Name(Member("text", "`write`, `commit`, `push` or `ci`.", ("gate",)), lambda scope: scope.world.gate),
     "today": Name(
         Member("date", "The date in the policy's time zone.", ("clock",)),
         lambda scope: scope.world.now.when.date(),

@@ -42,6 +42,8 @@ def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
     word = heading(finding)
     colour = _COLOURS.get(word, "dim")
     title: Line = [(f"{word}[{finding.rule}]", f"bold {colour}"), (f": {finding.message}", "bold")]
+    if word == "waived":
+        return [[title[0], (f": {location(finding)}: {finding.excuse}", "")]]
     if word in ("note", "deferred"):
         cause = finding.causes[0].text
         return [
@@ -70,9 +72,11 @@ def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
         lines += labelled("  cause: " if n == 0 else " " * 9, visible(text), width)
     if finding.excuse:
         lines += labelled("  note:  ", visible(finding.excuse), width)
-    for fix in finding.fixes if finding.outcome != "waived" else ():
+    for fix in finding.fixes:
         number = f"{fix.n}. " * (len(finding.fixes) > 1)
         lines += labelled(("  fix:   " if fix.n == 1 else " " * 9) + number, visible(fix.label), width, "green")
+    if word == "advise":
+        lines.append([(f"  hide for a day: socratic-gate dismiss {finding.fingerprint}", "dim")])
     return [*lines, []]
 
 

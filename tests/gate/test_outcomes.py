@@ -104,7 +104,7 @@ FIXES = [
     ("require: len(doc.status) >= 9", ["make the length of status at least 9"]),
     ('require: file.dir == "plans"', ["move a.md to plans/"]),
     ('require: today > date("2999-01-01")', ['wait until today > date("2999-01-01") is true']),
-    ("forbid: true", ["leave a.md as it is on the target: no other edit can meet this rule"]),
+    ("forbid: true", ["leave a.md out of this change: no other edit can meet this rule"]),
 ]
 
 

@@ -1,0 +1,139 @@
+"""Settling unknowns by asking a person. Only an attestation can be asked for, and a guess opens nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.gate.check import Case
+from socratic_gate.gate.wording import statement, value_of
+from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge, rails
+from socratic_gate.logic.inquiry import confidence, inquire
+from socratic_gate.logic.tree import Result
+from socratic_gate.logic.truth import Truth
+from socratic_gate.policy.model import Rule
+from socratic_gate.policy.terms import Term, parts_of
+from socratic_gate.policy.trees import Leaf
+
+Question = dict[str, Any]
+
+OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
+_ANSWERS = {"1": True, "y": True, "yes": True, "2": False, "n": False, "no": False}
+
+
+def read_answer(text: str) -> bool | None:
+    """Anything vague settles nothing."""
+    return _ANSWERS.get(text.strip().rstrip(".").lower())
+
+
+class _Verdict:
+    """Whether the change passes, as a function of its open leaves."""
+
+    def __init__(self, case: Case) -> None:
+        self.world = case.world
+        self.diagram = Diagram()
+        self.questions: dict[Hashable, Question] = {}
+        self.others: dict[Hashable, dict[str, Any]] = {}
+        self.function = TRUE
+        case.report(observe=self._observe)
+
+    def _observe(self, rule: Rule, result: Result, outcome: str) -> None:
+        waits_for_a_person = outcome == "deferred" and "attested" in rule.reads
+        if outcome == "fail" and rule.blocks:
+            self.function = FALSE
+        elif rule.unknown_blocks and (outcome == "unknown" or waits_for_a_person):
+            self.function = self.diagram.all([self.function, self._rails(rule, result)[0]])
+
+    def _rails(self, rule: Rule, result: Result) -> tuple[int, int]:
+        if result.sure is not None:
+            return _fixed(result.sure)
+        if not result.is_leaf:
+            children = [self._rails(rule, child) for child in result.children]
+            return rails(self.diagram, result.node.op, children, result.node.needed)
+        if (attested := self._attested(rule, result)) is not None:
+            return attested
+        file = result.scope.own_file
+        name = (result.key, file.path if file else None)
+        self.others.setdefault(name, {"rule": rule.id, "leaf": result.node.text, "reason": statement(result)})
+        variable = self.diagram.variable(name)
+        return variable, self.diagram.negation(variable)
+
+    def _attested(self, rule: Rule, leaf: Result) -> tuple[int, int] | None:
+        """A leaf that one answer decides, however the call stands in its expression."""
+        calls = _calls(leaf.node.term) if isinstance(leaf.node, Leaf) else []
+        if len(calls) != 1:
+            return None
+        key, question = (value_of(argument, leaf.scope) for argument in calls[0][2])
+        if not isinstance(key, str):
+            return None
+        key, truths = key.lower(), []
+        for value in (True, False):
+            self.world.answers[key] = value
+            truths.append(leaf.node.evaluate(leaf.scope).sure)
+        del self.world.answers[key]
+        if None in truths:
+            return None
+        asked = {"key": key, "question": question, "leaf": leaf.node.text, "rule": rule.id, "why": rule.why}
+        self.questions.setdefault(key, {**asked, "options": OPTIONS})
+        variable, yes, no = self.diagram.variable(key), _fixed(truths[0]), _fixed(truths[1])
+        return self.diagram.choose(variable, yes[0], no[0]), self.diagram.choose(variable, yes[1], no[1])
+
+
+def _fixed(truth: Truth) -> tuple[int, int]:
+    return (TRUE, FALSE) if truth else (FALSE, TRUE)
+
+
+def _calls(term: Term) -> list[Term]:
+    return [term] if term[:2] == ["call", "attested"] else [call for part in parts_of(term) for call in _calls(part)]
+
+
+def ask(
+    case: Case,
+    given: Mapping[str, bool | None],
+    put: Callable[[Question], bool | None] = lambda question: None,
+    most: int = 3,
+    threshold: float = 0.8,
+) -> dict[str, Any]:
+    """`given` answers are used where they are asked for; `put` is asked for the rest."""
+    if not 1 <= most <= 3 or not 0 <= threshold <= 1:
+        raise GateError("the most questions is 1 to 3, and the threshold 0 to 1")
+    try:
+        verdict = _Verdict(case)
+        diagram, questions = verdict.diagram, verdict.questions
+        for key in given.keys() - questions.keys():
+            raise GateError(f'no open question has the key "{key}"', nearest(key, map(str, questions)))
+
+        def answer(key: Hashable) -> bool | None:
+            return given[str(key)] if key in given else put(questions[key])
+
+        inquiry = inquire(diagram, verdict.function, questions, answer, most, Fraction(str(threshold)))
+        answers = {str(key): value for key, value in [*inquiry.asked, *given.items()] if value is not None}
+        left = inquiry.verdict
+        for key, value in answers.items():
+            left = diagram.given(left, key, value)
+    except TooLarge as problem:
+        raise GateError(str(problem)) from None
+    remaining = [
+        verdict.others.get(name)
+        or {**{k: questions[name][k] for k in ("rule", "leaf", "key")}, "reason": "not answered"}
+        for name in diagram.support(left)
+    ]
+    case.world.answers.update(answers)
+    # An attestation that is still open will block at commit-msg, though it is only deferred now.
+    passes = left == TRUE and not case.report().blocked
+    return {
+        "version": 1,
+        "verdict": "pass" if passes else "block",
+        "questions": [{**questions[key], "answer": _word(value)} for key, value in inquiry.asked],
+        "trailers": [f"Gate-Attest: {key}={_word(value)}" for key, value in answers.items()],
+        "halt": inquiry.halt,
+        "confidence": float(confidence(diagram, left)),
+        "remaining": remaining,
+        "best_guess": "pass" if diagram.share(left) > Fraction(1, 2) else "block",
+    }
+
+
+def _word(value: bool | None) -> str | None:
+    return None if value is None else "yes" if value else "no"

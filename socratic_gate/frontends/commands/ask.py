@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from socratic_gate.analysis.ask import Question, ask, read_answer
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import replace_file
+from socratic_gate.evidence.git import Git
+from socratic_gate.frontends import options
+from socratic_gate.gate.check import open_case
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import visible
+from socratic_gate.syntax.decoding import decode
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--answer", action="append", default=[], metavar="KEY=yes|no", help="answer without a prompt")
+    parser.add_argument("--max-questions", type=int, default=3, metavar="N", help="1 to 3 (default: 3)")
+    parser.add_argument("--threshold", type=float, default=0.8, help="stop at this confidence (default: 0.8)")
+    options.add_change(parser)
+    options.add_policy(parser)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    given = {}
+    for answer in arguments.answer:
+        key, equals, value = answer.partition("=")
+        if not equals:
+            raise GateError(f'cannot read --answer "{answer}"', "write KEY=yes or KEY=no")
+        given[key.strip().lower()] = read_answer(value)
+    at_terminal = arguments.format == "text" and sys.stdin.isatty()
+    with Git() as git:
+        mode, message = options.mode_of(arguments), options.message_of(git, arguments)
+        with open_case(git, mode, message, options.options_of(arguments)) as case:
+            put = _prompt if at_terminal else lambda question: None
+            result = ask(case, given, put, arguments.max_questions, arguments.threshold)
+        if arguments.message_file and result["trailers"]:
+            _add_trailers(git, arguments.message_file, result["trailers"])
+    if arguments.format == "json":
+        write_json(result, sys.stdout)
+    else:
+        print("\n".join(map(visible, _told(result, at_terminal, arguments.message_file))))
+    return int(result["verdict"] == "block")
+
+
+def _posed(question: Question) -> list[str]:
+    choices = "   ".join(f"{option['n']}. {option['label']}" for option in question["options"])
+    return [str(question["question"]), f"  settles {question['leaf']} in {question['rule']}", f"  {choices}"]
+
+
+def _prompt(question: Question) -> bool | None:
+    print("\n".join(map(visible, _posed(question))))
+    try:
+        return read_answer(input("> "))
+    except EOFError:
+        return None
+
+
+def _add_trailers(git: Git, path: str, trailers: list[str]) -> None:
+    with open(path, "rb") as stream:
+        text = decode(stream.read()).rstrip("\n") + "\n"
+    words = ["--no-divider", "--if-exists=addIfDifferent", *(f"--trailer={trailer}" for trailer in trailers)]
+    replace_file(path, git.run("interpret-trailers", *words, stdin=text.encode("utf-8", "surrogateescape")))
+
+
+def _told(result: dict[str, Any], were_asked: bool, message_file: str | None) -> list[str]:
+    lines = []
+    for question in result["questions"]:
+        if question["answer"] is None and not were_asked:
+            lines += [*_posed(question), f"  answer with --answer {question['key']}=yes or =no"]
+    if result["trailers"]:
+        lines += [f"added to {message_file}:" if message_file else "add to the end of the commit message:"]
+        lines += [f"  {trailer}" for trailer in result["trailers"]]
+    lines += [f"remaining: {each['leaf']} in {each['rule']}: {each['reason']}" for each in result["remaining"]]
+    if not result["remaining"]:
+        return [
+            *lines,
+            "the change passes"
+            if result["verdict"] == "pass"
+            else "the change is blocked, and no answer can alter that",
+        ]
+    stopped = {
+        "threshold": "confidence reached the threshold (--threshold 1 asks on)",
+        "max_questions": "that is all the questions for one run",
+        "no_question": "there is nothing more that a person can attest",
+    }[result["halt"]]
+    guess = f"best guess: {result['best_guess']}, at {result['confidence']:.0%}; a guess never opens the gate"
+    return [*lines, f"stopped: {stopped}", guess]

@@ -1,0 +1,58 @@
+"""What is different about judging one edit: other files may yet change, and old faults must be mendable."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.files import File
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import Rule
+from socratic_gate.policy.scope import Scope
+from socratic_gate.policy.trees import Leaf, Loop
+
+_SELECTIONS = ("changed", "added", "modified", "deleted", "renamed")
+
+
+def about_other_files(root: Result) -> set[Hashable]:
+    """The keys of the leaves that writing some other file could still alter."""
+    keys: set[Hashable] = set()
+    waiting = [root]
+    while waiting:
+        result = waiting.pop()
+        node = result.node
+        reads = getattr(node, "reads", ())
+        # A witness among the edited files stands whatever else changes. The lack of one does not.
+        if isinstance(node, Loop):
+            has_witness = result.truth is (node.op == "or")
+        else:
+            picks = isinstance(node, Leaf) and (node.term[0] == "name" or node.term[1] in _SELECTIONS)
+            has_witness = bool(node.variables) or (picks and result.truth is True)
+        if "others" in reads or ("change" in reads and not has_witness):
+            keys.update(leaf.key for leaf in result.leaves())
+        else:
+            waiting += result.children
+    return keys
+
+
+def before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:
+    """The same subject as the working tree has it now; None if there it is no subject at all."""
+    if scope.own_file is None:
+        return Scope(scope.world, unedited, commit=scope.own_commit) if unedited.deltas else None
+    type = scope.world.policy.types.get(rule.each)
+    for file in unedited.documents(type) if type else unedited.files:
+        is_skipped = rule.skips_new if file.delta.old is None else rule.skips_deleted and file.delta.new is None
+        if file.path in (scope.file.path, scope.file.delta.old_path) and not is_skipped:
+            return Scope(scope.world, unedited, file)
+    path, entry = scope.file.delta.old_path, unedited.head.file(scope.file.delta.old_path)
+    if entry is None or scope.file.delta.new is None:
+        return None
+    return Scope(scope.world, unedited, File.unchanged(unedited.library, path, entry, type))
+
+
+def is_gradual(leaf: Result) -> bool:
+    """Whether a fault is mended a little at a time, so that its values change while it lasts."""
+    node = leaf.node
+    if isinstance(node, Leaf):
+        return node.term[0] == "cmp" and node.term[1] in ("<", "<=", ">", ">=")
+    return getattr(node, "tree", {}).get("check") in ("frozen", "max_length", "parse", "ordered")

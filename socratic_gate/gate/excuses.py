@@ -1,0 +1,79 @@
+"""The honest ways past a failing rule: a waiver in the policy, or for `confirm`, the author's recorded word."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import Any, NamedTuple
+
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.gate.wording import value_of
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import Rule
+from socratic_gate.policy.scope import Scope
+from socratic_gate.policy.terms import Term, parts_of
+from socratic_gate.policy.trees import Leaf, Loop
+from socratic_gate.syntax.globs import compile_globs
+
+_WARNING_DAYS = 7
+
+
+class Excuse(NamedTuple):
+    # waived, deferred, or "" where it no longer holds.
+    outcome: str
+    text: str
+    warning: str = ""
+
+
+def excuse_for(rule: Rule, result: Result) -> Excuse | None:
+    scope: Scope = result.scope
+    waivers = [waiver for waiver in scope.world.policy.data["waivers"] if rule.id in waiver["rules"]]
+    waiver = max((each for each in waivers if _covers(each, result)), key=lambda each: each["expires"], default=None)
+    lapsed = None
+    if waiver:
+        days = (date.fromisoformat(waiver["expires"]) - scope.world.now.when.date()).days
+        if days >= 0:
+            left = "today" if days == 0 else "tomorrow" if days == 1 else f"in {days} days"
+            warning = f"the waiver of {rule.id} at {waiver['at']} expires {left}, on {waiver['expires']}"
+            text = f"waived until {waiver['expires']} at {waiver['at']}: {waiver['reason']}"
+            return Excuse("waived", text, warning if days <= _WARNING_DAYS else "")
+        lapsed = Excuse("", f"its waiver at {waiver['at']} expired on {waiver['expires']} ({waiver['reason']})")
+    return (_acknowledged(rule, scope) if rule.severity == "confirm" else None) or lapsed
+
+
+def _acknowledged(rule: Rule, scope: Scope) -> Excuse | None:
+    commits = [scope.own_commit] if scope.own_commit else scope.world.branch.commits
+    for commit in reversed(commits):
+        for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
+            name, reason = [*value.split(None, 1), "", ""][:2]
+            if name.rstrip(":") == rule.id and reason.strip(" -:"):
+                return Excuse("waived", f"acknowledged by Gate-Waive: {reason}")
+    if scope.world.message_follows:
+        return Excuse("deferred", "the commit message may acknowledge it")
+    return None
+
+
+def _covers(waiver: dict[str, Any], result: Result) -> bool:
+    if "paths" not in waiver:
+        return True
+    paths = _paths_at_issue(result)
+    return bool(paths) and all(map(compile_globs(tuple(waiver["paths"])).match, paths))
+
+
+def _paths_at_issue(result: Result) -> list[str]:
+    """A rule about a whole change is about the files that it picks out, or else about them all."""
+    scope: Scope = result.scope
+    if scope.own_file:
+        return [scope.own_file.path]
+    files = [file for node in result.node.walk() if isinstance(node, Leaf | Loop) for file in _picked(node.term, scope)]
+    try:
+        return [path for file in files or scope.change.files for path in (file.delta.path, file.delta.old_path)]
+    except Unknown:
+        return []
+
+
+def _picked(term: Term, scope: Scope) -> list[File]:
+    is_constant_call = term[0] == "call" and all(part[0] == "const" for part in term[2])
+    if is_constant_call and term[1] in ("changed", "added", "modified", "deleted", "renamed"):
+        return list(value_of(term, scope) or ())
+    return [file for part in parts_of(term) for file in _picked(part, scope)]

@@ -1,0 +1,159 @@
+"""The gate that an agent meets: before it writes a file, before it runs a command, and when it stops."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from socratic_gate.errors import GateError, PolicyError
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.commits import Commit
+from socratic_gate.evidence.diffs import Delta, worktree_staged
+from socratic_gate.evidence.git import Git, to_bytes, to_text
+from socratic_gate.evidence.history import Branch, find_target, merge_base, tree_of
+from socratic_gate.evidence.library import Library
+from socratic_gate.evidence.objects import Entry, Objects, Snapshot
+from socratic_gate.evidence.tools import Tool
+from socratic_gate.evidence.worktree import Worktree, blob_of, entry_on_disk
+from socratic_gate.gate.check import Case, NoPolicy, Options, cache_of, stored_source, target_policy
+from socratic_gate.gate.proposals import Index, Proposal
+from socratic_gate.gate.results import Report, combined
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.scope import Occasion
+from socratic_gate.policy.sources import FOLDERS, FolderSource, load_policy
+
+_WRITE = Occasion("write", is_open=True)
+
+
+class Desk:
+    """A repository as an agent finds it. Its policy is HEAD's, so the agent's own edit to that changes nothing."""
+
+    def __init__(self, git: Git, options: Options, objects: Objects | None = None) -> None:
+        self.git = git
+        self.options = options
+        self.objects = objects or Objects(git)
+        self.objects.unstored.clear()
+        self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
+        self.notes: list[str] = []
+        # Why HEAD's policy does not load, if it does not.
+        self.broken: PolicyError | None = None
+
+    def policy(self) -> Policy:
+        git, cache = self.git, cache_of(self.git)
+        if self.head and self.options.policy is None and (source := stored_source(self.objects, self.head)).paths:
+            try:
+                return load_policy(source, cache)
+            except PolicyError as problem:
+                self.broken = problem
+            if earlier := target_policy(self.objects, self.head, self.notes):
+                return earlier
+        on_disk = FolderSource(git.top, self.options.policy)
+        if not on_disk.paths:
+            raise self.broken or NoPolicy()
+        try:
+            return load_policy(on_disk, cache)
+        except PolicyError as problem:
+            self.broken = problem
+            raise
+
+    def check_write(self, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None) -> Report:
+        """`files` gives each path's new content, or None to delete it. `renames` gives new paths their old ones."""
+        policy = None
+        try:
+            policy = self.policy()
+        except PolicyError:
+            if not _all_policy(files):
+                raise
+        if policy is None or (self.broken and _all_policy(files)):
+            report = Report("write", "", "", [], 0)
+            report.notes = [f"the policy does not load ({self.broken}), so an edit to it is allowed"]
+            return report
+        # What git ignores is never committed, so only rules written for this gate have a say in it.
+        unseen = self._never_committed(list(files))
+        for_agents = [rule for rule in policy.rules if "gate" in rule.reads]
+        reports = []
+        for paths, rules in ((files.keys() - unseen, policy.rules), (unseen, for_agents)):
+            if paths:
+                edits = {path: files[path] for path in sorted(paths)}
+                reports.append(self.case(policy, edits, renames or {}).report(rules))
+        return combined("write", reports)
+
+    def check_tools(self, tools: Sequence[Tool]) -> Report:
+        policy = self.policy()
+        if "tool" not in policy.kinds:
+            return Report("write", policy.source, policy.hash, [], 0)
+        case = self.case(policy, {}, {})
+        case.proposal.tools, case.proposal.kinds = tools, {"tool"}
+        return case.report()
+
+    def check_worktree(self) -> Report:
+        """Catches what was written through the shell."""
+        policy = self.policy()
+        with worktree_staged(self.git, untracked=True):
+            index = Index(self.objects, None)
+            case = Case(
+                self.objects, policy, lambda library, _: index.proposal(library, policy.target, _WRITE), self.options
+            )
+            return case.report()
+
+    def case(self, policy: Policy, files: Mapping[str, bytes | None], renames: Mapping[str, str]) -> Case:
+        case = Case(
+            self.objects, policy, lambda library, _: self._proposal(library, policy, files, renames), self.options
+        )
+        case.notes = self.notes
+        return case
+
+    def _proposal(
+        self, library: Library, policy: Policy, files: Mapping[str, bytes | None], renames: Mapping[str, str]
+    ) -> Proposal:
+        git, objects, parents = self.git, self.objects, [self.head] if self.head else []
+        target = find_target(git, policy.target)
+        since = target.oid if target else self.head
+        base = Snapshot(objects, tree_of(git, since and merge_base(git, since, parents)))
+        head_tree = tree_of(git, self.head)
+        now = {path: self._as_stored(base, path, entry_on_disk(objects, path, read_now=True)) for path in files}
+        then: dict[str, Entry | None] = {}
+        for path, content in files.items():
+            mode = (now.get(renames.get(path, path)) or ("100644",))[0]
+            then[path] = None if content is None else self._as_stored(base, path, (mode, blob_of(objects, content)))
+
+        def change(entries: dict[str, Entry | None], moves: Mapping[str, str]) -> Change:
+            moved = {
+                new: old for new, old in moves.items() if entries.get(new) and base.file(old) and not base.file(new)
+            }
+            deltas = [
+                Delta(path, entry, moved.get(path, path), base.file(moved.get(path, path)))
+                for path, entry in entries.items()
+                if (path in moved or entry != base.file(path)) and not (entry is None and path in moved.values())
+            ]
+            return Change(library, base, Worktree(objects, head_tree, entries), deltas)
+
+        branch = Branch(git, target, since, parents, Commit(git, parents, None))
+        proposal = Proposal(_WRITE, branch, change(then, renames))
+        proposal.unedited = change(now, {})
+        return proposal
+
+    def _as_stored(self, base: Snapshot, path: str, entry: Entry | None) -> Entry | None:
+        """A checkout may differ from its blob in line ends or mode bits, and that is no change."""
+        stored = base.file(path)
+        if entry is None or stored is None or entry[1] == stored[1]:
+            return entry and (stored or entry)
+        content = self.objects.unstored[entry[1]]()
+        if (
+            isinstance(content, bytes)
+            and b"\r\n" in content
+            and blob_of(self.objects, content.replace(b"\r\n", b"\n")) == stored[1]
+        ):
+            return stored
+        return entry
+
+    def _never_committed(self, paths: list[str]) -> set[str]:
+        private = {path for path in paths if path.split("/")[0].lower() == ".git"}
+        asked = b"".join(to_bytes(f"./{path}\0") for path in paths if path not in private)
+        status, output, complaint = self.git.attempt("check-ignore", "-z", "--stdin", stdin=asked)
+        if status not in (0, 1):
+            raise GateError(f"git check-ignore failed: {complaint}")
+        return private | {path.removeprefix("./") for path in to_text(output).split("\0")[:-1]}
+
+
+def _all_policy(files: Mapping[str, object]) -> bool:
+    return all(path.partition("/")[0] in FOLDERS for path in files)

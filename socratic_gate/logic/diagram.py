@@ -1,0 +1,155 @@
+"""Reduced ordered binary decision diagrams. A function is a node number; equal functions have equal numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from fractions import Fraction
+
+MAX_NODES = 1_000_000
+FALSE, TRUE = 0, 1
+
+_LAST = 1 << 60
+
+
+class TooLarge(Exception):
+    """The diagram is past its limit of nodes."""
+
+
+class Diagram:
+    """Variables are ordered by first use."""
+
+    def __init__(self, limit: int = MAX_NODES) -> None:
+        self.limit = limit
+        self.names: list[Hashable] = []
+        self._levels: dict[Hashable, int] = {}
+        # Each node's level, and where it leads if that variable is false and true.
+        self.nodes: list[tuple[int, int, int]] = [(_LAST, FALSE, FALSE), (_LAST, TRUE, TRUE)]
+        self._unique: dict[tuple[int, int, int], int] = {}
+        self._chosen: dict[tuple[int, int, int], int] = {}
+        self._shares: dict[int, Fraction] = {FALSE: Fraction(0), TRUE: Fraction(1)}
+
+    def variable(self, name: Hashable) -> int:
+        if name not in self._levels:
+            self._levels[name] = len(self.names)
+            self.names.append(name)
+        return self._node(self._levels[name], FALSE, TRUE)
+
+    def _node(self, level: int, low: int, high: int) -> int:
+        if low == high:
+            return low
+        key = (level, low, high)
+        node = self._unique.get(key)
+        if node is None:
+            node = self._unique[key] = len(self.nodes)
+            self.nodes.append(key)
+            if node > self.limit:
+                raise TooLarge(f"the decision diagram is past the limit of {self.limit:,} nodes")
+        return node
+
+    def choose(self, test: int, then: int, otherwise: int) -> int:
+        """If-then-else, from which every connective follows."""
+        if test <= TRUE or then == otherwise:
+            return then if test else otherwise
+        if then == TRUE and otherwise == FALSE:
+            return test
+        key = (test, then, otherwise)
+        node = self._chosen.get(key)
+        if node is None:
+            a, b, c = self.nodes[test], self.nodes[then], self.nodes[otherwise]
+            level = min(a[0], b[0], c[0])
+            low = self.choose(
+                a[1] if a[0] == level else test, b[1] if b[0] == level else then, c[1] if c[0] == level else otherwise
+            )
+            high = self.choose(
+                a[2] if a[0] == level else test, b[2] if b[0] == level else then, c[2] if c[0] == level else otherwise
+            )
+            if len(self._chosen) > 2 * self.limit:
+                raise TooLarge(f"the decision diagram is past the limit of {self.limit:,} nodes")
+            node = self._chosen[key] = self._node(level, low, high)
+        return node
+
+    def negation(self, function: int) -> int:
+        return self.choose(function, FALSE, TRUE)
+
+    def _deepest_first(self, functions: Iterable[int]) -> list[int]:
+        # Adding each above those already joined keeps a long chain linear.
+        return sorted(functions, key=lambda function: -self.nodes[function][0])
+
+    def all(self, functions: Iterable[int]) -> int:
+        joined = TRUE
+        for function in self._deepest_first(functions):
+            joined = self.choose(function, joined, FALSE)
+        return joined
+
+    def any(self, functions: Iterable[int]) -> int:
+        joined = FALSE
+        for function in self._deepest_first(functions):
+            joined = self.choose(function, TRUE, joined)
+        return joined
+
+    def at_least(self, needed: int, functions: Sequence[int]) -> int:
+        reached = [TRUE] + [FALSE] * max(needed, 0)
+        for function in self._deepest_first(functions):
+            reached = [TRUE, *(self.choose(function, reached[n - 1], reached[n]) for n in range(1, len(reached)))]
+        return reached[-1]
+
+    def given(self, function: int, name: Hashable, value: bool) -> int:
+        """The function with one variable settled."""
+        settled, done = self._levels.get(name, -1), dict[int, int]()
+
+        def visit(node: int) -> int:
+            level, low, high = self.nodes[node]
+            if level >= settled:
+                return node if level > settled else high if value else low
+            if node not in done:
+                done[node] = self._node(level, visit(low), visit(high))
+            return done[node]
+
+        return visit(function)
+
+    def share(self, function: int) -> Fraction:
+        """The part of all assignments that satisfy the function, exactly."""
+        if function not in self._shares:
+            _, low, high = self.nodes[function]
+            self._shares[function] = (self.share(low) + self.share(high)) / 2
+        return self._shares[function]
+
+    def support(self, function: int) -> list[Hashable]:
+        """The variables that the function depends on, in order."""
+        seen, waiting = {FALSE, TRUE}, [function]
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                waiting += self.nodes[node][1:]
+        return [self.names[level] for level in sorted({self.nodes[node][0] for node in seen} - {_LAST})]
+
+    def model(self, function: int) -> dict[Hashable, bool] | None:
+        """Values that satisfy the function whatever the other variables are; None if none do."""
+        if function == FALSE:
+            return None
+        values = {}
+        while function != TRUE:
+            level, low, high = self.nodes[function]
+            values[self.names[level]] = value = low == FALSE or high == TRUE
+            function = high if value else low
+        return values
+
+
+def rails(diagram: Diagram, op: str, children: Sequence[tuple[int, int]], needed: int = 0) -> tuple[int, int]:
+    """A three-valued connective, on pairs of functions: when a child is true, and when it is false."""
+    if op == "not":
+        return children[0][::-1]
+    if op == "implies":
+        return rails(diagram, "or", [children[0][::-1], children[1]])
+    trues, falses = [true for true, _ in children], [false for _, false in children]
+    if op == "and":
+        return diagram.all(trues), diagram.any(falses)
+    if op == "or":
+        return diagram.any(trues), diagram.all(falses)
+    if op == "agree":
+        return diagram.all(trues), diagram.all(falses)
+    if op == "exactly_one":
+        one = diagram.all([diagram.any(trues), diagram.at_least(len(falses) - 1, falses)])
+        return one, diagram.any([diagram.at_least(2, trues), diagram.all(falses)])
+    against = needed if op == "jury" else len(children) - needed + 1
+    return diagram.at_least(needed, trues), diagram.at_least(against, falses)
