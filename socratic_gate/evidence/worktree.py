@@ -65,7 +65,7 @@ class Worktree(Snapshot):
         return self.edits[path] if path in self.edits else super().file(path)
 
     @lazy
-    def overlay(self) -> Mapping[str, Entry | None]:  # type: ignore[override]
+    def overlay(self) -> Mapping[str, Entry | None]:
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
         paths = [row[3:] for row in to_text(self.objects.git.run("status", *options)).split("\0")[:-1]]
         return {**{path: entry_on_disk(self.objects, path, read_now=False) for path in paths}, **self.edits}

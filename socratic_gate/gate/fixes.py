@@ -113,6 +113,9 @@ def _can_change(rule: Rule, leaf: Result) -> bool:
     """Constants, the gate and what is already on the target are beyond reach, and no opinion opens a gate."""
     if rule.blocks and "opinion" in getattr(leaf.node, "reads", ()):
         return False
+    if leaf.node.text in ("commit.is_merge", "commit.is_fixup") and leaf.truth is False:
+        # These exempt a commit from a rule, and nobody should be told to pose as one.
+        return False
     if not isinstance(leaf.node, Leaf) or leaf.node.variables:
         return leaf.node.op != "claim"
     on_branch = _mentions(leaf.node.term, ["attr", ["name", "branch"], "name"])

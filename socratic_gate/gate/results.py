@@ -151,7 +151,11 @@ def combined(gate: str, reports: Sequence[Report]) -> Report:
     """One report for several changes, such as the refs of a push. What they share is said once."""
     if len(reports) == 1:
         return reports[0]
-    findings = {(each.fingerprint, each.commit, each.subject): each for report in reports for each in report.findings}
+    findings = {
+        (each.fingerprint, each.outcome, each.blocking, each.commit, each.subject): each
+        for report in reports
+        for each in report.findings
+    }
     source, hash = (reports[0].policy_source, reports[0].policy_hash) if reports else ("", "")
     passes = sum(report.counts["pass"] for report in reports)
     whole = Report(gate, source, hash, list(findings.values()), passes, [report.trace_hash for report in reports])

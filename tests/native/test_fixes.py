@@ -14,7 +14,7 @@ FIELDS = {
 }
 DOCUMENTS = {"adr": {"paths": "adr/*.md", "id": "id", "fields": FIELDS}}
 START = {"id": 2, "title": "Cache", "status": "proposed", "risk": 4, "done": False, "tags": ["a", "b"]}
-NO_WAY = "leave adr/2.md as it is on the target: no other edit was found that meets the whole rule"
+NO_WAY = "leave adr/2.md out of this change: no other edit was found that meets the whole rule"
 
 SENTENCES = [
     ('doc.status == "accepted" or doc.status == "rejected"', ["set status to accepted or rejected"]),

@@ -69,7 +69,7 @@ def _append(path: str, waiver: dict[str, Any]) -> bool:
         item = f"{indent}- " + f"{newline}{indent}  ".join(rows) + newline
         after = before + (newline * (not before.endswith(b"\n")) + item).encode()
         try:
-            old, new = (getattr(read_yaml(decode(text)), "natural", dict)() for text in (before, after))
+            old, new = (_data(text) for text in (before, after))
         except TextError:
             continue
         if new == {**old, "waivers": [*(old.get("waivers") or ()), waiver]}:
@@ -78,6 +78,11 @@ def _append(path: str, waiver: dict[str, Any]) -> bool:
     if not os.path.lexists(path):
         raise GateError("the waiver cannot be written as YAML")
     return False
+
+
+def _data(content: bytes) -> Any:
+    root = read_yaml(decode(content))
+    return root.natural() if root else {}
 
 
 def _scalar(value: Any) -> str:
