@@ -30,11 +30,14 @@ def to_bytes(text: str) -> bytes:
 class Git:
     """A repository. Close it to end the processes that it keeps for reading objects."""
 
-    def __init__(self, path: str | None = None) -> None:
+    def __init__(self, path: str | None = None, is_scratch: bool = False) -> None:
         self.top = os.path.abspath(path or ".")
         if not os.path.isdir(self.top):
             raise GateError(f"{self.top} is not a folder")
         self.env = _environment(inherit=path is None or os.path.samefile(self.top, "."))
+        if is_scratch:
+            # Named outright, since safe.bareRepository may stop git from finding it.
+            self.env["GIT_DIR"] = self.top
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
         asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-object-format")
         done = self._spawn("rev-parse", *asked, "--git-dir", "--git-common-dir", "--show-cdup")
@@ -170,6 +173,19 @@ class Git:
             )
         except OSError as problem:
             raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
+
+
+def make_repository(path: str) -> Git:
+    """A new bare repository, for scratch work."""
+    try:
+        done = subprocess.run(
+            ["git", "init", "-q", "--bare", "--template=", path], env=_environment(False), capture_output=True
+        )
+    except OSError as problem:
+        raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
+    if done.returncode:
+        raise GateError(f"git init failed: {_complaint(done.stderr)}")
+    return Git(path, is_scratch=True)
 
 
 def _environment(inherit: bool) -> dict[str, str]:

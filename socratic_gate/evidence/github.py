@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-import time
+from time import sleep, time
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -31,9 +31,10 @@ class GitHub:
     def approvers(self) -> list[str]:
         standing: dict[str, bool] = {}
         for review in self._list(self.reviews, "give the job `pull-requests: read` and a token, or run it again"):
-            login = (review.get("user") or {}).get("login")
+            user = review.get("user")
+            login = user.get("login") if isinstance(user, dict) else None
             # A comment, or a review not yet sent, leaves an earlier verdict standing.
-            if login and review.get("state") not in ("COMMENTED", "PENDING"):
+            if isinstance(login, str) and review.get("state") not in ("COMMENTED", "PENDING"):
                 standing[login] = review.get("state") == "APPROVED" and review.get("commit_id") == self.head
         return sorted(
             login for login, approves in standing.items() if approves and login.lower() != self.author.lower()
@@ -67,7 +68,7 @@ class GitHub:
             if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
                 raise Unknown("unreadable", f"{_WHAT} did not answer with a list")
             items += page
-            following = re.search(r'<([^<>]*)>\s*;\s*rel="next"', reply.headers.get("link", ""))
+            following = re.search(r'<([^<>]*)>[^<>]*?\brel="?next\b', reply.headers.get("link", ""))
             if following is None:
                 return items
             url = urljoin(url, following[1])
@@ -87,19 +88,14 @@ class GitHub:
                 if reply.status == 200:
                     return reply
                 limited = _rate_limit_wait(reply)
-                said = (
-                    "its rate limit is used up"
-                    if limited is not None
-                    else "it refused"
-                    if reply.status < 500
-                    else "it failed"
-                )
+                said = "it refused" if reply.status < 500 else "it failed"
+                said = said if limited is None else "its rate limit is used up"
                 problem = Unknown("unreadable", f"{_WHAT} answered with HTTP {reply.status}: {said}")
                 wait = wait if reply.status >= 500 else limited
             if wait is None or wait > self._patience or attempt == _ATTEMPTS:
                 break
             self._patience -= wait
-            time.sleep(wait)
+            sleep(wait)
         raise problem
 
 
@@ -111,6 +107,6 @@ def _rate_limit_wait(reply: Reply) -> float | None:
     if headers.get("retry-after", "").isdecimal():
         return int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(int(headers["x-ratelimit-reset"]) - time.time(), 0)
+        return max(int(headers["x-ratelimit-reset"]) - time(), 0)
     # A plain 403 is a missing permission, which waiting does not mend.
     return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None

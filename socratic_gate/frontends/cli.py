@@ -24,6 +24,7 @@ class Command(NamedTuple):
 
 # Each is the module of that name in `commands`, imported only when it is run.
 COMMANDS = {
+    "init": Command("Look at the repository, and write a first policy that today's files pass.", "init --yes"),
     "install": Command("Install the git hooks in this repository.", "install"),
     "uninstall": Command("Remove the hooks, and restore any that they had chained.", "uninstall"),
     "doctor": Command("Check the set-up: hooks, policy, target, trust and CI, each with its remedy.", "doctor"),
@@ -36,6 +37,9 @@ COMMANDS = {
         "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
     ),
     "why": Command("Give only the causes and fixes, for the staged change or the last blocked commit.", "why"),
+    "test": Command("Run the policy's tests, and name the rules that they never exercise.", "test --fail-under 80"),
+    "backtest": Command("Replay history under today's policy: whom would it have blocked?", "backtest HEAD~200..HEAD"),
+    "schema": Command("Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"),
     "ask": Command(
         "Settle unknowns by answering a few questions, and get the trailers.", "ask --answer rollback-tested=yes"
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
@@ -31,6 +32,15 @@ def add_change(parser: ArgumentParser) -> None:
         which.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=about)
     which.add_argument("--range", metavar="A..B", help="the commits on B that are not on A, by A's policy")
     parser.add_argument("--message-file", metavar="FILE", help="the commit message; without it, its rules are deferred")
+
+
+def project_root() -> str:
+    """For commands that need a policy and no repository: the root of the repository, or else this folder."""
+    try:
+        with Git() as git:
+            return git.top
+    except GateError:
+        return os.path.realpath(".")
 
 
 def mode_of(arguments: Namespace) -> str:

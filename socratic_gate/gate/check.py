@@ -31,7 +31,7 @@ class NoPolicy(GateError):
     """There is no policy at all, as opposed to one that does not load."""
 
     def __init__(self, tip: str | None = None) -> None:
-        super().__init__("there is no policy here", f"write one in {FOLDERS[0]}/policy.yaml")
+        super().__init__("there is no policy here", f"run `socratic-gate init`, or write {FOLDERS[0]}/policy.yaml")
         self.tip = tip
 
     def was_removed(self, git: Git) -> bool:

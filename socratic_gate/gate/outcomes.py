@@ -148,7 +148,7 @@ class Docket:
         place = next((place for place in places if place.line), places[0] if places else None)
         commit = scope.own_commit
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
-        fixes = fixes_for(rule, result)
+        fixes = () if self.proposal.is_replay and outcome not in ("fail", "unknown") else fixes_for(rule, result)
         if blocking and rule.severity == "confirm":
             how = f'the trailer "Gate-Waive: {rule.id} REASON"'
             label = (

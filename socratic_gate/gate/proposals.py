@@ -46,6 +46,8 @@ class Proposal:
         # For an agent's edit: the same files as they are before it.
         self.unedited: Change | None = None
         self.tools: Sequence[Tool] = ()
+        # Whether this is history being replayed, where only what would have failed needs explaining.
+        self.is_replay = False
         # The kinds of subject that it has, if not all.
         self.kinds: set[str] | None = None
         # Whether files are judged as they stand, with no change in question.

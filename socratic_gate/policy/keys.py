@@ -175,6 +175,7 @@ WAIVER = {
 
 POLICY = {
     "version": Key(Shape(_read_version, {"const": VERSION}), "The version of the policy format: 1."),
+    "use": Key(raw({}), "Packs: a name, or `name: {setting: value}`."),
     "rules": Key(map_of(record(RULE)), "The rules, by id."),
     "documents": Key(map_of(record(DOCUMENT)), "The document types, by name."),
     "define": Key(map_of(CONDITION), "Named conditions, for use in other conditions."),

@@ -14,6 +14,7 @@ from socratic_gate.policy.doctypes import Spec, lower_type, read_type
 from socratic_gate.policy.expressions import Context
 from socratic_gate.policy.files import PolicyFile
 from socratic_gate.policy.model import SUBJECTS
+from socratic_gate.policy.packs import Pack, open_pack, uses
 from socratic_gate.policy.programs import canon_spec, judge_spec, registered_names
 from socratic_gate.policy.shapes import Record, items, key_mistake, mistake, record
 from socratic_gate.policy.sources import Source
@@ -60,6 +61,8 @@ class Loader:
         self.trees: dict[str, Spec] = {}
         self.constants: dict[str, Any] = {}
         self.read: set[str] = set()
+        # Each pack, with the place that names it.
+        self.packs: dict[str, tuple[Pack, str]] = {}
         self.waivers: list[tuple[PolicyFile, Record]] = []
 
     def load(self) -> dict[str, Any]:
@@ -174,10 +177,32 @@ class Loader:
                         Named(item, file, written.at(key)),
                         f'the {_NAMED[key]} "{name}"',
                     )
+            elif key == "use":
+                for name, settings in uses(value):
+                    self._use(open_pack(name, settings), file, name)
             elif key == "waivers":
                 self.waivers += [(file, waiver) for waiver in value]
             elif key != "version":
                 _add(self.settings, key, Named(value, file, written.node), f"`{key}`")
+
+    def _use(self, pack: Pack, file: PolicyFile, node: Node) -> None:
+        if pack.name in self.packs:
+            raise mistake(node, f"the pack {pack.name} is already used at {self.packs[pack.name][1]}")
+        self.packs[pack.name] = pack, file.at(node)
+        for name, written in pack.written.get("documents", {}).items():
+            if first := self.named["documents"].get(name):
+                message = f'the pack {pack.name} has the document type "{name}", and so has {first.file.at(first.holder, name)}'
+                raise mistake(node, message, "give your own type another name")
+            self.named["documents"][name] = Named(written, pack.file, pack.written.at("documents"))
+
+    def _pack_rules(self, context: Context) -> Iterator[Spec]:
+        """A pack sees its own constants and definitions, and none of the policy's."""
+        for pack, at in self.packs.values():
+            defined = {name: (pack.file, node) for name, node in pack.written.get("define", {}).items()}
+            own = context._replace(data=pack.data, defined=defined)
+            for name, written in pack.written.get("rules", {}).items():
+                with pack.file.blamed():
+                    yield {"id": f"{pack.name}.{name}", "at": at, **self._read_rule(name, written, pack.file, own)}
 
     def _read_types(self) -> None:
         for name, (written, file, holder) in self.named["documents"].items():
@@ -207,6 +232,7 @@ class Loader:
         for name, (written, file, _) in self.named["documents"].items():
             with file.blamed():
                 rules.update((rule["id"], rule) for rule in lower_type(name, written, file, self.types))
+        rules.update((rule["id"], rule) for rule in self._pack_rules(context))
         for name, (written, file, holder) in self.named["rules"].items():
             with file.blamed():
                 if name in rules:
@@ -218,7 +244,7 @@ class Loader:
                 }
         if not rules:
             first = next(iter(self.files.values()), None) or PolicyFile(self.source.shown(self.source.paths[0]), b"")
-            raise first.error(TextError("this policy has no rules", hint="add `rules` or `documents`"))
+            raise first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
         return rules
 
     def _read_rule(self, name: str, written: Record, file: PolicyFile, context: Context) -> Spec:
@@ -276,6 +302,7 @@ class Loader:
     def _hash(self) -> str:
         """Of the content alone, so that it is the same from any source, folder or line-ending setting."""
         files = [*self.files.values(), *filter(None, self.data_files.values())]
+        files += [pack.file for pack, _ in self.packs.values()]
         parts = sorted(hashlib.sha256(file.text.encode("utf-8", "surrogatepass")).digest() for file in files)
         return hashlib.sha256(b"".join(parts)).hexdigest()
 

@@ -91,6 +91,7 @@ class FolderSource(Source):
         self.top = top
         self.name = "worktree" if folder is None else folder
         self.place = "the working tree"
+        self.tests: list[str] = []
         self.paths = []
         # A stranger's branch must not make us read, and quote in an error, a file outside the repository.
         self._allowed = [os.path.realpath(top)]
@@ -105,7 +106,9 @@ class FolderSource(Source):
             candidates = [os.path.join(given, FOLDERS[0]), given]
         for candidate in candidates:
             found = [candidate] if os.path.isfile(candidate) else _files_under(candidate)
-            self.paths = self.paths or sorted(self._relative(path) for path in found if is_policy_file(path))
+            if not self.paths:
+                self.paths = sorted(self._relative(path) for path in found if is_policy_file(path))
+                self.tests = sorted(self._relative(path) for path in found if is_test_file(path))
 
     def _relative(self, path: str) -> str:
         inside = path.startswith(self.top + os.sep)
@@ -133,6 +136,24 @@ class FolderSource(Source):
         return None if content is None else sha256(content).hexdigest()
 
 
+class TextSource(Source):
+    """A policy that is not written anywhere yet, alone or laid over another."""
+
+    name = "text"
+    place = "the given text"
+
+    def __init__(self, files: dict[str, str], under: Source | None = None) -> None:
+        self.files = files
+        self.under = under
+        self.paths = sorted({*filter(is_policy_file, files), *(under.paths if under else ())})
+
+    def read(self, path: str) -> bytes | None:
+        return self.files[path].encode() if path in self.files else self.under.read(path) if self.under else None
+
+    def stamp(self, path: str) -> str | None:
+        return self.files[path] if path in self.files else self.under.stamp(path) if self.under else None
+
+
 def _files_under(folder: str) -> list[str]:
     def refuse(problem: OSError) -> None:
         if not isinstance(problem, FileNotFoundError):
@@ -143,7 +164,7 @@ def _files_under(folder: str) -> list[str]:
 
 def load_policy(source: Source, cache: Cache | None = None) -> Policy:
     if not source.paths:
-        raise GateError(f"there is no policy in {source.place}", f"write one in {FOLDERS[0]}/policy.yaml")
+        raise GateError(f"there is no policy in {source.place}", "`socratic-gate init` writes one")
     allow_deep_trees()
     cache = cache or Cache(None)
     data = cache.load("policy", source.key)

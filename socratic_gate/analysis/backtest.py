@@ -1,0 +1,122 @@
+"""Replaying history under today's policy."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.canon import Store
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.commits import Commit, read_commits
+from socratic_gate.evidence.diffs import Delta, diff_trees
+from socratic_gate.evidence.git import Git, to_text
+from socratic_gate.evidence.history import SHALLOW, Branch, Target, resolve, tree_of
+from socratic_gate.evidence.library import Library, Progress
+from socratic_gate.evidence.objects import Objects, Snapshot
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.gate.check import cache_of
+from socratic_gate.gate.judge import judge
+from socratic_gate.gate.proposals import Proposal, Range
+from socratic_gate.gate.results import Finding
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.outside import Outside
+from socratic_gate.policy.scope import Occasion, World
+
+_BATCH = 200
+
+
+class _Past(Outside):
+    """Only tracked canon is in history. Today's state of the world says nothing about an old commit."""
+
+    def trusted(self, what: str, change: Snapshot) -> Any:
+        raise Unknown("pending", f"history does not hold what {what} would have said")
+
+    def _open_canon(self, name: str, spec: dict[str, Any]) -> Store:
+        if "run" in spec or not any(map(self.world.before.file, spec["paths"])):
+            raise Unknown("pending", f"history does not hold canon {name}")
+        return super()._open_canon(name, spec)
+
+
+class _Step(Branch):
+    """One commit, as if it were a branch made on its first parent."""
+
+    def __init__(self, git: Git, commit: Commit, deltas: list[Delta], target: str, base_tree: str) -> None:
+        parent = commit.parents[0] if commit.parents else None
+        super().__init__(git, Target("its parent", parent) if parent else None, parent, [commit.sha])
+        self.target_name = target
+        self._base_tree = base_tree
+        self.__dict__.update(stored=[commit], steps={commit.oid: deltas})
+        commit.verify = self._verify
+
+    def own_changes(self, commit: Commit) -> list[Delta]:
+        return self.steps[commit.oid]
+
+    def base_tree(self, oid: str) -> str:
+        return self._base_tree
+
+
+def _commits_in(objects: Objects, span: str) -> list[str]:
+    git = objects.git
+    if ".." in span:
+        ends = Range.parse(objects, span)
+        revisions = [ends.tip, *([f"^{ends.target.oid}"] if ends.target else [])]
+    elif tip := resolve(git, span):
+        revisions = [tip]
+    else:
+        raise GateError(f'there is no commit "{span}"', "give a revision, or a range A..B")
+    return to_text(git.run("rev-list", "--topo-order", "--reverse", *revisions, "--")).split()
+
+
+def _time_of(commit: Commit) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(int(commit.identities["committer"].split()[-2]), UTC)
+    except (ValueError, IndexError, OverflowError, OSError):
+        return None
+
+
+def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None) -> dict[str, Any]:
+    objects = Objects(git)
+    library = Library(objects, policy.types, cache_of(git))
+    oids = _commits_in(objects, span)
+    rules = [rule for rule in policy.rules if rule.each not in ("push", "tool")]
+    counts: Counter[tuple[str, str]] = Counter()
+    findings: list[dict[str, Any]] = []
+    blocked = 0
+    for start in range(0, len(oids), _BATCH):
+        commits = read_commits(git, oids[start : start + _BATCH])
+        try:
+            pairs = [
+                (tree_of(git, commit.parents[0] if commit.parents else None), commit.tree or "") for commit in commits
+            ]
+        except GateError as problem:
+            raise (
+                GateError("this shallow clone holds only part of that history", SHALLOW) if git.is_shallow else problem
+            ) from None
+        for done, (commit, (before, after), deltas) in enumerate(
+            zip(commits, pairs, diff_trees(git, pairs), strict=True)
+        ):
+            if progress:
+                progress("Replaying commits", start + done, len(oids))
+            change = Change(library, Snapshot(objects, before), Snapshot(objects, after), deltas)
+            proposal = Proposal(Occasion("push"), _Step(git, commit, deltas, policy.target or "main", before), change)
+            proposal.is_replay = True
+            world = World(policy, change, proposal.branch, proposal.occasion, _time_of(commit))
+            world.__dict__["outside"] = _Past(world)
+            found = judge(world, proposal, rules).findings
+            blocked += any(finding.blocking for finding in found)
+            counts.update({(finding.rule, finding.outcome) for finding in found})
+            findings += [_of(commit, finding) for finding in found if finding.outcome in ("fail", "unknown")]
+    return {
+        "version": 1,
+        "commits": len(oids),
+        "blocked": blocked,
+        "rules": {rule.id: {outcome: counts[rule.id, outcome] for outcome in ("fail", "unknown")} for rule in rules},
+        "not_in_history": {rule.id: count for rule in rules if (count := counts[rule.id, "deferred"])},
+        "findings": findings,
+    }
+
+
+def _of(commit: Commit, finding: Finding) -> dict[str, Any]:
+    return finding._replace(commit=commit.oid, subject=commit.subject[:200]).to_dict()

@@ -1,0 +1,19 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate.analysis.test_files import TEST
+from socratic_gate.policy.editor_schema import policy_schema
+from socratic_gate.policy.shapes import record
+from socratic_gate.report.formats import write_json
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--tests", action="store_true", help="the schema of *.test.yaml files")
+    parser.add_argument("--format", choices=["json"], help="the schema is always JSON")
+
+
+def run(arguments: Namespace) -> int:
+    write_json({"type": "array", "items": record(TEST).schema} if arguments.tests else policy_schema(), sys.stdout)
+    return 0

@@ -1,0 +1,95 @@
+from __future__ import annotations
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from socratic_gate.analysis.test_files import read_tests
+from socratic_gate.analysis.testing import Test, run_tests
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.frontends import options
+from socratic_gate.policy import packs
+from socratic_gate.policy.files import PolicyFile
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.sources import FolderSource, TextSource, load_policy
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import Line, columns, labelled, show
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="test files (default: the policy's *.test.yaml)")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--policy", metavar="DIR", help="test the policy in this folder")
+    which.add_argument("--pack", metavar="NAME", help="run a pack's own tests")
+    parser.add_argument(
+        "--fail-under",
+        type=float,
+        default=0,
+        metavar="PERCENT",
+        help="the least share of rules that must be seen both to fail and to pass",
+    )
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if not 0 <= arguments.fail_under <= 100:
+        raise GateError("--fail-under is a percentage, from 0 to 100")
+    result = _of_pack(arguments.pack) if arguments.pack else _of_policy(arguments.policy, arguments.files)
+    too_few = result["coverage"] < arguments.fail_under
+    if arguments.format == "json":
+        write_json(result, sys.stdout)
+    else:
+        show(_lines(result, arguments.fail_under if too_few else None), sys.stdout)
+    return int(bool(result["failed"]) or too_few)
+
+
+def _file(path: str, shown: str) -> PolicyFile:
+    with open(path, "rb") as stream:
+        return PolicyFile(shown, stream.read())
+
+
+def _of_policy(folder: str | None, named: list[str]) -> dict[str, Any]:
+    source = FolderSource(options.project_root(), folder)
+    policy = load_policy(source)
+    files = [_file(path, path) for path in named] or [
+        PolicyFile(path, source.read(path) or b"") for path in source.tests
+    ]
+    if not files:
+        raise GateError("this policy has no tests", "write them in a file whose name ends in .test.yaml, beside it")
+    rules = [rule.id for rule in policy.rules]
+    return run_tests(policy, [test for file in files for test in read_tests(file, rules)])
+
+
+def _of_pack(name: str) -> dict[str, Any]:
+    if name not in packs.pack_names():
+        raise GateError(f'unknown pack "{name}"', nearest(name, packs.pack_names()))
+
+    def policy_for(test: Test) -> Policy:
+        settings = test["settings"].natural() if "settings" in test else {}
+        return load_policy(TextSource({"policy.json": json.dumps({"use": {name: settings}})}))
+
+    policy = policy_for({})
+    file = _file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")
+    return run_tests(policy, read_tests(file, [rule.id for rule in policy.rules], of_pack=True), policy_for)
+
+
+def _lines(result: dict[str, Any], wanted: float | None) -> list[Line]:
+    lines: list[Line] = []
+    width = columns(sys.stdout)
+    for test in result["tests"]:
+        if not test["ok"]:
+            lines.append([("FAIL ", "bold red"), (test["name"], "bold"), (f"  ({test['at']})", "")])
+        for failure in test["failures"]:
+            lines.append([(f"  {failure['rule']}: expected {failure['expected']}, got {failure['actual']}", "")])
+            lines += [[(f"    {cause}", "dim")] for cause in failure["causes"]]
+    for key, label in (("never_failed", "never seen to fail: "), ("never_passed", "never seen to pass: ")):
+        lines += labelled(label, ", ".join(result[key]), width) if result[key] else []
+    short = "" if wanted is None else f", which is under {wanted:g}%"
+    totals = f"{result['passed']} passed, {result['failed']} failed"
+    style = "bold red" if result["failed"] or short else "bold green"
+    return [
+        *lines,
+        [(totals, style), (f"; {int(result['coverage'])}% of rules were seen both to fail and to pass{short}", "")],
+    ]

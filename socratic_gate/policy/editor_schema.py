@@ -1,0 +1,70 @@
+"""A JSON Schema of policy files, from the definitions that the loader reads them by."""
+
+from __future__ import annotations
+
+from socratic_gate.policy import keys, native, packs
+from socratic_gate.policy.conditions import FORMS
+from socratic_gate.policy.predicates import BUILTINS
+from socratic_gate.policy.shapes import COUNT, Schema, record
+from socratic_gate.syntax.nodes import Node
+
+_CONDITION = keys.CONDITION.schema
+_CONDITIONS = {"type": "array", "items": _CONDITION, "minItems": 1}
+# The keys of a form that hold something other than a list of conditions.
+_FORM_KEYS = {
+    **dict.fromkeys(("not", "if", "then", "holds"), _CONDITION),
+    **dict.fromkeys(("every", "some"), {"type": "string"}),
+    "in": {"type": ["string", "array"]},
+    "at_least": COUNT.schema,
+}
+_TYPES = {list: ["array", "string"], bool: "boolean", int: "number", float: "number", dict: "object"}
+
+
+def policy_schema() -> Schema:
+    schema = record(keys.POLICY).schema
+    schema["properties"]["use"] = {**_use(), "description": keys.POLICY["use"].about}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "A socratic-gate policy",
+        **schema,
+        "$defs": {"condition": {"anyOf": [{"type": ["string", "boolean"]}, *map(_form, FORMS), *_native()]}},
+    }
+
+
+def _form(name: str) -> Schema:
+    names = [name, *FORMS[name].others]
+    return {
+        "type": "object",
+        "description": FORMS[name].about,
+        "properties": {key: _FORM_KEYS.get(key, _CONDITIONS) for key in names},
+        "required": names,
+        "additionalProperties": False,
+    }
+
+
+def _native() -> list[Schema]:
+    operators = [*native.OPERATORS, *map(str.lower, native.OPERATORS)]
+    operator = {"op": {"enum": operators}, "children": _CONDITIONS}
+    predicate = {"predicate": {"type": "string", "examples": list(BUILTINS)}, "kwargs": {"type": "object"}}
+    return [
+        {"type": "object", "properties": operator, "required": list(operator)},
+        {"type": "object", "properties": predicate, "required": ["predicate"]},
+    ]
+
+
+def _use() -> Schema:
+    configured = {}
+    for name in packs.pack_names():
+        pack = packs.open_pack(Node(name, 1, 1))
+        settings = {
+            key: {
+                "description": setting["about"],
+                "default": pack.data[key],
+                "type": _TYPES.get(type(pack.data[key]), "string"),
+            }
+            for key, setting in pack.written.get("settings", {}).items()
+        }
+        shape = {"type": ["object", "null"], "properties": settings, "additionalProperties": False}
+        configured[name] = {**shape, "description": pack.written["about"]}
+    one = [{"enum": list(configured)}, {"type": "object", "properties": configured, "additionalProperties": False}]
+    return {"anyOf": [*one, {"type": ["array", "null"], "items": {"anyOf": one}}]}

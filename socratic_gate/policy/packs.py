@@ -1,0 +1,96 @@
+"""Packs: policies that ship with the program. A pack's settings are its `data`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from socratic_gate.errors import nearest
+from socratic_gate.policy import keys
+from socratic_gate.policy.files import PolicyFile
+from socratic_gate.policy.shapes import Key, Record, items, key_mistake, map_of, mapping, mistake, raw, record
+from socratic_gate.policy.values import kind_of
+from socratic_gate.syntax.nodes import Node
+
+FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "packs")
+
+_SETTING = {"about": Key(keys.TEXT, "What it sets.", required=True), "default": Key(raw({}), "", required=True)}
+_PACK = record(
+    {
+        "about": Key(keys.TEXT, "What the pack is for.", required=True),
+        "settings": Key(map_of(record(_SETTING)), "What a policy may set."),
+        **{name: keys.POLICY[name] for name in ("version", "rules", "documents", "define", "data")},
+    }
+)
+
+
+class Pack(NamedTuple):
+    name: str
+    file: PolicyFile
+    written: Record
+    # Its own constants and its settings, as `data.NAME`.
+    data: dict[str, Any]
+
+
+def pack_names() -> list[str]:
+    return sorted(name[:-5] for name in os.listdir(FOLDER) if name.endswith(".yaml") and name.count(".") == 1)
+
+
+def uses(node: Node) -> list[tuple[Node, Node | None]]:
+    """Each pack that `use` names, with its settings."""
+    found: list[tuple[Node, Node | None]] = []
+    for item in items(node):
+        if isinstance(item.value, dict):
+            found += [(Node(name, *item.keys[name]), settings) for name, settings in item.value.items()]
+        elif isinstance(item.value, str):
+            found.append((item, None))
+        else:
+            raise mistake(item, "a pack is given by its name, or as `name: {setting: value}`")
+    return found
+
+
+def open_pack(name: Node, given: Node | None = None) -> Pack:
+    """Errors about `name` and `given` are the caller's to place."""
+    if name.value not in pack_names():
+        raise mistake(name, f'unknown pack "{name.value}"', nearest(str(name.value), pack_names()))
+    with open(os.path.join(FOLDER, f"{name.value}.yaml"), "rb") as stream:
+        file = PolicyFile(f"socratic_gate/packs/{name.value}.yaml", stream.read())
+    root = file.read()
+    assert root is not None
+    top = mapping(root, "a pack")
+    declared = mapping(top["settings"], "`settings`") if "settings" in top else {}
+    values = {key: mapping(setting, key)["default"] for key, setting in declared.items()}
+    for key, value in mapping(given, f"the settings of {name.value}").items() if given else ():
+        setting = key if key in values else key.replace("-", "_")
+        if given and setting not in values:
+            raise key_mistake(given, key, f'the pack {name.value} has no setting "{key}"', nearest(key, values))
+        values[setting] = _like(values[setting], value, key)
+    if "documents" in top:
+        top["documents"] = _filled(top["documents"], values)
+    with file.blamed():
+        written = _PACK.read(root, "a pack")
+    data = {key: node.natural() for key, node in {**written.get("data", {}), **values}.items()}
+    return Pack(str(name.value), file, written, data)
+
+
+def _like(default: Node, value: Node, key: str) -> Node:
+    """A setting takes the kind of value that its default has."""
+    if isinstance(default.value, list):
+        item = default.value[0] if default.value else Node("", 1, 1, "quoted")
+        return Node([_like(item, each, key) for each in items(value)], value.line, value.column)
+    wanted = kind_of(default.natural())
+    if wanted == "text" and isinstance(value.value, str):
+        return Node(value.value, value.line, value.column, "quoted")
+    if kind_of(value.natural()) != wanted:
+        raise mistake(value, f"the setting {key} must be {wanted}")
+    return value
+
+
+def _filled(node: Node, values: dict[str, Node]) -> Node:
+    """Document types hold no expressions, so there `$name` stands for a setting."""
+    if isinstance(node.value, dict):
+        filled = {key: _filled(item, values) for key, item in node.value.items()}
+        return Node(filled, node.line, node.column, keys=node.keys)
+    if isinstance(node.value, list):
+        return Node([_filled(item, values) for item in node.value], node.line, node.column)
+    return values.get(node.value[1:], node) if node.style == "plain" and node.value.startswith("$") else node
