@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 class GateError(Exception):
@@ -40,6 +41,11 @@ class PolicyError(TextError):
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A hint that names the valid name closest to a misspelt one, or else lists them."""
+    return _nearest(name, frozenset(valid))
+
+
+@lru_cache(maxsize=1024)
+def _nearest(name: str, valid: frozenset[str]) -> str:
     from difflib import get_close_matches
 
     names = {each.lower(): each for each in sorted(valid)}

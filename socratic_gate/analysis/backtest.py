@@ -86,6 +86,7 @@ def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | 
     blocked = 0
     for start in range(0, len(oids), _BATCH):
         commits = read_commits(git, oids[start : start + _BATCH])
+        library.steps.clear()
         try:
             pairs = [
                 (tree_of(git, commit.parents[0] if commit.parents else None), commit.tree or "") for commit in commits
@@ -99,6 +100,7 @@ def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | 
         ):
             if progress:
                 progress("Replaying commits", start + done, len(oids))
+            library.steps[after] = before, deltas
             change = Change(library, Snapshot(objects, before), Snapshot(objects, after), deltas)
             proposal = Proposal(Occasion("push"), _Step(git, commit, deltas, policy.target or "main", before), change)
             proposal.is_replay = True

@@ -47,6 +47,14 @@ def diff_trees(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Delta]]:
     return groups
 
 
+def entries_changed(git: Git, old: str, new: str, folders: Sequence[str]) -> dict[str, Entry | None]:
+    """What must be laid over one tree to make another, within some folders."""
+    if old == new:
+        return {}
+    within = [f":(top,literal){folder}" for folder in folders] if all(folders) else []
+    return overlay(_parse(git.run("diff-tree", "-r", *_OPTIONS, "--no-renames", old, new, "--", *within))[0])
+
+
 def _parse(output: bytes) -> list[list[Delta]]:
     groups: list[list[Delta]] = [[]]
     fields = iter(to_text(output).split("\0"))

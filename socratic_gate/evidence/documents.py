@@ -49,7 +49,7 @@ class Document:
         self.is_old = is_old
         self._values: dict[str, Any] = {}
 
-    @property
+    @lazy
     def cache_key(self) -> str:
         return blob_key(self.path, self.entry) if self.entry else ""
 
@@ -65,8 +65,18 @@ class Document:
             return Header("none", {}, 1, None, [], "")
         if self.entry[0] == LINK and self.type:
             return Header("none", {}, 1, ["it is a symbolic link, not a document", 1, 1, ""], [], "")
-        text = decode(self.objects.content(self.path, self.entry))
-        return read_header(self.path, text, self.type.format if self.type else None)
+        header: Header | None = self.objects.recall((self.cache_key, self._format))
+        if header is None:
+            header = read_header(self.path, decode(self.objects.content(self.path, self.entry)), self._format)
+            self.objects.remember((self.cache_key, self._format), header)
+        return header
+
+    @property
+    def _format(self) -> str | None:
+        return self.type.format if self.type else None
+
+    def knows_header(self) -> bool:
+        return "header" in self.__dict__ or self.objects.recall((self.cache_key, self._format)) is not None
 
     @lazy
     def error(self) -> list[Any] | None:

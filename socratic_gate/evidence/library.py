@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache, Table
-from socratic_gate.evidence.documents import Document, DocumentType, blob_key
+from socratic_gate.evidence.catalog import Catalog, Row
+from socratic_gate.evidence.diffs import Delta, entries_changed, overlay
+from socratic_gate.evidence.documents import Document, DocumentType
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.fields import BadValue
 from socratic_gate.evidence.objects import Entry, Objects, Snapshot
@@ -23,6 +25,8 @@ Progress = Callable[[str, int, int], None]
 _BATCH = 512
 # Below this many documents, reading them is quicker than loading every cached header.
 _BULK = 200
+# Past this many changed documents, a catalog is written afresh.
+_CHANGES_KEPT_APART = 64
 
 
 class Library:
@@ -34,18 +38,23 @@ class Library:
         self.cache = cache
         self.progress = progress
         self._tables: dict[tuple[str, str], Table] = {}
-        self._shelves: WeakKeyDictionary[Snapshot, dict[str, Shelf]] = WeakKeyDictionary()
+        self._shelves: dict[tuple[str, Snapshot], Shelf] = {}
+        self._cataloguers: dict[str, _Cataloguer] = {}
+        # Differences already known: for a tree, another tree and what leads from there to it.
+        self.steps: dict[str, tuple[str, Sequence[Delta]]] = {}
 
     def type_of(self, path: str, entry: Entry | None) -> DocumentType | None:
         return next((type for type in self.types.values() if type.holds(path, entry)), None)
 
     def shelf(self, type: DocumentType, snapshot: Snapshot) -> Shelf:
-        shelves = self._shelves.setdefault(snapshot, {})
-        if type.name not in shelves:
-            files = snapshot.files(type.globs.roots)
-            entries = {path: entry for path, entry in files.items() if type.holds(path, entry)}
-            shelves[type.name] = Shelf(self, type, entries)
-        return shelves[type.name]
+        key = type.name, snapshot
+        if key not in self._shelves:
+            if type.name not in self._cataloguers:
+                self._cataloguers[type.name] = _Cataloguer(self, type)
+            if len(self._shelves) > 4 * len(self.types) + 8:
+                del self._shelves[next(iter(self._shelves))]
+            self._shelves[key] = Shelf(self._cataloguers[type.name], snapshot)
+        return self._shelves[key]
 
     def batches(self, items: Sequence[T], doing: str) -> Iterator[Sequence[T]]:
         for start in range(0, len(items), _BATCH):
@@ -55,7 +64,7 @@ class Library:
 
     def load_headers(self, documents: Sequence[Document], among: int) -> None:
         """Read these documents' headers together. `among` is how many the whole job reads."""
-        unread = [each for each in documents if each.entry and "header" not in each.__dict__]
+        unread = [each for each in documents if each.entry and not each.knows_header()]
         table = None
         if unread and among >= _BULK and unread[0].type:
             table = self.table("headers", unread[0].type.format or "")
@@ -79,70 +88,73 @@ class Library:
     def save(self) -> None:
         for table in self._tables.values():
             table.save()
+        for each in self._cataloguers.values():
+            if each.unsaved:
+                self.cache.save("catalog", each.key, each.unsaved)
+                each.unsaved = None
 
 
-class Shelf:
-    """The documents of one type in one snapshot."""
+class _Cataloguer:
+    """Makes the catalog of one type for any tree, from that of the last tree that it saw."""
 
-    def __init__(self, library: Library, type: DocumentType, entries: dict[str, Entry]) -> None:
+    def __init__(self, library: Library, type: DocumentType) -> None:
         self.library = library
         self.type = type
-        self.entries = entries
-        self._documents: dict[str, Document] = {}
-        # Set if some document could not be read, and so might have any id.
-        self._gap: Unknown | None = None
-
-    def document(self, path: str) -> Document:
-        if path not in self._documents:
-            self._documents[path] = Document(self.library.objects, self.type, path, self.entries[path])
-        return self._documents[path]
-
-    @lazy
-    def documents(self) -> list[Document]:
-        documents = [self.document(path) for path in sorted(self.entries)]
-        for batch in self.library.batches(documents, f"Reading {self.type.name} documents"):
-            self.library.load_headers(batch, len(documents))
-        return documents
-
-    def paths_with(self, identity: str | None, *, all_of_them: bool = False) -> list[str]:
-        paths = self._by_identity.get(identity, [])
-        if self._gap and (all_of_them or not paths):
-            raise Unknown("unreadable", self._gap.reason, self._gap.about, self._gap.remedy)
-        return paths
-
-    def referrers(self, target: str, identities: Collection[str]) -> list[str]:
-        """The documents here that name one of these documents of the type `target`."""
-        wanted = {f"{target}:{identity}" for identity in identities}
-        return [path for path, row in self._rows.items() if len(row) > 1 and not wanted.isdisjoint(row[1:])]
-
-    @lazy
-    def _by_identity(self) -> dict[str | None, list[str]]:
-        paths: dict[str | None, list[str]] = {}
-        for path, row in self._rows.items():
-            paths.setdefault(row[0], []).append(path)
-        paths.pop(None, None)
-        return paths
-
-    @lazy
-    def _rows(self) -> dict[str, list[Any]]:
-        """For each path: its id, then each `type:id` that it names."""
-        library, spec = self.library, self.type.spec
+        spec = type.spec
         targets = [library.types[name].id for _, name in spec["references"]]
-        shape = (spec.get("format"), spec.get("id"), spec["fields"], spec["references"])
-        table = library.table("ids", repr((shape, [field and field.spec for field in targets])))
-        keys = {path: blob_key(path, entry) for path, entry in self.entries.items()}
-        table.in_use.update(keys.values())
-        rows = table.rows
-        unread = sorted(path for path, key in keys.items() if key not in rows)
-        for batch in library.batches(unread, f"Indexing {self.type.name} documents"):
-            documents = [Document(library.objects, self.type, path, self.entries[path]) for path in batch]
-            library.load_headers(documents, len(unread))
+        shape = [spec.get(key) for key in ("paths", "format", "id", "fields", "references")]
+        self.key = repr((shape, [field and field.spec for field in targets]))
+        self.recent: dict[str, Catalog] = {}
+        self.unsaved: dict[str, Any] | None = None
+
+    def of_tree(self, tree: str) -> Catalog:
+        if tree not in self.recent:
+            catalog = self._by_steps(tree) or self._by_difference(tree)
+            if len(catalog.changed) > _CHANGES_KEPT_APART:
+                catalog = catalog.flattened()
+                self.unsaved = catalog.to_data(tree)
+            self.recent = {**dict(list(self.recent.items())[-3:]), tree: catalog}
+        return self.recent[tree]
+
+    def _by_steps(self, tree: str) -> Catalog | None:
+        entries: dict[str, Entry | None] = {}
+        for _ in range(len(self.library.steps)):
+            if tree in self.recent or tree not in self.library.steps:
+                break
+            tree, deltas = self.library.steps[tree]
+            entries = {**overlay(deltas), **entries}
+        return self.with_entries(self.recent[tree], entries) if tree in self.recent else None
+
+    def _by_difference(self, tree: str) -> Catalog:
+        git, roots = self.library.objects.git, self.type.globs.roots
+        if self.recent:
+            start, catalog = next(reversed(self.recent.items()))
+            return self.with_entries(catalog, entries_changed(git, start, tree, roots))
+        if kept := self.library.cache.load("catalog", self.key):
+            # Its tree may have been pruned since.
+            with suppress(GateError):
+                unread = {path: (mode, oid) for path, (mode, oid) in kept["unread"].items()}
+                return self.with_entries(
+                    Catalog(kept["filed"]), {**unread, **entries_changed(git, kept["tree"], tree, roots)}
+                )
+        return self.with_entries(Catalog(), Snapshot(self.library.objects, tree).files(roots))
+
+    def with_entries(self, catalog: Catalog, entries: Mapping[str, Entry | None]) -> Catalog:
+        library, type = self.library, self.type
+        rows: dict[str, Row] = {path: [] for path in entries if type.globs.match(path)}
+        present = sorted(path for path in rows if type.holds(path, entries[path]))
+        unread = {}
+        for batch in library.batches(present, f"Indexing {type.name} documents"):
+            documents = [Document(library.objects, type, path, entries[path]) for path in batch]
+            library.load_headers(documents, len(present))
             for document in documents:
                 try:
-                    rows[keys[document.path]] = [document.identity, *self._named_by(document)]
+                    own = [] if document.identity is None else [f"={document.identity}"]
+                    rows[document.path] = own + list(dict.fromkeys(self._named_by(document)))
                 except Unknown as gap:
-                    self._gap = self._gap or gap
-        return {path: rows[key] for path, key in keys.items() if key in rows}
+                    assert document.entry is not None
+                    unread[document.path] = document.entry, gap
+        return catalog.updated(rows, unread)
 
     def _named_by(self, document: Document) -> Iterator[str]:
         for key, name in self.type.spec["references"]:
@@ -155,3 +167,42 @@ class Shelf:
             for item in items if isinstance(items, list) else [items]:
                 if (identity := target.identity(item)) is not None:
                     yield f"{name}:{identity}"
+
+
+class Shelf:
+    """The documents of one type in one snapshot."""
+
+    def __init__(self, cataloguer: _Cataloguer, snapshot: Snapshot) -> None:
+        self._cataloguer = cataloguer
+        self.library = cataloguer.library
+        self.type = cataloguer.type
+        self.snapshot = snapshot
+        self._documents: dict[str, Document] = {}
+
+    def document(self, path: str) -> Document:
+        if path not in self._documents:
+            self._documents[path] = Document(self.library.objects, self.type, path, self.snapshot.file(path))
+        return self._documents[path]
+
+    @lazy
+    def documents(self) -> list[Document]:
+        files = self.snapshot.files(self.type.globs.roots)
+        documents = [self.document(path) for path in sorted(files) if self.type.holds(path, files[path])]
+        for batch in self.library.batches(documents, f"Reading {self.type.name} documents"):
+            self.library.load_headers(batch, len(documents))
+        return documents
+
+    @lazy
+    def _catalog(self) -> Catalog:
+        return self._cataloguer.with_entries(self._cataloguer.of_tree(self.snapshot.tree), self.snapshot.overlay)
+
+    def paths_with(self, identity: str | None, *, all_of_them: bool = False) -> list[str]:
+        paths, unread = [] if identity is None else self._catalog.paths(f"={identity}"), self._catalog.unread
+        if unread and (all_of_them or not paths):
+            gap = unread[min(unread)][1]
+            raise Unknown("unreadable", gap.reason, gap.about, gap.remedy)
+        return paths
+
+    def referrers(self, target: str, identities: Collection[str]) -> set[str]:
+        """The documents here that name one of these documents of the type `target`."""
+        return self._catalog.paths_under([f"{target}:{identity}" for identity in identities])

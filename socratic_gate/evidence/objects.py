@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from operator import itemgetter
+from typing import Any
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git import MAX_CONTENT, Git, to_text
+from socratic_gate.evidence.git import MAX_CONTENT, Git, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
 
 # A mode and an object id.
 Entry = tuple[str, str]
+
+# Each entry as git stores it, by name. Most are never looked at, so none is decoded until it is.
+_Tree = dict[bytes, tuple[bytes, bytes, bytes]]
 
 FOLDER = "40000"
 LINK = "120000"
@@ -18,6 +23,7 @@ SUBMODULE = "160000"
 
 _HELD_BYTES = 32 * 1024 * 1024
 _HELD_ENTRIES = 300_000
+_HELD_DERIVED = 4000
 DAMAGED = "the repository is damaged or incomplete: try `git fsck` and `git fetch`"
 
 
@@ -28,7 +34,8 @@ class Objects:
         self._blob_bytes = 0
         # How to get content that git does not have: a file on disk, or one that is only proposed.
         self.unstored: dict[str, Callable[[], bytes | int | None]] = {}
-        self._trees: dict[str, dict[str, Entry]] = {git.empty_tree: {}}
+        self._derived: dict[Hashable, Any] = {}
+        self._trees: dict[str, _Tree] = {git.empty_tree: {}}
         self._tree_entries = 0
         self._tree_entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % (len(git.empty_tree) // 2), re.S)
 
@@ -57,6 +64,15 @@ class Objects:
             raise Unknown("unreadable", reason, (path, ""), "make the file smaller, or leave it out of this rule")
         return content
 
+    def recall(self, key: Hashable) -> Any:
+        """What was lately worked out from a blob, or None. One commit's new version is the next one's old."""
+        return self._derived.get(key)
+
+    def remember(self, key: Hashable, value: Any) -> None:
+        if len(self._derived) >= _HELD_DERIVED:
+            self._derived.clear()
+        self._derived[key] = value
+
     def size(self, path: str, entry: Entry | None) -> int:
         if entry is None or entry[0] == SUBMODULE:
             return 0
@@ -66,7 +82,7 @@ class Objects:
             raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
         return size
 
-    def trees(self, oids: list[str]) -> list[dict[str, Entry]]:
+    def trees(self, oids: list[str]) -> list[_Tree]:
         if self._tree_entries > _HELD_ENTRIES and any(oid not in self._trees for oid in oids):
             self._trees = {self.git.empty_tree: {}}
             self._tree_entries = 0
@@ -75,13 +91,14 @@ class Objects:
             if not isinstance(content, bytes):
                 raise GateError(f"git cannot read the tree {oid[:12]}", DAMAGED)
             rows = self._tree_entry.findall(content)
-            self._trees[oid] = {to_text(name): (_mode(mode), raw.hex()) for mode, name, raw in rows}
+            self._trees[oid] = dict(zip(map(itemgetter(1), rows), rows, strict=True))
             self._tree_entries += len(rows)
         return [self._trees[oid] for oid in oids]
 
 
-def _mode(raw: bytes) -> str:
-    return "100644" if raw in (b"100644", b"100664") else raw.decode().lstrip("0")
+def _entry(row: tuple[bytes, bytes, bytes]) -> Entry:
+    mode = row[0]
+    return "100644" if mode in (b"100644", b"100664") else mode.decode().lstrip("0"), row[2].hex()
 
 
 class Snapshot:
@@ -115,7 +132,8 @@ class Snapshot:
         while level:
             below = {}
             for prefix, tree in zip(level, self.objects.trees(list(level.values())), strict=True):
-                for name, entry in tree.items():
+                for row in tree.values():
+                    name, entry = to_text(row[1]), _entry(row)
                     if entry[0] == FOLDER:
                         below[f"{prefix}{name}/"] = entry[1]
                     else:
@@ -134,5 +152,6 @@ class Snapshot:
         for name in path.split("/") if path else ():
             if entry is None or entry[0] != FOLDER:
                 return None
-            entry = self.objects.trees([entry[1]])[0].get(name)
+            row = self.objects.trees([entry[1]])[0].get(to_bytes(name))
+            entry = row and _entry(row)
         return entry

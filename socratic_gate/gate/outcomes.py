@@ -64,6 +64,8 @@ class Docket:
         if outcome in ("fail", "unknown") and (excuse := excuse_for(rule, result)):
             outcome = excuse.outcome or outcome
             self._warnings.update([excuse.warning] * bool(excuse.warning))
+        if outcome == "existing" and self.proposal.is_replay:
+            return outcome
         self._entries.append(self._entry(rule, result, outcome, reasons, not decided, excuse.text if excuse else None))
         return outcome
 
@@ -148,7 +150,7 @@ class Docket:
         place = next((place for place in places if place.line), places[0] if places else None)
         commit = scope.own_commit
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
-        fixes = () if self.proposal.is_replay and outcome not in ("fail", "unknown") else fixes_for(rule, result)
+        fixes = fixes_for(rule, result)
         if blocking and rule.severity == "confirm":
             how = f'the trailer "Gate-Waive: {rule.id} REASON"'
             label = (

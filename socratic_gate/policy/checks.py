@@ -285,17 +285,25 @@ class Ordered(Check):
 
 
 class Section(Check):
+    def holds(self, scope: Scope, doc: Document) -> bool:
+        key = ("headings", doc.cache_key, type_of(doc).name)
+        titles = doc.objects.recall(key)
+        if titles is None:
+            titles = {_heading_key(found) for found in scope.file.sections}
+            doc.objects.remember(key, titles)
+        return _heading_key(self.tree["title"]) in titles
+
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         title = self.tree["title"]
-        if not any(_heading_key(found) == _heading_key(title) for found in scope.file.sections):
+        if not self.holds(scope, doc):
             hint = nearest(title, scope.file.sections)
             close = f"; the nearest is {hint.removeprefix('did you mean ').rstrip('?')}" * hint.startswith("did")
             cause = f"no heading is titled {quote(title)}{close}"
             yield Fault(f"the section {title} is required", cause, f"add a heading {quote(title)}", {"section": title})
 
 
-def _heading_key(title: str) -> list[str]:
-    return title.casefold().rstrip(": ").split()
+def _heading_key(title: str) -> str:
+    return " ".join(title.casefold().rstrip(": ").split())
 
 
 class Schema(Check):

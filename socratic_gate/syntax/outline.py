@@ -234,7 +234,7 @@ def _adornment(line: str) -> str:
 def _rst_headings(lines: list[str]) -> list[Heading]:
     found: list[Heading] = []
     levels: dict[tuple[str, bool], int] = {}  # Styles rank in the order in which they first appear.
-    for index in range(len(lines) - 1):
+    for index in [n for n, line in enumerate(lines[1:]) if line and line[0] in _PUNCTUATION]:
         under = _adornment(lines[index + 1])
         title = lines[index].strip()
         # Docutils lets an underline fall short of its title, if it has at least four characters.
