@@ -39,6 +39,13 @@ COMMANDS = {
     "why": Command("Give only the causes and fixes, for the staged change or the last blocked commit.", "why"),
     "test": Command("Run the policy's tests, and name the rules that they never exercise.", "test --fail-under 80"),
     "backtest": Command("Replay history under today's policy: whom would it have blocked?", "backtest HEAD~200..HEAD"),
+    "lint": Command("Find rules that cannot fail, pass or apply, or that clash or repeat.", "lint"),
+    "diff": Command("Say how each rule differs between two policies, and whether any is weakened.", "diff main HEAD"),
+    "prove": Command("Prove the policy's invariants, or decide entailment problems.", "prove --cases problems.jsonl"),
+    "propose": Command(
+        "Have the judge's model draft a rule, and take it only if it holds up.",
+        'propose "a migration needs a decision"',
+    ),
     "schema": Command("Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"),
     "ask": Command(
         "Settle unknowns by answering a few questions, and get the trailers.", "ask --answer rollback-tested=yes"
@@ -47,6 +54,10 @@ COMMANDS = {
         "Excuse a rule for some paths, for a reason and a time.",
         'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
     ),
+    "record": Command(
+        "Write an inference step as a document, or keep a commit's verdict as a receipt.", "record --receipt HEAD"
+    ),
+    "verify": Command("Evaluate receipts again, and compare.", "verify main..HEAD"),
     "dismiss": Command("Hide a piece of advice in this clone for 24 hours.", "dismiss 3f2a9c1b7d4e8a60"),
     "eval-tree": Command("Evaluate one native tree, as socratic-engine does.", "eval-tree tree.vsm --doc-type PLAN-1"),
 }

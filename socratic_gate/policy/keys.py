@@ -173,6 +173,14 @@ WAIVER = {
     "expires": Key(text(parse_date), "The last day on which the waiver holds.", required=True),
 }
 
+INVARIANT = {
+    "why": WHY,
+    "each": Key(TEXT, "The kind of subject. By default, that of the rules which share most of its facts."),
+    "when": Key(CONDITION, "The claim is only about changes of which this holds."),
+    "require": Key(CONDITION, "What every passing change is claimed to satisfy."),
+    "forbid": Key(CONDITION, "What no passing change is claimed to satisfy."),
+}
+
 POLICY = {
     "version": Key(Shape(_read_version, {"const": VERSION}), "The version of the policy format: 1."),
     "use": Key(raw({}), "Packs: a name, or `name: {setting: value}`."),
@@ -181,6 +189,7 @@ POLICY = {
     "define": Key(map_of(CONDITION), "Named conditions, for use in other conditions."),
     "data": Key(map_of(raw({})), "Named constants, read as `data.NAME`."),
     "severity": Key(map_of(choice(*SEVERITIES, "off")), "A severity, or `off`, for a rule id or a glob of ids."),
+    "invariants": Key(map_of(record(INVARIANT)), "Claims about every passing change, for `prove`."),
     "waivers": Key(list_of(record(WAIVER), may_be_empty=True), "Failures that are excused, for a reason and a time."),
     "canon": Key(map_of(record(CANON)), "Sources of the recorded state of the world, by name."),
     "commands": Key(map_of(record(COMMAND)), "Programs for `command(name)`, by name."),

@@ -33,6 +33,7 @@ _NAMED = {
     "data": "constant",
     "canon": "canon source",
     "commands": "command",
+    "invariants": "invariant",
     "severity": "severity for",
 }
 
@@ -61,6 +62,7 @@ class Loader:
         self.trees: dict[str, Spec] = {}
         self.constants: dict[str, Any] = {}
         self.read: set[str] = set()
+        self.invariants: list[Spec] = []
         # Each pack, with the place that names it.
         self.packs: dict[str, tuple[Pack, str]] = {}
         self.waivers: list[tuple[PolicyFile, Record]] = []
@@ -83,6 +85,7 @@ class Loader:
             # Only the trees that are evaluated by name; others were copied into the rules that use them.
             "trees": {name: tree for name, tree in self.trees.items() if {f"tree {name}", f"home {name}"} & self.read},
             "waivers": [_read_waiver(file, written, rules) for file, written in self.waivers],
+            "invariants": self.invariants,
             "documents": self.types,
             "rules": list(rules.values()),
             "hash": self._hash(),
@@ -191,7 +194,8 @@ class Loader:
         self.packs[pack.name] = pack, file.at(node)
         for name, written in pack.written.get("documents", {}).items():
             if first := self.named["documents"].get(name):
-                message = f'the pack {pack.name} has the document type "{name}", and so has {first.file.at(first.holder, name)}'
+                place = first.file.at(first.holder, name)
+                message = f'the pack {pack.name} has the document type "{name}", and so has {place}'
                 raise mistake(node, message, "give your own type another name")
             self.named["documents"][name] = Named(written, pack.file, pack.written.at("documents"))
 
@@ -202,7 +206,12 @@ class Loader:
             own = context._replace(data=pack.data, defined=defined)
             for name, written in pack.written.get("rules", {}).items():
                 with pack.file.blamed():
-                    yield {"id": f"{pack.name}.{name}", "at": at, **self._read_rule(name, written, pack.file, own)}
+                    yield {
+                        "id": f"{pack.name}.{name}",
+                        "at": at,
+                        "pack": pack.name,
+                        **self._read_rule(name, written, pack.file, own),
+                    }
 
     def _read_types(self) -> None:
         for name, (written, file, holder) in self.named["documents"].items():
@@ -242,14 +251,21 @@ class Loader:
                     "at": file.at(holder, name),
                     **self._read_rule(name, written, file, context),
                 }
+        for name, (written, file, holder) in self.named["invariants"].items():
+            with file.blamed():
+                claim = self._read_rule(name, written, file, context, default_each=None)
+            reads = sorted(reads_of(claim.get("when")) | reads_of(claim["require"]))
+            self.invariants.append({"id": name, "at": file.at(holder, name), "reads": reads, **claim})
         if not rules:
             first = next(iter(self.files.values()), None) or PolicyFile(self.source.shown(self.source.paths[0]), b"")
             raise first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
         return rules
 
-    def _read_rule(self, name: str, written: Record, file: PolicyFile, context: Context) -> Spec:
-        each = written.get("each", "commit")
-        if each not in SUBJECTS and each not in self.types:
+    def _read_rule(
+        self, name: str, written: Record, file: PolicyFile, context: Context, default_each: str | None = "commit"
+    ) -> Spec:
+        each = written.get("each", default_each)
+        if each is not None and each not in SUBJECTS and each not in self.types:
             hint = nearest(each, [*SUBJECTS, *self.types])
             raise mistake(written.at("each"), f'"{each}" is no kind of subject, and no document type', hint)
         if ("require" in written) == ("forbid" in written):

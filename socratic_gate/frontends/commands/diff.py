@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate.analysis.proof.diff import Side, diff
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.history import resolve
+from socratic_gate.evidence.objects import Objects
+from socratic_gate.frontends import options
+from socratic_gate.gate.check import cache_of, stored_source
+from socratic_gate.policy.sources import FOLDERS, FolderSource
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import show
+from socratic_gate.report.proofs import diff_lines, diff_markdown
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="A", help="a revision or a folder")
+    parser.add_argument("new", metavar="B", nargs="?", help="a revision or a folder (default: the working tree)")
+    options.add_format(parser, ("text", "json", "markdown"))
+
+
+def run(arguments: Namespace) -> int:
+    result = diff(_side(arguments.old), _side(arguments.new))
+    if arguments.format == "json":
+        write_json(result, sys.stdout)
+    elif arguments.format == "markdown":
+        sys.stdout.write(diff_markdown(result))
+    else:
+        show(diff_lines(result), sys.stdout)
+    return int(result["weakened"])
+
+
+def _side(name: str | None) -> Side:
+    if name is None:
+        return Side(FolderSource(options.project_root()))
+    if os.path.exists(name):
+        is_project = any(os.path.isdir(os.path.join(name, folder)) for folder in FOLDERS)
+        source = FolderSource(os.path.realpath(name)) if is_project else FolderSource(options.project_root(), name)
+        if source.paths:
+            return Side(source)
+    with Git() as git:
+        oid = resolve(git, name)
+        if oid is None:
+            raise GateError(f'"{name}" is no revision, and no folder that holds a policy')
+        return Side(stored_source(Objects(git), oid), cache_of(git))

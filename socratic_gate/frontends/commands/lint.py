@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+
+from socratic_gate.analysis.proof.lint import Problem, lint
+from socratic_gate.analysis.strays import stray_files
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.git import Git, to_text
+from socratic_gate.frontends import options
+from socratic_gate.policy.sources import FolderSource, load_policy
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import show
+from socratic_gate.report.proofs import lint_lines
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_policy(parser)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    paths, strays = None, []
+    # Outside a repository there are no files to match, and the logic can still be checked.
+    with suppress(GateError), Git() as git:
+        paths = to_text(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")[:-1]
+        strays = [] if arguments.policy else list(stray_files(git))
+    source = FolderSource(options.project_root(), arguments.policy)
+    if strays and not source.paths:
+        raise GateError(f"there is no policy, and {strays[0][0]} is not loaded: {strays[0][1]}")
+    policy = load_policy(source)
+    problems = [Problem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in strays]
+    problems += lint(policy, paths, Moment(options.options_of(arguments).now, policy.timezone).when.date())
+    rows = [problem._asdict() for problem in problems]
+    if arguments.format == "json":
+        write_json({"version": 1, "problems": rows}, sys.stdout)
+    else:
+        show(lint_lines(rows), sys.stdout)
+    return int(any(problem.level == "warning" for problem in problems))
