@@ -1,0 +1,1 @@
+"""The hook that coding agents run before they write, and its place in their settings."""

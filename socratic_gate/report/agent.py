@@ -1,0 +1,42 @@
+"""What an agent is told: short, plain, and enough to act on."""
+
+from __future__ import annotations
+
+from socratic_gate.gate.results import Finding, Report
+from socratic_gate.report.common import location
+from socratic_gate.report.lines import visible
+
+# Hosts cut a hook's answer at about 10,000 characters, and every one costs the agent context.
+_MAX_TEXT = 6000
+_MAX_LINE = 400
+_MAX_CAUSES = 4
+
+
+def denial(report: Report) -> str:
+    """The findings that block; empty if none does."""
+    blocking = [finding for finding in report.findings if finding.blocking]
+    parts: list[str] = []
+    room = _MAX_TEXT
+    for finding in blocking:
+        part = _told(finding)
+        room -= len(part) + 2
+        if room < 0:
+            parts.append(f"And {len(blocking) - len(parts):,} more, which are shown once these are mended.")
+            break
+        parts.append(part)
+    return "\n\n".join(parts)
+
+
+def _told(finding: Finding) -> str:
+    causes = list(dict.fromkeys(cause.text for cause in finding.causes))
+    lines = [f"{finding.severity}[{finding.rule}] {location(finding)}: {finding.message}"]
+    lines += [f"  why: {' '.join(finding.why.split())}"] * bool(finding.why)
+    lines += [f"  cause: {text}" for text in causes[:_MAX_CAUSES]]
+    lines += [f"  cause: and {len(causes) - _MAX_CAUSES} more"] * (len(causes) > _MAX_CAUSES)
+    lines += [f"  note: {finding.excuse}"] * bool(finding.excuse)
+    lines += [f"  fix {fix.n}: {fix.label}" for fix in finding.fixes]
+    return "\n".join(_clipped(visible(line[: _MAX_LINE + 1])) for line in lines)
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _MAX_LINE else line[: _MAX_LINE - 3] + "..."
