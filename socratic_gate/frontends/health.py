@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -17,13 +18,21 @@ from socratic_gate.evidence.history import find_target, resolve
 from socratic_gate.evidence.objects import Objects
 from socratic_gate.evidence.trust import TrustStore
 from socratic_gate.frontends import installer
-from socratic_gate.gate.check import cache_of, stored_source
+from socratic_gate.gate.check import NoPolicy, cache_of, stored_source
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.outside import programs_of
 from socratic_gate.policy.sources import load_policy
 
-_RUNS_GATE = re.compile(r"(?m)^[^#\n]*(socratic[-_]gate +(ci|check +--range)\b|uses: *[\"']?\S*socratic-gate)")
-_RUNS_OWN_ACTION = re.compile(r"(?m)^[^#\n]*uses: *\./? *$")
+_RUNS_GATE = re.compile(r"socratic[-_]gate +(ci|check +--range)\b")
+_CI_FILES = (
+    ".github/workflows/*.y*ml",
+    ".gitlab-ci.y*ml",
+    ".gitlab/**/*.y*ml",
+    ".circleci/config.yml",
+    "Jenkinsfile",
+    "*pipelines.yml",
+)
+_HOOK_IDS = {"commit-msg": "socratic-gate-commit-msg", "pre-push": "socratic-gate-push"}
 
 
 class Diagnosis(NamedTuple):
@@ -36,23 +45,44 @@ class Diagnosis(NamedTuple):
 
 def examine(git: Git) -> Iterator[Diagnosis]:
     yield _git_version(git)
-    yield from _hooks(git)
-    try:
-        if git.has_worktree:
-            policy = working_policy(git, None)
-        else:
-            policy = load_policy(stored_source(Objects(git), resolve(git, "HEAD") or ""), cache_of(git))
-        yield Diagnosis("policy", "ok", f"it loads, with {len(policy.rules)} rules")
-    except GateError as problem:
-        policy = None
-        yield Diagnosis("policy", "problem", str(problem).removesuffix(f" ({problem.hint})"), problem.hint or "mend it")
-    for path, reason in stray_files(git) if git.has_worktree else ():
+    yield from (_hook(git, stage) for stage in installer.stages_for(git))
+    policy, diagnosis = _policy(git)
+    yield diagnosis
+    if not git.has_worktree:
+        # The receiving side has no working files and no CI of its own.
+        yield from _trust(git, policy, _default_branch(git)) if policy else ()
+        return
+    for path, reason in stray_files(git):
         yield Diagnosis("policy", "problem", f"{path} is not loaded: {reason}", "move, rename or delete it")
     yield _target(git, policy)
     if policy:
-        yield from _trust(git, policy)
-    if git.has_worktree:
-        yield _ci(Path(git.top))
+        yield from _trust(git, policy, None)
+    yield _ci(Path(git.top))
+
+
+def _policy(git: Git) -> tuple[Policy | None, Diagnosis]:
+    try:
+        policy = working_policy(git, None) if git.has_worktree else _default_branch_policy(git)
+    except GateError as problem:
+        if isinstance(problem, NoPolicy) and not git.has_worktree:
+            detail = "the default branch has no policy yet, so a push is judged by its own, if it has one"
+            return None, Diagnosis("policy", "warning", detail, "push a policy to the default branch")
+        detail = str(problem).removesuffix(f" ({problem.hint})")
+        return None, Diagnosis("policy", "problem", detail, problem.hint or "mend it")
+    count = len(policy.rules)
+    return policy, Diagnosis("policy", "ok", f"it loads, with {count} rule{'s' * (count != 1)}")
+
+
+def _default_branch(git: Git) -> str | None:
+    return next((name for name in ("HEAD", "main", "master") if resolve(git, name)), None)
+
+
+def _default_branch_policy(git: Git) -> Policy:
+    tip = resolve(git, _default_branch(git) or "HEAD")
+    source = stored_source(Objects(git), tip) if tip else None
+    if source is None or not source.paths:
+        raise NoPolicy()
+    return load_policy(source, cache_of(git))
 
 
 def _git_version(git: Git) -> Diagnosis:
@@ -64,28 +94,45 @@ def _git_version(git: Git) -> Diagnosis:
     )
 
 
-def _hooks(git: Git) -> Iterator[Diagnosis]:
-    folder = installer.hooks_folder(git)
-    for stage in installer.stages_for(git):
-        if not installer.is_wired(git, stage):
-            remedy = "run `socratic-gate install`"
-            yield Diagnosis("hooks", "problem", f"{stage} in {folder} does not run the gate", remedy)
-            continue
-        script = (
-            (folder / stage).read_text(encoding="utf-8", errors="replace") if installer.is_ours(folder / stage) else ""
+def _hook(git: Git, stage: str) -> Diagnosis:
+    hook = installer.hooks_folder(git) / stage
+    if hook.is_file() and not os.access(hook, os.X_OK):
+        detail = f"{_shown(git, hook)} is not executable, so git skips it"
+        return Diagnosis("hooks", "problem", detail, f"run `chmod +x {shlex.quote(_shown(git, hook))}`")
+    if not installer.is_wired(git, stage):
+        return Diagnosis("hooks", "problem", f"{_shown(git, hook)} does not run the gate", _wiring(git, hook))
+    # The pre-commit framework moves a hook that it finds to the second name.
+    for script in filter(installer.is_ours, (hook, hook.with_name(f"{stage}.legacy"))):
+        for value in re.findall(r"(?m)^(?:python|program)=(.*)", _text(script)):
+            if not os.path.exists(path := "".join(shlex.split(value))):
+                detail = f"{stage} runs {path}, which is gone"
+                return Diagnosis("hooks", "problem", detail, "run `socratic-gate install` again")
+    return Diagnosis("hooks", "ok", f"{stage} runs the gate")
+
+
+def _wiring(git: Git, hook: Path) -> str:
+    """How to make this hook run the gate, in the way that the repository already manages its hooks."""
+    stage, folder = hook.name, hook.parent
+    line = f'`socratic-gate hook {stage} "$@"`'
+    if folder.name == "_":
+        # Husky generates this folder, and runs the script of the same name above it.
+        script = _shown(git, folder.parent / stage)
+        return f"add the line {line} to {script}" if hook.exists() else f"run `npx husky`, and have {line} in {script}"
+    if not folder.resolve().is_relative_to(Path(git.common_dir).resolve()):
+        return (
+            f"that folder may be shared (core.hooksPath, or a link): add the line {line} to the hook there, "
+            "or run `socratic-gate install --force`"
         )
-        gone = [
-            path
-            for line in re.findall(r"(?m)^(?:python|program)=(.*)", script)
-            for path in shlex.split(line)
-            if not Path(path).exists()
-        ]
-        if gone:
-            yield Diagnosis(
-                "hooks", "problem", f"{stage} runs {gone[0]}, which is gone", "run `socratic-gate install` again"
-            )
-        else:
-            yield Diagnosis("hooks", "ok", f"{stage} runs the gate")
+    for config in ("prek.toml", ".pre-commit-config.yaml"):
+        ids = re.findall(r"\bid ?[:=] ?[\"']?(socratic-gate[\w-]*)", "\n".join(_code(Path(git.top, config))))
+        if not ids:
+            continue
+        hook_id = _HOOK_IDS.get(stage, "socratic-gate")
+        if hook_id in git.env.get("SKIP", "").replace(" ", "").split(","):
+            return f"take {hook_id} out of the SKIP variable"
+        tool = "prek" if config == "prek.toml" or "prek" in _text(folder / "pre-commit") else "pre-commit"
+        return f"add the hook {hook_id} to {config}, and " * (hook_id not in ids) + f"run `{tool} install -t {stage}`"
+    return "run `socratic-gate install`"
 
 
 def _target(git: Git, policy: Policy | None) -> Diagnosis:
@@ -103,7 +150,7 @@ def _target(git: Git, policy: Policy | None) -> Diagnosis:
     return Diagnosis("target", "ok", f"work merges into {target.name}")
 
 
-def _trust(git: Git, policy: Policy) -> Iterator[Diagnosis]:
+def _trust(git: Git, policy: Policy, revision: str | None) -> Iterator[Diagnosis]:
     if not any(programs_of(policy)):
         yield Diagnosis("trust", "ok", "the policy runs no code")
         return
@@ -112,23 +159,34 @@ def _trust(git: Git, policy: Policy) -> Iterator[Diagnosis]:
     except GateError as problem:
         yield Diagnosis("trust", "problem", problem.message, problem.hint)
         return
-    with programs_in(git, None, None) as programs:
+    with programs_in(git, revision, None) as programs:
         for program in programs:
             if program.digest() in trusted:
                 yield Diagnosis("trust", "ok", f"{program.what} is trusted")
             else:
-                remedy = "read it, then run `socratic-gate trust`"
+                remedy = f"read it, then run `socratic-gate trust{f' {revision}' if revision else ''}`"
                 yield Diagnosis("trust", "problem", f"{program.what} is not trusted, so its rules are unknown", remedy)
 
 
 def _ci(top: Path) -> Diagnosis:
-    files = [*top.glob(".github/workflows/*.y*ml"), *top.glob(".gitlab-ci.y*ml"), *top.glob(".gitlab/**/*.y*ml")]
-    files += [*top.glob(".circleci/config.yml"), *top.glob("Jenkinsfile"), *top.glob("*pipelines.yml")]
-    action = top / "action.yml"
-    is_the_action = action.is_file() and "socratic" in action.read_text(encoding="utf-8", errors="replace")
-    for path in sorted(files):
-        text = path.read_text(encoding="utf-8", errors="replace")
-        if _RUNS_GATE.search(text) or (is_the_action and _RUNS_OWN_ACTION.search(text)):
-            return Diagnosis("ci", "ok", f"{path.relative_to(top).as_posix()} runs the gate")
+    is_the_action = "name: socratic-gate" in _code(top / "action.yml")
+    for path in sorted(path for pattern in _CI_FILES for path in top.glob(pattern)):
+        for line in _code(path):
+            action = line.partition("uses:")[2].strip(" \"'")
+            if _RUNS_GATE.search(line) or "socratic-gate" in action or (is_the_action and action in (".", "./")):
+                return Diagnosis("ci", "ok", f"{path.relative_to(top).as_posix()} runs the gate")
     detail = "no CI job runs the gate, and local hooks can be skipped"
     return Diagnosis("ci", "warning", detail, "add the action to a workflow, or run `socratic-gate ci` in a job")
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+
+
+def _code(path: Path) -> list[str]:
+    """The lines of a file, without their comments."""
+    return [line.partition("#")[0] for line in _text(path).splitlines()]
+
+
+def _shown(git: Git, path: Path) -> str:
+    return (path.relative_to(git.top) if path.is_relative_to(git.top) else path).as_posix()
