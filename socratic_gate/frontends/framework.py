@@ -18,25 +18,37 @@ def asked_range(git: Git) -> str | None:
 
 
 def is_run_by_hand(git: Git) -> bool:
-    return "GIT_INDEX_FILE" not in git.env or asked_range(git) is not None
+    """Another hook manager may call `pre-commit run --all-files` from within a commit, which counts too."""
+    if "GIT_INDEX_FILE" not in git.env or asked_range(git):
+        return True
+    words = _command_line(os.getppid())
+    return "hook-impl" not in words and "run" in words and _names_files(words)
 
 
 def check_by_hand(git: Git, options: Options) -> Report:
     """`run`, `run --all-files` and `run --from-ref`."""
-    with open_case(git, asked_range(git) or "staged", None, options) as case:
-        report = case.report()
+    if span := asked_range(git):
+        with open_case(git, span, None, options) as case:
+            return case.report()
+    with open_case(git, "staged", None, options) as case:
         # With nothing staged, a staged check would pass whatever the files hold.
-        is_empty = not (case.proposal.step or case.proposal.whole).deltas
-    if asked_range(git) or not (is_empty or _may_want_all_files()):
-        return report
-    with open_case(git, "all", None, options) as case:
-        return case.report() if is_empty else combined("commit", [report, case.report()])
-
-
-def _may_want_all_files() -> bool:
-    """Only the framework's own command line tells. If that cannot be read, check more rather than less."""
+        staged = case.report() if (case.proposal.step or case.proposal.whole).deltas else None
+    # Only the framework's own command line tells what was asked. If that cannot be read, check more rather than less.
     words = _command_line(os.getppid())
-    return "run" not in words or any(re.fullmatch(r"--all.*|--fi.*|--dir.*|-[a-z]*[ad][a-z]*", word) for word in words)
+    is_plain_run = "run" in words and not _names_files(words)
+    if staged and is_plain_run:
+        return staged
+    with open_case(git, "all", None, options) as case:
+        report = case.report()
+    if is_plain_run:
+        report.notes.append("nothing is staged, so every tracked file was checked")
+    return combined("commit", [staged, report]) if staged else report
+
+
+def _names_files(words: list[str]) -> bool:
+    """--all-files, --files, and prek's --directory and --glob, in any spelling."""
+    options = words[words.index("run") :]
+    return any(re.match(r"--(al|fi|dir|glob)|-[qv]*[ad]", word) for word in options)
 
 
 def _command_line(process: int) -> list[str]:
