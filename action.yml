@@ -24,7 +24,7 @@ inputs:
 outputs:
   verdict:
     description: pass, block, or error if the gate could not check.
-    value: ${{ steps.gate.outputs.verdict }}
+    value: ${{ steps.gate.outputs.verdict || 'error' }}
 
 runs:
   using: composite
@@ -35,10 +35,13 @@ runs:
       env:
         GATE_PYTHON: ${{ inputs.python }}
       run: |
-        cd "$RUNNER_TEMP"
-        "$GATE_PYTHON" -I -m venv socratic-gate
-        python=socratic-gate/bin/python
-        [ -e "$python" ] || python=socratic-gate/Scripts/python.exe
+        if ! "$GATE_PYTHON" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+          echo "::error::socratic-gate needs Python 3.11 or later: run actions/setup-python first, or set the python input"
+          exit 2
+        fi
+        "$GATE_PYTHON" -I -m venv "$RUNNER_TEMP/socratic-gate"
+        python=$RUNNER_TEMP/socratic-gate/bin/python
+        [ -e "$python" ] || python=$RUNNER_TEMP/socratic-gate/Scripts/python.exe
         "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
     - name: Judge the change
