@@ -15,9 +15,11 @@ from socratic_gate.version import __version__
 def write(report: Report, stream: TextIO, verbose: bool) -> None:
     findings = shown(report, verbose)
     rules = {finding.rule: _rule(finding) for finding in findings}
+    notes = [{"level": "note", "message": _message(visible(note))} for note in report.notes]
     run = {
         "tool": {"driver": {"name": "socratic-gate", "version": __version__, "rules": list(rules.values())}},
         "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [_result(finding) for finding in findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -36,13 +38,18 @@ def _rule(finding: Finding) -> dict[str, Any]:
     return {"id": finding.rule, "shortDescription": {"text": finding.rule[:1024]}, "fullDescription": why, "help": why}
 
 
-def _result(finding: Finding) -> dict[str, Any]:
-    path, line, column = finding.path, finding.line or 1, finding.column or 1
-    if path is None:
-        # Every result needs a file, so one about a commit points at its rule.
+def _span(finding: Finding) -> tuple[str, int, int, int]:
+    """The path, line, column and width. Every result needs a file, so one about a commit points at its rule."""
+    if finding.path is None:
         path, _, number = finding.at.rpartition(":")
-        line, column = int(number), 1
-    width = next((cause.place.width for cause in finding.causes if cause.place and cause.place.line == line), 0)
+        return (path, max(int(number), 1), 1, 0) if number.isdecimal() else (finding.at, 1, 1, 0)
+    here = (finding.path, finding.line, finding.column)
+    width = next((cause.place.width for cause in finding.causes if cause.place and cause.place[:3] == here), 0)
+    return finding.path, finding.line or 1, finding.column or 1, width
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    path, line, column, width = _span(finding)
     region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + max(width, 1)}
     place = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}, "region": region}
     result = {
