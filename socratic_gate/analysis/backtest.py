@@ -57,7 +57,7 @@ class _Step(Branch):
         return self._base_tree
 
 
-def _commits_in(objects: Objects, span: str) -> list[str]:
+def commits_in(objects: Objects, span: str) -> list[str]:
     git = objects.git
     if ".." in span:
         ends = Range.parse(objects, span)
@@ -76,11 +76,13 @@ def _time_of(commit: Commit) -> datetime | None:
         return None
 
 
-def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None) -> dict[str, Any]:
+def backtest(
+    git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None, only: str | None = None
+) -> dict[str, Any]:
     objects = Objects(git)
     library = Library(objects, policy.types, cache_of(git))
-    oids = _commits_in(objects, span)
-    rules = [rule for rule in policy.rules if rule.each not in ("push", "tool")]
+    oids = commits_in(objects, span)
+    rules = [rule for rule in policy.rules if rule.each not in ("push", "tool") and only in (None, rule.id)]
     counts: Counter[tuple[str, str]] = Counter()
     findings: list[dict[str, Any]] = []
     blocked = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -21,6 +22,9 @@ T = TypeVar("T")
 
 # Told what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
+
+# In a reference, in place of a document type: the field holds paths.
+ANY_FILE = "/"
 
 _BATCH = 512
 # Below this many documents, reading them is quicker than loading every cached header.
@@ -101,7 +105,7 @@ class _Cataloguer:
         self.library = library
         self.type = type
         spec = type.spec
-        targets = [library.types[name].id for _, name in spec["references"]]
+        targets = [library.types[name].id for _, name in spec["references"] if name != ANY_FILE]
         shape = [spec.get(key) for key in ("paths", "format", "id", "fields", "references")]
         self.key = repr((shape, [field and field.spec for field in targets]))
         self.recent: dict[str, Catalog] = {}
@@ -158,14 +162,16 @@ class _Cataloguer:
 
     def _named_by(self, document: Document) -> Iterator[str]:
         for key, name in self.type.spec["references"]:
-            written, target = document.header.fields.get(key), self.library.types[name].id
-            if written is None or not written[1] or target is None:
+            written = document.header.fields.get(key)
+            if written is None or not written[1]:
                 continue
             field, items = self.type.fields.get(key), written[1]
             with suppress(BadValue):
                 items = field.texts(items) if field and not field.is_free else items
+            target = None if name == ANY_FILE else self.library.types[name].id
             for item in items if isinstance(items, list) else [items]:
-                if (identity := target.identity(item)) is not None:
+                identity = target.identity(item) if target else posixpath.normpath(str(item)).lstrip("/")
+                if identity is not None:
                     yield f"{name}:{identity}"
 
 

@@ -10,6 +10,7 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.diffs import Delta
 from socratic_gate.evidence.documents import DocumentType
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.library import ANY_FILE
 from socratic_gate.evidence.objects import SUBMODULE
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.proposals import Proposal
@@ -102,7 +103,13 @@ def _bystanders(proposal: Proposal, type: DocumentType, judged: set[str]) -> Ite
     # A clean merge answers for no file, yet its two sides may not fit together.
     is_merge = bool(proposal.merged)
     paths = {file.path for file in change.documents(type) if file.delta.new} if is_merge else set()
-    for name in {name for _, name in type.spec["references"]}:
+    targets = {name for _, name in type.spec["references"]}
+    if ANY_FILE in targets:
+        deltas = [*change.deltas, *(proposal.step.deltas if proposal.step else ())]
+        gone = [delta.old_path.split("/") for delta in deltas if delta.new is None or delta.path != delta.old_path]
+        if places := {"/".join(parts[:end]) for parts in gone for end in range(1, len(parts) + 1)}:
+            paths |= library.shelf(type, change.head).referrers(ANY_FILE, places)
+    for name in targets - {ANY_FILE}:
         target = library.types[name]
         changed = [file for file in change.documents(target) if is_merge or change.answers_for(file.delta)]
         changed += proposal.step.documents(target) if proposal.step else []

@@ -269,6 +269,8 @@ class Expression:
             kinds.append(kind)
         keywords = {str(keyword.arg): self.term(keyword.value, depth + 1)[0] for keyword in node.keywords}
         kind = self._use(function.member)
+        if name == "exists":
+            self.reads.add("names paths")
         if kind.endswith("document"):
             kind += f" {arguments[0][1]}"
         return ["call", name, arguments, keywords], kinds[0] if name == "unique" else kind

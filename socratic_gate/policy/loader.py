@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from socratic_gate.errors import PolicyError, TextError, nearest
+from socratic_gate.evidence.library import ANY_FILE
 from socratic_gate.policy import keys
 from socratic_gate.policy.conditions import Conditions
 from socratic_gate.policy.doctypes import Spec, lower_type, read_type
@@ -307,10 +308,11 @@ class Loader:
                     rules[name]["severity"] = severity
 
     def _note_references(self, rule: Spec) -> None:
-        """Any field that a rule reads beside a lookup may name a document, whose change must then be noticed."""
+        """Any field that a rule reads beside `lookup` or `exists` may name a file, whose change must be noticed."""
         if rule["each"] in self.types:
             references = self.types[rule["each"]]["references"]
-            for target in (read.removeprefix("lookup ") for read in rule["reads"] if read.startswith("lookup ")):
+            targets = [read.removeprefix("lookup ") for read in rule["reads"] if read.startswith("lookup ")]
+            for target in targets + [ANY_FILE] * ("names paths" in rule["reads"]):
                 for key in (read.removeprefix("doc.") for read in rule["reads"] if read.startswith("doc.")):
                     if [key, target] not in references:
                         references.append([key, target])

@@ -93,7 +93,7 @@ class Function(NamedTuple):
     remedy: tuple[str, str] | None
 
 
-_RARE_MODULES = ("review_functions", "outside_functions")
+_RARE_MODULES = ("graph_functions", "name_functions", "review_functions", "outside_functions")
 
 
 class _Functions(dict[str, Function]):

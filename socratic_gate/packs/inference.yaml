@@ -1,0 +1,62 @@
+version: 1
+about: >-
+  Reasoning kept as documents. Each step draws a conclusion from premises, and each of those is a file in the
+  repository, so a change to one shows what rests on it.
+
+settings:
+  paths:
+    about: Where the steps are kept. `record` writes to the first, with the step's id in place of the star.
+    default: [inferences/*.yaml, inferences/*.yml, inferences/*.json, inferences/*.md]
+
+documents:
+  inference:
+    paths: $paths
+    why: A recorded step can be audited only if it says what was inferred, from what, how and why.
+    id: id
+    fields:
+      version: {one_of: [1]}
+      id: {required: true}
+      premises: {required: true, list: true}
+      conclusion: {required: true, type: text}
+      operator: {required: true, one_of: [deductive, inductive, abductive, heuristic]}
+      confidence: {required: true, type: number}
+      justification: {required: true}
+      alternatives_considered: {list: true}
+      superseded_by: {type: text}
+
+rules:
+  referential-integrity:
+    why: A step whose premises or conclusion are gone can no longer be checked.
+    each: inference
+    require:
+      all:
+        - every: premise
+          in: doc.premises
+          holds: exists(premise) or has(lookup("inference", premise))
+        - exists(doc.conclusion)
+
+  confidence-bounds:
+    why: Confidence is a probability.
+    each: inference
+    require: 0 <= doc.confidence <= 1
+
+  supersession-chain:
+    why: A reader who finds an outdated step must be led to the one that now supports the same conclusion.
+    each: inference
+    when: has(doc.superseded_by)
+    require:
+      all:
+        - has(lookup("inference", doc.superseded_by))
+        - if: has(lookup("inference", doc.superseded_by))
+          then: lookup("inference", doc.superseded_by).conclusion == doc.conclusion
+        - doc.id not in pluck(follow("inference", doc.id, "superseded_by"), "id")
+
+  changed-premise:
+    why: A conclusion may no longer follow once something that it rests on has changed.
+    each: file
+    severity: advise
+    when: file.status != "added"
+    forbid: pluck(where(documents("inference"), "premises", file.old_path), "conclusion")
+    fix: >-
+      look again at {unique(pluck(where(documents("inference"), "premises", file.old_path), "conclusion"))},
+      and supersede any step that no longer holds

@@ -1,0 +1,53 @@
+"""The policy language as Markdown tables, from the same definitions that the loader uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from socratic_gate.policy import keys
+from socratic_gate.policy.conditions import FORMS
+from socratic_gate.policy.expressions import usage
+from socratic_gate.policy.shapes import Key
+from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES, OBJECTS
+from socratic_gate.syntax.formats import FORMATS
+
+
+def table(titles: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    head = list(titles)
+    lines = [head, ["---"] * len(head), *([cell.replace("|", "\\|") for cell in row] for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def key_table(described: dict[str, Key]) -> str:
+    def meaning(key: Key) -> str:
+        options = key.shape.schema.get("enum")
+        return "Required. " * key.required + key.about + (f" One of `{'`, `'.join(options)}`." if options else "")
+
+    return table(("Key", "Meaning"), ((f"`{name}`", meaning(key)) for name, key in described.items()))
+
+
+def tables() -> dict[str, str]:
+    FUNCTIONS.load_all()
+    functions = sorted((each for each in FUNCTIONS.values() if each.member.about), key=lambda each: each.name)
+    members = [(kind, name, member) for kind, facts in OBJECTS.items() for name, member in facts.members.items()]
+    sections = ("POLICY", "RULE", "DOCUMENT", "FIELD", "LIFECYCLE", "WAIVER", "INVARIANT")
+    return {
+        **{name.lower(): key_table(getattr(keys, name)) for name in sections},
+        "forms": table(
+            ("Keys", "Meaning"),
+            ((f"`{'`, `'.join((name, *form.others))}`", form.about) for name, form in FORMS.items()),
+        ),
+        "names": table(
+            ("Name", "Type", "Meaning"),
+            ((f"`{name}`", each.member.type, each.member.about) for name, each in NAMES.items()),
+        ),
+        "members": table(
+            ("Of a", "Field", "Type", "Meaning"),
+            ((kind, f"`.{name}`", each.type, each.about) for kind, name, each in members),
+        ),
+        "functions": table(
+            ("Function", "Gives", "Meaning"),
+            ((f"`{usage(each)}`", each.member.type, each.member.about) for each in functions),
+        ),
+        "formats": table(("Format", "Meaning"), ((f"`{name}`", each.description) for name, each in FORMATS.items())),
+    }
