@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import Excerpt, Facts, excerpt, fact, lazy
@@ -85,6 +86,16 @@ class Commit(Facts):
         text, body = self.parsed.text, self.parsed.body
         return excerpt(body, None, text.count("\n") - body.count("\n") + 1)
 
+    @fact("text", "The body up to its footer; empty if there is none.", "message")
+    def explanation(self) -> Excerpt:
+        text = "\n".join(self.parsed.text.split("\n")[1 : self.parsed.footer_start]).rstrip("\n")
+        return excerpt(text.lstrip("\n"), None, 2 + len(text) - len(text.lstrip("\n")))
+
+    @fact("text", "The body from the first line that notes a `BREAKING CHANGE` or names an issue, as `#12`.", "message")
+    def footer(self) -> Excerpt:
+        start = self.parsed.footer_start
+        return excerpt("\n".join(self.parsed.text.split("\n")[start:]), None, start + 1)
+
     @fact("text", "The commit id.")
     def sha(self) -> str:
         if self.oid is None:
@@ -155,7 +166,8 @@ def read_commits(git: Git, oids: Sequence[str]) -> list[Commit]:
         declared = re.search(rb"^encoding (.+)$", head, re.M) if b"\nencoding " in head else None
         encoding = to_text(declared[1]) if declared else None
         rows = [row.partition(" ") for row in _decode(head, encoding).split("\n")]
-        parents = [value for name, _, value in rows if name == "parent"]
+        # Git knows only the parents that come straight after the tree.
+        parents = [value for _, _, value in takewhile(lambda row: row[0] == "parent", rows[1:])]
         commit = Commit(git, parents, _decode(body, encoding), oid, rows[0][2])
         commit.identities = {
             "author": "",

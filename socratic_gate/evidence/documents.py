@@ -22,6 +22,7 @@ class DocumentType:
         self.fields = {field_key(name): Field(name, field) for name, field in spec["fields"].items()}
         self.id = self.fields[field_key(spec["id"])] if "id" in spec else None
         self.lifecycle: dict[str, Any] = spec.get("lifecycle", {})
+        self.derived = [field for field in self.fields.values() if field.spec.keys() & {"from_path", "from_text"}]
 
     def holds(self, path: str, entry: Entry | None) -> bool:
         return entry is not None and entry[0] != SUBMODULE and self.globs.match(path)
@@ -71,6 +72,16 @@ class Document:
             self.objects.remember((self.cache_key, self._format), header)
         return header
 
+    @lazy
+    def written(self) -> dict[str, Any]:
+        """The header's fields, even if it is broken, with those that the type finds in the path or the text."""
+        fields = self.header.fields
+        for field in self.type.derived if self.type and self.entry else ():
+            is_missing = field.key not in fields or _is_empty(fields[field.key][1])
+            if is_missing and (found := field.found_in(self.path, lambda: self.text)):
+                fields = {**fields, field.key: found}
+        return fields
+
     @property
     def _format(self) -> str | None:
         return self.type.format if self.type else None
@@ -93,7 +104,7 @@ class Document:
             version = "the old version of " if self.is_old else ""
             reason = f"{version}{self.path} cannot be read: {self.error[0]}"
             raise Unknown("invalid", reason, (self.path, ""), "mend the header")
-        return self.header.fields
+        return self.written
 
     @lazy
     def body(self) -> Excerpt:
@@ -129,7 +140,7 @@ class Document:
 
     def salvage(self, field: Field) -> Any:
         """The field's value even if the header around it is broken, or None."""
-        written = self.header.fields.get(field.key)
+        written = self.written.get(field.key)
         if written is None or _is_empty(written[1]):
             return None
         try:
@@ -145,7 +156,7 @@ class Document:
 
     def place(self, key: str, item: str = "") -> Excerpt | None:
         """Where a field, or one item of it, is written."""
-        written = self.header.fields.get(key)
+        written = self.written.get(key)
         if written is None:
             return None
         _, raw, line, column = written

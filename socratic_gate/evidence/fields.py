@@ -73,6 +73,8 @@ class Field:
         # A field that is only named, or only required, may hold a list or a mapping.
         self.is_free = not spec.keys() - {"required"}
         self.takes_text_as_is = not (self.is_list or self._read or self._extract or spec.get("ignore_case"))
+        self._synonyms = {self.key_of(word): meant for word, meant in spec.get("synonyms", {}).items()}
+        self.takes_text_as_is &= not self._synonyms
         spellings = spec.get("spellings", ()) if spec.get("ignore_case") else ()
         self._spellings: dict[str, str] = {word.casefold(): word for word in spellings}
 
@@ -94,7 +96,20 @@ class Field:
                 texts.append(self._extracted(item, self._extract) if self._extract else item)
         return texts
 
+    def found_in(self, path: str, read: Callable[[], str]) -> list[Any] | None:
+        """The field as a header would hold it, if the file's path or text gives it."""
+        for key in ("from_path", "from_text"):
+            if key in self.spec:
+                text = path if key == "from_path" else read()
+                if found := list(compile_regex(self.spec[key]).find(text)):
+                    start = 0 if key == "from_path" else found[0][0]
+                    raw = [value for _, _, value in found] if self.is_list else found[0][2]
+                    return [self.name, raw, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)]
+        return None
+
     def convert(self, text: str) -> Any:
+        if self._synonyms:
+            text = self._synonyms.get(self.key_of(text), text)
         if self._read is None:
             return self._spellings.get(text.casefold(), text) if self._spellings else text
         try:

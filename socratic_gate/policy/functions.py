@@ -180,6 +180,11 @@ def _len(scope: Scope, value: Any) -> int:
     return len(value)
 
 
+@function("utf16_len(text: text) -> number", "The length as JavaScript and Java count it, where an emoji is two.")
+def _utf16_len(scope: Scope, text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def _recased(text: str, changed: str) -> str:
     if not isinstance(text, Excerpt):
         return changed
@@ -209,6 +214,13 @@ def _unique(scope: Scope, items: list[Any]) -> list[Any]:
     for item in items:
         first.setdefault(item if isinstance(item, str) else (identity(item),), item)
     return list(first.values())
+
+
+@function("keys(mapping: any) -> list of text", "The names in a mapping.")
+def _keys(scope: Scope, mapping: Any) -> list[str]:
+    if not isinstance(mapping, dict):
+        raise misfit(mapping, "a mapping")
+    return list(mapping)
 
 
 @function("text(value: any) -> text", "A number, date or boolean as text.")

@@ -5,16 +5,36 @@ from __future__ import annotations
 import os
 from typing import Any, NamedTuple
 
-from socratic_gate.errors import nearest
+from socratic_gate.errors import TextError, nearest
 from socratic_gate.policy import keys
+from socratic_gate.policy.doctypes import read_type
 from socratic_gate.policy.files import PolicyFile
-from socratic_gate.policy.shapes import Key, Record, items, key_mistake, map_of, mapping, mistake, raw, record
+from socratic_gate.policy.shapes import (
+    Key,
+    Record,
+    choice,
+    items,
+    key_mistake,
+    list_of,
+    map_of,
+    mapping,
+    mistake,
+    raw,
+    record,
+    text,
+)
 from socratic_gate.policy.values import kind_of
+from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "packs")
 
-_SETTING = {"about": Key(keys.TEXT, "What it sets.", required=True), "default": Key(raw({}), "", required=True)}
+_FORMS = {"glob": text(check_glob), "regex": keys.REGEX, "map of lists": map_of(list_of(keys.TEXT, may_be_empty=True))}
+_SETTING = {
+    "about": Key(keys.TEXT, "What it sets.", required=True),
+    "default": Key(raw({}), "Its value where a policy gives none.", required=True),
+    "form": Key(choice(*_FORMS), "What the value, or each of its items, is checked to be."),
+}
 _PACK = record(
     {
         "about": Key(keys.TEXT, "What the pack is for.", required=True),
@@ -65,10 +85,20 @@ def open_pack(name: Node, given: Node | None = None) -> Pack:
         if given and setting not in values:
             raise key_mistake(given, key, f'the pack {name.value} has no setting "{key}"', nearest(key, values))
         values[setting] = _like(values[setting], value, key)
+        if form := mapping(declared[setting], key).get("form"):
+            for item in items(values[setting]):
+                _FORMS[str(form.value)].read(item, f"the setting {key}")
     if "documents" in top:
         top["documents"] = _filled(top["documents"], values)
-    with file.blamed():
+    try:
         written = _PACK.read(root, "a pack")
+        for document in written.get("documents", {}).values():
+            read_type(document)
+    except TextError as problem:
+        if given is None:
+            raise file.error(problem) from None
+        # The pack loads as shipped, so the fault is in what it was given.
+        raise mistake(given, f"these settings do not suit {name.value}: {problem.message}", problem.hint) from None
     data = {key: node.natural() for key, node in {**written.get("data", {}), **values}.items()}
     return Pack(str(name.value), file, written, data)
 

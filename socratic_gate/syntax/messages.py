@@ -15,6 +15,10 @@ _AUTO_MARKERS = "#;@!$%^&|:"
 _GIT_TRAILERS = ("Signed-off-by: ", "(cherry picked from commit ")
 _TRAILER_KEY = r"([A-Za-z0-9-]++)[ \t]*+:"
 _CONVENTIONAL = r"([A-Za-z][\w-]*+)(?:\(([^()]++)\))?(!)?: ++(\S.*)"
+_BREAKING_NOTE = r"(?i)[\s|*]*+BREAKING[ -]CHANGE[:\s]"
+_CLOSING_WORD = r"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)"
+_ISSUE = r"#[A-Za-z0-9_-]++(?![^\s,;)\]])"
+_URL = r"(?a)\bhttps?://[-@:%+.~#?&/=]*+\w"
 
 
 class Message:
@@ -36,6 +40,12 @@ class Message:
         rest = self.text.partition("\n")[2]
         blank = len(rest) - len(rest.lstrip(_SPACE))
         return "" if blank == len(rest) else rest[rest.rfind("\n", 0, blank) + 1 :]
+
+    @cached_property
+    def footer_start(self) -> int:
+        """The index of the footer's first line, or the number of lines if there is no footer."""
+        lines = self.text.split("\n")
+        return next((index for index, line in enumerate(lines) if index and _opens_footer(line)), len(lines))
 
     @cached_property
     def trailers(self) -> list[tuple[str, str, int]]:
@@ -81,6 +91,17 @@ class Message:
     @property
     def is_fixup(self) -> bool:
         return self.subject.startswith(("fixup!", "squash!", "amend!"))
+
+
+def _opens_footer(line: str) -> bool:
+    """As changelog tools have it: a breaking-change note, or an issue's number with no URL beside it."""
+    if re.match(_BREAKING_NOTE, line):
+        return True
+    if "#" not in line:
+        return False
+    # Where a line says "fixes ...", only what follows such a word is looked at.
+    clauses = re.findall(rf"(?is){_CLOSING_WORD}\s+(.*?)(?={_CLOSING_WORD}|$)", line) or [line]
+    return any(re.search(_ISSUE, clause) and not re.search(_URL, clause) for clause in clauses)
 
 
 def _end_of_content(lines: list[str]) -> int:

@@ -1,0 +1,95 @@
+- name: a new MADR record
+  after:
+    docs/decisions/0001-queue.md: &proposed "---\nstatus: proposed\n---\n# Use a queue\n\nIt evens out load.\n"
+  expect: {adr.parse: pass, adr.field.id: pass, adr.field.status: pass, adr.unique: pass, adr.lifecycle: pass}
+- name: a new adr-tools record
+  after:
+    doc/adr/0001-queue.md: &first "# 1. Use a queue\n\nDate: 2024-05-01\n\n## Status\n\nAccepted\n\n## Context\n\nLoad.\n"
+  expect: {adr.parse: pass, adr.field.status: pass, adr.lifecycle: pass}
+- name: indexes and templates are no records
+  after:
+    docs/adr/README.md: "# Decisions\n"
+    docs/adr/Readme.md: "# Decisions\n"
+    docs/adr/index.md: "# Decisions\n"
+    docs/adr/adr-template.md: "---\nstatus: {proposed | accepted}\n"
+    docs/adr/0000-TEMPLATE.md: "# Title\n"
+    docs/adr/templates/short.md: "# Title\n"
+  expect: {adr.parse: pass, adr.field.status: pass}
+- name: a record about templates is one
+  after: {docs/adr/0004-template-engine.md: "# Pick a template engine\n"}
+  expect: {adr.parse: fail}
+- name: two ids
+  after: {docs/adr/queue.md: "---\nid: [1, 2]\nstatus: proposed\n---\n"}
+  expect: {adr.field.id: fail}
+- name: an unknown status
+  after: {docs/adr/0001-queue.md: "---\nstatus: maybe\n---\n"}
+  expect: {adr.field.status: fail}
+- name: a number is used twice
+  before: {doc/adr/0001-queue.md: *first}
+  after: {doc/adr/ADR-001-cache.md: *proposed}
+  expect: {adr.unique: fail}
+- name: dates in names are not numbers
+  after: {docs/adr/2024-05-01-queue.md: *proposed, docs/adr/2024-06-01-cache.md: *proposed}
+  expect: {adr.unique: pass}
+- name: a proposal is reworded and accepted, in any letter case
+  before: {docs/adr/0001-queue.md: *proposed}
+  after:
+    docs/adr/0001-queue.md: &accepted "---\nStatus: ACCEPTED\n---\n# Use a queue\n\nIt evens out peaks.\n"
+  expect: {adr.lifecycle: pass, adr.frozen: pass}
+- name: an accepted record is reopened
+  before: {docs/adr/0001-queue.md: *accepted}
+  after: {docs/adr/0001-queue.md: *proposed}
+  expect: {adr.lifecycle: fail, adr.frozen: fail}
+- name: an accepted record is deleted
+  before: {doc/adr/0001-queue.md: *first}
+  after: {doc/adr/0001-queue.md: null}
+  expect: {adr.frozen: fail}
+- name: superseding, as adr-tools writes it
+  before: {doc/adr/0001-queue.md: *first}
+  after:
+    doc/adr/0001-queue.md: &replaced "# 1. Use a queue\n\nDate: 2024-05-01\n\n## Status\n\nSuperseded by [3. Use HTTP 2](0003-http.md)\n\n## Context\n\nLoad.\n"
+    doc/adr/0003-http.md: &third "# 3. Use HTTP 2\n\n## Status\n\nAccepted\n\nSupersedes [1. Use a queue](0001-queue.md)\n"
+  expect: &linked
+    adr.lifecycle: pass
+    adr.frozen: pass
+    adr.field.status: pass
+    adr.field.supersedes: pass
+    adr.field.superseded_by: pass
+    adr.names-successor: pass
+    adr.successor-agrees: pass
+    adr.predecessor-agrees: pass
+- name: superseding, as adr-tools 3.0 spells it
+  before: {doc/adr/0001-queue.md: *first}
+  after:
+    doc/adr/0001-queue.md: "# 1. Use a queue\n\nDate: 2024-05-01\n\n## Status\n\nSuperceded by [3. Use HTTP 2](0003-http.md)\n\n## Context\n\nLoad.\n"
+    doc/adr/0003-http.md: "# 3. Use HTTP 2\n\n## Status\n\nAccepted\n\nSupercedes [1. Use a queue](0001-queue.md)\n"
+  expect: *linked
+- name: superseding, in front matter
+  before: {docs/adr/0001-queue.md: *accepted}
+  after:
+    docs/adr/0001-queue.md: "---\nstatus: \"superseded by ADR-0002\"\n---\n# Use a queue\n\nIt evens out peaks.\n"
+    docs/adr/0002-log.md: "---\nstatus: accepted\nsupersedes: [ADR-0001]\n---\n# Use a log\n"
+  expect: *linked
+- name: superseded by nothing
+  before: {docs/adr/0001-queue.md: *accepted}
+  after: {docs/adr/0001-queue.md: "---\nstatus: superseded\n---\n# Use a queue\n\nIt evens out peaks.\n"}
+  expect: {adr.names-successor: fail}
+- name: superseded by a record that is not there
+  before: {doc/adr/0001-queue.md: *first}
+  after: {doc/adr/0001-queue.md: *replaced}
+  expect: {adr.field.superseded_by: fail}
+- name: superseding a record that is not there
+  after: {doc/adr/0003-http.md: *third}
+  expect: {adr.field.supersedes: fail}
+- name: the successor does not point back
+  before: {doc/adr/0001-queue.md: *first}
+  after: {doc/adr/0001-queue.md: *replaced, doc/adr/0003-http.md: "# 3. Use HTTP 2\n\n## Status\n\nAccepted\n"}
+  expect: {adr.successor-agrees: fail}
+- name: the predecessor is left accepted
+  before: {doc/adr/0001-queue.md: *first}
+  after: {doc/adr/0003-http.md: *third}
+  expect: {adr.predecessor-agrees: fail}
+- name: a proposal supersedes nothing yet
+  before: {docs/adr/0001-queue.md: *accepted}
+  after: {docs/adr/0002-log.md: "---\nstatus: proposed\nsupersedes: 1\n---\n# Use a log\n"}
+  expect: {adr.predecessor-agrees: pass}

@@ -1,0 +1,93 @@
+version: 1
+about: Architecture decision records, in MADR or adr-tools style, keep their numbers, their history and their links.
+
+settings:
+  paths:
+    about: Globs for the records.
+    form: glob
+    default:
+      - "{,doc/,docs/,documentation/}{,architecture/}{adr,adrs,ADR,ADRs,decisions,decision-records}/**/*.{md,MD}"
+      - "!**/{[Rr][Ee][Aa][Dd][Mm][Ee],{,_}[Ii][Nn][Dd][Ee][Xx],[Tt][Oo][Cc]}.*"
+      - "!**/{,[Aa][Dd][Rr][-_],0000-,000-,_}[Tt][Ee][Mm][Pp][Ll][Aa][Tt][Ee]{.*,-*,s/**}"
+      - "!**/{,[Aa][Dd][Rr][-_]}{0000,000,[Xx][Xx][Xx]*,[Nn][Nn][Nn]*}[-_]{,adr-}[Tt][Ee][Mm][Pp][Ll][Aa][Tt][Ee].*"
+  statuses:
+    about: The statuses, each one word.
+    default: [draft, proposed, accepted, rejected, deprecated, superseded]
+  start:
+    about: The statuses that a new record may have.
+    default: [draft, proposed, accepted, rejected]
+  moves:
+    about: For each status, those that may follow it.
+    form: map of lists
+    default:
+      draft: [proposed, accepted, rejected]
+      proposed: [draft, accepted, rejected]
+      accepted: [deprecated, superseded]
+      deprecated: [superseded]
+  frozen:
+    about: The statuses in which a record's text cannot change, nor the record be deleted.
+    default: [accepted, rejected, deprecated, superseded]
+  sections:
+    about: Headings that every record must have. With any, there is a rule `adr.sections`.
+    default: []
+
+documents:
+  adr:
+    paths: $paths
+    id: id
+    sections: $sections
+    fields:
+      id:
+        from_path: '([^/]+)\.[^./]+$'
+        # The number without its zeros; or the whole name, if that starts with a date or with no number.
+        # A link's target is believed before its text, which may hold any number.
+        extract: &id '(?i)^(?:.*\]\((?:[^)]*/)?|\[)?(?:adr)?[-_# ]*0*(\d{4}-\d\d-\d\d[^.)]*|\d{8}[^.)]*|\d+|[^.)]+)'
+      status:
+        required: true
+        extract: '\pL+'
+        ignore_case: true
+        one_of: $statuses
+        # As adr-tools 3.0 spells it.
+        synonyms: {superceded: superseded}
+      supersedes:
+        list: true
+        refers_to: adr
+        extract: *id
+        from_text: '(?im)^[ *_-]*(?:status\b.*)?super[sc]edes[ :*_]+(\[.*\]\([^):]+\)|\[?(?:adr)?[-# ]?\d+)'
+      superseded_by:
+        list: true
+        refers_to: adr
+        extract: *id
+        from_text: '(?im)^[ *_-]*(?:status\b.*)?super[sc]eded[ *_]+by[ :*_]+(\[.*\]\([^):]+\)|\[?(?:adr)?[-# ]?\d+)'
+    lifecycle: {field: status, start: $start, moves: $moves, frozen: $frozen}
+
+rules:
+  names-successor:
+    why: A reader who finds an old decision must be able to find the current one.
+    each: adr
+    when: get(doc.status, "") == "superseded"
+    require: has(doc.superseded_by)
+    fix: 'write the status as "superseded by ADR-NUMBER", or with a link to the record that replaces this one'
+
+  successor-agrees:
+    why: A decision that replaces another must say so, or its readers never learn what was tried before.
+    each: adr
+    when: has(doc.superseded_by)
+    require:
+      every: successor
+      in: doc.superseded_by
+      holds: successor != doc.id and doc.id in get(lookup("adr", successor).supersedes, [])
+    fix: 'in the record that replaces this one, add "supersedes: {doc.id}", or "Supersedes" and a link under Status'
+
+  predecessor-agrees:
+    why: A replaced decision that still reads as accepted will go on being followed.
+    each: adr
+    when: has(doc.supersedes) and get(doc.status, "") not in ["draft", "proposed", "rejected"]
+    require:
+      every: predecessor
+      in: doc.supersedes
+      holds:
+        all:
+          - lookup("adr", predecessor).status == "superseded"
+          - doc.id in get(lookup("adr", predecessor).superseded_by, [])
+    fix: 'set the status of the record that this one replaces to "superseded by ADR-{doc.id}"'

@@ -1,0 +1,126 @@
+version: 1
+about: Commit messages follow Conventional Commits, as commitlint's config-conventional checks them.
+
+settings:
+  types:
+    about: The allowed types.
+    default: [build, chore, ci, docs, feat, fix, perf, refactor, revert, style, test]
+  header_max_length:
+    about: The longest first line.
+    default: 100
+  body_max_line_length:
+    about: The longest line of the body.
+    default: 100
+  footer_max_line_length:
+    about: The longest line of the footer.
+    default: 100
+  ignore:
+    about: Regular expressions for more messages to leave alone.
+    form: regex
+    default: []
+
+data:
+  # These are laxer than `commit.type` and `commit.description`, so that each fault has commitlint's name.
+  type: '^(\w+)(?:\(.*\))?!?: '
+  description: '^\w*(?:(?:\(.*\))?!|(?:\(.*\))?): (.+)'
+  url: '\bhttps?://\S'
+  merge: '(?m)^Merge (?:pull request|branch |tag |.* into )|\A(?:Merged (?:.*in(?:to)? |PR .*: )|Merge remote-tracking branch|Automatic merge|Auto-merged .* into )'
+  version: "^(?:chore(?:\\([^)]+\\))?:)?\\s*(?:(?i:\\[(?:skip|ci)[-\\s](?:skip|ci)\\]|\\((?:skip|ci)[-\\s](?:skip|ci)\\))\\s*)?\
+    v?(?:(?:0|[1-9]\\d*)\\.){2}(?:0|[1-9]\\d*)\
+    (?:-(?:0|[1-9]\\d*|\\d*[A-Za-z-][0-9A-Za-z-]*)(?:\\.(?:0|[1-9]\\d*|\\d*[A-Za-z-][0-9A-Za-z-]*))*)?\
+    (?:\\+[0-9A-Za-z-]+(?:\\.[0-9A-Za-z-]+)*)?\
+    \\s*(?:(?i:\\[(?:skip|ci)[-\\s](?:skip|ci)\\]|\\((?:skip|ci)[-\\s](?:skip|ci)\\))\\s*)?$"
+
+define:
+  # Messages that git or a release tool wrote.
+  generated:
+    any:
+      - commit.is_fixup
+      - starts_with(commit.subject, "Revert ", "revert ", "Reapply ", "reapply ")
+      - matches(commit.message, data.merge)
+      - matches(commit.subject, data.version)
+      - {some: pattern, in: data.ignore, holds: "matches(commit.message, pattern)"}
+
+rules:
+  type-empty:
+    why: Release tools choose the next version and the changelog section by the type.
+    when: not generated
+    require: matches(commit.subject, data.type)
+    fix: 'write the first line as "type: description" or "type(scope): description", as in "fix: close the file"'
+
+  type-enum:
+    why: Release tools pass over a type that they do not know.
+    when: not generated
+    require: {every: type, in: "find_all(commit.subject, data.type)", holds: type in data.types}
+    fix: "start the first line with one of {data.types}"
+
+  type-case:
+    why: Tools match the type letter for letter.
+    when: not generated
+    require: {every: type, in: "find_all(commit.subject, data.type)", holds: 'not matches(type, "^(?:[a-z_]\w*)?[A-Z]")'}
+    fix: write the type in lower case
+
+  subject-empty:
+    why: The description is the line that readers see in the log and the changelog.
+    when: not generated
+    require: matches(commit.subject, data.description)
+    fix: 'say what changes after the type, a colon and a space, as in "fix: close the file"'
+
+  subject-case:
+    why: Descriptions are listed together in the changelog, so they all start alike.
+    when: not generated
+    forbid:
+      some: description
+      in: find_all(commit.subject, data.description)
+      holds: matches(description, "^[\p{Lu}\p{Ll}]") and description[:1] == upper(description[:1])
+    fix: start the description with a small letter, or put a proper name in `backticks`
+
+  subject-full-stop:
+    why: The first line is a title, and titles take no full stop.
+    when: not generated
+    require: not ends_with(commit.subject, ".") or ends_with(commit.subject, "...")
+    fix: drop the full stop at the end of the first line
+
+  header-max-length:
+    why: Logs and forges cut a long first line short.
+    when: not generated
+    require: utf16_len(commit.subject) <= data.header_max_length
+    fix: shorten the first line to {data.header_max_length} characters, and move the rest to the body
+
+  header-trim:
+    why: White space around the first line hides its type from tools.
+    when: not generated
+    forbid: matches(commit.subject, r"^[\s\v\pZ\x{FEFF}]|[\s\v\pZ\x{FEFF}]$")
+    fix: remove the white space around the first line
+
+  body-leading-blank:
+    why: Git takes everything up to the first blank line as the subject.
+    severity: advise
+    when: not generated and has(commit.explanation)
+    require: lines(commit.message)[1] == ""
+    fix: add a blank line after the first line
+
+  body-max-line-length:
+    why: Git does not wrap a message, so long lines run off the screen.
+    when: not generated
+    require:
+      every: line
+      in: lines(commit.explanation)
+      holds: utf16_len(line) <= data.body_max_line_length or matches(line, data.url)
+    fix: wrap the body at {data.body_max_line_length} characters
+
+  footer-leading-blank:
+    why: Tools look for breaking changes and issue numbers in a paragraph of their own.
+    severity: advise
+    when: not generated and has(commit.footer)
+    require: lines(commit.message)[lines(commit.footer)[0].number - 2] == ""
+    fix: add a blank line before line {lines(commit.footer)[0].number}, where the footer starts
+
+  footer-max-line-length:
+    why: Git does not wrap a message, so long lines run off the screen.
+    when: not generated
+    require:
+      every: line
+      in: lines(commit.footer)
+      holds: utf16_len(line) <= data.footer_max_line_length or matches(line, data.url)
+    fix: wrap the footer at {data.footer_max_line_length} characters
