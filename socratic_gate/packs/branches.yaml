@@ -1,0 +1,44 @@
+version: 1
+about: Branches have plain names, and the target is never rewritten or deleted.
+
+settings:
+  pattern:
+    about: A regular expression for a branch's name. The default allows lower case and ticket keys such as `ABC-12`.
+    form: regex
+    default: '^(?:[a-z0-9._/-]|[A-Z][A-Z0-9]+-[0-9]+)+$'
+  exempt:
+    about: Globs for names that tools choose, which need not match.
+    form: glob
+    default: ["{dependabot,renovate,gh-readonly-queue}/**", "revert-*", "revert-*/**"]
+  protected:
+    about: Globs for the branches that are protected as the target is.
+    form: glob
+    default: [main, master]
+
+define:
+  is_protected:
+    all:
+      - starts_with(push.ref, "refs/heads/")
+      - push.ref[11:] == get(branch.target, "") or glob(push.ref[11:], data.protected)
+
+rules:
+  name:
+    why: Branch names end up in URLs, image tags and folders, where capitals and odd characters break things.
+    each: branch
+    when: branch.name != get(branch.target, "") and not glob(branch.name, data.protected + data.exempt)
+    require: matches(branch.name, data.pattern)
+    fix: rename the branch with `git branch -m NAME`
+
+  no-force-push:
+    why: Others have built on these commits, and a force push takes them away.
+    each: push
+    when: is_protected
+    forbid: push.is_force
+    fix: pull and push again without force; undo a published commit with `git revert`
+
+  no-deletion:
+    why: Every clone and open pull request depends on this branch.
+    each: push
+    when: is_protected
+    forbid: push.is_delete
+    fix: leave {push.ref} in place

@@ -1,0 +1,40 @@
+version: 1
+about: No conflict markers, no large files, and no names that differ only by letter case.
+
+settings:
+  max_bytes:
+    about: The size of the largest file allowed.
+    default: 1000000
+  exclude:
+    about: Globs for files that may be large or hold markers.
+    form: glob
+    default: []
+
+rules:
+  conflict-markers:
+    why: A conflict marker means that a merge was left half done.
+    each: file
+    # The content of a larger file cannot be read, and `large-files` answers for it.
+    when: not glob(file.path, data.exclude) and file.size <= 20000000 and not file.is_binary
+    # A line of seven = is left alone: it also underlines headings.
+    forbid: >-
+      find_all(file.text, "(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?$")
+    fix: finish the merge in {file.path}, and remove the marker lines
+
+  large-files:
+    why: Every clone carries a large file for good, even after it is deleted.
+    each: file
+    when: not glob(file.path, data.exclude)
+    require: file.size <= data.max_bytes
+    fix: keep {file.path} in Git LFS or outside the repository, or list it in this pack's `exclude`
+
+  case-conflicts:
+    why: On macOS and Windows, names that differ only by letter case are one name, so a checkout loses a file.
+    each: file
+    existing: allow
+    when: file.status != "deleted"
+    require:
+      every: path
+      in: folders(file.path) + [file.path]
+      holds: spellings(path) == [path]
+    fix: spell {file.path} as the existing file or folder is spelt, or give it another name

@@ -1,0 +1,25 @@
+version: 1
+about: A change to the policy, hooks, workflows or CODEOWNERS needs an owner's approval.
+
+settings:
+  paths:
+    about: Globs for the files that decide what is checked.
+    form: glob
+    default:
+      - "{.socratic-gate,policies}/**"
+      - "{,.github/,docs/}CODEOWNERS"
+      - "{.github/workflows/**,.github/actions/**,.gitlab-ci.yml}"
+      - "{.githooks/**,.husky/**,hooks/**,.pre-commit-config.yaml,lefthook.yml}"
+      - "{.claude/settings.json,.codex/hooks.json,.cursor/hooks.json,.gemini/settings.json,.opencode/plugins/**}"
+  also:
+    about: Globs to protect besides those.
+    form: glob
+    default: []
+
+rules:
+  owner-approval:
+    why: Whoever can change the gate can get anything through it, so such a change needs a second person.
+    each: branch
+    when: changed(data.paths + data.also)
+    require: owners_approved(data.paths + data.also)
+    fix: ask an owner of these files, as the target's CODEOWNERS names them, to approve the latest commit
