@@ -27,14 +27,13 @@ class Target(NamedTuple):
 def find_target(git: Git, named: str | None, remote: str = "origin") -> Target | None:
     """The branch that work merges into. The remote's copy comes first: that is what a push is judged by."""
     # A push to a fork, or to a URL, is still work for origin's target.
-    remotes = [f"refs/remotes/{each}" for each in dict.fromkeys((remote, "origin")) if not set(each) & set(":*?[\\")]
-    refs = [] if named else [f"{each}/HEAD" for each in remotes]
-    for name in [named] if named else ["main", "master"]:
-        refs += [*(f"{each}/{name}" for each in remotes), f"refs/heads/{name}", f"refs/remotes/{name}", name]
-    refs = [ref for ref in refs if ref.startswith("refs/")]
-    rows = to_text(git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *refs)).splitlines()
+    remotes = [each for each in dict.fromkeys((remote, "origin")) if not set(each) & set(":*?[\\")]
+    listing = ("for-each-ref", "--format=%(refname) %(objectname) %(symref)")
+    rows = to_text(git.run(*listing, *_candidates(named, [*remotes, "*"]))).split("\n")[:-1]
     found = {ref: (oid, link or ref) for ref, oid, link in (row.split(" ") for row in rows)}
-    for ref in refs:
+    holders = {ref.split("/")[2] for ref in found if ref.startswith("refs/remotes/")}
+    # The only remote that has the target stands in for origin, whatever it is called.
+    for ref in _candidates(named, [*remotes, *holders] if len(holders) == 1 else remotes):
         if ref in found:
             oid, full = found[ref]
             return Target(short_name(full), oid, full.startswith("refs/heads/"))
@@ -42,6 +41,14 @@ def find_target(git: Git, named: str | None, remote: str = "origin") -> Target |
         if not ref.endswith("/HEAD") and os.path.isfile(os.path.join(git.common_dir, ref)):
             raise GateError(f"git cannot read the target branch {ref}", DAMAGED)
     return None
+
+
+def _candidates(named: str | None, remotes: Sequence[str]) -> list[str]:
+    refs = [] if named else [f"refs/remotes/{remote}/HEAD" for remote in remotes]
+    for name in [named] if named else ["main", "master"]:
+        refs += [f"refs/remotes/{remote}/{name}" for remote in remotes]
+        refs += [f"refs/heads/{name}", f"refs/remotes/{name}", name]
+    return [ref for ref in refs if ref.startswith("refs/")]
 
 
 def short_name(ref: str) -> str:
@@ -54,8 +61,13 @@ def short_name(ref: str) -> str:
 def resolve(git: Git, revision: str) -> str | None:
     if not revision or revision.startswith("-") or "\0" in revision:
         return None
-    oid = git.line("rev-parse", "--quiet", "--verify", revision)
-    return oid and git.line("rev-parse", "--quiet", "--verify", f"{oid}^{{commit}}")
+    # After a colon, as in `:/words`, a suffix would be read as more words.
+    name = git.line("rev-parse", "--quiet", "--verify", revision) if ":" in revision else revision
+    return name and git.line("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+
+def is_ancestor(git: Git, earlier: str, later: str) -> bool:
+    return git.ask("merge-base", "--is-ancestor", earlier, later) is not None
 
 
 def current_branch(git: Git) -> str | None:

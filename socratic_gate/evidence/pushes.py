@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from socratic_gate.evidence.facts import Facts, fact, lazy
 from socratic_gate.evidence.git import Git
-from socratic_gate.evidence.history import resolve
+from socratic_gate.evidence.history import is_ancestor, resolve
 
 
 class Push(Facts):
@@ -49,4 +49,4 @@ class Push(Facts):
             return self._forced
         if self.name.startswith("refs/tags/") or self.old_commit is None:
             return True
-        return self.git.ask("merge-base", "--is-ancestor", self.old_commit, self.new) is None
+        return not is_ancestor(self.git, self.old_commit, self.new)

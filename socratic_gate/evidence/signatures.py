@@ -19,7 +19,8 @@ def verify(git: Git, oids: Sequence[str], signers: str | None) -> dict[str, str]
             with open(os.path.join(scratch, "signers"), "wb") as stream:
                 stream.write(to_bytes(signers))
             options = ["-c", f"gpg.ssh.allowedSignersFile={stream.name}"]
-        listing = ("rev-list", "--no-walk=unsorted", "--stdin", "--format=%H %G?")
+        # Not rev-list, which in older versions of git reads no `gpg.*` setting.
+        listing = ("log", "--no-show-signature", "--no-walk=unsorted", "--stdin", "--format=%H %G?")
         _, output, _ = git.attempt(*options, *listing, stdin="\n".join(oids).encode() + b"\n")
     return dict(row.split(" ") for row in to_text(output).splitlines() if row.count(" ") == 1)
 
@@ -27,6 +28,10 @@ def verify(git: Git, oids: Sequence[str], signers: str | None) -> dict[str, str]
 def is_good(letter: str | None, is_ssh: bool, has_signers: bool) -> bool:
     """For a commit that carries a signature."""
     program = "ssh-keygen" if is_ssh else "gpg"
+    if is_ssh and not has_signers:
+        # A clone's own signers file would give each gate another answer, and may be one that the change edits.
+        remedy = "name an allowed-signers file with `signers`"
+        raise Unknown("unreadable", "the policy does not say whose SSH keys count", None, remedy)
     if letter == "G":
         return True
     if shutil.which(program) is None:
@@ -35,8 +40,7 @@ def is_good(letter: str | None, is_ssh: bool, has_signers: bool) -> bool:
     if letter in ("B", "X", "Y", "R") or (letter == "U" and is_ssh):
         return False
     if is_ssh:
-        remedy = "check the signers file" if has_signers else "name an allowed-signers file with `signers`"
-        raise Unknown("unreadable", "git cannot check this SSH signature", None, remedy)
+        raise Unknown("unreadable", "git cannot check this SSH signature", None, "check the signers file")
     reason = (
         "the key that signed this commit is " + ("not trusted in" if letter == "U" else "not in") + " the GPG keyring"
     )

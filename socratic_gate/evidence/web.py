@@ -53,7 +53,7 @@ def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes
             except HTTPError as refusal:
                 reply = refusal
             with reply:
-                named = {name.lower(): value for name, value in reply.headers.items()}
+                named = {name.lower(): ", ".join(reply.headers.get_all(name)) for name in reply.headers}
                 outcome.append(Reply(reply.status, named, reply.read(MAX_CONTENT)))
         except (OSError, ValueError, HTTPException) as problem:
             outcome.append(problem)

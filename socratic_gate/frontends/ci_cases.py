@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.commits import read_commits
 from socratic_gate.evidence.fetching import Remote
 from socratic_gate.evidence.git import Git
-from socratic_gate.evidence.history import SHALLOW, Target, find_target
+from socratic_gate.evidence.history import SHALLOW, Target, find_target, is_ancestor, resolve
 from socratic_gate.evidence.objects import Objects
 from socratic_gate.evidence.pushes import Push
 from socratic_gate.frontends.ci_events import Merge, Pushed
@@ -25,22 +26,36 @@ def ci_case(git: Git, event: Merge | Pushed | None, given_range: str | None, opt
         if git.is_shallow:
             remote.fetch([f"+refs/heads/*:refs/remotes/{remote.name}/*", git.line("rev-parse", "HEAD") or "HEAD"])
         span = Range.parse(objects, given_range)
-        span.occasion = occasion
-        span.branch_name = span.branch_name or (merge and merge.branch)
+        push = Push(git, event.ref, event.old, event.new, event.forced) if isinstance(event, Pushed) else None
+        span.occasion = occasion._replace(push=push)
+        # A job's checkout is as a rule detached, or on a branch that the job named.
+        span.branch_name = (merge.branch if merge else push.branch if push else None) or span.branch_name
         return range_case(span, options)
     if isinstance(event, Pushed):
         return _pushed_case(objects, remote, event, options, occasion)
     assert merge is not None, "an event is required where there is no range"
-    base = merge.base or _tip_or_none(remote, merge.target) or merge.fallback or ""
-    remote.require([base, merge.head], [f"refs/heads/{merge.target}", merge.ref])
-    return range_case(Range(objects, Target(merge.target, base), merge.head, merge.branch, occasion), options)
+    given = merge.base or merge.fallback or ""
+    remote.require([given, merge.head], [f"refs/heads/{merge.target}", merge.ref])
+    tip = _target_tip(remote, merge, given)
+    case = range_case(Range(objects, Target(merge.target, tip or given), merge.head, merge.branch, occasion), options)
+    if tip is None:
+        case.notes.append(f"the policy is that of the merge base, not of the tip of {merge.target}")
+    return case
 
 
-def _tip_or_none(remote: Remote, branch: str) -> str | None:
-    try:
-        return remote.tip(branch)
-    except GateError:
-        return None
+def _target_tip(remote: Remote, merge: Merge, given: str) -> str | None:
+    """Where the target stands without this change. None if only the merge base is known."""
+    git = remote.git
+    if merge.base:
+        trial = merge.trial and resolve(git, merge.trial)
+        parents = read_commits(git, [trial])[0].parents if trial else []
+        tip = resolve(git, parents[0]) if list(parents[1:]) == [merge.head] else None
+    else:
+        tip = None if merge.runs_in_fork else remote.tip(merge.target)
+    # A tip that already holds the change would leave nothing to check.
+    if tip and is_ancestor(git, given, tip) and not is_ancestor(git, merge.head, tip):
+        return tip
+    return merge.base
 
 
 def _pushed_case(objects: Objects, remote: Remote, event: Pushed, options: Options, occasion: Occasion) -> Case:

@@ -28,6 +28,10 @@ class Merge(NamedTuple):
     # A ref on the remote that holds the head, for servers that refuse a request by id.
     ref: str | None = None
     fallback: str | None = None
+    # The trial merge that the forge made, whose first parent may be newer than `base`.
+    trial: str | None = None
+    # Whether the job runs in a fork, where the remote's branches are the author's own.
+    runs_in_fork: bool = False
 
 
 class Pushed(NamedTuple):
@@ -104,7 +108,8 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
     url = env.get("GITHUB_API_URL") or "https://api.github.com"
     forge = GitHub(url, token, repository, number, head, author) if number and repository and author else None
     target, branch = event.need("pull_request.base.ref"), get("head.ref", str)
-    return Merge(target, base, head, branch, PullRequest(given, forge), number and f"refs/pull/{number}/head")
+    ref = number and f"refs/pull/{number}/head"
+    return Merge(target, base, head, branch, PullRequest(given, forge), ref, trial=env.get("GITHUB_SHA"))
 
 
 def _merge_group(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
@@ -147,7 +152,9 @@ def _gitlab_merge(env: Mapping[str, str]) -> Merge:
     base = base and _oid(base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
     ref = f"refs/merge-requests/{get('IID')}/head"
     target = get("TARGET_BRANCH_NAME") or "main"
-    return Merge(target, base, head, get("SOURCE_BRANCH_NAME"), PullRequest(given, None), ref, fallback)
+    in_fork = env.get("CI_PROJECT_ID", project) != project if project else False
+    branch = get("SOURCE_BRANCH_NAME")
+    return Merge(target, base or None, head, branch, PullRequest(given, None), ref, fallback, runs_in_fork=in_fork)
 
 
 def _gitlab_push(env: Mapping[str, str], required: bool) -> Pushed | None:

@@ -10,7 +10,7 @@ from socratic_gate.evidence.pushes import Push
 
 def read_pushes(git: Git, stage: str, given: bytes) -> list[Push]:
     pushes = []
-    for line in filter(None, to_text(given).splitlines()):
+    for line in filter(None, to_text(given).split("\n")):
         # What the user typed as the local ref, such as `HEAD@{2 days ago}`, may hold spaces.
         words = line.rsplit(" ", 3)[1:] if stage == "pre-push" else line.split(" ")
         if len(words) != 3:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
@@ -22,18 +23,21 @@ Finder = Callable[[str | None], tuple[str, str | None] | None]
 
 def check_pushes(git: Git, pushes: Sequence[Push], remote: str | None, options: Options) -> Report:
     """`remote` is None on the receiving side. Raises NoPolicy if no ref has one."""
-    objects, reports, unjudged = Objects(git), [], None
+    objects, reports, unjudged = Objects(git), {}, None
+    find = cache(_finder(git, pushes, remote))
     for push in pushes:
         try:
-            case = push_case(objects, push, _finder(git, pushes, remote), options, Occasion("push", push, is_open=True))
-            reports.append(case.report())
+            reports[push.name] = push_case(objects, push, find, options, Occasion("push", push, is_open=True)).report()
         except NoPolicy as none:
             if none.was_removed(git):
                 raise
             unjudged = none
     if unjudged and not reports:
         raise unjudged
-    return combined("push", reports)
+    whole = combined("push", list(reports.values()))
+    if whole.blocked and len(pushes) > 1:
+        whole.notes.append("blocked by " + ", ".join(name for name, report in reports.items() if report.blocked))
+    return whole
 
 
 def _finder(git: Git, pushes: Sequence[Push], remote: str | None) -> Finder:
@@ -44,11 +48,20 @@ def _finder(git: Git, pushes: Sequence[Push], remote: str | None) -> Finder:
             tips = ((each, resolve(git, f"refs/heads/{each}")) for each in names)
             return next((found for found in tips if found[1]), (names[0], None))
         target = find_target(git, name, remote)
-        for push in pushes:
-            # The remote has just said where its target stands, which beats our last fetch.
-            if target and push.branch == target.name and (push.old_commit or target.is_local):
-                return target.name, push.old_commit
-        return target and (target.name, target.oid)
+        named = target.name if target else name
+        push = next((push for push in pushes if named and push.branch == named), None)
+        if named is None or push is None:
+            return target and (target.name, target.oid)
+        if push.old and not push.old_commit and push.new:
+            raise GateError(
+                f"the remote's {named} has commits that this clone lacks", f"run `git fetch {remote}` first"
+            )
+        # The remote has just said where its target stands, which beats our last fetch.
+        if target is None or target.is_local or push.old_commit:
+            return named, push.old_commit
+        # A copy that is new to this remote is still work for another remote's target.
+        is_stale = push.old is None and resolve(git, f"refs/remotes/{remote}/{named}")
+        return named, None if is_stale else target.oid
 
     return find
 
@@ -64,6 +77,9 @@ def push_case(objects: Objects, push: Push, find: Finder, options: Options, occa
         # A target that is yet to be made must not leave the push unjudged by the default branch's policy.
         other = find(short_name(named).removeprefix("origin/"))
         found = other if other and (other[1] or not (found and found[1])) else found
+    if not (found and found[1]) and push.branch and push.old_commit:
+        # With no target at all, a branch answers to what it held before, as a commit then does to HEAD.
+        found = push.branch, push.old_commit
     target = Target(found[0], found[1]) if found and found[1] else None
     # Notes, deletions and tags of files have no commits of ours to judge.
     has_commits = bool(tip) and push.name.startswith(("refs/heads/", "refs/tags/"))

@@ -4,11 +4,11 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
 from socratic_gate.frontends import options
 from socratic_gate.frontends.ci_cases import ci_case
 from socratic_gate.frontends.ci_events import read_event
+from socratic_gate.frontends.cli import as_gate_error
 from socratic_gate.gate.results import Report
 from socratic_gate.report import github, markdown
 from socratic_gate.report.formats import FORMATS
@@ -27,17 +27,17 @@ def run(arguments: Namespace) -> int:
     tokens = [os.environ.pop(name, "") for name in ("GITHUB_TOKEN", "GH_TOKEN")]
     try:
         report = _check(arguments, tokens[0] or tokens[1])
-    except GateError as problem:
+        if arguments.sarif:
+            with open(arguments.sarif, "w", encoding="utf-8") as stream:
+                FORMATS["sarif"].write(report, stream, arguments.verbose)
+    except Exception as problem:
         _append("GITHUB_OUTPUT", "verdict=error\n")
-        _append("GITHUB_STEP_SUMMARY", markdown.error_page(problem))
+        _append("GITHUB_STEP_SUMMARY", markdown.error_page(as_gate_error(problem)))
         raise
     on_github = "GITHUB_EVENT_NAME" in os.environ or os.environ.get("GITHUB_ACTIONS") == "true"
     if on_github and arguments.format == "text":
         github.write(report, sys.stdout, arguments.verbose)
     FORMATS[arguments.format].write(report, sys.stdout, arguments.verbose)
-    if arguments.sarif:
-        with open(arguments.sarif, "w", encoding="utf-8") as stream:
-            FORMATS["sarif"].write(report, stream, arguments.verbose)
     _append("GITHUB_OUTPUT", f"verdict={report.verdict}\n")
     _append("GITHUB_STEP_SUMMARY", markdown.page(report, arguments.verbose))
     return int(report.blocked)
