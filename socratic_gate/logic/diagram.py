@@ -52,21 +52,36 @@ class Diagram:
             return then if test else otherwise
         if then == TRUE and otherwise == FALSE:
             return test
-        key = (test, then, otherwise)
-        node = self._chosen.get(key)
-        if node is None:
-            a, b, c = self.nodes[test], self.nodes[then], self.nodes[otherwise]
-            level = min(a[0], b[0], c[0])
-            low = self.choose(
-                a[1] if a[0] == level else test, b[1] if b[0] == level else then, c[1] if c[0] == level else otherwise
-            )
-            high = self.choose(
-                a[2] if a[0] == level else test, b[2] if b[0] == level else then, c[2] if c[0] == level else otherwise
-            )
-            if len(self._chosen) > 2 * self.limit:
-                raise TooLarge(f"the decision diagram is past the limit of {self.limit:,} nodes")
-            node = self._chosen[key] = self._node(level, low, high)
-        return node
+        nodes, chosen = self.nodes, self._chosen
+        # A stack of our own, because a diagram is as deep as it has variables. A step with no level is yet to be
+        # split; one with a level finds its two halves on top of `done`.
+        steps: list[tuple[int | None, tuple[int, int, int]]] = [(None, (test, then, otherwise))]
+        done: list[int] = []
+        while steps:
+            level, key = steps.pop()
+            test, then, otherwise = key
+            if level is not None:
+                high = done.pop()
+                done[-1] = chosen[key] = self._node(level, done[-1], high)
+                if len(chosen) > 2 * self.limit:
+                    raise TooLarge(f"the decision diagram is past the limit of {self.limit:,} nodes")
+            elif test <= TRUE or then == otherwise:
+                done.append(then if test else otherwise)
+            elif then == TRUE and otherwise == FALSE:
+                done.append(test)
+            elif (node := chosen.get(key)) is not None:
+                done.append(node)
+            else:
+                (a, a_low, a_high), (b, b_low, b_high), (c, c_low, c_high) = nodes[test], nodes[then], nodes[otherwise]
+                level = min(a, b, c)
+                if a != level:
+                    a_low = a_high = test
+                if b != level:
+                    b_low = b_high = then
+                if c != level:
+                    c_low = c_high = otherwise
+                steps += (level, key), (None, (a_high, b_high, c_high)), (None, (a_low, b_low, c_low))
+        return done[0]
 
     def negation(self, function: int) -> int:
         return self.choose(function, FALSE, TRUE)

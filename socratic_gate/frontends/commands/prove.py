@@ -9,11 +9,49 @@ from socratic_gate.report.formats import write_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--policy", metavar="DIR", help="use the policy in this folder")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--policy", metavar="DIR", help="use the policy in this folder")
+    which.add_argument(
+        "--cases", metavar="FILE.jsonl", help="decide these problems, a JSON line for each; - is standard input"
+    )
     options.add_format(parser)
 
 
 def run(arguments: Namespace) -> int:
+    return _prove_policy(arguments) if arguments.cases is None else _prove_cases(arguments.cases)
+
+
+def _prove_cases(path: str) -> int:
+    import json
+
+    from socratic_gate.analysis.problems import answers
+
+    totals = {"correct": 0, "wrong": 0, "refused": 0}
+    any_gold = False
+    for fields, gold in answers(_read(path)):
+        sys.stdout.write(json.dumps(fields) + "\n")
+        any_gold = any_gold or gold is not None
+        if fields["outcome"] == "refused":
+            totals["refused"] += 1
+        elif gold is not None:
+            totals["correct" if fields["outcome"] == gold else "wrong"] += 1
+    if any_gold:
+        sys.stdout.flush()
+        print(", ".join(f"{name}: {count}" for name, count in totals.items()), file=sys.stderr)
+    return int(totals["wrong"] > 0)
+
+
+def _read(path: str) -> bytes:
+    if path == "-":
+        return sys.stdin.buffer.read()
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as problem:
+        raise GateError(f'cannot read --cases "{path}": {problem.strerror}') from None
+
+
+def _prove_policy(arguments: Namespace) -> int:
     from socratic_gate.analysis.proof.invariants import prove_invariants
     from socratic_gate.policy.sources import FolderSource, load_policy
     from socratic_gate.report.lines import show
