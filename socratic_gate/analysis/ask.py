@@ -96,7 +96,7 @@ def ask(
     most: int = 3,
     threshold: float = 0.8,
 ) -> dict[str, Any]:
-    """`given` answers are used where they are asked for; `put` is asked for the rest."""
+    """`given` answers count first, so that `put` is never asked what they have made moot."""
     if not 1 <= most <= 3 or not 0 <= threshold <= 1:
         raise GateError("the most questions is 1 to 3, and the threshold 0 to 1")
     try:
@@ -105,19 +105,18 @@ def ask(
         for key in given.keys() - questions.keys():
             raise GateError(f'no open question has the key "{key}"', nearest(key, map(str, questions)))
 
-        def answer(key: Hashable) -> bool | None:
-            return given[str(key)] if key in given else put(questions[key])
-
-        inquiry = inquire(diagram, verdict.function, questions, answer, most, Fraction(str(threshold)))
-        answers = {str(key): value for key, value in [*inquiry.asked, *given.items()] if value is not None}
+        left = verdict.function
+        for key, value in given.items():
+            left = left if value is None else diagram.given(left, key, value)
+        askable = questions.keys() - given.keys()
+        inquiry = inquire(diagram, left, askable, lambda key: put(questions[key]), most, Fraction(str(threshold)))
+        answers = {str(key): value for key, value in [*given.items(), *inquiry.asked] if value is not None}
         left = inquiry.verdict
-        for key, value in answers.items():
-            left = diagram.given(left, key, value)
     except TooLarge as problem:
         raise GateError(str(problem)) from None
     remaining = [
         verdict.others.get(name)
-        or {**{k: questions[name][k] for k in ("rule", "leaf", "key")}, "reason": "not answered"}
+        or {**{k: questions[name][k] for k in ("rule", "leaf", "key", "question")}, "reason": "not answered"}
         for name in diagram.support(left)
     ]
     case.world.answers.update(answers)
@@ -127,6 +126,7 @@ def ask(
         "version": 1,
         "verdict": "pass" if passes else "block",
         "questions": [{**questions[key], "answer": _word(value)} for key, value in inquiry.asked],
+        "answers": {key: _word(value) for key, value in answers.items()},
         "trailers": [f"Gate-Attest: {key}={_word(value)}" for key, value in answers.items()],
         "halt": inquiry.halt,
         "confidence": float(confidence(diagram, left)),

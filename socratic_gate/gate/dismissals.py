@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
 from socratic_gate.evidence.local import LocalRecords
 from socratic_gate.gate.results import Report
@@ -11,17 +12,28 @@ from socratic_gate.gate.results import Report
 LASTS = timedelta(hours=24)
 
 
+def _in_force(store: LocalRecords, now: datetime) -> dict[str, str]:
+    try:
+        return {key: until for key, until in store.records.items() if datetime.fromisoformat(until) > now}
+    except (TypeError, ValueError) as problem:
+        raise GateError(f"{store.path} cannot be read: {problem}", "mend it, or delete it") from None
+
+
 def dismiss(git: Git, fingerprint: str, now: datetime) -> datetime:
     store = LocalRecords(git.common_dir, "dismissed")
-    store.records = {key: until for key, until in store.records.items() if datetime.fromisoformat(until) > now}
+    store.records = _in_force(store, now)
     store.records[fingerprint] = (now + LASTS).isoformat(timespec="seconds")
     store.save()
     return now + LASTS
 
 
 def hide_dismissed(git: Git, report: Report, now: datetime) -> None:
-    records = LocalRecords(git.common_dir, "dismissed").records
-    hidden = {key for key, until in records.items() if datetime.fromisoformat(until) > now}
+    try:
+        hidden = _in_force(LocalRecords(git.common_dir, "dismissed"), now)
+    except GateError as problem:
+        # Only advice is at stake, so a damaged file must not stop a commit.
+        report.notes.append(f"no advice is hidden: {problem}")
+        return
     kept = []
     for finding in report.findings:
         if hidden and not finding.blocking and finding.outcome in ("fail", "unknown") and finding.fingerprint in hidden:

@@ -43,14 +43,18 @@ def excuse_for(rule: Rule, result: Result) -> Excuse | None:
 
 def _acknowledged(rule: Rule, scope: Scope) -> Excuse | None:
     commits = [scope.own_commit] if scope.own_commit else scope.world.branch.commits
+    unexplained = None
     for commit in reversed(commits):
         for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
             name, reason = [*value.split(None, 1), "", ""][:2]
-            if name.rstrip(":") == rule.id and reason.strip(" -:"):
+            if name.rstrip(":") != rule.id:
+                continue
+            if reason.strip(" -:"):
                 return Excuse("waived", f"acknowledged by Gate-Waive: {reason}")
+            unexplained = Excuse("", "its Gate-Waive trailer gives no reason, so it does not count")
     if scope.world.message_follows:
         return Excuse("deferred", "the commit message may acknowledge it")
-    return None
+    return unexplained
 
 
 def _covers(waiver: dict[str, Any], result: Result) -> bool:

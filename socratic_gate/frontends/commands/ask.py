@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -7,12 +8,11 @@ from typing import Any
 from socratic_gate.analysis.ask import Question, ask, read_answer
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
-from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.git import Git, to_text
 from socratic_gate.frontends import options
 from socratic_gate.gate.check import open_case
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
-from socratic_gate.syntax.decoding import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,14 +31,14 @@ def run(arguments: Namespace) -> int:
         if not equals:
             raise GateError(f'cannot read --answer "{answer}"', "write KEY=yes or KEY=no")
         given[key.strip().lower()] = read_answer(value)
-    at_terminal = arguments.format == "text" and sys.stdin.isatty()
+    at_terminal = arguments.format == "text" and sys.stdin is not None and sys.stdin.isatty()
     with Git() as git:
         mode, message = options.mode_of(arguments), options.message_of(git, arguments)
         with open_case(git, mode, message, options.options_of(arguments)) as case:
             put = _prompt if at_terminal else lambda question: None
             result = ask(case, given, put, arguments.max_questions, arguments.threshold)
         if arguments.message_file and result["trailers"]:
-            _add_trailers(git, arguments.message_file, result["trailers"])
+            _add_trailers(git, arguments.message_file, result)
     if arguments.format == "json":
         write_json(result, sys.stdout)
     else:
@@ -59,11 +59,19 @@ def _prompt(question: Question) -> bool | None:
         return None
 
 
-def _add_trailers(git: Git, path: str, trailers: list[str]) -> None:
+def _add_trailers(git: Git, path: str, result: dict[str, Any]) -> None:
     with open(path, "rb") as stream:
-        text = decode(stream.read()).rstrip("\n") + "\n"
-    words = ["--no-divider", "--if-exists=addIfDifferent", *(f"--trailer={trailer}" for trailer in trailers)]
-    replace_file(path, git.run("interpret-trailers", *words, stdin=text.encode("utf-8", "surrogateescape")))
+        lines = stream.read().rstrip(b"\n").split(b"\n")
+    # A vague trailer left beside the new one would keep the question open.
+    kept = [line + b"\n" for line in lines if _attested_key(line) not in result["answers"]]
+    words = ["--no-divider", "--where=end", "--if-exists=add", "--if-missing=add"]
+    words += [f"--trailer={trailer}" for trailer in result["trailers"]]
+    replace_file(os.path.realpath(path), git.run("interpret-trailers", *words, stdin=b"".join(kept)))
+
+
+def _attested_key(line: bytes) -> str | None:
+    name, _, value = to_text(line).lower().partition(":")
+    return value.partition("=")[0].strip() if name.rstrip() == "gate-attest" else None
 
 
 def _told(result: dict[str, Any], were_asked: bool, message_file: str | None) -> list[str]:
@@ -75,17 +83,18 @@ def _told(result: dict[str, Any], were_asked: bool, message_file: str | None) ->
         lines += [f"added to {message_file}:" if message_file else "add to the end of the commit message:"]
         lines += [f"  {trailer}" for trailer in result["trailers"]]
     lines += [f"remaining: {each['leaf']} in {each['rule']}: {each['reason']}" for each in result["remaining"]]
+    unanswered = any("key" in each for each in result["remaining"])
     if not result["remaining"]:
         return [
             *lines,
             "the change passes"
             if result["verdict"] == "pass"
-            else "the change is blocked, and no answer can alter that",
+            else "the change is blocked; `socratic-gate check` says why",
         ]
     stopped = {
         "threshold": "confidence reached the threshold (--threshold 1 asks on)",
         "max_questions": "that is all the questions for one run",
-        "no_question": "there is nothing more that a person can attest",
+        "no_question": "every question has been put" if unanswered else "a person can attest nothing more",
     }[result["halt"]]
     guess = f"best guess: {result['best_guess']}, at {result['confidence']:.0%}; a guess never opens the gate"
     return [*lines, f"stopped: {stopped}", guess]
