@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.changes import Change
@@ -22,6 +22,8 @@ from socratic_gate.policy.scope import Occasion
 from socratic_gate.policy.sources import FOLDERS, FolderSource, load_policy
 
 _WRITE = Occasion("write", is_open=True)
+# Stands for content that nobody knows. Rules find it unreadable.
+_UNSEEN = b"\0content that is not known\0"
 
 
 class Desk:
@@ -36,8 +38,13 @@ class Desk:
         self.notes: list[str] = []
         # Why HEAD's policy does not load, if it does not.
         self.broken: PolicyError | None = None
+        self._policy: Policy | None = None
 
     def policy(self) -> Policy:
+        self._policy = self._policy or self._load_policy()
+        return self._policy
+
+    def _load_policy(self) -> Policy:
         git, cache = self.git, cache_of(self.git)
         if self.head and self.options.policy is None and (source := stored_source(self.objects, self.head)).paths:
             try:
@@ -61,9 +68,9 @@ class Desk:
         try:
             policy = self.policy()
         except PolicyError:
-            if not _all_policy(files):
+            if not self._mends_policy(files):
                 raise
-        if policy is None or (self.broken and _all_policy(files)):
+        if policy is None or self._mends_policy(files):
             report = Report("write", "", "", [], 0)
             report.notes = [f"the policy does not load ({self.broken}), so an edit to it is allowed"]
             return report
@@ -76,6 +83,18 @@ class Desk:
                 edits = {path: files[path] for path in sorted(paths)}
                 reports.append(self.case(policy, edits, renames or {}).report(rules))
         return combined("write", reports)
+
+    def governs(self, path: str) -> bool:
+        """Whether what is written to this file could be refused."""
+        if self.check_write({path: _UNSEEN}).blocked:
+            return True
+        # A document that is broken already would hide the answer, as an old fault.
+        types = self._policy.types.values() if self._policy else ()
+        return any(type.globs.match(path) for type in types) and not self._never_committed([path])
+
+    def _mends_policy(self, paths: Iterable[str]) -> bool:
+        broken = self.broken
+        return broken is not None and all(path.partition("/")[0] in FOLDERS or path == broken.path for path in paths)
 
     def check_tools(self, tools: Sequence[Tool]) -> Report:
         policy = self.policy()
@@ -90,6 +109,8 @@ class Desk:
         policy = self.policy()
         with worktree_staged(self.git, untracked=True):
             index = Index(self.objects, None)
+            if not index.staged:
+                return Report("write", policy.source, policy.hash, [], 0)
             case = Case(
                 self.objects, policy, lambda library, _: index.proposal(library, policy.target, _WRITE), self.options
             )
@@ -115,6 +136,8 @@ class Desk:
         for path, content in files.items():
             mode = (now.get(renames.get(path, path)) or ("100644",))[0]
             then[path] = None if content is None else self._as_stored(base, path, (mode, blob_of(objects, content)))
+            if content is _UNSEEN:
+                objects.unstored[blob_of(objects, _UNSEEN)] = lambda: None
 
         def change(entries: dict[str, Entry | None], moves: Mapping[str, str]) -> Change:
             moved = {
@@ -153,7 +176,3 @@ class Desk:
         if status not in (0, 1):
             raise GateError(f"git check-ignore failed: {complaint}")
         return private | {path.removeprefix("./") for path in to_text(output).split("\0")[:-1]}
-
-
-def _all_policy(files: Mapping[str, object]) -> bool:
-    return all(path.partition("/")[0] in FOLDERS for path in files)

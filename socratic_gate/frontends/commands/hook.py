@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
 from socratic_gate.frontends import options
-from socratic_gate.frontends.commit_hooks import check_commit
 from socratic_gate.gate.check import NoPolicy, Options
 from socratic_gate.gate.results import Report
 from socratic_gate.report.progress import ProgressBar
@@ -15,15 +14,23 @@ STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-recei
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("stage", choices=STAGES, help="the hook that git is running")
+    parser.add_argument("stage", choices=(*STAGES, "agent"), help="the hook that git is running, or `agent`")
     parser.add_argument("given", nargs="*", metavar="ARGUMENT", help="what git passed to the hook")
     parser.add_argument("--framework", action="store_true", help="it is pre-commit or prek that runs the hook")
+    agent = parser.add_argument_group("for `hook agent`, which reads the host's payload on standard input")
+    agent.add_argument("--host", help="claude, cursor, gemini, codex or opencode")
+    agent.add_argument("--stop", action="store_true", help="it is the stop event, even if the payload cannot be read")
+    agent.add_argument("--timeout", type=float, default=45, metavar="SECONDS", help="refuse after this (default: 45)")
     options.add_policy(parser)
     options.add_format(parser)
     parser.add_argument("--verbose", action="store_true", help="also show deferred, existing and `log` findings")
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.stage == "agent":
+        from socratic_gate.frontends.agents import hook
+
+        return hook.run(arguments)
     with Git() as git:
         try:
             with ProgressBar() as progress:
@@ -47,6 +54,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
+    from socratic_gate.frontends.commit_hooks import check_commit
+
     stage, given = arguments.stage, arguments.given
     if stage == "commit-msg":
         if not given:

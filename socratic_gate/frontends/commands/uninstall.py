@@ -2,16 +2,26 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.git import Git
 from socratic_gate.frontends import installer
+from socratic_gate.frontends.agents import settings
+from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.commands import install
 
 
 def configure(parser: ArgumentParser) -> None:
-    install.configure(parser)
+    install.add_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     with Git() as git:
-        install.tell(installer.uninstall(git, arguments.force), arguments.format)
+        steps = [] if arguments.agent else installer.uninstall(git, arguments.force)
+        try:
+            steps += settings.uninstall(git.top, arguments.agent or list(HOSTS)) if git.has_worktree else []
+        except GateError:
+            if steps:
+                install.tell(steps, arguments.format)
+            raise
+        install.tell(steps, arguments.format)
     return 0

@@ -1,0 +1,118 @@
+"""Why a tool call, or a stop, is refused. Each function gives the text for the agent, or nothing for a pass."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from socratic_gate.errors import GateError, PolicyError
+from socratic_gate.evidence.git import Git
+from socratic_gate.evidence.tools import Tool
+from socratic_gate.frontends.agents import calls
+from socratic_gate.frontends.agents.edits import locate, read_current, root_of
+from socratic_gate.gate.check import NoPolicy, Options
+from socratic_gate.gate.results import Report
+from socratic_gate.gate.writes import Desk
+
+_WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
+_COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
+_STOP = (
+    "socratic-gate: the working tree breaks the repository's policy, and a commit would be blocked. Mend what you "
+    "changed. If you did not make one of these changes, leave it alone and report it to the person."
+)
+
+
+class _Edits:
+    """What one call would do to one repository."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes | None] = {}
+        self.renames: dict[str, str] = {}
+        # The files whose new content could not be worked out.
+        self.unclear: dict[str, GateError] = {}
+
+    def check(self, desk: Desk) -> Report | None:
+        for path, problem in self.unclear.items():
+            if desk.governs(path):
+                raise GateError(
+                    f"{path} is governed, and its new content is not clear: {problem.message}", problem.hint
+                )
+        return desk.check_write(self.files, self.renames) if self.files else None
+
+
+def review_call(kind: str, arguments: calls.Arguments, folders: Sequence[str], options: Options) -> str:
+    """`folders` starts with the agent's own, and goes on to the project's."""
+    if kind != "shell":
+        return _review_steps(calls.steps_of(kind, arguments), folders[0], options)
+    line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
+    for root in _roots([cwd, *folders]):
+        if refusal := _ask(root, options, partial(_check_line, line), _COMMAND):
+            return refusal
+    if not calls.may_hold_patch(line):
+        return ""
+    from socratic_gate.syntax.shell import simple_commands
+
+    return _review_steps(calls.shell_steps(line, simple_commands(line)), cwd, options)
+
+
+def review_stop(folders: Sequence[str], options: Options) -> str:
+    return next(filter(None, (_ask(root, options, Desk.check_worktree, _STOP) for root in _roots(folders))), "")
+
+
+def _roots(folders: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (root_of(os.path.realpath(folder)) for folder in folders))))
+
+
+def _check_line(line: str, desk: Desk) -> Report | None:
+    try:
+        if "tool" not in desk.policy().kinds:
+            return None
+    except PolicyError:
+        # No version of the policy loads. Some agents read files only through the shell, and need it for the repair.
+        return None
+    from socratic_gate.syntax.shell import simple_commands
+
+    commands = simple_commands(line)
+    return desk.check_tools([Tool(line, each.words, each.assignments, each.outputs, each.problem) for each in commands])
+
+
+def _review_steps(steps: Sequence[calls.Step], cwd: str, options: Options) -> str:
+    repositories: dict[str, _Edits] = {}
+
+    def current(path: str) -> bytes | None:
+        place = locate(path, cwd)
+        if place and place[0] in repositories and place[1] in repositories[place[0]].files:
+            return repositories[place[0]].files[place[1]]
+        return read_current(os.path.join(cwd, path))
+
+    for step in steps:
+        target = locate(step.move_to or step.path, cwd, follow=step.content is not None)
+        source = locate(step.path, cwd, follow=False) if step.move_to else None
+        if target:
+            edits = repositories.setdefault(target[0], _Edits())
+            try:
+                edits.files[target[1]] = step.content(partial(current, step.path)) if step.content else None
+            except GateError as problem:
+                edits.unclear[target[1]] = problem
+        if source and source != target:
+            edits = repositories.setdefault(source[0], _Edits())
+            edits.files[source[1]] = None
+            if target and target[0] == source[0]:
+                edits.renames[target[1]] = edits.renames.pop(source[1], source[1])
+    return next(filter(None, (_ask(root, options, edits.check, _WRITE) for root, edits in repositories.items())), "")
+
+
+def _ask(root: str, options: Options, check: Callable[[Desk], Report | None], opening: str) -> str:
+    try:
+        with Git(root) as git:
+            report = check(Desk(git, options))
+    except NoPolicy:
+        return ""
+    except PolicyError as problem:
+        raise GateError(f"the policy does not load: {problem}", "an edit that mends it is allowed") from None
+    if report is None or not report.blocked:
+        return ""
+    from socratic_gate.report.agent import denial
+
+    return f"{opening}\n\n{denial(report)}"

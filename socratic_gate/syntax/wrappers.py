@@ -1,0 +1,104 @@
+"""Programs that run another command, and how to find that command among their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
+
+
+class _Wrapper(NamedTuple):
+    # The short and the long options that take a value.
+    letters: str = ""
+    names: str = ""
+    # How many words stand between the options and the command.
+    operands: int = 0
+
+
+_WRAPPERS = {
+    "env": _Wrapper("uCSPa", "unset chdir split-string argv0"),
+    "sudo": _Wrapper(
+        "CDghpRrTtUu", "close-from chdir group host prompt chroot role command-timeout type other-user user"
+    ),
+    "doas": _Wrapper("Cu"),
+    "builtin": _Wrapper(),
+    "command": _Wrapper(),
+    "exec": _Wrapper("a"),
+    "nohup": _Wrapper(),
+    "setsid": _Wrapper(),
+    "stdbuf": _Wrapper("ioe", "input output error"),
+    "time": _Wrapper("fo", "format output"),
+    "timeout": _Wrapper("ks", "kill-after signal", operands=1),
+    "nice": _Wrapper("n", "adjustment"),
+    "xargs": _Wrapper("adEIJLnPs", "arg-file delimiter max-args max-procs max-chars process-slot-var"),
+}
+
+
+class Inner(NamedTuple):
+    """What a wrapper runs: words, or else a script."""
+
+    words: Sequence[str] = ()
+    assignments: Sequence[str] = ()
+    script: str | None = None
+
+
+def program_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+
+
+def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
+    name = program_name(words[0]) if words else ""
+    if name == "eval":
+        return Inner(script=" ".join(words[1 + (list(words[1:2]) == ["--"]) :]))
+    if name in _SHELLS:
+        return _script_of(words, stdin)
+    if name not in _WRAPPERS:
+        return None
+    wrapper = _WRAPPERS[name]
+    options, at = _options(words, wrapper)
+    if name == "command" and options.keys() & {"v", "V"}:
+        return None
+    if name == "env" and (split := options.get("S") or options.get("split-string")):
+        from shlex import join
+
+        return Inner(script=f"env {split} {join(words[at:])}")
+    at = start = at + wrapper.operands
+    while at < len(words) and (words[at] == "!" or words[at].partition("=")[0].isidentifier() and "=" in words[at]):
+        at += 1
+    return Inner(words[at:], [word for word in words[start:at] if word != "!"]) if at < len(words) else None
+
+
+def _options(words: Sequence[str], wrapper: _Wrapper) -> tuple[dict[str, str], int]:
+    """The options with their values, and where they end."""
+    options: dict[str, str] = {}
+    at = 1
+    while at < len(words) and words[at].startswith("-"):
+        word = words[at]
+        at += 1
+        if word == "--":
+            break
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            takes_next = not equals and name in wrapper.names.split()
+        else:
+            cut = next((n for n, letter in enumerate(word) if letter in wrapper.letters), len(word))
+            options.update(dict.fromkeys(word[1:cut], ""))
+            name, value = word[cut : cut + 1], word[cut + 1 :]
+            takes_next = bool(name) and not value
+        options[name] = "".join(words[at : at + 1]) if takes_next else value
+        at += takes_next
+    return options, at
+
+
+def _script_of(words: Sequence[str], stdin: str | None) -> Inner | None:
+    letters: set[str] = set()
+    at = 1
+    while at < len(words) and words[at].startswith(("-", "+")):
+        word = words[at]
+        is_long = word.startswith("--")
+        letters.update("" if is_long else word)
+        at += 2 if word in ("--rcfile", "--init-file") or (not is_long and "o" in word.lower()) else 1
+    if "c" in letters:
+        return Inner(script=words[at]) if at < len(words) else None
+    return Inner(script=stdin) if stdin is not None and (at >= len(words) or "s" in letters) else None
