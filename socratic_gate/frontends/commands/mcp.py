@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+import gc
+import os
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate.errors import GateError
+from socratic_gate.frontends import options
+from socratic_gate.frontends.mcp.limits import RateLimit
+from socratic_gate.frontends.mcp.workspace import Workspace
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_policy(parser)
+
+
+def run(arguments: Namespace) -> int:
+    limit, workspace = RateLimit.from_environment(os.environ), Workspace(options.options_of(arguments))
+    try:
+        from socratic_gate.frontends.mcp.server import Server
+    except ImportError as problem:
+        if (problem.name or "").startswith("socratic_gate"):
+            raise
+        hint = 'install socratic-gate with its "mcp" extra, or add "mcp>=2" to its environment'
+        raise GateError(f"the server needs version 2 of the MCP SDK: {problem}", hint) from None
+    server = Server(workspace, limit)
+    # A server lives long enough for cycles to add up. Freezing spares each collection the SDK's own objects.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(2_000, 5, 5)
+    server.run()
+    return 0

@@ -1,0 +1,1 @@
+"""The MCP server. Only `server`, `tools` and `changes` need the SDK."""

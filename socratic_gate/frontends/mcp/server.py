@@ -1,0 +1,83 @@
+"""Serves the tools on the official SDK, and is the one place where their errors become results."""
+
+import inspect
+import json
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
+from pydantic_core import from_json
+
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.frontends.cli import as_gate_error
+from socratic_gate.frontends.mcp.limits import RateLimit
+from socratic_gate.frontends.mcp.tools import TOOLS
+from socratic_gate.frontends.mcp.workspace import Workspace
+from socratic_gate.version import __version__
+
+_INSTRUCTIONS = (
+    "This repository has a policy that is enforced at commit, at push and in CI. Call gate_rules_for to learn what "
+    "governs a file, gate_check_write before you change one, and gate_check before you commit. No tool can excuse "
+    "a finding: apply one of its fixes, or ask the person."
+)
+
+
+class Server(MCPServer[None]):
+    def __init__(self, workspace: Workspace, limit: RateLimit) -> None:
+        super().__init__("socratic-gate", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+        self._limit = limit
+        self._parameters: dict[str, list[str]] = {}
+        for name, tool in TOOLS.items():
+            served = _served(tool.run, workspace)
+            self._parameters[name] = list(inspect.signature(served).parameters)
+            hints = ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=False)
+            self.add_tool(served, name, description=" ".join((tool.run.__doc__ or "").split()), annotations=hints)
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """Runs on the event loop, before a worker thread takes the call, so the limit needs no lock."""
+        if name not in TOOLS:
+            raise ToolError(f'there is no tool "{name}" ({nearest(name, TOOLS)})')
+        if (wait := self._limit.admit(name, time.monotonic())) is not None:
+            text = f"{name} is limited to {self._limit.calls} calls in {self._limit.seconds:g} s. Retry in {wait:g} s."
+            return CallToolResult(
+                is_error=True, content=[TextContent(text=text)], structured_content={"retry_after_s": wait}
+            )
+        # The SDK would drop a misspelt argument, and some other change than the one meant would be judged.
+        for key in arguments.keys() - self._parameters[name]:
+            raise ToolError(f'{name} has no argument "{key}" ({nearest(key, self._parameters[name])})')
+        return await super().call_tool(name, arguments, context)
+
+
+def _served(run: Callable[..., Any], workspace: Workspace) -> Callable[..., CallToolResult]:
+    @wraps(run)
+    def served(**arguments: Any) -> CallToolResult:
+        try:
+            return _result(run(workspace, **arguments))
+        except Exception as problem:
+            raise ToolError(_encodable(str(as_gate_error(problem)))) from None
+
+    signature = inspect.signature(run)
+    vars(served)["__signature__"] = signature.replace(parameters=list(signature.parameters.values())[1:])
+    return served
+
+
+def _result(value: Any) -> CallToolResult:
+    text = _encodable(json.dumps(value, ensure_ascii=False))
+    try:
+        # The SDK's client would never see a reply that its parser refuses. The brackets stand for the envelope.
+        [[[value]]] = from_json(f"[[[{text}]]]")
+    except ValueError:
+        raise GateError("the result is nested too deeply to send", "use the command line for it") from None
+    structured = value if isinstance(value, dict) else {"result": value}
+    return CallToolResult(content=[TextContent(text=text)], structured_content=structured)
+
+
+def _encodable(text: str) -> str:
+    """A file's name need not be UTF-8, and a message must be."""
+    return text.encode("utf-8", "replace").decode()

@@ -1,0 +1,187 @@
+"""The tools. Each is one function: its signature is the schema, and its docstring is what the agent reads."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from socratic_gate.analysis import native_trees
+from socratic_gate.analysis.ask import ask
+from socratic_gate.analysis.explain import explain_path
+from socratic_gate.analysis.topics import explain
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.canon import Canon
+from socratic_gate.evidence.diffs import worktree_staged
+from socratic_gate.evidence.objects import Objects
+from socratic_gate.frontends.mcp.changes import PATH, Content, Delete, Draft, Edits, FileChange, RenameTo
+from socratic_gate.frontends.mcp.workspace import Workspace, checked_mode, checked_revisions, path_within
+from socratic_gate.gate.check import Case, NoPolicy, open_case
+from socratic_gate.gate.proposals import Index
+from socratic_gate.gate.writes import Desk
+from socratic_gate.logic.tree import Node
+from socratic_gate.policy.native_nodes import Predicate
+
+Data = dict[str, Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+_MODES = '"staged", "worktree" (with untracked files), "all" (every tracked file), or a range such as "main..HEAD".'
+Mode = Annotated[str, Field(description=f"Which change: {_MODES}")]
+Message = Annotated[str | None, Field(description="The commit message. Without it, rules about it are deferred.")]
+Tree = Annotated[Data | str, Field(description="A native tree: an object, or JSON or VSL text. Never a file's path.")]
+Context = Annotated[Data | None, Field(description="The value of each $name in the tree.")]
+
+
+class Tool(NamedTuple):
+    # Takes the workspace, and then the agent's arguments by name.
+    run: Callable[..., Any]
+    writes: bool
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(writes: bool = False) -> Callable[[F], F]:
+    def define(run: F) -> F:
+        TOOLS[run.__name__] = Tool(run, writes)
+        return run
+
+    return define
+
+
+@tool()
+def gate_rules_for(workspace: Workspace, path: Annotated[str, Field(description=PATH)]) -> Data:
+    """Call before you create or change a file, to learn what governs it: the rules and why they exist, and for a
+    document its required fields and sections and the states that it may move to. The file need not exist yet."""
+    with workspace.git() as git:
+        path, objects = path_within(git, path), Objects(git)
+        policy = Desk(git, workspace.options, objects).policy()
+        with worktree_staged(git, untracked=True):
+            index = Index(objects, None)
+            case = Case(objects, policy, lambda library, _: index.proposal(library, policy.target), workspace.options)
+            return {"version": 1, **explain_path(case, path)}
+
+
+@tool()
+def gate_check_write(
+    workspace: Workspace,
+    path: Annotated[str | None, Field(description=PATH)] = None,
+    content: Content = None,
+    edits: Edits = None,
+    delete: Delete = False,
+    rename_to: RenameTo = None,
+    changes: Annotated[list[FileChange] | None, Field(description="Several changes, judged together.")] = None,
+) -> Data:
+    """Call before you write, edit, delete or rename a file. Judges the result by the committed policy, and writes
+    nothing. Give `path` with `content`, `edits`, `delete` or `rename_to`; or give `changes` for several files.
+    If `verdict` is "block", do not write: apply one of each blocking finding's `fixes` and call again. A fix's
+    `action`, where it has one, gives the fields to `set`. A "deferred" finding is one to meet before you commit."""
+    proposed = list(changes or ())
+    if path is not None:
+        proposed.insert(0, FileChange(path=path, content=content, edits=edits, delete=delete, rename_to=rename_to))
+    elif not proposed or content is not None or edits or delete or rename_to is not None:
+        raise GateError("there is no path", "give path with content, edits, delete or rename_to; or give changes")
+    with workspace.desk() as desk:
+        draft = Draft(desk.git, proposed)
+        return desk.check_write(draft.files, draft.renames).to_dict()
+
+
+@tool()
+def gate_check(workspace: Workspace, mode: Mode = "staged", message: Message = None) -> Data:
+    """Call before you commit ("staged"), before you finish ("worktree") or before you push (a range). Returns the
+    report that the git hooks would act on: `verdict`, and `findings` with their causes and fixes."""
+    with workspace.git() as git, open_case(git, _mode_for(mode, message), message, workspace.options) as case:
+        return case.report().to_dict()
+
+
+@tool()
+def gate_explain(
+    workspace: Workspace,
+    topic: Annotated[str | None, Field(description="A rule's id, a path, a commit or a range.")] = None,
+    mode: Annotated[str | None, Field(description=f"Evaluate on this change: {_MODES}")] = None,
+    message: Message = None,
+) -> Data:
+    """Call when a finding is not clear. For a rule, gives its condition and reason; with `mode` too, the truth and
+    evidence of each part on that change. For a path, what governs it. For a commit, how it was judged. With no
+    arguments, how the staged change is judged."""
+    with workspace.git() as git:
+        if topic is not None:
+            path_within(git, checked_revisions(topic))
+        mode = None if mode is None else _mode_for(mode, message)
+        return {"version": 1, **explain(git, topic, mode, message, workspace.options, git.top)}
+
+
+@tool()
+def gate_ask(
+    workspace: Workspace,
+    mode: Mode = "staged",
+    message: Message = None,
+    max_questions: Annotated[int, Field(ge=1, le=3)] = 3,
+    threshold: Annotated[float, Field(ge=0, le=1, description="Ask nothing once confidence is this high.")] = 1,
+) -> Data:
+    """Call when a finding is "unknown" because nobody has attested something. Returns the `questions` to put to the
+    person, most telling first, and the unknowns `remaining`. Never answer them yourself: the person does, with
+    `socratic-gate ask` or a Gate-Attest trailer. `best_guess` opens no gate."""
+    with workspace.git() as git, open_case(git, _mode_for(mode, message), message, workspace.options) as case:
+        return ask(case, {}, most=max_questions, threshold=threshold)
+
+
+def _mode_for(mode: str, message: str | None) -> str:
+    if checked_mode(mode) not in ("staged", "worktree") and message is not None:
+        raise GateError('a message goes with the mode "staged" or "worktree"')
+    return mode
+
+
+@tool()
+def socratic_build(workspace: Workspace, tree: Tree) -> Data:
+    """Call to validate a tree that you have drafted, before you evaluate it or put it in a policy. Returns `ok` and
+    `errors`. A valid tree is not thereby true."""
+    try:
+        _compiled(tree)
+    except GateError as problem:
+        return {"ok": False, "errors": [str(problem)]}
+    return {"ok": True, "errors": []}
+
+
+@tool()
+def socratic_evaluate(workspace: Workspace, tree: Tree, context: Context = None) -> Data:
+    """Call to decide a question by a tree of predicates, outside any change. Returns `truth` (TRUE, FALSE or UNKNOWN),
+    `certified`, `unknown`, `home`, `explain` and `diagnose`. Rely only on a result that is certified."""
+    root = _compiled(tree)
+    with ExitStack() as stack:
+        needs_canon = any(isinstance(node, Predicate) and node.name.startswith("canon_") for node in root.walk())
+        canon = _canon(workspace, stack) if needs_canon else None
+        return dict(native_trees.evaluation(root, native_trees.Standalone(context or {}, canon)))
+
+
+@tool()
+def socratic_diagnose(workspace: Workspace, tree: Tree, context: Context = None) -> list[str]:
+    """Call when a tree is not certified true, to list only the leaves that kept it from being so."""
+    return list(socratic_evaluate(workspace, tree, context)["diagnose"])
+
+
+@tool()
+def socratic_canon_query(
+    workspace: Workspace,
+    domain: Annotated[str, Field(description='A domain such as "services", or SOURCE:DOMAIN.')],
+    filter: Annotated[Data | None, Field(description="The values that a record's fields must equal.")] = None,
+) -> Data:
+    """Call before you assume something about the state of the world. Asks the policy's canon for a matching record:
+    TRUE and certified if there is one, and otherwise UNKNOWN, with the reason in `evidence`."""
+    root = _compiled({"predicate": "canon_query", "args": ["$domain", "$filter"]})
+    with ExitStack() as stack:
+        scope = native_trees.Standalone({"domain": domain, "filter": filter or {}}, _canon(workspace, stack))
+        told, evidence = native_trees.evaluation(root, scope), native_trees.evidence_of(root.evaluate(scope))
+    return {"truth": told["truth"], "certified": told["certified"], "evidence": evidence, "explain": told["explain"]}
+
+
+def _compiled(tree: Data | str) -> Node:
+    # Built-in predicates only: an argument must never choose code to run.
+    return native_trees.compile_tree(tree, added=False)
+
+
+def _canon(workspace: Workspace, stack: ExitStack) -> Canon | None:
+    try:
+        return stack.enter_context(workspace.canon())
+    except NoPolicy:
+        return None
