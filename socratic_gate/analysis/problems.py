@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from socratic_gate.analysis.cases import Refusal, check_size, ground
+from socratic_gate.analysis.cases import MAX_SYMBOLS, Refusal, check_size, ground
 from socratic_gate.logic.clauses import Formula
 from socratic_gate.logic.diagram import TooLarge
 from socratic_gate.logic.entailment import decide, trace_hash
@@ -91,13 +91,16 @@ def _formulas(problem: dict[str, Any]) -> tuple[list[Formula], Formula]:
     for place, text in enumerate(written):
         premises.append(_formula(text, f"premises[{place}]"))
         symbols += len(premises[-1])
-    check_size(symbols)
+        check_size(symbols)
     return premises, query
 
 
 def _formula(text: object, where: str) -> Formula:
     if not isinstance(text, str):
         raise Refusal("malformed_case", f"{where} must be a formula, as text")
+    if len(text) > MAX_SYMBOLS:
+        # Counting is far quicker than parsing.
+        check_size(sum(map(text.count, "~&|>(")))
     try:
         return parse_formula(text)
     except FormulaError as error:

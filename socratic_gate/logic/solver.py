@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Set
 
 from socratic_gate.logic.clauses import Clause, Clauses
 from socratic_gate.logic.elimination import Contradiction, eliminate
 
 # Dead ends that guessing may meet in one part before the part goes to the diagram.
-PATIENCE = 100
+PATIENCE = 500
+# A dead end can cost a pass over the part, so a part of n clauses gets at most _EFFORT / n of them.
+_EFFORT = 2_000_000
 
 _GUESS = -1
 
@@ -121,14 +123,15 @@ class Solver:
 
     def _guess(self, part: dict[int, Clause]) -> bool:
         """Tries "false" for each variable in turn, which solves Horn clauses with no dead end. False if it gives up."""
-        variables = {abs(literal) for clause in part.values() for literal in clause}
-        # The helper variables follow from the atoms.
-        order = sorted(variables & self._atoms) + sorted(variables - self._atoms)
+        uses = Counter(abs(literal) for clause in part.values() for literal in clause)
+        # The busiest atoms first. The helper variables follow from the atoms.
+        order = sorted(uses, key=lambda variable: (variable not in self._atoms, -uses[variable]))
+        patience = min(self._patience, _EFFORT // len(part))
         start = len(self._true)
         # For each guess, how many literals were set before it, and its place in the order.
         made: dict[int, tuple[int, int]] = {}
         place = dead_ends = 0
-        while dead_ends < self._patience:
+        while dead_ends < patience:
             if (broken := self._propagate()) is not None:
                 dead_ends += 1
                 used, guesses = self._trace([broken])

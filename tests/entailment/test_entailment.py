@@ -111,9 +111,9 @@ def test_the_order_of_variables_comes_from_the_structure():
 def test_a_diagram_past_the_limit_is_refused():
     pigeons = [" | ".join(f"p{p}_{h}" for h in range(7)) for p in range(8)]
     pigeons += [f"~(p{p}_{h} & p{q}_{h})" for h in range(7) for p, q in combinations(range(8), 2)]
-    assert solve(pigeons, "q").outcome == "inconsistent"
+    assert solve(pigeons, "q", patience=10).outcome == "inconsistent"
     with pytest.raises(TooLarge, match="1,000 nodes"):
-        solve(pigeons, "q", limit=1000)
+        solve(pigeons, "q", patience=10, limit=1000)
 
 
 @pytest.mark.parametrize(
