@@ -71,7 +71,10 @@ REFUSED = {
         {**PLAIN, "query": "a &"},
     ],
     "empty_case": [{}, {**CASE, "entities": []}, {**CASE, "facts": [], "rules": []}],
-    "too_large": [{**PLAIN, "query": "~" * 2_000_000 + "a"}, {**CASE, "rules": [{"if": [of("a", f"x{n}") for n in range(40)], "then": fact()}]}],
+    "too_large": [
+        {**PLAIN, "query": "~" * 2_000_000 + "a"},
+        {**CASE, "rules": [{"if": [of("a", f"x{n}") for n in range(40)], "then": fact()}]},
+    ],
 }
 
 
