@@ -162,7 +162,7 @@ class _Cataloguer:
 
     def _named_by(self, document: Document) -> Iterator[str]:
         for key, name in self.type.spec["references"]:
-            written = document.header.fields.get(key)
+            written = document.written.get(key)
             if written is None or not written[1]:
                 continue
             field, items = self.type.fields.get(key), written[1]
