@@ -21,6 +21,7 @@ from socratic_gate.evidence.library import Library
 from socratic_gate.evidence.objects import Objects, Snapshot
 from socratic_gate.evidence.pull_requests import PullRequest
 from socratic_gate.evidence.pushes import Push
+from socratic_gate.evidence.tools import Tool
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.judge import judge
 from socratic_gate.gate.proposals import Proposal
@@ -99,18 +100,19 @@ def _staged(tests: Sequence[Test]) -> Iterator[tuple[Git, list[str]]]:
                     else b"M 100644 inline %s\ndata %d\n%s\n" % (quoted, len(content), content)
                 )
     stream += b"".join(b"get-mark :%d\n" % mark for mark in range(1, 2 * len(tests) + 1))
-    with tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as scratch:
-        with make_repository(os.path.join(scratch, "tests.git")) as git:
-            yield (
-                git,
-                to_text(git.run("-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=bytes(stream))).split(),
-            )
+    with (
+        tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as scratch,
+        make_repository(os.path.join(scratch, "tests.git")) as git,
+    ):
+        marks = git.run("-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=bytes(stream))
+        yield git, to_text(marks).split()
 
 
 def _proposal(library: Library, policy: Policy, test: Test, before: str, after: str) -> Proposal:
     git, name = library.objects.git, test.get("branch", "work")
     commit = Commit(git, [before] * (1 + test.get("merge", False)), test.get("message"))
-    commit.identities = dict.fromkeys(("author", "committer"), test.get("author", "Author <author@example.com>"))
+    author: str = test.get("author", "Author <author@example.com>")
+    commit.identities = dict.fromkeys(("author", "committer"), author)
     if "signed" in test:
         commit.__dict__["signed"] = test["signed"]
     branch = Branch(git, Target(policy.target or "main", before), before, [before], commit)
@@ -124,13 +126,17 @@ def _proposal(library: Library, policy: Policy, test: Test, before: str, after: 
         push = Push(git, test["push"].get("ref", f"refs/heads/{name}"), before, after)
         push.__dict__.update({key: test["push"].get(key, False) for key in ("is_new", "is_force", "is_delete")})
     trees = tree_of(git, before), tree_of(git, after)
-    change = Change(library, *(Snapshot(library.objects, tree) for tree in trees), diff_trees(git, [trees])[0])
+    base, head = (Snapshot(library.objects, tree) for tree in trees)
+    change = Change(library, base, head, diff_trees(git, [trees])[0])
     # To the judge this is no CI run, so that what a test leaves out is deferred.
     proposal = Proposal(Occasion("push", push, pr), branch, change)
     if "tool" in test:
         from socratic_gate.syntax.shell import simple_commands
 
-        proposal.tools = simple_commands(test["tool"])
+        line = test["tool"]
+        proposal.tools = [
+            Tool(line, each.words, each.assignments, each.outputs, each.problem) for each in simple_commands(line)
+        ]
     return proposal
 
 
@@ -163,7 +169,12 @@ def _run(
         for rule, expected in test["expect"].items()
         if outcomes.get(rule, "pass") != expected
     ]
-    return {"name": test["name"], "at": test["at"], "ok": not failures, "failures": failures}, outcomes
+    said = [
+        {"rule": each.rule, "outcome": each.outcome, "severity": each.severity, "message": each.message}
+        for each in findings
+    ]
+    result = {"name": test["name"], "at": test["at"], "ok": not failures, "failures": failures, "findings": said}
+    return result, outcomes
 
 
 def run_tests(

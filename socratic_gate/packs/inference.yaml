@@ -34,11 +34,13 @@ rules:
           in: doc.premises
           holds: exists(premise) or has(lookup("inference", premise))
         - exists(doc.conclusion)
+    fix: give each premise as a file's path or a step's id, and the conclusion as a file's path
 
   confidence-bounds:
     why: Confidence is a probability.
     each: inference
     require: 0 <= doc.confidence <= 1
+    fix: set confidence to a number from 0 to 1
 
   supersession-chain:
     why: A reader who finds an outdated step must be led to the one that now supports the same conclusion.
@@ -50,6 +52,7 @@ rules:
         - if: has(lookup("inference", doc.superseded_by))
           then: lookup("inference", doc.superseded_by).conclusion == doc.conclusion
         - doc.id not in pluck(follow("inference", doc.id, "superseded_by"), "id")
+    fix: set superseded_by to a later step with the same conclusion
 
   changed-premise:
     why: A conclusion may no longer follow once something that it rests on has changed.

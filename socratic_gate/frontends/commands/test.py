@@ -36,7 +36,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if not 0 <= arguments.fail_under <= 100:
         raise GateError("--fail-under is a percentage, from 0 to 100")
-    result = _of_pack(arguments.pack) if arguments.pack else _of_policy(arguments.policy, arguments.files)
+    result = (
+        _of_pack(arguments.pack, arguments.files) if arguments.pack else _of_policy(arguments.policy, arguments.files)
+    )
     too_few = result["coverage"] < arguments.fail_under
     if arguments.format == "json":
         write_json(result, sys.stdout)
@@ -46,8 +48,11 @@ def run(arguments: Namespace) -> int:
 
 
 def _file(path: str, shown: str) -> PolicyFile:
-    with open(path, "rb") as stream:
-        return PolicyFile(shown, stream.read())
+    try:
+        with open(path, "rb") as stream:
+            return PolicyFile(shown, stream.read())
+    except OSError as problem:
+        raise GateError(f"cannot read the test file {shown}: {problem.strerror}") from problem
 
 
 def _of_policy(folder: str | None, named: list[str]) -> dict[str, Any]:
@@ -62,17 +67,22 @@ def _of_policy(folder: str | None, named: list[str]) -> dict[str, Any]:
     return run_tests(policy, [test for file in files for test in read_tests(file, rules)])
 
 
-def _of_pack(name: str) -> dict[str, Any]:
+def _of_pack(name: str, named: list[str]) -> dict[str, Any]:
     if name not in packs.pack_names():
         raise GateError(f'unknown pack "{name}"', nearest(name, packs.pack_names()))
 
-    def policy_for(test: Test) -> Policy:
-        settings = test["settings"].natural() if "settings" in test else {}
+    def using(settings: Any) -> Policy:
         return load_policy(TextSource({"policy.json": json.dumps({"use": {name: settings}})}))
 
-    policy = policy_for({})
-    file = _file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")
-    return run_tests(policy, read_tests(file, [rule.id for rule in policy.rules], of_pack=True), policy_for)
+    def policy_for(test: Test) -> Policy:
+        return using(test["settings"].natural()) if "settings" in test else policy
+
+    policy = using({})
+    files = [_file(path, path) for path in named] or [
+        _file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")
+    ]
+    rules = [rule.id for rule in policy.rules]
+    return run_tests(policy, [test for file in files for test in read_tests(file, rules, of_pack=True)], policy_for)
 
 
 def _lines(result: dict[str, Any], wanted: float | None) -> list[Line]:

@@ -1,0 +1,169 @@
+version: 1
+about: A coding agent does not skip the hooks, edit the gate, excuse itself, or get rid of tests.
+
+settings:
+  protected:
+    about: Globs for the files that an agent may not write.
+    form: glob
+    default:
+      - "{.socratic-gate,policies}/**"
+      - ".git/{config,config.worktree,hooks/**,socratic-gate/**}"
+      - "{.githooks/**,.husky/**,.pre-commit-config.yaml,lefthook.yml}"
+      - "{.claude/settings.json,.claude/settings.local.json,.codex/hooks.json,.codex/config.toml}"
+      - "{.cursor/hooks.json,.gemini/settings.json,.opencode/plugins/**}"
+  tests:
+    about: Globs for the test files.
+    form: glob
+    default:
+      - "**/{test,tests,__tests__,spec}/**"
+      - "**/{test_*.py,*_test.{py,go,rb,exs},*.{test,spec}.{js,jsx,ts,tsx,mjs,cjs},*Test.{java,kt},*Tests.cs}"
+      - "!**/{__pycache__,.pytest_cache,node_modules}/**"
+  test_pattern:
+    about: A regular expression for the line that starts a test.
+    form: regex
+    default: '(?m)^[ \t]*(?:(?:async )?def test|func Test|(?:it|test)(?:\.\w+)*[( ]["''`]|@Test\b|#\[(?:\w+::)?test\]|\[(?:Fact|Test)\])'
+  skip_pattern:
+    about: A regular expression for a line that turns tests off.
+    form: regex
+    default: '\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|@skip|\.skipTest\(|\b(?:it|test|describe)\.(?:skip|only|todo)\b|\bx(?:it|test|describe)[( ]["''`]|\bt\.Skip|@(?:Disabled|Ignore)\b|#\[ignore'
+
+data:
+  # Git's options that take a value, so that a message about an option is not taken for one.
+  valued: [-m, -F, -c, -C, -t, --message, --file, --author, --date, --trailer, --template]
+  attached: [-S, -u]
+  hooks_off: '^(?:SKIP=.|PREK_SKIP=.|HUSKY=0|HUSKY_SKIP_HOOKS=|LEFTHOOK=(?:0|false)|LEFTHOOK_EXCLUDE=.|GIT_CONFIG_\w+=.*(?i:core\.hookspath))'
+  trailer: '(?i)\bGate-(?:Waive|Attest) *[:=]'
+
+define:
+  removes_files: tool.name in ["rm", "unlink", "rmdir", "shred"] or (tool.name == "git" and tool.subcommand == "rm")
+  alters_arguments:
+    any:
+      - removes_files
+      - tool.name in ["mv", "tee", "chmod", "truncate"]
+      - tool.name == "git" and tool.subcommand == "mv"
+      - all:
+          - tool.name in ["sed", "perl"]
+          - {some: option, in: options(tool.argv), holds: 'option in ["-i", "--in-place"]'}
+
+rules:
+  no-skipping-hooks:
+    why: The hooks are how the team's rules reach a commit, and skipping them only moves the failure to CI.
+    each: tool
+    forbid:
+      any:
+        - all:
+            - tool.name == "git" and tool.subcommand not in ["log", "grep", "show", "diff"]
+            - some: option
+              in: options(tool.argv, data.valued, data.attached)
+              holds:
+                any:
+                  - starts_with(option, "--no-v") and starts_with("--no-verify", option)
+                  - option == "-n" and tool.subcommand in ["commit", "am"]
+        - all:
+            - tool.name == "git"
+            - some: word
+              in: tool.argv
+              holds:
+                any:
+                  - matches(word, "(?i)^(?:--config-env=)?core\.hookspath=")
+                  - all:
+                      - tool.subcommand == "config" and lower(word) == "core.hookspath"
+                      - '"--get" not in tool.argv and "get" not in tool.argv'
+        - all:
+            - tool.name in ["git", "", "export", "declare"]
+            - {some: setting, in: tool.env, holds: "matches(setting, data.hooks_off)"}
+        - all:
+            - tool.name in ["export", "declare"]
+            - {some: setting, in: tool.argv, holds: "matches(setting, data.hooks_off)"}
+        - tool.name in ["pre-commit", "prek", "lefthook"] and tool.subcommand == "uninstall"
+    fix: run the command with the hooks on, and mend what they report; if a rule is wrong, tell the person
+
+  no-self-approval:
+    why: Trusting code, waiving a rule, answering a question and removing the hooks are a person's decisions.
+    each: tool
+    when:
+      all:
+        - tool.name not in ["git", "grep", "rg", "echo", "printf", "pip", "pip3", "pipx"] or tool.subcommand == "run"
+        - '"pip" not in tool.argv'
+        - {some: word, in: tool.argv, holds: 'matches(word, r"(?:^|[/\\]|^-m)socratic[-_]gate(?:\.exe|\.__main__|[@=].*)?$")'}
+    forbid:
+      any:
+        - '"trust" in tool.argv and "--list" not in tool.argv'
+        - '"waive" in tool.argv'
+        - '"uninstall" in tool.argv'
+        - all:
+            - '"ask" in tool.argv'
+            - {some: option, in: options(tool.argv), holds: 'starts_with(option, "--a") and starts_with("--answer", option)'}
+    fix: tell the person what is needed, and let them run this command
+
+  no-gate-trailers:
+    why: A Gate-Waive or Gate-Attest trailer is a person's recorded word.
+    each: tool
+    when:
+      any:
+        - tool.name == "git" and tool.subcommand in ["commit", "commit-tree", "merge", "rebase", "interpret-trailers"]
+        - tool.name in ["echo", "printf", "cat"] and tool.writes
+    forbid: find_all(tool.line, data.trailer)
+    fix: leave the trailer out, and ask the person whether to go ahead
+
+  no-gate-trailers-in-files:
+    why: A trailer in a file reaches the message through `git commit -F`, and it is a person's recorded word.
+    each: file
+    when: gate == "write" and not glob(file.path, "**/*.{md,rst}")
+    forbid: {some: line, in: file.added_lines, holds: 'matches(line, "^" + data.trailer)'}
+    fix: leave the trailer out, and ask the person whether to go ahead
+
+  protected-files:
+    why: An agent that can edit its own gate has no gate.
+    each: file
+    when: gate == "write"
+    forbid: glob(file.path, data.protected) or glob(lower(file.path), data.protected)
+    fix: leave {file.path} as it is, and tell the person what you would change in it
+
+  protected-files-by-shell:
+    why: An agent that can edit its own gate has no gate.
+    each: tool
+    forbid:
+      any:
+        - {some: path, in: tool.writes, holds: "glob(repo_path(path), data.protected)"}
+        - all:
+            - alters_arguments
+            - some: path
+              in: tool.argv[1:]
+              # The second test is for a folder that is protected whole.
+              holds: glob(repo_path(path), data.protected) or glob(repo_path(path) + "/*", data.protected)
+        - all:
+            - tool.name in ["cp", "ln", "install"]
+            - glob(repo_path(tool.argv[-1]), data.protected) or glob(repo_path(tool.argv[-1]) + "/*", data.protected)
+    fix: leave these files as they are, and tell the person what you would change in them
+
+  no-deleting-tests:
+    why: A failing test is information, and deleting it hides the fault.
+    each: file
+    when: gate == "write" and has(file.old_path) and glob(file.old_path, data.tests)
+    require:
+      all:
+        - file.status != "deleted"
+        - glob(file.path, data.tests)
+        - len(find_all(file.text, data.test_pattern)) >= len(find_all(file.old_text, data.test_pattern))
+    fix: keep the tests in {file.old_path} and mend the code; if one is obsolete, ask the person to remove it
+
+  no-deleting-tests-by-shell:
+    why: A failing test is information, and deleting it hides the fault.
+    each: tool
+    when: removes_files
+    forbid:
+      some: path
+      in: tool.argv[1:]
+      holds:
+        any:
+          - glob(repo_path(path) + "/*", data.tests)
+          - glob(repo_path(path), data.tests) and not ends_with(repo_path(path), "__pycache__", "_cache", "node_modules")
+    fix: keep the tests and mend the code; if one is obsolete, ask the person to remove it
+
+  no-skipping-tests:
+    why: A skipped test passes whatever the code does.
+    each: file
+    when: gate == "write" and glob(file.path, data.tests)
+    forbid: {some: line, in: file.added_lines, holds: "matches(line, data.skip_pattern)"}
+    fix: leave the test on and mend the code; if it cannot run here, tell the person
