@@ -28,12 +28,12 @@ repos:
         pass_filenames: false
       - id: socratic-gate
         name: socratic-gate
-        entry: socratic-gate hook pre-commit
+        entry: socratic-gate hook --framework pre-commit
         language: system
         always_run: true
         pass_filenames: false
-      - id: socratic-gate-message
+      - id: socratic-gate-commit-msg
         name: socratic-gate (message)
-        entry: socratic-gate hook commit-msg
+        entry: socratic-gate hook --framework commit-msg
         language: system
         stages: [commit-msg]

@@ -13,6 +13,7 @@ from socratic_gate.evidence.objects import Entry
 
 # Spelled out, so that no user's settings make one gate see another change than the next.
 _OPTIONS = ("-z", "--raw", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none")
+_DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_OPTIONS)
 
 
 class Delta(NamedTuple):
@@ -31,7 +32,11 @@ def overlay(deltas: Sequence[Delta]) -> dict[str, Entry | None]:
 
 
 def diff_index(git: Git, tree: str) -> list[Delta]:
-    return _parse(git.run("diff-index", "--cached", "--ita-invisible-in-index", *_OPTIONS, tree, "--"))[0]
+    return _parse(git.run(*_DIFF_INDEX, tree, "--"))[0]
+
+
+def expect_diff_index(git: Git, tree: str) -> None:
+    git.expect(*_DIFF_INDEX, tree, "--")
 
 
 def diff_trees(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Delta]]:

@@ -39,6 +39,7 @@ class Git:
             # Named outright, since safe.bareRepository may stop git from finding it.
             self.env["GIT_DIR"] = self.top
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._expected: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-object-format")
         done = self._spawn("rev-parse", *asked, "--git-dir", "--git-common-dir", "--show-cdup")
         if done.returncode:
@@ -64,8 +65,8 @@ class Git:
         self.close()
 
     def close(self) -> None:
-        while self._readers:
-            _, reader = self._readers.popitem()
+        while self._readers or self._expected:
+            _, reader = (self._readers or self._expected).popitem()
             reader.kill()
             try:
                 reader.communicate()
@@ -160,19 +161,29 @@ class Git:
             raise GateError("git cat-file stopped before it had answered") from problem
         return reader
 
-    def _spawn(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
+    def expect(self, *args: str) -> None:
+        """Start a command that will be asked for shortly, so that it runs beside other work."""
+        self._expected[args] = self._start(args, {})
+
+    def _start(self, args: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
         try:
-            return subprocess.run(
-                ["git", *args],
-                cwd=self.top,
-                env={**self.env, **(env or {})},
-                input=stdin,
-                capture_output=True,
+            return subprocess.Popen(
+                ["git", *args], cwd=self.top, env={**self.env, **env}, stdin=pipe, stdout=pipe, stderr=pipe
             )
         except OSError as problem:
             raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
+
+    def _spawn(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        with self._expected.pop(args, None) or self._start(args, env or {}) as process:
+            try:
+                output, complaint = process.communicate(stdin)
+            except BaseException:
+                process.kill()
+                raise
+        return subprocess.CompletedProcess(args, process.returncode, output, complaint)
 
 
 def make_repository(path: str) -> Git:

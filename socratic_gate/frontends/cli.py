@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple, NoReturn
 
@@ -60,6 +61,7 @@ COMMANDS = {
     "verify": Command("Evaluate receipts again, and compare.", "verify main..HEAD"),
     "dismiss": Command("Hide a piece of advice in this clone for 24 hours.", "dismiss 3f2a9c1b7d4e8a60"),
     "eval-tree": Command("Evaluate one native tree, as socratic-engine does.", "eval-tree tree.vsm --doc-type PLAN-1"),
+    "completion": Command("Print a completion script for bash, zsh or fish.", "completion bash >> ~/.bashrc"),
 }
 
 
@@ -156,5 +158,10 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    if sys.argv[1:2] not in (["check"], ["hook"]) or "--debug" in sys.argv or sys.gettrace() or sys.getprofile():
+        sys.exit(status)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Everything is closed by now, and taking the interpreter apart would add a tenth to a commit's wait.
+    os._exit(status)

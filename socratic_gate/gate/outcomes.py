@@ -52,15 +52,20 @@ class Docket:
             self._not_applying.add(rule.id)
             return "pass"
         reasons, excuse = reasons_for(rule, result), None
+        settled = [reason for reason in reasons if not self._is_yet_to_come(reason.leaf)]
         if occasion.gate != "ci" and _may_pass(rule, result, self._pending(rule, result)):
             outcome = "deferred"
         elif self._was_there_before_the_edit(rule, scope, reasons):
             outcome = "existing"
-        elif scope.own_file and all(reason.is_in_content for reason in reasons):
-            if any(_had_it(rule, earlier, reasons) for earlier in self._not_ours(rule, scope, is_bystander)):
-                return "pass"
-            if rule.allows_existing and not is_bystander and self._existed(rule, scope, reasons):
-                outcome = "existing"
+        elif scope.own_file and settled and all(reason.is_in_content for reason in settled):
+            # An old fault beside a leaf that is still pending may yet turn out to be the only one.
+            is_final = len(settled) == len(reasons) or occasion.gate == "ci"
+            if any(_had_it(rule, earlier, settled) for earlier in self._not_ours(rule, scope, is_bystander)):
+                if is_final:
+                    return "pass"
+                outcome = "deferred"
+            elif rule.allows_existing and not is_bystander and self._existed(rule, scope, settled):
+                outcome = "existing" if is_final else "deferred"
         if outcome in ("fail", "unknown") and (excuse := excuse_for(rule, result)):
             outcome = excuse.outcome or outcome
             self._warnings.update([excuse.warning] * bool(excuse.warning))
@@ -92,6 +97,10 @@ class Docket:
         kept = [entry for entry in self._entries if not is_echo(entry)]
         kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
         return [entry.finding for entry in kept]
+
+    def _is_yet_to_come(self, leaf: Result) -> bool:
+        occasion = self.proposal.occasion
+        return _is_lacking(occasion.lacks, leaf) if occasion.gate == "ci" else _awaits(leaf)
 
     def _pending(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
         """Tells the leaves whose evidence is not all there yet."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.changes import Change, against_base
 from socratic_gate.evidence.commits import Commit
-from socratic_gate.evidence.diffs import Delta, diff_index, diff_trees, overlay
+from socratic_gate.evidence.diffs import Delta, diff_index, diff_trees, expect_diff_index, overlay
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.git import Git, to_text
 from socratic_gate.evidence.history import (
@@ -94,11 +94,13 @@ class Index:
         self.git = git = objects.git
         if not git.has_worktree:
             raise GateError("there is no working tree here", "check commits with --range A..B")
+        # Reading a large index is the slowest step of a check, so it starts first.
+        expect_diff_index(git, "HEAD^{tree}")
         self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
         if self.head is None and git.line("symbolic-ref", "--quiet", "HEAD") is None:
             raise GateError("HEAD names no commit and no branch", "the repository is damaged")
         self.head_tree = tree_of(git, self.head)
-        self.staged = diff_index(git, self.head_tree)
+        self.staged = diff_index(git, "HEAD^{tree}" if self.head else git.empty_tree)
         self.snapshot = Snapshot(objects, self.head_tree, overlay(self.staged))
         self.commit = Commit(git, [self.head, *self._merging()] if self.head else [], message)
 

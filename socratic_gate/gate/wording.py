@@ -43,6 +43,11 @@ _FLAGS = {
     ("commit", "is_fixup"): ("squash this commit into the one that it amends", "make this a fixup commit"),
     ("commit", "signed"): ("do not sign the commit", "sign the commit"),
     ("commit", "breaking"): ("do not mark the commit as breaking", "mark the commit as breaking, with ! before the :"),
+    ("pr", "draft"): ("mark the pull request as ready for review", "make the pull request a draft"),
+    ("pr", "from_fork"): ("open the pull request from a branch of this repository", "open it from a fork"),
+    ("push", "is_force"): ("push without --force, on top of what is there", "force the push"),
+    ("push", "is_delete"): ("do not delete this ref", "delete this ref"),
+    ("push", "is_new"): ("push to a ref that exists", "push to a new ref"),
     ("file", "is_binary"): ("leave this binary file out of the change", "make this a binary file"),
 }
 

@@ -41,6 +41,10 @@ class Rule:
         """Whether the rule has nothing to say about a file as it stands."""
         return not self.reads.isdisjoint(("past", "change", "commit", "pr"))
 
+    def is_idle(self, scope: Any) -> bool:
+        """Most rules of a large policy never apply, and asking this first spares building their requirement."""
+        return "tree" not in self.__dict__ and self.when is not None and self.when.evaluate(scope).sure is False
+
     @lazy
     def when(self) -> Node | None:
         return build(self.data["when"]) if "when" in self.data else None

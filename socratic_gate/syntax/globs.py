@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import takewhile
@@ -13,6 +14,7 @@ _Test = Callable[[str], bool]
 
 # Spelling out a few choices lets `*.{js,ts}` do without RE2. Many stay one expression.
 _MOST_CHOICES = 16
+_PLAIN_START = re.compile(r"(?:\w[\w-]*/)+").match
 
 
 def check_glob(pattern: str) -> None:
@@ -30,17 +32,36 @@ class Globs:
     `roots` are the fewest folders under which every match lies; "" is the repository's root.
     """
 
-    __slots__ = ("match", "patterns", "roots")
+    __slots__ = ("_heads", "_roots", "match", "patterns")
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
+        self.patterns = patterns
+        self._roots: tuple[str, ...] | None = None
+        # Most of a large policy's globs are about other folders than a change's, and are never compiled.
+        self._heads = tuple(found[0] if (found := _PLAIN_START(pattern)) else "" for pattern in patterns)
+        self.match: _Test = self._match_first
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        return self._compile() if self._roots is None else self._roots
+
+    def _match_first(self, path: str) -> bool:
+        if self._roots is None:
+            if not path.startswith(self._heads):
+                return False
+            self._compile()
+        return self.match(path)
+
+    def _compile(self) -> tuple[str, ...]:
+        patterns = self.patterns
         choices = [
             (tokens, not pattern.startswith("!")) for pattern in patterns for tokens in _choices(tokenize(pattern))
         ]
         if choices and not any(wanted for _, wanted in choices):
             choices.insert(0, ([ANYTHING], True))
-        self.patterns = patterns
-        self.roots = _outermost({_literal(tokens).rpartition("/")[0] for tokens, wanted in choices if wanted})
-        self.match: _Test = _last_wins([(_matcher(tokens), wanted) for tokens, wanted in choices])
+        self.match = _last_wins([(_matcher(tokens), wanted) for tokens, wanted in choices])
+        self._roots = _outermost({_literal(tokens).rpartition("/")[0] for tokens, wanted in choices if wanted})
+        return self._roots
 
 
 def _last_wins(tests: list[tuple[_Test, bool]]) -> _Test:

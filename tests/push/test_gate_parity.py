@@ -38,8 +38,7 @@ def policy(chance):
         rule = {"each": each, "why": "x", "severity": chance.choice(["block", "advise", "advise", "confirm"])}
         rule[chance.choice(["require", "forbid"])] = condition(chance, each)
         rule |= {"when": condition(chance, each, 0)} if chance.random() < 0.5 else {}
-        # Beside a pending fact, an early gate does not yet recognise an old failure.
-        if each in ("file", "adr") and chance.random() < 0.3 and "pr." not in str(rule):
+        if each in ("file", "adr") and chance.random() < 0.3:
             rule["existing"] = "allow"
         rules[f"{each}-{n}"] = rule
     return f"{RECORDS}rules: {json.dumps(rules)}\n"

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+import shlex
+from argparse import Action, ArgumentParser, Namespace
+
+from socratic_gate.frontends.cli import COMMANDS, parser_for
+
+_BASH = """\
+_socratic_gate() {{
+    local word=${{COMP_WORDS[COMP_CWORD]}} choices=
+    if [ "$COMP_CWORD" -eq 1 ]; then
+        choices="{commands}"
+    else
+        case "${{COMP_WORDS[1]}} ${{COMP_WORDS[COMP_CWORD - 1]}} $word" in
+{cases}
+        esac
+    fi
+    COMPREPLY=($(compgen -W "$choices" -- "$word"))
+}}
+complete -o default -F _socratic_gate socratic-gate
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+
+
+def run(arguments: Namespace) -> int:
+    # argparse has no public way to list a parser's arguments.
+    actions = {name: parser_for(name)._actions for name in COMMANDS}
+    if arguments.shell == "zsh":
+        print("autoload -U +X compinit bashcompinit && compinit && bashcompinit")
+    print(_fish(actions) if arguments.shell == "fish" else _bash(actions), end="")
+    return 0
+
+
+def _bash(actions: dict[str, list[Action]]) -> str:
+    cases = []
+    for name, known in actions.items():
+        flags = [flag for action in known for flag in action.option_strings if flag.startswith("--")]
+        cases.append((f'"{name} "*" -"*', flags))
+        for action in known:
+            after = action.option_strings[-1] if action.option_strings else name
+            cases += [(f'"{name} {after} "*', list(action.choices))] if action.choices else []
+    rows = (f'        {pattern}) choices="{" ".join(words)}" ;;' for pattern, words in cases)
+    return _BASH.format(commands=" ".join(actions), cases="\n".join(rows))
+
+
+def _fish(actions: dict[str, list[Action]]) -> str:
+    rows = [["-n", "__fish_use_subcommand", "-f", "-a", name, "-d", COMMANDS[name].about] for name in actions]
+    for name, known in actions.items():
+        for action in known:
+            flag = ["-l", action.option_strings[-1][2:]] if action.option_strings else []
+            values = ["-x", "-a", " ".join(action.choices)] if action.choices else ["-r"] * (action.nargs != 0)
+            if flag or action.choices:
+                rows.append(["-n", f"__fish_seen_subcommand_from {name}", *flag, *values, "-d", action.help or ""])
+    return "".join(f"complete -c socratic-gate {shlex.join(row)}\n" for row in rows)
