@@ -42,7 +42,7 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
     scope: Scope = result.scope
     found: dict[str, tuple[str, dict[str, Any] | None]] = {}
     if "fix" in rule.data:
-        found["".join(_filled(part, scope) for part in rule.data["fix"])] = "", None
+        found[filled(rule.data["fix"], scope)] = "", None
     when = result.children[0] if rule.when else None
     trusting = not rule.blocks
     sought = repairs(result, limit=_SOUGHT, can_change=partial(_can_change, rule), last=when, trusting=trusting)
@@ -51,7 +51,10 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
             labels = list(dict.fromkeys(step.label for step in steps))
             more = [f"mend {len(labels) - _SHOWN_STEPS:,} more like these"] * (len(labels) > _SHOWN_STEPS)
             sub = "; ".join(dict.fromkeys(f"{leaf.node.text} becomes {truth_name(value)}" for leaf, value in repair))
-            found.setdefault(", and ".join(labels[:_SHOWN_STEPS] + more), (sub, _action(rule, result, steps)))
+            action = _action(rule, result, steps)
+            # A pack's reader never saw its logic, so its own advice stands alone unless there is an edit to offer.
+            if action or not ("pack" in rule.data and "fix" in rule.data):
+                found.setdefault(", and ".join(labels[:_SHOWN_STEPS] + more), (sub, action))
     if not found:
         reason = "no other edit was found that meets the whole rule" if sought else "no other edit can meet this rule"
         if rule.blocks and "opinion" in rule.reads and not sought:
@@ -91,6 +94,10 @@ def _edited(scope: Scope, settings: dict[str, Any]) -> Scope:
 
 def _mentions(term: Term, part: Term) -> bool:
     return term == part or any(_mentions(inner, part) for inner in parts_of(term))
+
+
+def filled(template: list[str | Term], scope: Scope) -> str:
+    return "".join(_filled(part, scope) for part in template)
 
 
 def _filled(part: str | Term, scope: Scope) -> str:

@@ -15,7 +15,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.causes import Reason, reasons_for, to_causes
 from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
 from socratic_gate.gate.excuses import excuse_for
-from socratic_gate.gate.fixes import fixes_for
+from socratic_gate.gate.fixes import filled, fixes_for
 from socratic_gate.gate.proposals import Proposal
 from socratic_gate.gate.results import Finding, Fix
 from socratic_gate.logic.repair import repairs
@@ -177,7 +177,9 @@ class Docket:
             line=place.line if place else None,
             column=place.column if place else None,
             commit=commit.oid if commit else None,
-            message=_headline(reasons),
+            message=filled(rule.data["message"], scope)
+            if "message" in rule.data and not is_unknown
+            else _headline(reasons),
             why=rule.why,
             causes=causes,
             fixes=fixes,

@@ -63,6 +63,7 @@ documents:
 
 rules:
   names-successor:
+    message: a superseded decision does not name its successor
     why: A reader who finds an old decision must be able to find the current one.
     each: adr
     when: get(doc.status, "") == "superseded"
@@ -70,6 +71,7 @@ rules:
     fix: 'write the status as "superseded by ADR-NUMBER", or with a link to the record that replaces this one'
 
   successor-agrees:
+    message: the successor does not say that it supersedes this decision
     why: A decision that replaces another must say so, or its readers never learn what was tried before.
     each: adr
     when: has(doc.superseded_by)
@@ -80,6 +82,7 @@ rules:
     fix: 'in the record that replaces this one, add "supersedes: {doc.id}", or "Supersedes" and a link under Status'
 
   predecessor-agrees:
+    message: the superseded decision does not point to this one
     why: A replaced decision that still reads as accepted will go on being followed.
     each: adr
     when: has(doc.supersedes) and get(doc.status, "") not in ["draft", "proposed", "rejected"]

@@ -47,6 +47,7 @@ define:
 
 rules:
   no-skipping-hooks:
+    message: this command would skip the git hooks
     why: The hooks are how the team's rules reach a commit, and skipping them only moves the failure to CI.
     each: tool
     forbid:
@@ -79,6 +80,7 @@ rules:
     fix: run the command with the hooks on, and mend what they report; if a rule is wrong, tell the person
 
   no-self-approval:
+    message: this command is for a person to run
     why: Trusting code, waiving a rule, answering a question and removing the hooks are a person's decisions.
     each: tool
     when:
@@ -97,6 +99,7 @@ rules:
     fix: tell the person what is needed, and let them run this command
 
   no-gate-trailers:
+    message: this command writes a Gate- trailer
     why: A Gate-Waive or Gate-Attest trailer is a person's recorded word.
     each: tool
     when:
@@ -107,6 +110,7 @@ rules:
     fix: leave the trailer out, and ask the person whether to go ahead
 
   no-gate-trailers-in-files:
+    message: this file holds a Gate- trailer
     why: A trailer in a file reaches the message through `git commit -F`, and it is a person's recorded word.
     each: file
     when: gate == "write" and not glob(file.path, "**/*.{md,rst}")
@@ -114,6 +118,7 @@ rules:
     fix: leave the trailer out, and ask the person whether to go ahead
 
   protected-files:
+    message: this file is part of the gate
     why: An agent that can edit its own gate has no gate.
     each: file
     when: gate == "write"
@@ -121,6 +126,7 @@ rules:
     fix: leave {file.path} as it is, and tell the person what you would change in it
 
   protected-files-by-shell:
+    message: this command would change the gate
     why: An agent that can edit its own gate has no gate.
     each: tool
     forbid:
@@ -138,6 +144,7 @@ rules:
     fix: leave these files as they are, and tell the person what you would change in them
 
   no-deleting-tests:
+    message: this edit removes tests
     why: A failing test is information, and deleting it hides the fault.
     each: file
     when: gate == "write" and has(file.old_path) and glob(file.old_path, data.tests)
@@ -149,6 +156,7 @@ rules:
     fix: keep the tests in {file.old_path} and mend the code; if one is obsolete, ask the person to remove it
 
   no-deleting-tests-by-shell:
+    message: this command would delete tests
     why: A failing test is information, and deleting it hides the fault.
     each: tool
     when: removes_files
@@ -162,6 +170,7 @@ rules:
     fix: keep the tests and mend the code; if one is obsolete, ask the person to remove it
 
   no-skipping-tests:
+    message: this edit skips a test
     why: A skipped test passes whatever the code does.
     each: file
     when: gate == "write" and glob(file.path, data.tests)

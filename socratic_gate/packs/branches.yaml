@@ -23,6 +23,7 @@ define:
 
 rules:
   name:
+    message: the branch cannot be named {branch.name}
     why: Branch names end up in URLs, image tags and folders, where capitals and odd characters break things.
     each: branch
     when: branch.name != get(branch.target, "") and not glob(branch.name, data.protected + data.exempt)
@@ -30,6 +31,7 @@ rules:
     fix: rename the branch with `git branch -m NAME`
 
   no-force-push:
+    message: "{push.ref} cannot be force-pushed"
     why: Others have built on these commits, and a force push takes them away.
     each: push
     when: is_protected
@@ -37,6 +39,7 @@ rules:
     fix: pull and push again without force; undo a published commit with `git revert`
 
   no-deletion:
+    message: "{push.ref} cannot be deleted"
     why: Every clone and open pull request depends on this branch.
     each: push
     when: is_protected

@@ -23,6 +23,7 @@ settings:
 
 rules:
   updated:
+    message: the changelog has no entry for this work
     why: Users learn what changed from the changelog, and the author is the one who can best tell them.
     each: branch
     when: changed(data.paths)

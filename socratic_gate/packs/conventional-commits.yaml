@@ -43,30 +43,35 @@ define:
 
 rules:
   type-empty:
+    message: the first line has no type
     why: Release tools choose the next version and the changelog section by the type.
     when: not generated
     require: matches(commit.subject, data.type)
     fix: 'write the first line as "type: description" or "type(scope): description", as in "fix: close the file"'
 
   type-enum:
+    message: the type is not one of those allowed
     why: Release tools pass over a type that they do not know.
     when: not generated
     require: {every: type, in: "find_all(commit.subject, data.type)", holds: type in data.types}
     fix: "start the first line with one of {data.types}"
 
   type-case:
+    message: the type is not in lower case
     why: Tools match the type letter for letter.
     when: not generated
     require: {every: type, in: "find_all(commit.subject, data.type)", holds: 'not matches(type, "^(?:[a-z_]\w*)?[A-Z]")'}
     fix: write the type in lower case
 
   subject-empty:
+    message: the first line has no description
     why: The description is the line that readers see in the log and the changelog.
     when: not generated
     require: matches(commit.subject, data.description)
     fix: 'say what changes after the type, a colon and a space, as in "fix: close the file"'
 
   subject-case:
+    message: the description starts with a capital
     why: Descriptions are listed together in the changelog, so they all start alike.
     when: not generated
     forbid:
@@ -76,24 +81,28 @@ rules:
     fix: start the description with a small letter, or put a proper name in `backticks`
 
   subject-full-stop:
+    message: the first line ends with a full stop
     why: The first line is a title, and titles take no full stop.
     when: not generated
     require: not ends_with(commit.subject, ".") or ends_with(commit.subject, "...")
     fix: drop the full stop at the end of the first line
 
   header-max-length:
+    message: the first line is longer than {data.header_max_length} characters
     why: Logs and forges cut a long first line short.
     when: not generated
     require: utf16_len(commit.subject) <= data.header_max_length
     fix: shorten the first line to {data.header_max_length} characters, and move the rest to the body
 
   header-trim:
+    message: there is white space around the first line
     why: White space around the first line hides its type from tools.
     when: not generated
     forbid: matches(commit.subject, r"^[\s\v\pZ\x{FEFF}]|[\s\v\pZ\x{FEFF}]$")
     fix: remove the white space around the first line
 
   body-leading-blank:
+    message: there is no blank line before the body
     why: Git takes everything up to the first blank line as the subject.
     severity: advise
     when: not generated and has(commit.explanation)
@@ -101,6 +110,7 @@ rules:
     fix: add a blank line after the first line
 
   body-max-line-length:
+    message: a line of the body is longer than {data.body_max_line_length} characters
     why: Git does not wrap a message, so long lines run off the screen.
     when: not generated
     require:
@@ -110,6 +120,7 @@ rules:
     fix: wrap the body at {data.body_max_line_length} characters
 
   footer-leading-blank:
+    message: there is no blank line before the footer
     why: Tools look for breaking changes and issue numbers in a paragraph of their own.
     severity: advise
     when: not generated and has(commit.footer)
@@ -117,6 +128,7 @@ rules:
     fix: add a blank line before line {lines(commit.footer)[0].number}, where the footer starts
 
   footer-max-line-length:
+    message: a line of the footer is longer than {data.footer_max_line_length} characters
     why: Git does not wrap a message, so long lines run off the screen.
     when: not generated
     require:

@@ -8,6 +8,7 @@ settings:
 
 rules:
   signed-off:
+    message: the commit is not signed off by its author
     why: The sign-off is the author's statement that they have the right to contribute this work.
     when: not commit.is_merge
     require:

@@ -12,6 +12,7 @@ settings:
 
 rules:
   conflict-markers:
+    message: the file holds conflict markers
     why: A conflict marker means that a merge was left half done.
     each: file
     # The content of a larger file cannot be read, and `large-files` answers for it.
@@ -22,6 +23,7 @@ rules:
     fix: finish the merge in {file.path}, and remove the marker lines
 
   large-files:
+    message: the file is larger than {data.max_bytes} bytes
     why: Every clone carries a large file for good, even after it is deleted.
     each: file
     when: not glob(file.path, data.exclude)
@@ -29,6 +31,7 @@ rules:
     fix: keep {file.path} in Git LFS or outside the repository, or list it in this pack's `exclude`
 
   case-conflicts:
+    message: the name differs from another only by letter case
     why: On macOS and Windows, names that differ only by letter case are one name, so a checkout loses a file.
     each: file
     existing: allow

@@ -26,6 +26,7 @@ documents:
 
 rules:
   referential-integrity:
+    message: a premise or the conclusion does not exist
     why: A step whose premises or conclusion are gone can no longer be checked.
     each: inference
     require:
@@ -37,12 +38,14 @@ rules:
     fix: give each premise as a file's path or a step's id, and the conclusion as a file's path
 
   confidence-bounds:
+    message: confidence is not between 0 and 1
     why: Confidence is a probability.
     each: inference
     require: 0 <= doc.confidence <= 1
     fix: set confidence to a number from 0 to 1
 
   supersession-chain:
+    message: superseded_by does not lead to a current step with the same conclusion
     why: A reader who finds an outdated step must be led to the one that now supports the same conclusion.
     each: inference
     when: has(doc.superseded_by)
@@ -55,6 +58,7 @@ rules:
     fix: set superseded_by to a later step with the same conclusion
 
   changed-premise:
+    message: recorded conclusions rest on this file
     why: A conclusion may no longer follow once something that it rests on has changed.
     each: file
     severity: advise

@@ -18,6 +18,7 @@ settings:
 
 rules:
   updated:
+    message: "{file.name} changed, and its lockfile did not"
     why: Installs follow the lockfile, so a dependency that is changed only in the manifest is not the one that runs.
     each: branch
     severity: confirm
@@ -33,6 +34,7 @@ rules:
     fix: run the package manager's install or lock command, and commit the lockfile
 
   kept:
+    message: a lockfile is deleted
     why: Without its lockfile, every install may pick different versions.
     each: file
     when: file.status == "deleted"

@@ -13,6 +13,7 @@ settings:
 
 rules:
   unchanged:
+    message: a migration that is on the target is {file.status}
     why: Databases that have run a migration never run it again, so an edit leaves them different from new ones.
     each: file
     when: has(file.old_path) and glob(file.old_path, data.paths)

@@ -18,6 +18,7 @@ settings:
 
 rules:
   owner-approval:
+    message: a change to the gate needs an owner's approval
     why: Whoever can change the gate can get anything through it, so such a change needs a second person.
     each: branch
     when: changed(data.paths + data.also)

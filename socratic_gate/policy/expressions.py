@@ -86,7 +86,8 @@ class Expression:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return ast.parse(text[indent:], mode="eval").body
+                # Strings are read from the source by our own rules, so Python's escapes must not refuse them.
+                return ast.parse(re.sub(r"\\[xuUN]", r"\\_", text[indent:]), mode="eval").body
         except (RecursionError, MemoryError):
             raise TextError(f"this expression is nested past the limit of {MAX_DEPTH} levels") from None
         except (SyntaxError, ValueError) as problem:

@@ -15,7 +15,7 @@ from socratic_gate.syntax.yaml_reader import read_yaml
 
 MAX_BYTES = 2 * 1024 * 1024
 
-_RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "fix")
+_RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "message", "fix")
 
 
 class PolicyFile:

@@ -98,6 +98,7 @@ RULE = {
     "severity": SEVERITY,
     "on_unknown": Key(choice("advise", "block"), "`advise`: an unknown result is reported but does not block."),
     "existing": EXISTING,
+    "message": Key(TEXT, "The first line of a failure. Each `{expression}` is filled in."),
     "fix": Key(TEXT, "Your own advice. Each `{expression}` is filled in."),
 }
 

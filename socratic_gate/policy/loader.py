@@ -293,8 +293,8 @@ class Loader:
                 "at": at,
                 "children": [conditions.tree(written["forbid"])],
             }
-        if "fix" in written:
-            rule["fix"] = conditions.template(written.at("fix"))
+        for key in written.keys() & {"message", "fix"}:
+            rule[key] = conditions.template(written.at(key))
             self.read |= conditions.fix_reads
         self.size = conditions.size
         return rule
