@@ -98,6 +98,17 @@ def test_a_file_written_between_calls_is_seen(agent, project):
     assert [each["rule"] for each in agent("gate_check_write", **write)["findings"]] == ["adr.unique"]
 
 
+def test_the_index_of_many_ids_follows_each_commit(agent, project):
+    def clashes(number):
+        report = agent("gate_check_write", path="adr/new.md", content=NEW.replace("2", str(number)))
+        return [each["rule"] for each in report["findings"]] == ["adr.unique"]
+
+    project.commit({f"adr/{n}.md": NEW.replace("2", str(n)) for n in range(2, 100)})
+    assert [clashes(n) for n in (50, 100, 51)] == [True, False, True]
+    project.commit({"adr/50.md": None, "adr/100.md": NEW.replace("2", "100")})
+    assert [clashes(n) for n in (50, 100, 51)] == [False, True, True]
+
+
 def test_rules_for_gives_fields_and_moves(agent):
     old, new = (agent("gate_rules_for", path=path) for path in ("adr/1.md", "adr/2.md"))
     assert (old["lifecycle"]["moves"], new["lifecycle"]["moves"]) == (["superseded"], ["proposed"])

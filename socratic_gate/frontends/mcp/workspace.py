@@ -2,20 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.git import Git
-from socratic_gate.evidence.objects import Objects
 from socratic_gate.frontends.agents.edits import locate
-from socratic_gate.gate.check import MODES, Options
+from socratic_gate.gate.check import MODES, Case, Options
 from socratic_gate.gate.writes import Desk
+from socratic_gate.policy.model import Policy
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.canon import Canon
+
+
+class _HeldCatalogs(Cache):
+    """Spares each call parsing the index of ids. A catalog names its tree, so an old one is brought up to date."""
+
+    _MOST = 16
+
+    def __init__(self, git_dir: str) -> None:
+        super().__init__(git_dir)
+        self._held: dict[str, Any] = {}
+
+    def load(self, kind: str, key: str) -> Any:
+        if kind != "catalog":
+            return super().load(kind, key)
+        if self._held.get(key) is None:
+            if len(self._held) >= self._MOST:
+                self._held.clear()
+            self._held[key] = super().load(kind, key)
+        return self._held[key]
+
+    def save(self, kind: str, key: str, value: Any) -> None:
+        self._held.pop(key, None)
+        super().save(kind, key, value)
+
+
+class _WarmDesk(Desk):
+    def __init__(self, git: Git, options: Options, last: _WarmDesk | None) -> None:
+        """Objects never change, so those that the last desk read are kept. HEAD and the disk are read afresh."""
+        if last and (last.git.common_dir, last.git.hash_name) != (git.common_dir, git.hash_name):
+            last = None
+        super().__init__(git, options, last.objects if last else None)
+        self.objects.git = git
+        self.cache: Cache = last.cache if last else _HeldCatalogs(git.common_dir)
+
+    def case(self, policy: Policy, files: Mapping[str, bytes | None], renames: Mapping[str, str]) -> Case:
+        case = super().case(policy, files, renames)
+        case.world.library.cache = self.cache
+        return case
 
 
 class Workspace:
@@ -24,7 +63,7 @@ class Workspace:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._turn = Lock()
-        self._objects: Objects | None = None
+        self._last: _WarmDesk | None = None
 
     @contextmanager
     def git(self) -> Iterator[Git]:
@@ -34,13 +73,12 @@ class Workspace:
 
     @contextmanager
     def desk(self) -> Iterator[Desk]:
-        """Objects never change, so those read by earlier calls are kept. HEAD and the disk are read afresh."""
         with self.git() as git:
-            kept, self._objects = self._objects, None
-            objects = kept if kept and kept.git.hash_name == git.hash_name else Objects(git)
-            objects.git = git
-            yield Desk(git, self.options, objects)
-            self._objects = objects
+            # A call that fails leaves nothing for the next.
+            last, self._last = self._last, None
+            desk = _WarmDesk(git, self.options, last)
+            yield desk
+            self._last = desk
 
     @contextmanager
     def canon(self) -> Iterator[Canon]:
