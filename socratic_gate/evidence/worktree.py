@@ -5,12 +5,14 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import lazy
-from socratic_gate.evidence.git import MAX_CONTENT, to_text
+from socratic_gate.evidence.git import MAX_CONTENT, Git, to_text
 from socratic_gate.evidence.objects import LINK, Entry, Objects, Snapshot
 
 
@@ -53,10 +55,36 @@ def entry_on_disk(objects: Objects, path: str, read_now: bool) -> Entry | None:
     return mode, oid
 
 
+class Listing:
+    """The paths at which the disk differs from HEAD. Git has to look at every file, so it is asked once."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._paths: list[str] | None = None
+        self._asking = threading.Lock()
+
+    def start(self) -> None:
+        """Ask now, while other work goes on. A failure is met again by whoever needs the answer."""
+
+        def ask() -> None:
+            with suppress(GateError):
+                self.paths()
+
+        threading.Thread(target=ask, daemon=True).start()
+
+    def paths(self) -> list[str]:
+        with self._asking:
+            if self._paths is None:
+                options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+                self._paths = [row[3:] for row in to_text(self._git.run("status", *options)).split("\0")[:-1]]
+            return self._paths
+
+
 class Worktree(Snapshot):
     """HEAD's tree under the changes on disk, and `edits` over those. The disk is listed only if a rule needs it."""
 
-    def __init__(self, objects: Objects, tree: str, edits: Mapping[str, Entry | None]) -> None:
+    def __init__(self, objects: Objects, tree: str, edits: Mapping[str, Entry | None], listing: Listing) -> None:
+        self.listing = listing
         self.objects = objects
         self.tree = tree
         self.edits = edits
@@ -66,6 +94,5 @@ class Worktree(Snapshot):
 
     @lazy
     def overlay(self) -> Mapping[str, Entry | None]:
-        options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-        paths = [row[3:] for row in to_text(self.objects.git.run("status", *options)).split("\0")[:-1]]
+        paths = self.listing.paths()
         return {**{path: entry_on_disk(self.objects, path, read_now=False) for path in paths}, **self.edits}

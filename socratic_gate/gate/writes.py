@@ -13,7 +13,7 @@ from socratic_gate.evidence.history import Branch, find_target, merge_base, tree
 from socratic_gate.evidence.library import Library
 from socratic_gate.evidence.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.tools import Tool
-from socratic_gate.evidence.worktree import Worktree, blob_of, entry_on_disk
+from socratic_gate.evidence.worktree import Listing, Worktree, blob_of, entry_on_disk
 from socratic_gate.gate.check import Case, NoPolicy, Options, cache_of, stored_source, target_policy
 from socratic_gate.gate.proposals import Index, Proposal
 from socratic_gate.gate.results import Report, combined
@@ -127,6 +127,10 @@ class Desk:
         self, library: Library, policy: Policy, files: Mapping[str, bytes | None], renames: Mapping[str, str]
     ) -> Proposal:
         git, objects, parents = self.git, self.objects, [self.head] if self.head else []
+        listing = Listing(git)
+        linked = [policy.types.get(rule.each) for rule in policy.rules if "others" in rule.reads]
+        if any(type and type.globs.match(path) for type in set(linked) for path in files):
+            listing.start()
         target = find_target(git, policy.target)
         since = target.oid if target else self.head
         base = Snapshot(objects, tree_of(git, since and merge_base(git, since, parents)))
@@ -148,7 +152,7 @@ class Desk:
                 for path, entry in entries.items()
                 if (path in moved or entry != base.file(path)) and not (entry is None and path in moved.values())
             ]
-            return Change(library, base, Worktree(objects, head_tree, entries), deltas)
+            return Change(library, base, Worktree(objects, head_tree, entries, listing), deltas)
 
         branch = Branch(git, target, since, parents, Commit(git, parents, None))
         proposal = Proposal(_WRITE, branch, change(then, renames))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from time import monotonic
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _CHAINS = ("list", "pipeline", "negated_command")
 # Recovering from errors can take the parser quadratic time, so it is fed in pieces and against the clock.
 _PIECE = 256
 _MAX_SECONDS = 5
+_HERE_DOCUMENT = rb"""(?<!<)<<(-?)[ \t]*+(['"]?)(\w++)\2(?=[\s;&|<>)])"""
 _ANSI_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|c.|.)"
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
@@ -39,6 +41,8 @@ class SimpleCommand(NamedTuple):
 
 # What a command takes from those around it. Its words are ones that stood after a redirection.
 _ALONE = SimpleCommand(())
+# Marks a here-document that is read on its own for its substitutions, and must not be taken apart again.
+_EXPANDED = SimpleCommand((), stdin="")
 
 
 def simple_commands(line: str) -> list[SimpleCommand]:
@@ -58,6 +62,8 @@ class _Reader:
         self.scripts = deque([(line, _ALONE)])
         self.found: list[SimpleCommand] = []
         self.source = b""
+        # Where in the source a here-document has been written as a redirection.
+        self.inlined: set[int] = set()
         self.deadline = monotonic() + _MAX_SECONDS
         # Each level of nesting reads the text inside it again.
         self.allowance = 40 * len(line) + 100_000
@@ -69,15 +75,46 @@ class _Reader:
 
     def read(self, script: str, outer: SimpleCommand) -> None:
         self.spend(len(script))
-        self.source = source = script.encode("utf-8", "replace") + b"\n"
+        self.inlined = set()
+        root = self.parse(script.encode("utf-8", "replace") + b"\n")
+        if root.has_error and outer is not _EXPANDED:
+            root = self.parse_inlined() or root
+        if root.has_error or "\0" in script:
+            raise GateError("it is not valid shell, or uses a form that the parser lacks")
+        waiting = [(root, outer)]
+        while waiting:
+            waiting += reversed(list(self.visit(*waiting.pop())))
+
+    def parse(self, source: bytes) -> Node:
+        self.source = source
         tree = self.parser.parse(lambda at, _: source[at : at + _PIECE] if monotonic() < self.deadline else b"")
         if monotonic() >= self.deadline:
             raise GateError("it takes too long to read")
-        if tree.root_node.has_error or "\0" in script:
-            raise GateError("it is not valid shell, or uses a form that the parser lacks")
-        waiting = [(tree.root_node, outer)]
-        while waiting:
-            waiting += reversed(list(self.visit(*waiting.pop())))
+        return tree.root_node
+
+    def parse_inlined(self) -> Node | None:
+        """The grammar fails on much that may follow `<<EOF` on its line, such as `2>&1 | tail` or `; ls`.
+
+        So each here-document is tried again as `<'its text'`.
+        """
+        source, places = bytearray(), self.inlined
+        rows = iter(self.source.splitlines(keepends=True))
+        for row in rows:
+            copied = 0
+            for match in re.finditer(_HERE_DOCUMENT, row):
+                tabs, quote, end = b"\t" * len(match[1]), match[2], match[3] + b"\n"
+                body = b"".join(takewhile(end.__ne__, (each.lstrip(tabs) for each in rows)))
+                source += row[copied : match.start()]
+                places.add(len(source))
+                source += b"<'" + body.replace(b"'", b"'\\''") + b"'"
+                copied = match.end()
+                if not quote and (b"$(" in body or b"`" in body):
+                    self.scripts.append(((b": <<" + end + body + end).decode("utf-8", "replace"), _EXPANDED))
+            source += row[copied:]
+        root = self.parse(bytes(source))
+        # What looked like a here-document may have been inside quotes or a comment.
+        found = (root.descendant_for_byte_range(at, at + 1) for at in places)
+        return root if places and all(node and node.type == "<" for node in found) else None
 
     def visit(self, node: Node, outer: SimpleCommand) -> Iterator[tuple[Node, SimpleCommand]]:
         """Note what this node runs, and give the nodes to visit next."""
@@ -165,7 +202,9 @@ class _Reader:
                 targets = self.words(node.children_by_field_name("destination"))
                 if targets and not operator.endswith("-"):
                     target = targets.pop(0)
-                    if ">" in operator and not (operator == ">&" and target.removesuffix("-").isdigit()):
+                    if node.start_byte in self.inlined:
+                        stdin = target
+                    elif ">" in operator and not (operator == ">&" and target.removesuffix("-").isdigit()):
                         outputs.append(target)
                 words += targets
         return SimpleCommand([*words, *(outer.words or ())], outer.assignments, outputs, stdin)
@@ -173,17 +212,17 @@ class _Reader:
     def words(self, nodes: Sequence[Node]) -> list[str]:
         """The grammar ends a word at an escaped space or line end, so such pieces are joined again."""
         words: list[list[str]] = []
-        end = None
+        last: Node | None = None
         for node in nodes:
-            gap = " " if end is None else self.between(end, node.start_byte)
+            gap = " " if last is None else self.between(last.end_byte, node.start_byte)
             if re.sub(r"(?s)\\.", "", gap):
                 words.append([])
-            elif words[-1] == ["$"] and node.type == "string":
-                words[-1].clear()
+            elif last and (last.type, node.type) == ("$", "string"):
+                words[-1].pop()
             else:
                 words[-1].append(_unescaped(gap))
             words[-1].append(self.unquoted(node))
-            end = node.end_byte
+            last = node
         return ["".join(pieces) for pieces in words]
 
     def unquoted(self, node: Node) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
+# These may follow `time`, which the grammar takes for a program.
+_KEYWORDS = ("!", "{")
 
 
 class _Wrapper(NamedTuple):
@@ -64,9 +66,11 @@ def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
 
         return Inner(script=f"env {split} {join(words[at:])}")
     at = start = at + wrapper.operands
-    while at < len(words) and (words[at] == "!" or words[at].partition("=")[0].isidentifier() and "=" in words[at]):
+    while at < len(words) and (
+        words[at] in _KEYWORDS or words[at].partition("=")[0].isidentifier() and "=" in words[at]
+    ):
         at += 1
-    return Inner(words[at:], [word for word in words[start:at] if word != "!"]) if at < len(words) else None
+    return Inner(words[at:], [word for word in words[start:at] if word not in _KEYWORDS]) if at < len(words) else None
 
 
 def _options(words: Sequence[str], wrapper: _Wrapper) -> tuple[dict[str, str], int]:
@@ -88,6 +92,9 @@ def _options(words: Sequence[str], wrapper: _Wrapper) -> tuple[dict[str, str], i
             takes_next = bool(name) and not value
         options[name] = "".join(words[at : at + 1]) if takes_next else value
         at += takes_next
+        if name in ("S", "split-string") and wrapper is _WRAPPERS["env"]:
+            # Its value holds the command, which takes the words that follow.
+            break
     return options, at
 
 

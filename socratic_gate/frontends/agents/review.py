@@ -18,8 +18,8 @@ from socratic_gate.gate.writes import Desk
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
 _STOP = (
-    "socratic-gate: the working tree breaks the repository's policy, and a commit would be blocked. Mend what you "
-    "changed. If you did not make one of these changes, leave it alone and report it to the person."
+    "socratic-gate: the working tree breaks the repository's policy. Mend what you changed. "
+    "If you did not make one of these changes, leave it alone and report it to the person."
 )
 
 
