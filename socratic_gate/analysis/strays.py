@@ -16,7 +16,7 @@ _LOOKALIKES = (
 # In YAML only at the top level: a GitLab job has `rules` too.
 _MARKS = ("rules:", "documents:", "use:", "[rules", "[documents", 'socratic("')
 _JSON_MARKS = ('"rules"', '"documents"', '"use"')
-_NOT_POLICY = (".md", ".rst", ".py", ".js", ".ts", ".rego")
+_NOT_POLICY = (".schema", ".md", ".rst", ".py", ".js", ".ts", ".rego")
 # A policy in an example or a fixture is its own project's.
 _OTHER_PROJECTS = {"examples", "tests", "fixtures", "testdata"}
 

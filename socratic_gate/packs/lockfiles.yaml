@@ -18,7 +18,7 @@ settings:
 
 rules:
   updated:
-    message: "{file.name} changed, and its lockfile did not"
+    message: a manifest changed, and its lockfile did not
     why: Installs follow the lockfile, so a dependency that is changed only in the manifest is not the one that runs.
     each: branch
     severity: confirm

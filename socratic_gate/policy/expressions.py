@@ -247,7 +247,8 @@ class Expression:
             raise self.mistake(node.func, "expressions have no methods", hint, len(node.func.attr))
         name = self.text_of(node.func)
         predicates = [*BUILTINS, *self.context.sections.get("plugins", ())]
-        if name in predicates and name not in FUNCTIONS:
+        # A plugin's name comes first, so that a function added later cannot change what a policy means.
+        if name in predicates:
             return self._predicate(node, name, depth), "boolean"
         if name not in FUNCTIONS or name == "predicate":
             hint = (

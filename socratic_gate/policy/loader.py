@@ -20,7 +20,7 @@ from socratic_gate.policy.programs import canon_spec, judge_spec, registered_nam
 from socratic_gate.policy.shapes import Record, items, key_mistake, mistake, record
 from socratic_gate.policy.sources import Source
 from socratic_gate.policy.trees import reads_of
-from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES
+from socratic_gate.policy.vocabulary import NAMES
 from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
@@ -233,7 +233,7 @@ class Loader:
         context = Context(None, self.types, self.constants, defined, {}, sections)
         for name, (node, file, holder) in self.named["define"].items():
             with file.blamed():
-                if name in NAMES or name in FUNCTIONS or name in ("data", "true", "false"):
+                if name in NAMES or name in ("data", "true", "false"):
                     raise key_mistake(holder, name, f'"{name}" is already a name in the language', "choose another")
                 conditions = Conditions(file, context)
                 conditions.expanding.append(name)
