@@ -1,11 +1,14 @@
-"""What a rule says, what governs a path, and how a change was judged: as data, for any renderer."""
+"""What a rule, a type or the policy says, what governs a path, and how a change was judged: as data."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.diffs import Delta
+from socratic_gate.evidence.documents import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.causes import facts_of
@@ -14,7 +17,7 @@ from socratic_gate.logic.tree import Connective, Node, Result
 from socratic_gate.logic.truth import Truth, combine, truth_name
 from socratic_gate.policy import lifecycle
 from socratic_gate.policy.checks import Check
-from socratic_gate.policy.model import Rule
+from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.scope import Scope
 from socratic_gate.policy.terms import Term, parts_of
 from socratic_gate.policy.trees import Leaf, Loop
@@ -39,17 +42,89 @@ def explain_rule(rule: Rule) -> Data:
 
 
 def _written(node: Node) -> Data:
+    return {**_node(node), "children": [_written(each) for each in node.children]}
+
+
+def _node(node: Node) -> Data:
+    data: Data = {"op": node.op, "text": node.text, "at": node.at}
+    if isinstance(node, Check):
+        data["in_words"] = True
+    elif isinstance(node, Leaf | Loop) and (constants := dict(_constants(node.term))):
+        data["constants"] = constants
+    return data
+
+
+def _constants(term: Term) -> Iterator[tuple[str, Any]]:
+    """The settings and `data` that a term names, with their values."""
+    if term[0] == "const" and len(term) == 3:
+        yield term[2], to_json(term[1], whole=True)
+    for part in parts_of(term):
+        yield from _constants(part)
+
+
+def explain_type(policy: Policy, type: DocumentType) -> Data:
+    rules = [rule for rule in policy.rules if rule.each == type.name]
+    checks = [node for rule in rules for node in rule.tree.walk() if isinstance(node, Check)]
     return {
-        "op": node.op,
-        "text": node.text,
-        "at": node.at,
-        "children": [_written(each) for each in node.children],
+        "kind": "type",
+        "type": type.name,
+        "paths": type.spec["paths"],
+        "format": type.format,
+        "id": type.id and type.id.name,
+        "fields": {
+            field.name: {key: value for key, value in field.spec.items() if key not in ("implicit", "spellings")}
+            for field in type.fields.values()
+        },
+        **{key: any(check.tree["check"] == key for check in checks) for key in ("closed", "ordered")},
+        "sections": [check.tree["title"] for check in checks if check.tree["check"] == "section"],
+        "lifecycle": _whole_lifecycle(type),
+        "rules": [summary(rule) for rule in rules],
     }
+
+
+def _whole_lifecycle(type: DocumentType) -> Data | None:
+    """`start` and `moves` are None where the policy allows any."""
+    if not type.lifecycle:
+        return None
+    name, start, moves = type.lifecycle["field"], type.lifecycle.get("start"), type.lifecycle.get("moves")
+    frozen = type.lifecycle.get("frozen", [])
+    named = [state for was, targets in (moves or {}).items() for state in (was, *targets)]
+    states = [*(start or ()), *type.fields[field_key(name)].spec.get("one_of", ()), *named, *frozen]
+    return {"field": name, "states": list(dict.fromkeys(states)), "start": start, "moves": moves, "frozen": frozen}
+
+
+def explain_policy(policy: Policy, name: str, today: date) -> Data:
+    from socratic_gate.policy.packs import open_pack
+    from socratic_gate.syntax.nodes import Node as Written
+
+    packs: dict[str, list[str]] = {}
+    for rule in policy.data["rules"]:
+        if "pack" in rule:
+            packs.setdefault(rule["pack"], []).append(rule["id"])
+    return {
+        "kind": "policy",
+        "name": name,
+        "hash": policy.hash,
+        "target": policy.target,
+        "types": [explain_type(policy, type) for type in policy.types.values()],
+        "rules": [{**explain_rule(rule), "declared": _is_declared(rule)} for rule in policy.rules],
+        "off": [rule["id"] for rule in policy.data["rules"] if rule["severity"] == "off"],
+        "waivers": [{**waiver, "expired": waiver["expires"] < str(today)} for waiver in policy.data["waivers"]],
+        "packs": [
+            {"pack": pack, "about": open_pack(Written(pack, 1, 1)).written["about"], "rules": rules}
+            for pack, rules in packs.items()
+        ],
+    }
+
+
+def _is_declared(rule: Rule) -> bool:
+    """Whether the rule comes of a document type's own keys."""
+    return any(isinstance(node, Check) for node in rule.tree.walk())
 
 
 def evaluated(result: Result) -> Data:
     node = result.node
-    data = {"op": node.op, "text": node.text, "at": node.at, "truth": truth_name(result.truth)}
+    data = {**_node(node), "truth": truth_name(result.truth)}
     evidence = facts_of(result) if result.is_leaf or result.evidence else {}
     if isinstance(node, Check) and result.truth is not None:
         doc = result.scope.file.doc
@@ -96,18 +171,9 @@ def explain_path(case: Case, path: str) -> Data:
     data: Data = {"kind": "path", "path": path, "exists": entry is not None, "type": None, "fields": {}}
     if types:
         type = types[0]
-        fields = {
-            field.name: {k: v for k, v in field.spec.items() if k not in ("implicit", "spellings")}
-            for field in type.fields.values()
-        }
-        sections = [
-            node.tree["title"]
-            for rule in governing
-            if rule.id == f"{type.name}.sections"
-            for node in rule.tree.walk()
-            if isinstance(node, Check)
-        ]
-        data.update(type=type.name, fields=fields, sections=sections)
+        whole_type = explain_type(case.policy, type)
+        data.update({key: whole_type[key] for key in ("type", "fields", "sections")})
+        data["type_lifecycle"] = whole_type["lifecycle"]
         if type.lifecycle:
             paired = next((file for file in whole.documents(type) if file.path == path), None)
             data["lifecycle"] = _states(paired or File(library, Delta(path, entry, path, old), type))

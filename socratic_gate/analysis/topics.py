@@ -1,10 +1,18 @@
-"""Works out whether a word names a rule, a path or a commit, and explains that."""
+"""Works out whether a word names a rule, a document type, a path or a commit, and explains that."""
 
 from __future__ import annotations
 
 import os
+from datetime import UTC, datetime
 
-from socratic_gate.analysis.explain import Data, explain_change, explain_path, explain_rule
+from socratic_gate.analysis.explain import (
+    Data,
+    explain_change,
+    explain_path,
+    explain_policy,
+    explain_rule,
+    explain_type,
+)
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git import Git
 from socratic_gate.evidence.history import resolve
@@ -34,6 +42,11 @@ def path_in(git: Git, path: str, start: str = ".") -> str:
     return os.path.relpath(real, git.top).replace(os.sep, "/")
 
 
+def explain_whole(git: Git, options: Options) -> Data:
+    policy = working_policy(git, options.policy)
+    return explain_policy(policy, os.path.basename(git.top), (options.now or datetime.now(UTC)).date())
+
+
 def explain(
     git: Git, topic: str | None, mode: str | None, message: str | None, options: Options, start: str = "."
 ) -> Data:
@@ -47,11 +60,13 @@ def explain(
     policy = working_policy(git, options.policy) if git.has_worktree else None
     if policy and (rule := find_rule(policy, topic)):
         return explain_rule(rule)
+    if policy and topic in policy.types:
+        return explain_type(policy, policy.types[topic])
     on_disk = os.path.lexists(os.path.join(start, topic))
     if not on_disk and (oid := resolve(git, topic)) or (".." in topic and "../" not in topic):
         with open_case(git, topic if ".." in topic else f"{oid}^..{oid}", None, options) as case:
             return explain_change(case)
-    hint = nearest(topic, [rule.id for rule in policy.rules] if policy else [])
+    hint = nearest(topic, [*(rule.id for rule in policy.rules), *policy.types] if policy else [])
     if not on_disk and "/" not in topic and ("." not in topic or hint.startswith("did you mean")):
         raise GateError(f'"{topic}" is no rule, file or commit', f"{hint}\nfor a file yet to be written, say ./{topic}")
     with open_case(git, "worktree", None, options) as case:

@@ -16,7 +16,21 @@ _OUTCOME_STYLES = {"pass": "green", "fail": "red", "unknown": "yellow"}
 
 
 def explanation_lines(data: Data, width: int) -> list[Line]:
-    return list({"rule": _rule, "path": _path, "change": _change}[data["kind"]](data, width))
+    return list({"rule": _rule, "type": _type, "path": _path, "change": _change}[data["kind"]](data, width))
+
+
+def facts_text(node: Data) -> str:
+    evidence = {key: value for key, value in node.get("evidence", {}).items() if key != "unknown"}
+    return "; ".join(str(value) if key == "reason" else f"{key} = {quote(value)}" for key, value in evidence.items())
+
+
+def role_of(node: Data, n: int) -> str:
+    """What the nth child is to its parent, where their order matters."""
+    return "" if node["op"] != "implies" else "then" if n else "when" if node["text"] == "when" else "if"
+
+
+def subject_of(rule: Data) -> str:
+    return str(rule["path"] or (f"commit {rule['commit'][:10]}" if rule["commit"] else f"this {rule['each']}"))
 
 
 def tree_lines(node: Data, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
@@ -26,14 +40,12 @@ def tree_lines(node: Data, lead: str = "  ", under: str = "  ", role: str = "") 
         line.append((f"[{node['truth']}{opinion}] ", _TRUTH_STYLES[node["truth"]]))
     implies = node["op"] == "implies"
     line.append(("implies" if implies else node["text"], "bold" if node["children"] else ""))
-    evidence = {key: value for key, value in node.get("evidence", {}).items() if key != "unknown"}
-    facts = [value if key == "reason" else f"{key} = {quote(value)}" for key, value in evidence.items()]
-    yield [*line, (f"  ({'; '.join(map(str, facts))})" * bool(facts), "dim")]
-    roles = ("when ", "then ") if node["text"] == "when" else ("if ", "then ")
+    facts = facts_text(node)
+    yield [*line, (f"  ({facts})" * bool(facts), "dim")]
     for n, child in enumerate(node["children"]):
         is_last = n == len(node["children"]) - 1
         branch, stem = ("`- ", "   ") if is_last else ("|- ", "|  ")
-        yield from tree_lines(child, under + branch, under + stem, roles[n] if implies else "")
+        yield from tree_lines(child, under + branch, under + stem, f"{role_of(node, n)} " if implies else "")
 
 
 def _rule(data: Data, width: int) -> Iterator[Line]:
@@ -62,6 +74,26 @@ def _path(data: Data, width: int) -> Iterator[Line]:
         yield [("may move to: " if states["on_target"] else "may start as: ", "bold"), (options, "")]
         if states["frozen"]:
             yield [("frozen: ", "bold"), ("it cannot be deleted, and its body cannot change", "")]
+    yield from _demands(data, width)
+
+
+def _type(data: Data, width: int) -> Iterator[Line]:
+    yield [(data["type"], "bold"), (f" is the type of the documents in {', '.join(data['paths'])}", "")]
+    if data["id"]:
+        yield [("identified by: ", "bold"), (data["id"], "")]
+    if cycle := data["lifecycle"]:
+        yield from ([], [(f"lifecycle of {cycle['field']}", "bold")])
+        yield from labelled("  starts as ", either(cycle["start"] or ["any state"]), width)
+        for state in cycle["states"]:
+            yield from labelled(f"  {state}{' (frozen)' * (state in cycle['frozen'])} -> ", onward(cycle, state), width)
+    yield from _demands(data, width)
+
+
+def onward(cycle: Data, state: str) -> str:
+    return "any state" if cycle["moves"] is None else either(cycle["moves"].get(state) or ["no other state"])
+
+
+def _demands(data: Data, width: int) -> Iterator[Line]:
     if data["fields"]:
         yield from ([], [("fields", "bold")])
     for name, spec in data["fields"].items():
@@ -81,9 +113,8 @@ def _path(data: Data, width: int) -> Iterator[Line]:
 
 def _change(data: Data, width: int) -> Iterator[Line]:
     for rule in data["rules"]:
-        subject = rule["path"] or (f"commit {rule['commit'][:10]}" if rule["commit"] else f"this {rule['each']}")
         style = _OUTCOME_STYLES.get(rule["outcome"], "dim")
-        yield [(rule["outcome"], f"bold {style}"), (f" {rule['rule']}", "bold"), (f" on {subject}", "")]
+        yield [(rule["outcome"], f"bold {style}"), (f" {rule['rule']}", "bold"), (f" on {subject_of(rule)}", "")]
         yield from tree_lines(rule["tree"])
         yield []
     if data["not_applying"]:

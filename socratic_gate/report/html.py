@@ -1,0 +1,246 @@
+"""Explanations as one page of HTML that needs no script and no network."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import quote
+
+from socratic_gate.evidence.fields import FIELD_TYPES
+from socratic_gate.report.explanations import Data, facts_text, onward, role_of, subject_of
+from socratic_gate.report.lifecycle_svg import in_order, picture
+from socratic_gate.report.prose import Prose, code, escape, series
+
+_SUBJECTS = {
+    "commit": "Each commit",
+    "branch": "Each branch",
+    "file": "Each changed file",
+    "push": "Each push",
+    "tool": "Each command that an agent runs",
+}
+_SEVERITIES = {
+    "block": "stops the change",
+    "confirm": "stops it until the author acknowledges it",
+    "advise": "is reported in full, and stops nothing",
+    "note": "is mentioned in one line",
+    "log": "is shown only on request",
+}
+_JOINS = {
+    "and": ("all of these:", "not all of these:"),
+    "or": ("at least one of these:", "none of these:"),
+    "exactly_one": ("exactly one of these:", "none or several of these:"),
+    "agree": ("these agree, and hold:", "these agree, and do not hold:"),
+}
+_LIMITS = {
+    "pattern": "matches {}",
+    "max_length": "at most {} characters",
+    "split": "cut at {}",
+    "extract": "the part that matches {}",
+    "refers_to": "the id of an existing {}",
+}
+
+
+def page(data: Data) -> str:
+    kind = data["kind"]
+    title = f"The rules of {data['name']}" if kind == "policy" else data.get(kind, "How the change was judged")
+    body = _rule(data) if kind == "rule" else {"policy": _policy, "change": _change}.get(kind, _document)(data)
+    with open(os.path.join(os.path.dirname(__file__), "page.css"), encoding="utf-8") as stream:
+        style = stream.read()
+    lines = [
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
+        f"<title>{escape(title)}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<main>\n<h1>{escape(title)}</h1>",
+        *body,
+        "</main>\n</body>\n</html>\n",
+    ]
+    # In ASCII, the page survives a redirection in any locale.
+    return "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _badge(word: str) -> str:
+    return f'<span class="badge {escape(word)}">{escape(word)}</span>'
+
+
+def _anchor(rule: str) -> str:
+    return "rule-" + quote(rule, safe="", errors="replace").replace("%", "~")
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    yield f"<table><thead><tr>{''.join(f'<th>{head}</th>' for head in heads)}</tr></thead><tbody>"
+    yield from (f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    yield "</tbody></table>"
+
+
+def _policy(data: Data) -> Iterator[str]:
+    rules = data["rules"]
+    parts: list[tuple[str, Iterable[str]]] = [
+        (f"{escape(type['type'])} documents", _type_and_rules(type, rules, f"type{n}"))
+        for n, type in enumerate(data["types"])
+    ]
+    for each, heading in _SUBJECTS.items():
+        if lines := list(_rules([rule for rule in rules if rule["each"] == each])):
+            parts.append((heading, lines))
+    if data["waivers"]:
+        parts.append(("Waivers", _table(("Rule", "Files", "Reason", "Until"), map(_waiver, data["waivers"]))))
+    if data["packs"]:
+        rows = [(code(pack["pack"]), escape(pack["about"]), str(len(pack["rules"]))) for pack in data["packs"]]
+        parts.append(("Packs", _table(("Pack", "Purpose", "Rules"), rows)))
+    if data["off"]:
+        parts.append(("Switched off", [f"<p>{series(map(code, data['off']), 'and')}</p>"]))
+    target = f" on its way to {code(data['target'])}" if data["target"] else ""
+    yield f'<p class="lead">What socratic-gate asks of every change{target}: at commit, at push and in CI.</p>'
+    links = "".join(f'<a href="#part{n}">{heading}</a>' for n, (heading, _) in enumerate(parts))
+    yield f"<nav>{links}</nav>" * (len(parts) > 1)
+    used = {rule["severity"] for rule in rules}
+    meanings = [f"{_badge(word)} {meaning}" for word, meaning in _SEVERITIES.items() if word in used]
+    yield f'<p class="aside">A failure marked {"; ".join(meanings)}.</p>' if meanings else ""
+    for n, (heading, content) in enumerate(parts):
+        yield from (f'<section id="part{n}"><h2>{heading}</h2>', *content, "</section>")
+    made = code("socratic-gate explain --format html")
+    yield f"<footer>Made by {made} from the policy with the hash {code(data['hash'][:12])}.</footer>"
+
+
+def _waiver(waiver: Data) -> Sequence[str]:
+    paths = ", ".join(map(code, waiver.get("paths", ()))) or "all"
+    until = f"<time>{escape(waiver['expires'])}</time> {_badge('expired') * waiver['expired']}"
+    return code(waiver["rule"]), paths, escape(waiver["reason"]), until
+
+
+def _type_and_rules(type: Data, rules: list[Data], name: str) -> Iterator[str]:
+    own = [rule for rule in rules if rule["each"] == type["type"]]
+    yield from _layout(type, name)
+    # The tables above say what these demand, and a reason that several share is given once.
+    alike: dict[tuple[str, str, str], list[Data]] = {}
+    for rule in own:
+        if rule["declared"]:
+            why = rule["why"].replace(f"on {rule['rule'].partition('.field.')[2]} meaning", "on each field meaning")
+            alike.setdefault((why, rule["severity"], _leniency(rule)), []).append(rule)
+    yield "<h3>Rules</h3>" * bool(own)
+    for (why, severity, leniency), group in alike.items():
+        names = " ".join(f'<code id="{_anchor(rule["rule"])}">{escape(rule["rule"])}</code>' for rule in group)
+        yield f'<article><p class="names">{names} {_badge(severity)}</p><p>{escape(why)}</p>'
+        if len(group) == 1:
+            yield f'<ul class="tree">{_tree(group[0]["tree"], "require")}</ul>'
+        yield f'<p class="aside">{leniency}</p></article>'
+    yield from _rules([rule for rule in own if not rule["declared"]])
+
+
+def _document(data: Data) -> Iterator[str]:
+    if data["kind"] == "path":
+        kind = f"a document of type {code(data['type'])}" if data["type"] else "of no document type"
+        yield f'<p class="lead">This {"is" if data["exists"] else "would be"} {kind}.</p>'
+    yield from _layout(data, "type")
+    yield "<h3>Rules</h3>"
+    rows = [(code(rule["rule"]), _badge(rule["severity"]), escape(rule["why"])) for rule in data["rules"]]
+    yield from _table(("Rule", "Severity", "Why"), rows) if rows else ["<p>No rule governs it.</p>"]
+
+
+def _layout(data: Data, name: str) -> Iterator[str]:
+    if "paths" in data:
+        identity = f" No two have the same {code(data['id'])}." if data["id"] else ""
+        kept = series((code(path) for path in data["paths"] if path[0] != "!"), "and")
+        left_out = [code(path[1:]) for path in data["paths"] if path[0] == "!"]
+        yield f"<p>These are the files {kept}{f', except {series(left_out)}' * bool(left_out)}.{identity}</p>"
+    if data.get("sections"):
+        yield f"<p>Each has the sections {series(map(code, data['sections']), 'and')}.</p>"
+    if data["fields"]:
+        yield "<h3>Fields</h3>"
+        yield "<p>No other field is allowed.</p>" * data.get("closed", False)
+        yield "<p>They stand in this order.</p>" * data.get("ordered", False)
+        rows = [(code(key), "yes" * ("required" in spec), _value(spec)) for key, spec in data["fields"].items()]
+        yield from _table(("Field", "Required", "Value"), rows)
+    if cycle := data.get("type_lifecycle" if data["kind"] == "path" else "lifecycle"):
+        yield f'<h3>Lifecycle of {escape(cycle["field"])}</h3><div class="pair">'
+        yield picture(cycle, name, data["lifecycle"].get("state"))
+        start = series(map(code, cycle["start"])) if cycle["start"] else "any state"
+        yield f"<div><p>A new document starts as {start}.</p>"
+        yield from _table(
+            ("From", "May move to"), [(code(each), escape(onward(cycle, each))) for each in in_order(cycle)]
+        )
+        if cycle["frozen"]:
+            yield f"<p>Once {series(map(code, cycle['frozen']))}, it cannot be deleted, and its body cannot change.</p>"
+        yield "</div></div>"
+
+
+def _value(spec: Data) -> str:
+    kind = spec.get("type", "text")
+    parts = ["a list"] * ("list" in spec)
+    if "one_of" in spec:
+        parts.append(series(map(code, spec["one_of"])))
+    elif kind != "text":
+        parts.append(FIELD_TYPES[kind].wanted)
+    if "date_format" in spec:
+        parts.append(f"written as {series(map(code, spec['date_format']))}")
+    parts += [words.format(code(spec[key])) for key, words in _LIMITS.items() if key in spec]
+    parts += ["in any letter case"] * ("ignore_case" in spec)
+    text = ", ".join(parts) or "any"
+    return text.replace("a list, ", "a list; each item: ", 1)
+
+
+def _leniency(rule: Data) -> str:
+    old = "A failure that a file already had does not block. " * ("existing" in rule)
+    return old + "An unknown result does not block. " * ("on_unknown" in rule)
+
+
+def _rules(rules: list[Data]) -> Iterator[str]:
+    shown: dict[str, str] = {}
+    for rule in rules:
+        yield from _rule(rule, shown)
+
+
+def _rule(rule: Data, shown: dict[str, str] | None = None) -> Iterator[str]:
+    """`shown` has the first rule to give each `when`. A pack's rules often share a long one."""
+    is_judged = "outcome" in rule
+    yield "<article>" if is_judged else f'<article id="{_anchor(rule["rule"])}">'
+    yield f"<h4>{escape(rule['rule'])} {_badge(rule['outcome' if is_judged else 'severity'])}</h4>"
+    if is_judged:
+        yield f'<p class="aside">on {escape(subject_of(rule))}</p>'
+    if rule["why"]:
+        yield f"<p>{escape(rule['why'])}</p>"
+    tree = rule["tree"]
+    if tree["op"] == "implies" and tree["text"] == "when":
+        when = _tree(tree["children"][0], "when")
+        if shown is not None and when.count("<li>") > 3 and shown.setdefault(when, rule["rule"]) != rule["rule"]:
+            link = f'<a href="#{_anchor(shown[when])}">{escape(shown[when])}</a>'
+            when = f'<li><b class="role">when</b> the same as for {link}</li>'
+        items = when + _tree(tree["children"][1], "require")
+    else:
+        items = _tree(tree, "require")
+    yield f'<ul class="tree">{items}</ul>'
+    yield f'<p class="aside">{_leniency(rule)}<span class="at">{escape(rule["at"])}</span></p></article>'
+
+
+def _tree(node: Data, role: str = "") -> str:
+    truth, is_certified = node.get("truth", ""), node.get("certified")
+    denied = False
+    while node["op"] == "not" and node["children"]:
+        node, denied = node["children"][0], not denied
+    lead = f'<b class="role">{role}</b> ' * bool(role)
+    if truth:
+        lead += _badge(truth) + " " + f"{_badge('opinion')} " * (truth != "unknown" and not is_certified)
+    facts = f' <span class="facts">{escape(facts_text(node))}</span>' * bool(facts_text(node))
+    below = "".join([_tree(child, role_of(node, n)) for n, child in enumerate(node["children"])])
+    return f"<li>{lead}{_words(node, denied)}{facts}{f'<ul>{below}</ul>' * bool(below)}</li>"
+
+
+def _words(node: Data, denied: bool) -> str:
+    text, constants = node["text"], node.get("constants", {})
+    quantifier, _, rest = text.partition(" ")
+    name, _, source = rest.partition(" in ")
+    if node["op"] in ("and", "or") and source:
+        how = {"every": ("each", "not every"), "some": ("some", "no")}[quantifier][denied]
+        return f"for {how} {code(name)} in {Prose(source, constants).noun()}:"
+    if node["op"] in _JOINS:
+        return _JOINS[node["op"]][denied]
+    if node["children"]:
+        return "not " * denied + ("this condition:" if node["op"] == "implies" else f"{escape(text)} of these:")
+    return escape(text) if node.get("in_words") else Prose(text, constants).clause(denied)
+
+
+def _change(data: Data) -> Iterator[str]:
+    yield f'<p class="lead">The verdict is {_badge(data["verdict"])}</p>'
+    for rule in sorted(data["rules"], key=lambda rule: rule["outcome"] == "pass"):
+        yield from _rule(rule)
+    if data["not_applying"]:
+        yield f'<p class="aside">Not applying: {series(map(code, data["not_applying"]), "and")}.</p>'
