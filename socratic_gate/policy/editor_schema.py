@@ -23,6 +23,10 @@ _TYPES = {list: ["array", "string"], bool: "boolean", int: "number", float: "num
 def policy_schema() -> Schema:
     schema = record(keys.POLICY).schema
     schema["properties"]["use"] = {**_use(), "description": keys.POLICY["use"].about}
+    one_condition = [{"required": ["require"]}, {"required": ["forbid"]}]
+    for key in ("rules", "invariants"):
+        section = schema["properties"][key]
+        section["additionalProperties"] = {**section["additionalProperties"], "oneOf": one_condition}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A socratic-gate policy",
