@@ -183,16 +183,9 @@ def assert_flags_forbidden_moves(repo, commit, made, table):
     )
 
 
-def give_a_parent(repo, root):
-    """The first commit has no `C^`, so its tree is committed again on top of an empty one."""
-    empty = repo.git("commit-tree", "-m", "Start", repo.git("mktree"))
-    return repo.git("commit-tree", "-m", "Import", "-p", empty, f"{root}^{{tree}}")
-
-
 def test_a_range_flags_exactly_the_moves_that_a_table_forbids(peps, tmp_path):
     moves = recorded_moves()
-    root, *commits = peps.git("rev-list", "--reverse", "upstream").split()
-    moves[give_a_parent(peps, root)] = moves.pop(root)
+    commits = peps.git("rev-list", "--reverse", "upstream").split()
     tables = [opposite_tables(tmp_path, moves, seed) for seed in range(3)]
     for index, (commit, made) in enumerate(moves.items()):
         # A third of the commits add one draft. For time, those get one table of the two.
@@ -202,3 +195,14 @@ def test_a_range_flags_exactly_the_moves_that_a_table_forbids(peps, tmp_path):
             assert_flags_forbidden_moves(peps, commit, made, table)
     for commit in random.Random(0).sample([commit for commit in commits if commit not in moves], 40):
         assert_flags_forbidden_moves(peps, commit, [], tables[0][0])
+
+
+def test_a_backtest_reports_exactly_the_moves_that_a_table_forbids(peps, tmp_path):
+    moves = recorded_moves()
+    for folder, allowed in opposite_tables(tmp_path, moves, 7):
+        result = json.loads(peps.gate("backtest", "upstream", "--policy", folder, "--format", "json").stdout)
+        forbidden = [(commit, path) for commit in moves for path, *move in moves[commit] if tuple(move) not in allowed]
+        assert sorted((each["commit"], each["path"]) for each in result["findings"]) == sorted(forbidden)
+        blocked = len({commit for commit, _ in forbidden})
+        assert (result["commits"], result["blocked"]) == (1255, blocked)
+        assert result["rules"]["pep.lifecycle"] == {"fail": blocked, "unknown": 0}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,7 +25,8 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.outside import Outside
 from socratic_gate.policy.scope import Occasion, World
 
-_BATCH = 200
+_BATCH = 500
+_READ_AHEAD = 25
 
 
 class _Past(Outside):
@@ -76,6 +78,31 @@ def _time_of(commit: Commit) -> datetime | None:
         return None
 
 
+def _changes(library: Library, oids: list[str]) -> Iterator[tuple[Commit, Change]]:
+    """Each commit against its first parent, with git asked about many at a time."""
+    objects, git = library.objects, library.objects.git
+    for start in range(0, len(oids), _BATCH):
+        commits = read_commits(git, oids[start : start + _BATCH])
+        trees = {commit.oid: commit.tree or "" for commit in commits}
+        parents = [commit.parents[0] if commit.parents else None for commit in commits]
+        try:
+            befores = [trees.get(parent) or tree_of(git, parent) for parent in parents]
+        except GateError:
+            if git.is_shallow:
+                raise GateError("this shallow clone holds only part of that history", SHALLOW) from None
+            raise
+        pairs = list(zip(befores, trees.values(), strict=True))
+        steps = diff_trees(git, pairs)
+        library.steps.clear()
+        for number, (commit, (before, after)) in enumerate(zip(commits, pairs, strict=True)):
+            if number % _READ_AHEAD == 0:
+                coming = (delta for deltas in steps[number : number + _READ_AHEAD] for delta in deltas[:_READ_AHEAD])
+                sides = (side for delta in coming for side in ((delta.path, delta.new), (delta.old_path, delta.old)))
+                objects.prefetch({entry[1]: None for path, entry in sides if entry and library.type_of(path, entry)})
+            library.steps[after] = before, steps[number]
+            yield commit, Change(library, Snapshot(objects, before), Snapshot(objects, after), steps[number])
+
+
 def backtest(
     git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None, only: str | None = None
 ) -> dict[str, Any]:
@@ -86,32 +113,18 @@ def backtest(
     counts: Counter[tuple[str, str]] = Counter()
     findings: list[dict[str, Any]] = []
     blocked = 0
-    for start in range(0, len(oids), _BATCH):
-        commits = read_commits(git, oids[start : start + _BATCH])
-        library.steps.clear()
-        try:
-            pairs = [
-                (tree_of(git, commit.parents[0] if commit.parents else None), commit.tree or "") for commit in commits
-            ]
-        except GateError as problem:
-            raise (
-                GateError("this shallow clone holds only part of that history", SHALLOW) if git.is_shallow else problem
-            ) from None
-        for done, (commit, (before, after), deltas) in enumerate(
-            zip(commits, pairs, diff_trees(git, pairs), strict=True)
-        ):
-            if progress:
-                progress("Replaying commits", start + done, len(oids))
-            library.steps[after] = before, deltas
-            change = Change(library, Snapshot(objects, before), Snapshot(objects, after), deltas)
-            proposal = Proposal(Occasion("push"), _Step(git, commit, deltas, policy.target or "main", before), change)
-            proposal.is_replay = True
-            world = World(policy, change, proposal.branch, proposal.occasion, _time_of(commit))
-            world.__dict__["outside"] = _Past(world)
-            found = judge(world, proposal, rules).findings
-            blocked += any(finding.blocking for finding in found)
-            counts.update({(finding.rule, finding.outcome) for finding in found})
-            findings += [_of(commit, finding) for finding in found if finding.outcome in ("fail", "unknown")]
+    for done, (commit, change) in enumerate(_changes(library, oids)):
+        if progress:
+            progress("Replaying commits", done, len(oids))
+        branch = _Step(git, commit, list(change.deltas), policy.target or "main", change.base.tree)
+        proposal = Proposal(Occasion("push"), branch, change)
+        proposal.is_replay = True
+        world = World(policy, change, branch, proposal.occasion, _time_of(commit))
+        world.__dict__["outside"] = _Past(world)
+        found = judge(world, proposal, rules).findings
+        blocked += any(finding.blocking for finding in found)
+        counts.update({(finding.rule, finding.outcome) for finding in found})
+        findings += [_of(commit, finding) for finding in found if finding.outcome in ("fail", "unknown")]
     return {
         "version": 1,
         "commits": len(oids),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from socratic_gate.evidence.diffs import Delta
 from socratic_gate.evidence.documents import Document, DocumentType
-from socratic_gate.evidence.facts import Excerpt, Facts, fact, lazy
+from socratic_gate.evidence.facts import Excerpt, Facts, excerpt, fact, lazy
 from socratic_gate.evidence.library import Library
 from socratic_gate.evidence.objects import Entry
 from socratic_gate.evidence.unknown import Unknown
@@ -119,8 +119,14 @@ class File(Facts):
     def sections(self) -> list[Excerpt]:
         from socratic_gate.syntax.outline import headings
 
-        body = self._prose
-        return [body.at(title, body.line + line - 1) for title, _, line in headings(self.path, body)]
+        objects, type = self.library.objects, self.document_type
+        key = ("headings", self.doc.cache_key, type and type.name)
+        found = objects.recall(key)
+        if found is None:
+            body = self._prose
+            found = [(title, body.line + line - 1) for title, _, line in headings(self.path, body)]
+            objects.remember(key, found)
+        return [excerpt(title, self.path, line) for title, line in found]
 
     @fact("list of line", "The targets of the links and images.", "content")
     def links(self) -> list[Excerpt]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.objects import Snapshot
+from socratic_gate.evidence.objects import Entry, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.causes import Reason, reasons_for, to_causes
 from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
@@ -124,16 +124,16 @@ class Docket:
     def _existed(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
         if self.proposal.is_survey:
             return True
-        before = _as_it_stood(scope, scope.change.base, scope.file.delta.old_path) if scope.file.delta.old else None
-        return before is not None and scope.file.delta.new is not None and _had_it(rule, before, reasons)
+        _, new, old_path, old = scope.file.delta
+        return bool(new and old and _had_it(rule, _as_it_stood(scope, scope.change.base, old_path, old), reasons))
 
     def _not_ours(self, rule: Rule, scope: Scope, is_bystander: bool) -> Iterator[Scope]:
         """The same subject in earlier states, whose failures this change does not answer for."""
         path, merged = scope.file.path, self.proposal.merged
         if is_bystander:
             for snapshot in (scope.change.base, *(parent.head for parent in merged)):
-                if earlier := _as_it_stood(scope, snapshot, path):
-                    yield earlier
+                if entry := snapshot.file(path):
+                    yield _as_it_stood(scope, snapshot, path, entry)
             return
         type = scope.world.policy.types.get(rule.each)
         for parent in merged:
@@ -213,10 +213,8 @@ def _headline(reasons: list[Reason]) -> str:
     return reasons[0].headline + f" (and {others:,} more)" * bool(others)
 
 
-def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str) -> Scope | None:
-    library, entry = scope.world.library, snapshot.file(path)
-    if entry is None:
-        return None
+def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str, entry: Entry) -> Scope:
+    library = scope.world.library
     file = File.unchanged(library, path, entry, scope.file.document_type)
     return Scope(scope.world, Change(library, snapshot, snapshot, []), file)
 

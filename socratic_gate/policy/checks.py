@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import nearest
@@ -286,12 +287,7 @@ class Ordered(Check):
 
 class Section(Check):
     def holds(self, scope: Scope, doc: Document) -> bool:
-        key = ("headings", doc.cache_key, type_of(doc).name)
-        titles = doc.objects.recall(key)
-        if titles is None:
-            titles = {_heading_key(found) for found in scope.file.sections}
-            doc.objects.remember(key, titles)
-        return _heading_key(self.tree["title"]) in titles
+        return _heading_key(self.tree["title"]) in map(_heading_key, scope.file.sections)
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         title = self.tree["title"]
@@ -302,6 +298,7 @@ class Section(Check):
             yield Fault(f"the section {title} is required", cause, f"add a heading {quote(title)}", {"section": title})
 
 
+@lru_cache(maxsize=4096)
 def _heading_key(title: str) -> str:
     return " ".join(title.casefold().rstrip(": ").split())
 

@@ -48,7 +48,7 @@ def got_there_by_steps(world: World, file: File) -> bool:
     """Whether the branch's commits lead from the target's state to this one by legal moves alone."""
     type, branch, objects = file.doc.type, world.branch, world.library.objects
     assert type is not None
-    if not branch.stored:
+    if len(branch.commits) < 2:
         return False
     start = state_of(file.old)
     identities = {file.doc.identity, file.old.identity} - {None}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
 
 _PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+_ADORNING = frozenset(_PUNCTUATION)
 _INLINE_MARKUP = frozenset("\\`*_[<&")
 _CONTAINER_MARKS = r"(?:[-*+] {1,4}(?! )|[0-9]{1,9}[.)] {1,4}(?! )|> ?(?! )){0,3}"
 _RST_CODE = r"\.\. +(?:code|code-block|sourcecode|parsed-literal|raw|math|doctest|productionlist)::"
@@ -234,7 +235,7 @@ def _adornment(line: str) -> str:
 def _rst_headings(lines: list[str]) -> list[Heading]:
     found: list[Heading] = []
     levels: dict[tuple[str, bool], int] = {}  # Styles rank in the order in which they first appear.
-    for index in [n for n, line in enumerate(lines[1:]) if line and line[0] in _PUNCTUATION]:
+    for index in [n for n, line in enumerate(lines[1:]) if line[:1] in _ADORNING and line.rstrip()[-1] == line[0]]:
         under = _adornment(lines[index + 1])
         title = lines[index].strip()
         # Docutils lets an underline fall short of its title, if it has at least four characters.
