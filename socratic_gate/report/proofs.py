@@ -10,53 +10,69 @@ from socratic_gate.report.markdown import escaped
 
 Data = dict[str, Any]
 
-_STYLES = {
-    "weaker": "bold red",
-    "incomparable": "bold red",
-    "removed": "bold red",
-    "stricter": "green",
-    "added": "green",
-}
-_WORDS = ("absent", "unknown", "of another type", "any other text")
-_CAVEAT = "this takes the facts to be independent, so no real change may have them all"
+_WEAKENING = ("weaker", "incomparable", "removed")
+# Values in a witness that describe a state, and are no literal text.
+_WORDS = ("absent", "unknown", "malformed", "of another type", "not a number", "some text", "some other text")
+_CAVEAT = "(this takes the facts to be independent, so it may be that no real change has them all)"
+_MAX_RULES = 100
+_MAX_LINES = 12
 
 
 def _case(witness: Data) -> list[str]:
     facts = [f"{text} is {value if value in _WORDS else quote(value)}" for text, value in witness["facts"].items()]
-    return (facts or ["any change at all"]) + [f"({_CAVEAT})"] * witness["assumes_independence"]
+    if witness["assumes_independence"]:
+        facts.append(_CAVEAT)
+    return facts or ["any change at all"]
 
 
 def _described(change: Data) -> list[str]:
-    lines = [change["reason"]] * bool(change["reason"])
+    """The lines of a witness are indented."""
+    lines = [change["reason"]] if change["reason"] else []
     if change["witness"]:
         lines.append("now stopped:" if change["relation"] == "stricter" else "now gets through:")
         lines += [f"  {fact}" for fact in _case(change["witness"])]
     return lines
 
 
+def _differing(result: Data) -> list[Data]:
+    """Weakenings first, so that no cut hides one."""
+    changes = [change for change in result["changes"] if change["relation"] != "equivalent"]
+    return sorted(changes, key=lambda change: change["relation"] not in _WEAKENING)
+
+
 def _verdict(result: Data) -> str:
-    same = sum(change["relation"] == "equivalent" for change in result["changes"])
-    return f"the policy is {'weakened' if result['weakened'] else 'not weakened'}; {same} rule{'s are' if same != 1 else ' is'} equivalent"
+    same = len(result["changes"]) - len(_differing(result))
+    verdict = "weakened" if result["weakened"] else "not weakened"
+    return f"the policy is {verdict}; {same} {'rule is' if same == 1 else 'rules are'} equivalent"
+
+
+def diff_note(result: Data) -> str:
+    names = [change["rule"] for change in result["changes"] if change["relation"] in _WEAKENING]
+    if not names:
+        return "this change edits the policy, and does not weaken it"
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return f"this change weakens the policy ({', '.join(names[:3])}{more}): `socratic-gate diff` shows how"
 
 
 def diff_lines(result: Data) -> list[Line]:
     lines: list[Line] = []
-    for change in (each for each in result["changes"] if each["relation"] != "equivalent"):
-        lines.append([(change["relation"], _STYLES[change["relation"]]), (f" {change['rule']}", "bold")])
+    for change in _differing(result):
+        style = "bold red" if change["relation"] in _WEAKENING else "green"
+        lines.append([(change["relation"], style), (f" {change['rule']}", "bold")])
         lines += [[(f"  {text}", "")] for text in _described(change)]
     return [*lines, [(_verdict(result), "bold red" if result["weakened"] else "bold green")]]
 
 
 def diff_markdown(result: Data) -> str:
-    rows = []
-    for change in [each for each in result["changes"] if each["relation"] != "equivalent"][:100]:
-        rows.append(f"- **{change['relation']}** {escaped(change['rule'])}")
-        rows += [
-            f"{'  ' * (1 + text.startswith(' '))}- {escaped(text.strip()[:200])}" for text in _described(change)[:8]
-        ]
-    return f"\n## This change edits the policy\n\n{_verdict(result).capitalize()}.\n\n" + "".join(
-        f"{row}\n" for row in rows
-    )
+    changes, rows = _differing(result), []
+    for change in changes[:_MAX_RULES]:
+        rows.append(f"- **{change['relation']}** {escaped(change['rule'])}\n")
+        for text in _described(change)[:_MAX_LINES]:
+            indent = "    " if text.startswith(" ") else "  "
+            rows.append(f"{indent}- {escaped(text.strip()[:200])}\n")
+    if len(changes) > _MAX_RULES:
+        rows.append(f"\nAnd {len(changes) - _MAX_RULES:,} more, which `socratic-gate diff` lists.\n")
+    return f"\n## This change edits the policy\n\n{_verdict(result).capitalize()}.\n\n{''.join(rows)}"
 
 
 def lint_lines(problems: list[Data]) -> list[Line]:
@@ -75,18 +91,15 @@ def lint_lines(problems: list[Data]) -> list[Line]:
 def proof_lines(results: list[Data]) -> list[Line]:
     lines: list[Line] = []
     for result in results:
-        name: Line = [(f" {result['invariant']}", "bold"), (f" (each {result['each']})", "")]
         if result["outcome"] == "proved":
-            lines.append(
-                [("proved", "bold green"), *name, (f": from {', '.join(result['premises']) or 'logic alone'}", "")]
-            )
+            verdict, detail = ("proved", "bold green"), f"from {', '.join(result['premises']) or 'logic alone'}"
+            more = [f"provided that {result['assumes']}"] if result["assumes"] else []
         elif result["outcome"] == "refused":
-            lines.append(
-                [("refused", "bold red"), *name, (": past the limit of 1,000,000 nodes in a decision diagram", "")]
-            )
+            verdict, detail = ("refused", "bold red"), "past the limit of 1,000,000 nodes in a decision diagram"
+            more = []
         else:
-            lines.append(
-                [("not proved", "bold red"), *name, (": a counterexample passes every rule, yet breaks it", "")]
-            )
-            lines += [[(f"  {fact}", "")] for fact in _case(result["counterexample"])]
+            verdict, detail = ("not proved", "bold red"), "a counterexample passes every rule, yet breaks it"
+            more = _case(result["counterexample"])
+        lines.append([verdict, (f" {result['invariant']}", "bold"), (f" (each {result['each']}): {detail}", "")])
+        lines += [[(f"  {text}", "")] for text in more]
     return lines

@@ -11,7 +11,7 @@ _SPECIAL = re.compile(r"[*?\[\]{}\\]")
 
 
 def within(inner: Sequence[str], outer: Sequence[str]) -> bool:
-    if list(inner) == list(outer):
+    if not inner or list(inner) == list(outer):
         return True
     ours, theirs = _split(inner), _split(outer)
     if ours is None or theirs is None:
@@ -21,13 +21,23 @@ def within(inner: Sequence[str], outer: Sequence[str]) -> bool:
 
 
 def _split(patterns: Sequence[str]) -> tuple[list[str], list[str]] | None:
-    """What is included, and what is then taken out; None if the two alternate."""
+    """What is included, and what is then taken out; None if there is neither, or the two alternate."""
     signs = [pattern.startswith("!") for pattern in patterns]
-    if signs != sorted(signs):
+    if not patterns or signs != sorted(signs):
         return None
     plain = [re.sub(r"^\.?/", "", pattern.removeprefix("!")) for pattern in patterns]
     plain = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in plain]
-    return plain[: signs.count(False)] or ["**"], plain[signs.count(False) :]
+    included, excluded = plain[: signs.count(False)] or ["**"], plain[signs.count(False) :]
+    return _spelt_out(included), _spelt_out(excluded)
+
+
+def _spelt_out(patterns: list[str]) -> list[str]:
+    """One pair of braces around plain words gives a pattern for each word."""
+    spelt: list[str] = []
+    for pattern in patterns:
+        found = re.fullmatch(r"([^\[\]{}\\]*)\{(\w[\w-]*(?:,\w[\w-]*)+)\}([^\[\]{}\\]*)", pattern)
+        spelt += [found[1] + word + found[3] for word in found[2].split(",")] if found else [pattern]
+    return spelt
 
 
 def _covers(wide: str, narrow: str) -> bool:
@@ -39,6 +49,8 @@ def _covers(wide: str, narrow: str) -> bool:
     if shape is None or "\\" in narrow:
         return False
     folder, stars, suffix = shape.groups()
+    if stars == "**" and suffix:
+        return False
     rest = narrow[len(folder) :]
     stays_in_folder = "/" not in rest and "**" not in rest
     return narrow.startswith(folder) and rest.endswith(suffix) and (stars != "*" or stays_in_folder)

@@ -5,18 +5,20 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from socratic_gate.analysis.proof.atoms import Meanings
-from socratic_gate.analysis.proof.invariants import reachable_from
-from socratic_gate.analysis.proof.space import Model, Space
+from socratic_gate.analysis.proof.invariants import reachable_from, states_of
+from socratic_gate.analysis.proof.rules import Model, first_condition, is_lowered
+from socratic_gate.analysis.proof.space import Space
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.terms import Term, parts_of
 from socratic_gate.policy.trees import Tree
 from socratic_gate.policy.vocabulary import FUNCTIONS, parameter_for
 from socratic_gate.syntax.globs import compile_globs
+
+_MAX_COMPARED = 60
 
 
 class Problem(NamedTuple):
@@ -52,13 +54,16 @@ def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[Probl
 
 def _is_written_here(rule: Rule) -> bool:
     """As opposed to coming from a pack or a document type, whose logic is not the author's to mend."""
-    require = rule.data["require"]
-    return "pack" not in rule.data and (require.get("children") or [require])[0]["op"] != "check"
+    return "pack" not in rule.data and not is_lowered(rule)
+
+
+def _is_a_ban(rule: Rule) -> bool:
+    """`when: X` with `forbid: true` is a fair way to say "never X"."""
+    return "when" in rule.data and first_condition(rule).get("term", [""])[0] == "const"
 
 
 def _logic(policy: Policy, each: str) -> Iterator[Problem]:
     space, meanings = Space(), Meanings(policy, each)
-    diagram = space.diagram
     models = [Model(space, rule, meanings) for rule in policy.rules if rule.each == each]
     for model in models:
         model.build(within_type=True)
@@ -66,74 +71,91 @@ def _logic(policy: Policy, each: str) -> Iterator[Problem]:
     declared = [model for model in models if model.rule.id.startswith(f"{each}.field.") and model.rule.blocks]
     sound = []
     for model in (model for model in models if _is_written_here(model.rule)):
-        rule, topics = model.rule, _topics(space, *model.when, *model.requirement)
-        given = diagram.all(
-            [model.has_subject, *(field.tree[0] for field in declared if _topics(space, *field.tree) & topics)]
-        )
-        if (
-            "opinion" in rule.reads
-            and rule.blocks
-            and (not model.requirement[0] or not model.tree[1] and not model.when[1] or not any(model.when))
-        ):
-            message = "it blocks, and rests on opinion, which can never pass it: give it `severity: advise`"
-            yield Problem("opinion-only", rule.id, message, rule.at)
-        elif not space.possible(given, model.when[0]):
-            yield Problem("never-applies", rule.id, "it can never apply: its `when` cannot be true", rule.at)
-        elif not space.possible(given, model.tree[1]) and "opinion" not in rule.reads:
-            yield Problem("never-fails", rule.id, "it can never fail", rule.at)
-        elif not space.possible(given, model.when[0], model.requirement[0]) and not _is_a_ban(model):
-            yield Problem("never-passes", rule.id, "it can never pass where it applies", rule.at)
-        elif rule.blocks:
+        topics = space.topics(*model.when, *model.requirement)
+        valid = [field.passes for field in declared if space.topics(field.passes) & topics]
+        if flaw := _flaw(model, space.diagram.all([model.has_subject, *valid])):
+            yield Problem(flaw[0], model.rule.id, flaw[1], model.rule.at)
+        elif model.rule.blocks:
             sound.append(model)
-    yield from _pairs(space, sound, declared)
+    yield from _contradictions(space, sound, declared)
+    yield from _repeats(space, sound, declared)
 
 
-def _topics(space: Space, *functions: int) -> set[str]:
-    return {space.topics[name] for function in functions for name in space.diagram.support(function)}
+def _flaw(model: Model, given: int) -> tuple[str, str] | None:
+    """What is wrong with a rule on its own: a kind and a message."""
+    rule, possible = model.rule, model.space.possible
+    applies, met = model.when[0], model.requirement[0]
+    if "opinion" in rule.reads:
+        if rule.blocks and (met == FALSE or model.when == (FALSE, FALSE)):
+            return (
+                "opinion-only",
+                "it blocks, and rests on opinion, which can never pass it: give it `severity: advise`",
+            )
+        return None
+    if not possible(given, applies):
+        return "never-applies", "it can never apply: its `when` cannot be true"
+    # A rule with `agree` or a vote may do its work by being undecided.
+    if not possible(given, model.fails) and not _can_conflict(rule):
+        return "never-fails", "it can never fail"
+    if not possible(given, applies, met) and not _is_a_ban(rule):
+        return "never-passes", "it can never pass where it applies"
+    return None
 
 
-def _is_a_ban(model: Model) -> bool:
-    """`when: X` with `forbid: true` is a fair way to say "never X"."""
-    require = model.rule.data["require"]
-    return model.when[1] != FALSE and (require.get("children") or [require])[0].get("term", [""])[0] == "const"
+def _can_conflict(rule: Rule) -> bool:
+    return any(node.op in ("agree", "jury") for node in rule.tree.walk())
 
 
-def _pairs(space: Space, models: list[Model], declared: list[Model]) -> Iterator[Problem]:
+def _contradictions(space: Space, models: list[Model], declared: list[Model]) -> Iterator[Problem]:
+    """A rule that cannot be met together with one that applies wherever it does."""
     diagram = space.diagram
-    others = [*models, *declared]
-    refuses = [diagram.all([model.has_subject, diagram.negation(model.tree[0])]) for model in others]
+    others = [model for model in (*declared, *models) if not _is_a_ban(model.rule)]
     applies = [diagram.all([model.has_subject, model.when[0]]) for model in others]
-    refused_too, applies_too = _may_hold_too(diagram, refuses), _may_hold_too(diagram, applies)
-    topics = [_topics(space, *model.requirement) for model in others]
+    met = [space.possible(applies[n], model.requirement[0]) for n, model in enumerate(others)]
+    refuses = [diagram.all([applies[n], diagram.negation(model.requirement[0])]) for n, model in enumerate(others)]
+    suspects = _true_in_a_case(diagram, refuses, met)
+    for n in range(len(declared), len(others)):
+        for m in suspects[n]:
+            # Of two rules that apply alike, the later is blamed.
+            is_wider = space.entails(applies[n], applies[m]) and (m < n or applies[n] != applies[m])
+            if is_wider and not space.possible(met[n], others[m].requirement[0]):
+                message = f"it contradicts {others[m].rule.id}: where it applies, nothing can meet both"
+                yield Problem("contradiction", others[n].rule.id, message, others[n].rule.at)
+                break
+
+
+def _repeats(space: Space, models: list[Model], declared: list[Model]) -> Iterator[Problem]:
+    """A rule that blocks nothing that one other rule does not."""
+    others = [*declared, *models]
+    lets_through = [model.lets_through() for model in others]
+    blocks = [space.diagram.negation(function) for function in lets_through]
+    # A case in which a rule is false sets it further apart from the rest than one in which a value is missing.
+    cases = [space.possible(blocks[n], model.fails) or blocks[n] for n, model in enumerate(others)]
+    suspects = _true_in_a_case(space.diagram, blocks, cases)
+    if len(others) <= _MAX_COMPARED:
+        # A case knows nothing of the links between globs, so where it is affordable every pair is tried.
+        suspects = [list(range(len(others)))] * len(others)
     implied: set[int] = set()
-    for n, model in enumerate(models):
-        rule = model.rule
-        for m, other in enumerate(others):
-            if m == n or (topics[m].isdisjoint(topics[n]) and not refused_too[m] >> n & 1):
-                continue
-            if applies_too[m] >> n & 1 and (m < n or not applies_too[n] >> m & 1 or m >= len(models)):
-                clash = not space.possible(applies[n], model.requirement[0], other.requirement[0])
-                if clash and space.entails(applies[n], applies[m]) and not (_is_a_ban(model) or _is_a_ban(other)):
-                    message = f"it contradicts {other.rule.id}: where it applies, nothing can meet both"
-                    yield Problem("contradiction", rule.id, message, rule.at)
-            # Of two rules that say the same, the later is the repeat.
-            is_first = m > n and m < len(models) and refuses[m] == refuses[n]
-            may_be_implied = refused_too[m] >> n & 1 and m not in implied and n not in implied and not is_first
-            if may_be_implied and not space.possible(other.lets_through(), diagram.negation(model.lets_through())):
+    # Backwards, so that of two rules that say the same, the later is the repeat.
+    for n in reversed(range(len(declared), len(others))):
+        for m in suspects[n]:
+            if m != n and m not in implied and not space.possible(lets_through[m], blocks[n]):
                 implied.add(n)
-                yield Problem("implied", rule.id, f"{other.rule.id} implies it, so it blocks nothing more", rule.at)
+                message = f"{others[m].rule.id} implies it, so it blocks nothing more"
+                yield Problem("implied", others[n].rule.id, message, others[n].rule.at)
+                break
 
 
-def _may_hold_too(diagram: Diagram, functions: list[int]) -> list[int]:
-    """Bit n of result m is clear only if function m is false in one case of function n.
+def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) -> list[list[int]]:
+    """For one assignment that satisfies each of `cases`: the numbers of the functions that are true there.
 
-    That spares most pairs a proof. All the cases are run through each diagram at once, a bit for each.
+    That spares most pairs of rules a proof. All the assignments are run through a diagram at once, a bit for each.
     """
     columns = dict.fromkeys(diagram.names, 0)
-    for n, function in enumerate(functions):
-        for name, value in (diagram.model(function) or {}).items():
+    for n, case in enumerate(cases):
+        for name, value in (diagram.model(case) or {}).items():
             columns[name] |= value << n
-    results = {FALSE: 0, TRUE: (1 << len(functions)) - 1}
+    results = {FALSE: 0, TRUE: (1 << len(cases)) - 1}
 
     def run(node: int) -> int:
         if node not in results:
@@ -142,7 +164,8 @@ def _may_hold_too(diagram: Diagram, functions: list[int]) -> list[int]:
             results[node] = run(high) & column | run(low) & ~column
         return results[node]
 
-    return [run(function) for function in functions]
+    rows = [run(function) for function in functions]
+    return [[m for m, row in enumerate(rows) if row >> n & 1] for n in range(len(cases))]
 
 
 def _states(policy: Policy) -> Iterator[Problem]:
@@ -150,28 +173,27 @@ def _states(policy: Policy) -> Iterator[Problem]:
     for name, type in policy.types.items():
         lifecycle = type.lifecycle
         if "start" in lifecycle and "moves" in lifecycle:
-            moves = lifecycle["moves"]
-            named = [*type.spec["fields"][lifecycle["field"]].get("one_of", ()), *moves, *lifecycle.get("frozen", ())]
-            named += [state for targets in moves.values() for state in targets]
-            reached = reachable_from(lifecycle["start"], moves)
-            for state in dict.fromkeys(state for state in named if state not in reached):
+            reached = reachable_from(lifecycle["start"], lifecycle["moves"])
+            for state in (state for state in states_of(type.spec) if state not in reached):
                 message = f'the state "{state}" cannot be reached: no moves lead to it from the start'
                 yield Problem("unreachable-state", f"{name}.lifecycle", message, places[f"{name}.lifecycle"])
 
 
-def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
-    def matches(glob: str) -> bool:
-        globs = compile_globs((glob,))
-        near = (
-            takewhile(lambda path, root=root: path.startswith(root), islice(paths, bisect_left(paths, root), None))
-            for root in globs.roots
-        )  # type: ignore[misc]
-        return any(globs.match(path) for some in near for path in some)
+def _matches_any(glob: str, paths: list[str]) -> bool:
+    """`paths` are sorted, so those under one folder stand together."""
+    globs = compile_globs((glob,))
+    for root in globs.roots:
+        first, end = bisect_left(paths, root), bisect_left(paths, root + "\U0010ffff")
+        if any(map(globs.match, paths[first:end])):
+            return True
+    return False
 
+
+def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
     used: list[tuple[str, str, str, bool]] = []
     for rule in policy.rules:
         if _is_written_here(rule):
-            used += [(rule.id, *use) for use in _globs(rule.data.get("when"), _is_forbidden(rule))]
+            used += [(rule.id, *use) for use in _globs(rule.data.get("when"), _is_a_ban(rule))]
             used += [(rule.id, *use) for use in _globs(rule.data["require"], False)]
         elif rule.id == f"{rule.each}.parse" and not rule.at.startswith("socratic_gate/packs/"):
             used += [(rule.id, glob, rule.at, False) for glob in policy.types[rule.each].spec["paths"]]
@@ -181,27 +203,29 @@ def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
         for glob in waiver.get("paths", ())
     ]
     for name, glob, at, is_banned in dict.fromkeys(used):
-        if not glob.startswith("!") and not matches(glob):
+        if not glob.startswith("!") and not _matches_any(glob, paths):
             # What a rule keeps out of the repository is not expected to be in it.
             yield Problem(
                 "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"
             )
 
 
-def _is_forbidden(rule: Rule) -> bool:
-    require = rule.data["require"]
-    return bool((require.get("children") or [require])[0].get("term", [""])[0] == "const")
-
-
 def _globs(tree: Tree | None, is_banned: bool) -> Iterator[tuple[str, str, bool]]:
-    if tree is not None:
-        yield from ((glob, tree["at"], is_banned) for glob in (_globs_in(tree["term"]) if "term" in tree else ()))
-        for child in tree.get("children", ()):
-            yield from _globs(child, is_banned != (tree["op"] == "not"))
+    """Each constant glob, with its place and whether the rule is against what it matches."""
+    if tree is None:
+        return
+    for glob in _globs_in(tree["term"]) if "term" in tree else ():
+        yield glob, tree["at"], is_banned
+    for child in tree.get("children", ()):
+        yield from _globs(child, is_banned != (tree["op"] == "not"))
 
 
 def _globs_in(term: Term) -> Iterator[Any]:
-    is_about_paths = term[0] == "call" and (term[1] != "glob" or term[2][0][:1] == ["var"] or term[2][0][-1] == "path")
+    is_about_paths = term[0] == "call"
+    if term[:2] == ["call", "glob"]:
+        # glob() also serves for other text, such as a branch's name.
+        subject = term[2][0]
+        is_about_paths = subject[0] == "var" or subject[-1] == "path"
     for position, part in enumerate(parts_of(term)):
         if part[0] != "const":
             yield from _globs_in(part)

@@ -9,7 +9,9 @@ from socratic_gate.frontends import options
 from socratic_gate.frontends.ci_cases import ci_case
 from socratic_gate.frontends.ci_events import read_event
 from socratic_gate.frontends.cli import as_gate_error
+from socratic_gate.gate.check import Case, cache_of
 from socratic_gate.gate.results import Report
+from socratic_gate.policy.sources import StoredSource
 from socratic_gate.report import github, markdown
 from socratic_gate.report.formats import FORMATS
 
@@ -26,7 +28,7 @@ def run(arguments: Namespace) -> int:
     # Taken out of the environment, so that no program that the policy runs can print it.
     tokens = [os.environ.pop(name, "") for name in ("GITHUB_TOKEN", "GH_TOKEN")]
     try:
-        report = _check(arguments, tokens[0] or tokens[1])
+        report, comparison = _check(arguments, tokens[0] or tokens[1])
         if arguments.sarif:
             with open(arguments.sarif, "w", encoding="utf-8") as stream:
                 FORMATS["sarif"].write(report, stream, arguments.verbose)
@@ -39,14 +41,48 @@ def run(arguments: Namespace) -> int:
         github.write(report, sys.stdout, arguments.verbose)
     FORMATS[arguments.format].write(report, sys.stdout, arguments.verbose)
     _append("GITHUB_OUTPUT", f"verdict={report.verdict}\n")
-    _append("GITHUB_STEP_SUMMARY", markdown.page(report, arguments.verbose))
+    _append("GITHUB_STEP_SUMMARY", markdown.page(report, arguments.verbose) + comparison)
     return int(report.blocked)
 
 
-def _check(arguments: Namespace, token: str) -> Report:
+def _check(arguments: Namespace, token: str) -> tuple[Report, str]:
     event = read_event(os.environ, token, required=arguments.range is None)
     with Git() as git:
-        return ci_case(git, event, arguments.range, options.options_of(arguments)).report()
+        case = ci_case(git, event, arguments.range, options.options_of(arguments))
+        report = case.report()
+        try:
+            return report, _compare_policies(case, report)
+        except Exception as problem:
+            # The comparison is for the reviewer, and has no say in the verdict.
+            cause = str(as_gate_error(problem)).partition("\n")[0]
+            report.notes.append(f"the policies before and after could not be compared, so take it as weakened: {cause}")
+            return report, ""
+
+
+def _compare_policies(case: Case, report: Report) -> str:
+    """If the change edits the policy or a script that it names: notes that in the report, and gives the diff."""
+    if not (case.edits_policy() or _edits_a_script(case)):
+        return ""
+    from socratic_gate.analysis.proof.diff import Side, diff
+    from socratic_gate.report.proofs import diff_markdown, diff_note
+
+    change, cache = case.proposal.whole, cache_of(case.objects.git)
+    old, new = Side(StoredSource(change.base, "the base"), cache), Side(StoredSource(change.head, "this change"), cache)
+    if (old.policy.hash, old.scripts) == (new.policy.hash, new.scripts):
+        return ""
+    result = diff(old, new)
+    report.notes.append(diff_note(result))
+    return diff_markdown(result)
+
+
+def _edits_a_script(case: Case) -> bool:
+    from socratic_gate.evidence.trust import Program
+    from socratic_gate.policy.outside import programs_of
+
+    change = case.proposal.whole
+    touched = {path for delta in change.deltas for path in (delta.path, delta.old_path)}
+    programs = (Program(what, spec, change.base, change.head) for what, spec in programs_of(case.policy))
+    return any(not touched.isdisjoint(program.files) for program in programs)
 
 
 def _append(variable: str, text: str) -> None:

@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack, suppress
 
 from socratic_gate.analysis.proof.diff import Side, diff
 from socratic_gate.errors import GateError
@@ -24,7 +25,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    result = diff(_side(arguments.old), _side(arguments.new))
+    old, new = _side(arguments.old), _side(arguments.new)
+    if not old.policy.hash and not new.policy.hash:
+        raise GateError("there is no policy on either side")
+    result = diff(old, new)
     if arguments.format == "json":
         write_json(result, sys.stdout)
     elif arguments.format == "markdown":
@@ -37,13 +41,22 @@ def run(arguments: Namespace) -> int:
 def _side(name: str | None) -> Side:
     if name is None:
         return Side(FolderSource(options.project_root()))
-    if os.path.exists(name):
-        is_project = any(os.path.isdir(os.path.join(name, folder)) for folder in FOLDERS)
-        source = FolderSource(os.path.realpath(name)) if is_project else FolderSource(options.project_root(), name)
-        if source.paths:
-            return Side(source)
-    with Git() as git:
-        oid = resolve(git, name)
-        if oid is None:
-            raise GateError(f'"{name}" is no revision, and no folder that holds a policy')
-        return Side(stored_source(Objects(git), oid), cache_of(git))
+    folder = _folder(name) if os.path.exists(name) else None
+    if folder and folder.paths:
+        return Side(folder)
+    # A folder with no policy may share its name with a branch, and may lie outside any repository.
+    with ExitStack() as stack:
+        oid = None
+        with suppress(GateError):
+            git = stack.enter_context(Git())
+            oid = resolve(git, name)
+        if oid:
+            return Side(stored_source(Objects(git), oid), cache_of(git))
+    if folder is None:
+        raise GateError(f'"{name}" is no revision and no folder')
+    return Side(folder)
+
+
+def _folder(name: str) -> FolderSource:
+    is_project = any(os.path.isdir(os.path.join(name, folder)) for folder in FOLDERS)
+    return FolderSource(os.path.realpath(name)) if is_project else FolderSource(options.project_root(), name)

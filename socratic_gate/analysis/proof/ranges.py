@@ -1,0 +1,125 @@
+"""The states of one value, as far as comparisons with constants can tell them apart."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from enum import Enum
+from itertools import pairwise
+from math import floor, nan
+from typing import Any, NamedTuple
+
+from socratic_gate.evidence.clock import WEEKDAYS, Weekday
+from socratic_gate.evidence.records import Bit, Matches, Record
+from socratic_gate.logic.truth import Truth
+from socratic_gate.policy.terms import Term
+
+STATUS = ["attr", ["name", "file"], "status"]
+
+_DAYS = [Weekday(day.title()) for day in WEEKDAYS]
+_COUNTS = (["attr", ["name", "file"], "size"], ["attr", ["name", "pr"], "number"])
+# Text followed by the least character stands just above that text, and below the next constant.
+_LEAST = "\0"
+
+
+class Special(Enum):
+    """A state that no constant compares with."""
+
+    ABSENT = "absent"
+    UNREADABLE = "unknown"
+    # Such as a date, or a list.
+    OTHER = "of another type"
+    # A field that is written, but not in the form that its type declares.
+    MISSHAPEN = "malformed"
+
+
+class Test(NamedTuple):
+    """A leaf that depends on nothing but one value and some constants. Equal operands are the same value."""
+
+    operand: str
+    term: Term
+    reads: Sequence[str]
+    constants: Sequence[Any]
+    truth: Callable[[Any], Truth]
+
+
+class Ranges:
+    """One state for each range within which none of the tests can change: texts, then numbers, then the rest."""
+
+    def __init__(self, tests: Sequence[Test]) -> None:
+        self.constants = [constant for test in tests for constant in test.constants]
+        self._texts, self._numbers, rest = _states(tests[0].term, tests[0].reads, self.constants)
+        self.states: list[Any] = [*self._texts, *self._numbers, *rest]
+
+    def masks(self, test: Test) -> tuple[int, int]:
+        """A bit for each state in which the test is true, and in which it is false."""
+        # Among texts and among numbers, a test can change only at its own constants.
+        starts = {0, len(self._texts), *range(len(self._texts) + len(self._numbers), len(self.states) + 1)}
+        for constant in test.constants:
+            run, offset = (self._texts, 0) if isinstance(constant, str) else (self._numbers, len(self._texts))
+            starts.update(offset + find(run, constant) for find in (bisect_left, bisect_right))
+        masks = {True: 0, False: 0, None: 0}
+        for start, end in pairwise(sorted(starts)):
+            masks[test.truth(self.states[start])] |= (1 << end) - (1 << start)
+        return masks[True], masks[False]
+
+    def plainest_first(self) -> list[int]:
+        """The states' numbers, in the order in which a reader would best understand them in a witness."""
+        kinds = {_kind(constant) for constant in self.constants}
+
+        def oddness(number: int) -> int:
+            state = self.states[number]
+            if isinstance(state, Special):
+                return 3
+            if isinstance(state, Bit | Matches) or state == "" or state is nan or (kinds and _kind(state) not in kinds):
+                return 4
+            return int(isinstance(state, str) and state.endswith(_LEAST))
+
+        return sorted(range(len(self.states)), key=oddness)
+
+    def shown(self, number: int) -> Any:
+        state = self.states[number]
+        if isinstance(state, Special):
+            return state.value
+        if isinstance(state, str) and state.endswith(_LEAST):
+            return "some other text" if any(self.constants) else "some text"
+        return "not a number" if state is nan else state
+
+
+def _kind(value: Any) -> type:
+    return str if isinstance(value, str) else bool if isinstance(value, bool) else float
+
+
+def _states(term: Term, reads: Sequence[str], constants: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
+    if term == ["attr", ["name", "now"], "weekday"]:
+        return [], [], _DAYS
+    if term == ["attr", ["name", "now"], "hour"]:
+        return [], list(range(24)), []
+    if term == STATUS:
+        return [], [], ["modified", "added", "deleted", "renamed", "unchanged"]
+    if term == ["name", "gate"]:
+        return [], [], ["commit", "push", "ci", "write"]
+    numbers = sorted({value for value in constants if _kind(value) is float})
+    if term[:2] == ["call", "len"] or term in _COUNTS:
+        near = {max(floor(number) + step, 0) for number in numbers for step in (-1, 0, 1)}
+        return [], sorted(near or {0}), [Special.UNREADABLE, Special.ABSENT]
+    named = {"", *(value for value in constants if isinstance(value, str))}
+    texts = sorted({*named, *(text + _LEAST for text in named)})
+    rest: list[Any] = list(Special)
+    if any(isinstance(value, bool) for value in constants):
+        rest += [True, False]
+        if "outside" in reads:
+            rest += [Bit(0), Bit(1), Matches(), Matches([Record()])]
+    if numbers:
+        between = [_between(low, high) for low, high in pairwise(numbers)]
+        numbers = sorted({floor(numbers[0]) - 1, *numbers, *between, floor(numbers[-1]) + 1})
+        if "outside" in reads:
+            rest.append(nan)
+    if "clock" in reads:
+        rest += _DAYS
+    return texts, numbers, rest
+
+
+def _between(low: float, high: float) -> float:
+    # Halving two large whole numbers would round to one of them.
+    return floor(low) + 1 if floor(low) + 1 < high else (low + high) / 2

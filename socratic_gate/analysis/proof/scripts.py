@@ -1,0 +1,58 @@
+"""The files of a policy's programs. An edit to a script changes a rule as surely as an edit to the rule."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import sys
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from typing import Any
+
+from socratic_gate.evidence.trust import state_files
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.outside import programs_of
+from socratic_gate.policy.sources import FolderSource, Source, StoredSource
+from socratic_gate.syntax.globs import compile_globs
+
+
+def script_digests(policy: Policy, source: Source) -> dict[str, str]:
+    return {what: _digest(source, spec) for what, spec in programs_of(policy)}
+
+
+def _digest(source: Source, spec: dict[str, Any]) -> str:
+    paths = set(_named(spec)) - set(state_files(spec))
+    if spec.get("files"):
+        globs = compile_globs(tuple(spec["files"]))
+        paths.update(filter(globs.match, _files_under(source, globs.roots)))
+    # Python looks beside a script first, so a json.py there would run in place of the standard module.
+    for folder in {posixpath.dirname(path) for path in paths if path.endswith(".py")}:
+        paths.update(posixpath.join(folder, f"{module}.py") for module in sys.stdlib_module_names)
+    digest = sha256()
+    for path in sorted(paths):
+        if (content := source.read(path)) is not None:
+            # A checkout may have other line ends than the commit that it is compared with.
+            digest.update(repr((path, content.replace(b"\r\n", b"\n"))).encode())
+    return digest.hexdigest()
+
+
+def _named(spec: dict[str, Any]) -> Iterator[str]:
+    for word in (*spec.get("run", ()), *spec.get("files", ()), *spec.get("paths", ())):
+        # Also the value of --option=path, and each word of a line for a shell.
+        for part in (word, word.partition("=")[2], *word.split()):
+            path = posixpath.normpath(part.strip("\"';&|()").replace("\\", "/"))
+            if path != "." and "\0" not in path:
+                yield path
+
+
+def _files_under(source: Source, roots: Sequence[str]) -> Iterator[str]:
+    if isinstance(source, StoredSource):
+        yield from source.snapshot.files(roots)
+    elif isinstance(source, FolderSource):
+        for root in roots:
+            for parent, folders, names in os.walk(os.path.join(source.top, root)):
+                folders[:] = [folder for folder in folders if folder not in (".git", "__pycache__")]
+                for name in names:
+                    yield os.path.relpath(os.path.join(parent, name), source.top).replace(os.sep, "/")
+    elif under := getattr(source, "under", None):
+        yield from _files_under(under, roots)
