@@ -58,7 +58,7 @@ def parts(data: Any) -> Iterator[Any]:
     while waiting:
         part = waiting.pop()
         yield part
-        if isinstance(part, list | dict):
+        if isinstance(part, (list, dict)):
             waiting.extend(part.values() if isinstance(part, dict) else part)
 
 
@@ -70,12 +70,19 @@ class Namer:
         self.scripts = scripts
         self.types: dict[str, Spec] = policy.data["documents"]
         self.spec = self.types.get(each, {})
+        self._names: dict[str, str] = {}
 
     def name(self, what: Any, reads: Collection[str], shapes: bool = True) -> str:
         """`what`, with every part of the policy that bears on it.
 
         Without `shapes`, whether a text field may also hold a list is left for the caller to allow for.
         """
+        key = repr((what, reads, shapes))
+        if key not in self._names:
+            self._names[key] = self._name(what, reads, shapes)
+        return self._names[key]
+
+    def _name(self, what: Any, reads: Collection[str], shapes: bool) -> str:
         trees = {read: bare(self.policy.data["trees"][name]) for read, name in _named(reads, "tree", "home")}
         inside = list(parts([what, trees]))
         words = {part for part in inside if isinstance(part, str)}
@@ -113,7 +120,7 @@ class Namer:
             spec = self.types[name]
             with_id = None if fields is None else {*fields, field_key(spec.get("id", ""))}
             context[read] = spec["paths"], spec.get("id"), spec.get("format"), field_forms(spec, with_id)
-        owners = [part[1] for part in inside if _is_typed_member(part)]
+        owners = [part[1] for part in inside if type(part) is list and _is_typed_member(part)]
         reads_fields = "doc" in reads or "old" in reads or "plugin" in reads
 
         def reading(spec: Spec) -> list[Any]:

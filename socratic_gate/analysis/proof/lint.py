@@ -164,8 +164,8 @@ def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) ->
             results[node] = run(high) & column | run(low) & ~column
         return results[node]
 
-    rows = [run(function) for function in functions]
-    return [[m for m, row in enumerate(rows) if row >> n & 1] for n in range(len(cases))]
+    rows = [(m, row) for m, row in enumerate(map(run, functions)) if row]
+    return [[m for m, row in rows if row >> n & 1] for n in range(len(cases))]
 
 
 def _states(policy: Policy) -> Iterator[Problem]:
