@@ -127,7 +127,7 @@ class Document:
             raise self._absent(key, name)
         value = written[1]
         field = self.type.fields.get(key) if self.type else None
-        if field and not (field.takes_text_as_is and isinstance(value, str)):
+        if field and not (field.takes_text_as_is and isinstance(value, str) and value == value.strip()):
             try:
                 value = field.value(value)
             except BadValue as bad:

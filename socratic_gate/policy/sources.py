@@ -156,7 +156,7 @@ class TextSource(Source):
 
 def _files_under(folder: str) -> list[str]:
     def refuse(problem: OSError) -> None:
-        if not isinstance(problem, FileNotFoundError):
+        if not isinstance(problem, FileNotFoundError | NotADirectoryError):
             raise GateError(f"cannot list {problem.filename}: {problem.strerror}") from problem
 
     return [os.path.join(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names]

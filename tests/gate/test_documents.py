@@ -174,3 +174,9 @@ def test_existing_excuses_only_the_same_fault_with_the_same_value(repo):
     repo.stage({"adr/1.md": adr(status="odd", more="needs: 7, 8\n")})
     assert repo.outcomes()["adr.field.needs", "adr/1.md"] == "fail"
     assert set(repo.outcomes(mode="all").values()) == {"existing"}
+
+
+def test_padding_inside_quotes_does_not_dodge_a_rule(repo):
+    repo.policy(ADR + '    rules: {r: {each: adr, when: doc.status == "proposed", require: has(doc.owner)}}')
+    repo.stage({"adr/1.md": adr(status='" proposed "')})
+    assert repo.outcomes() == {("r", "adr/1.md"): "fail"}

@@ -25,7 +25,7 @@ def blocking(report):
 def test_every_tool_is_typed_and_says_when_to_call_it(agent):
     tools = {each.name: each for each in agent.portal.call(agent.client.list_tools).tools}
     assert tools.keys() >= {
-        *("gate_check_write", "gate_check", "gate_rules_for", "gate_explain", "gate_ask"),
+        *("gate_check_write", "gate_check", "gate_rules_for", "gate_explain", "gate_ask", "record_inference"),
         *("socratic_build", "socratic_evaluate", "socratic_diagnose", "socratic_canon_query"),
     }
     for name, each in tools.items():
@@ -225,3 +225,13 @@ def test_a_result_too_deep_to_send_is_an_error(agent, project):
 def test_an_error_names_its_cause(agent, project, tool, arguments, said):
     assert said in agent.refusal(tool, **arguments)
     assert not project.git("status", "--porcelain")
+
+
+def test_an_inference_is_written_only_if_it_passes(agent, project):
+    project.commit({".socratic-gate/more.yaml": "use: [inference]\n", "load.md": "x", "decision.md": "y"})
+    step = {"id": "a", "conclusion": "decision.md", "operator": "inductive", "confidence": 0.7, "justification": "z"}
+    refused = agent("record_inference", premises=["gone.md"], **step)
+    assert blocking(refused["report"]) == ["inference.referential-integrity"]
+    assert not (project.path / refused["path"]).exists()
+    assert agent("record_inference", premises=["load.md"], **step)["written"]
+    assert "load.md" in (project.path / "inferences/a.yaml").read_text()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from socratic_gate.analysis import native_trees
 from socratic_gate.analysis.ask import ask
 from socratic_gate.analysis.explain import explain_path
+from socratic_gate.analysis.inferences import FIELDS, record_step
 from socratic_gate.analysis.topics import explain
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon import Canon
@@ -92,6 +93,26 @@ def gate_check(workspace: Workspace, mode: Mode = "staged", message: Message = N
     report that the git hooks would act on: `verdict`, and `findings` with their causes and fixes."""
     with workspace.git() as git, open_case(git, _mode_for(mode, message), message, workspace.options) as case:
         return case.report().to_dict()
+
+
+@tool(writes=True)
+def record_inference(
+    workspace: Workspace,
+    id: Annotated[str, Field(description="A new name for the step, which also names its file.")],
+    premises: Annotated[list[str], Field(description="Paths of files, or ids of earlier steps.")],
+    conclusion: Annotated[str, Field(description="The path of the file that states the conclusion.")],
+    operator: Literal["deductive", "inductive", "abductive", "heuristic"],
+    confidence: Annotated[float, Field(description="From 0 to 1.")],
+    justification: str,
+    alternatives_considered: list[str] | None = None,
+    superseded_by: str | None = None,
+) -> Data:
+    """Call when you have drawn a conclusion that others will rely on, to keep the reasoning as a document. The step is
+    checked first and written only if it passes: if `written` is false, `report` says why. Nothing is overwritten."""
+    given = (id, premises, conclusion, operator, confidence, justification, alternatives_considered, superseded_by)
+    with workspace.git() as git:
+        path, report = record_step(git, dict(zip(FIELDS, given, strict=True)), workspace.options)
+    return {"version": 1, "path": path, "written": not report.blocked, "report": report.to_dict()}
 
 
 @tool()
