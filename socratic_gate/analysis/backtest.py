@@ -49,7 +49,7 @@ class _Step(Branch):
         super().__init__(git, Target("its parent", parent) if parent else None, parent, [commit.sha])
         self.target_name = target
         self._base_tree = base_tree
-        self.__dict__.update(stored=[commit], steps={commit.oid: deltas})
+        self.stored, self.steps = [commit], {commit.oid: deltas}
         commit.verify = self._verify
 
     def own_changes(self, commit: Commit) -> list[Delta]:
@@ -120,7 +120,7 @@ def backtest(
         proposal = Proposal(Occasion("push"), branch, change)
         proposal.is_replay = True
         world = World(policy, change, branch, proposal.occasion, _time_of(commit))
-        world.__dict__["outside"] = _Past(world)
+        world.outside = _Past(world)
         found = judge(world, proposal, rules).findings
         blocked += any(finding.blocking for finding in found)
         counts.update({(finding.rule, finding.outcome) for finding in found})

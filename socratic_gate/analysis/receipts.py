@@ -44,7 +44,7 @@ class _Logged(Outside):
         # Canon that git holds is read again, so a receipt cannot misreport it.
         specs = self.data.get("canon", {}).values()
         self.is_canon_tracked = all("run" not in spec and any(map(world.before.file, spec["paths"])) for spec in specs)
-        self.__dict__["canon"] = _LoggedCanon(self, self.canon)
+        self.canon = _LoggedCanon(self, self.canon)
 
     def through_log(self, question: list[Any], ask: Callable[[], Any], again: bool = False) -> Any:
         key = json.dumps(question, sort_keys=True)
@@ -99,7 +99,7 @@ def make_receipt(git: Git, commit: str, now: datetime | None, earlier: Receipt |
     span.branch_name = earlier["branch"] if earlier else span.branch_name
     when = (now or datetime.now(UTC)).replace(microsecond=0)
     case = range_case(span, Options(now=when))
-    outside = case.world.__dict__["outside"] = _Logged(case.world, earlier["evidence"] if earlier else None)
+    outside = case.world.outside = _Logged(case.world, earlier["evidence"] if earlier else None)
     steps: list[dict[str, Any]] = []
     report = judge(
         case.world, case.proposal, case.policy.rules, lambda *seen: steps.append(_step(len(steps) + 1, *seen))

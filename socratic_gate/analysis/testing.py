@@ -50,7 +50,7 @@ class _Given(Outside):
             # A test that gives no time is not about age.
             dated = own is not None and ("reconciled_at" in own or "as_of" in spec)
             sources[name] = CanonSource(name, spec if dated else {}, partial(_store, name, own), lambda: world.now.when)
-        self.__dict__["canon"] = Canon(sources)
+        self.canon = Canon(sources)
 
     def command(self, name: str, scope: Scope) -> tuple[bool, dict[str, Any]]:
         if name not in self.commands:
@@ -114,9 +114,9 @@ def _proposal(library: Library, policy: Policy, test: Test, before: str, after: 
     author: str = test.get("author", "Author <author@example.com>")
     commit.identities = dict.fromkeys(("author", "committer"), author)
     if "signed" in test:
-        commit.__dict__["signed"] = test["signed"]
+        commit.signed = test["signed"]
     branch = Branch(git, Target(policy.target or "main", before), before, [before], commit)
-    branch.__dict__["name"] = name
+    branch.name = name
     pr = push = None
     if "pr" in test:
         defaults = {"title": "", "labels": [], "author": "author", "draft": False, "from_fork": False}
@@ -124,7 +124,8 @@ def _proposal(library: Library, policy: Policy, test: Test, before: str, after: 
         pr = PullRequest(given, _Forge(given))
     if "push" in test:
         push = Push(git, test["push"].get("ref", f"refs/heads/{name}"), before, after)
-        push.__dict__.update({key: test["push"].get(key, False) for key in ("is_new", "is_force", "is_delete")})
+        flags = (test["push"].get(key, False) for key in ("is_new", "is_force", "is_delete"))
+        push.is_new, push.is_force, push.is_delete = flags
     trees = tree_of(git, before), tree_of(git, after)
     base, head = (Snapshot(library.objects, tree) for tree in trees)
     change = Change(library, base, head, diff_trees(git, [trees])[0])
@@ -148,7 +149,7 @@ def _run(
     now = parse_timestamp(test["now"]) if "now" in test else None
     world = World(policy, proposal.whole, proposal.branch, proposal.occasion, now)
     world.gate = test.get("gate", "write" if "tool" in test else "ci")
-    world.__dict__["outside"] = _Given(world, test)
+    world.outside = _Given(world, test)
     seen: dict[str, list[str]] = {}
 
     def observe(rule: Rule, result: Result, outcome: str) -> None:

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """`functools.cached_property` without its lock, which costs more than most facts do."""
+    """`functools.cached_property` without its lock, which costs more than most facts do. It can be set."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self.compute = compute

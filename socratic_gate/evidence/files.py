@@ -16,7 +16,7 @@ class File(Facts):
         self.library = library
         self.delta = delta
         if type:
-            self.__dict__["document_type"] = type
+            self.document_type = type
 
     @classmethod
     def unchanged(cls, library: Library, path: str, entry: Entry, type: DocumentType | None = None) -> File:

@@ -76,8 +76,8 @@ class Library:
                 key = document.cache_key
                 table.in_use.add(key)
                 if key in table.rows:
-                    document.__dict__["header"] = Header(*table.rows[key])
-            unread = [each for each in unread if "header" not in each.__dict__]
+                    document.header = Header(*table.rows[key])
+            unread = [each for each in unread if not each.knows_header()]
         self.objects.prefetch(each.entry[1] for each in unread if each.entry)
         if table:
             for document in unread:

@@ -6,16 +6,17 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TextIO
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.version import __version__
 
-PASS, BLOCKED, COULD_NOT_CHECK = 0, 1, 2
+PASS, COULD_NOT_CHECK = 0, 2
 
 
 class Command(NamedTuple):
@@ -118,12 +119,11 @@ def main(argv: Sequence[str]) -> int:
         status = _dispatch(words)
         sys.stdout.flush()
         return status
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         _complain(GateError("interrupted"))
-        return 130
+        return 128 + (stop.number if isinstance(stop, _Terminated) else signal.SIGINT)
     except BrokenPipeError:
-        # Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)
     except Exception as problem:
         if "--debug" in words:
             import traceback
@@ -148,12 +148,36 @@ def _complain(error: GateError) -> None:
     from socratic_gate.report.lines import show
     from socratic_gate.report.text import error_lines
 
-    show(error_lines(error), sys.stderr)
+    try:
+        show(error_lines(error), sys.stderr)
+        sys.stderr.flush()
+    except OSError:
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Python would complain of a broken stream again when it flushes at exit, and change the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class _Terminated(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated(number)
 
 
 def run() -> NoReturn:
     # A check makes many small objects and few cycles, so collecting often only costs time.
     gc.set_threshold(200_000, 20, 100)
+    # Hosts end a slow hook this way, and its scratch files should go with it. A server's threads would not stop.
+    if sys.argv[1:2] != ["mcp"]:
+        signal.signal(signal.SIGTERM, _terminate)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
