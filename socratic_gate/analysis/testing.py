@@ -188,7 +188,8 @@ def run_tests(
             result, outcomes = _run(objects, policy_for(test) if policy_for else policy, test, before, after)
             results.append(result)
             seen.update(outcomes.items())
-    rules = [rule.id for rule in policy.rules]
+    # A pack's rules have tests of their own, so they count only where nothing else is being tested.
+    rules = [rule.id for rule in policy.rules if "pack" not in rule.data] or [rule.id for rule in policy.rules]
     never = {outcome: [rule for rule in rules if (rule, outcome) not in seen] for outcome in ("fail", "pass")}
     covered = len(set(rules).difference(*never.values()))
     return {

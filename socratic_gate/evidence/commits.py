@@ -71,7 +71,10 @@ class Commit(Facts):
 
     def trailers(self, key: str) -> list[Excerpt]:
         wanted = key.lower()
-        return [excerpt(value, None, line) for name, value, line in self.parsed.trailers if name.lower() == wanted]
+        found = [excerpt(value, None, line) for name, value, line in self.parsed.trailers if name.lower() == wanted]
+        for trailer in found:
+            trailer.message = self.parsed.text
+        return found
 
     @fact("text", "The whole message.", "message")
     def message(self) -> Excerpt:

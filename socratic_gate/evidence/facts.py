@@ -64,6 +64,8 @@ class Excerpt(str, Facts):
     is_old = False
     # A whole file is too much to quote as evidence, or to compare with its old version.
     is_whole = False
+    # The message that a trailer stands in, which may be that of any commit on the branch.
+    message: str | None = None
 
     def at(self, text: str, line: int, column: int = 1) -> Excerpt:
         """Other text from the same source."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from socratic_gate.evidence.documents import Document
-from socratic_gate.evidence.facts import Excerpt, excerpt
+from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate import wording
@@ -157,12 +157,12 @@ def _spot(blame: Blame, term: Term) -> Spot:
 
 
 def to_causes(scope: Scope, reasons: list[Reason]) -> tuple[Cause, ...]:
-    texts: dict[tuple[str | None, bool], list[str]] = {}
+    texts: dict[tuple[str | None, bool, str | None], list[str]] = {}
 
     def place(spot: Spot, mark: str) -> Place | None:
         if not isinstance(spot, Excerpt):
             return None if spot is None else Place(spot.path)
-        key = spot.path, spot.is_old
+        key = spot.path, spot.is_old, spot.message
         if key not in texts:
             texts[key] = _source(scope, spot).split("\n")
         source = texts[key][spot.line - 1] if spot.line <= len(texts[key]) else None
@@ -186,10 +186,19 @@ def to_causes(scope: Scope, reasons: list[Reason]) -> tuple[Cause, ...]:
     )
 
 
-def _source(scope: Scope, spot: Excerpt) -> Excerpt:
+def redacted(cause: Cause) -> Cause:
+    """The cause with its place, and none of the values that were found there."""
+    place = cause.place and Place(cause.place.path, cause.place.line, cause.place.column)
+    where = f" on line {place.line}" if place and place.line else ""
+    text = f"{cause.leaf} is {cause.truth}{where}; this rule does not quote what it finds"
+    return cause._replace(evidence={}, text=text, place=place)
+
+
+def _source(scope: Scope, spot: Excerpt) -> str:
     with suppress(Unknown):
         if spot.path is None:
-            return scope.own_commit.message if scope.own_commit else excerpt("\n" * (spot.line - 1) + spot, None)
+            own = scope.own_commit
+            return spot.message or (own.message if own else "\n" * (spot.line - 1) + spot)
         entry = (scope.change.base if spot.is_old else scope.change.head).file(spot.path)
         return Document(scope.world.library.objects, None, spot.path, entry).text
-    return excerpt("", None)
+    return ""

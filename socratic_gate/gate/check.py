@@ -151,6 +151,8 @@ def range_case(span: Range, options: Options) -> Case:
             raise NoPolicy(span.tip)
         if found is None:
             notes.append("the target has no policy that loads, so this change is judged by its own")
+        if span.target is None and span.occasion.push and span.occasion.gate == "push":
+            notes.append("with no target, all history counts as new; to import old history, push it with --no-verify")
         policy = found or load_policy(own, cache)
         policy.is_trusted = found is not None and span.occasion.gate == "ci"
     case = Case(objects, policy, lambda library, _: span.proposal(library), options)

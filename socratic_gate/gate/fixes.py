@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate import wording
+from socratic_gate.gate import remedies, wording
 from socratic_gate.gate.results import Fix
 from socratic_gate.logic.repair import Repair, repairs, suppose
 from socratic_gate.logic.tree import Result
@@ -43,6 +43,8 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
     found: dict[str, tuple[str, dict[str, Any] | None]] = {}
     if "fix" in rule.data:
         found[filled(rule.data["fix"], scope)] = "", None
+    if rule.data.get("redact"):
+        return (Fix(1, next(iter(found), "remove the value, and treat it as exposed")),)
     when = result.children[0] if rule.when else None
     trusting = not rule.blocks
     sought = repairs(result, limit=_SOUGHT, can_change=partial(_can_change, rule), last=when, trusting=trusting)
@@ -60,7 +62,7 @@ def fixes_for(rule: Rule, result: Result) -> tuple[Fix, ...]:
         if rule.blocks and "opinion" in rule.reads and not sought:
             found["opinion cannot pass a blocking rule: give it `severity: advise`, or a test by evidence"] = "", None
         else:
-            found[f"{wording.undo(scope)}: {reason}"] = "", None
+            found[f"{remedies.undo(scope)}: {reason}"] = "", None
     return tuple(Fix(n, label, *found[label]) for n, label in enumerate(list(found)[:_MOST], 1))
 
 
@@ -92,10 +94,6 @@ def _edited(scope: Scope, settings: dict[str, Any]) -> Scope:
     return edited
 
 
-def _mentions(term: Term, part: Term) -> bool:
-    return term == part or any(_mentions(inner, part) for inner in parts_of(term))
-
-
 def filled(template: list[str | Term], scope: Scope) -> str:
     return "".join(_filled(part, scope) for part in template)
 
@@ -125,8 +123,7 @@ def _can_change(rule: Rule, leaf: Result) -> bool:
         return False
     if not isinstance(leaf.node, Leaf) or leaf.node.variables:
         return leaf.node.op != "claim"
-    on_branch = _mentions(leaf.node.term, ["attr", ["name", "branch"], "name"])
-    return on_branch or not {"old", "past"}.issuperset(leaf.node.reads)
+    return not {"old", "past", "gate"}.issuperset(leaf.node.reads)
 
 
 def _steps(root: Result, repair: Repair, trusting: bool) -> list[_Step]:
@@ -146,7 +143,7 @@ def _steps(root: Result, repair: Repair, trusting: bool) -> list[_Step]:
         elif leaf.key in settled:
             continue
         elif (test := _test_of(leaf)) is None:
-            steps.append(_Step(wording.remedy(leaf, wanted)))
+            steps.append(_Step(remedies.remedy(leaf, wanted)))
         else:
             assigned = _assign(root, leaf, wanted, test.operand, supposed, trusting)
             if assigned is None:
@@ -235,9 +232,9 @@ def _assign(
         chosen = passing
     if not chosen:
         return None
-    has_own_words = operand[1] == ["name", "file"] or wording.is_id(operand, scope) or wording.is_flag(leaf)
-    if has_own_words or wording.lacks_document(leaf) or any(value is None for value, _ in chosen):
-        return _Step(wording.remedy(leaf, wanted)), {leaf.key: wanted}
+    has_own_words = operand[1] == ["name", "file"] or remedies.is_id(operand, scope) or remedies.is_flag(leaf)
+    if has_own_words or remedies.lacks_document(leaf) or any(value is None for value, _ in chosen):
+        return _Step(remedies.remedy(leaf, wanted)), {leaf.key: wanted}
     options = list(dict.fromkeys(value if isinstance(value, str) and value else quote(value) for value, _ in chosen))
     setting = (operand[2], chosen[0][0]) if is_field else None
     return _Step(f"set {wording.noun(operand, scope)} to {either(options)}", setting), chosen[0][1]

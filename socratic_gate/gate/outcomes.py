@@ -12,7 +12,7 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.objects import Entry, Snapshot
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.causes import Reason, reasons_for, to_causes
+from socratic_gate.gate.causes import Reason, reasons_for, redacted, to_causes
 from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
 from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.fixes import filled, fixes_for
@@ -154,11 +154,16 @@ class Docket:
     ) -> _Entry:
         scope: Scope = result.scope
         causes = to_causes(scope, reasons[:_MAX_CAUSES])
+        is_secret = rule.data.get("redact", False)
+        causes = tuple(map(redacted, causes)) if is_secret else causes
         path = scope.own_file.path if scope.own_file else None
         places = [cause.place for cause in causes if cause.place and path in (None, cause.place.path)]
         place = next((place for place in places if place.line), places[0] if places else None)
         commit = scope.own_commit
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
+        message = "it found something that it does not quote" if is_secret else _headline(reasons)
+        if "message" in rule.data and not is_unknown:
+            message = filled(rule.data["message"], scope)
         fixes = fixes_for(rule, result)
         if blocking and rule.severity == "confirm":
             how = f'the trailer "Gate-Waive: {rule.id} REASON"'
@@ -177,14 +182,12 @@ class Docket:
             line=place.line if place else None,
             column=place.column if place else None,
             commit=commit.oid if commit else None,
-            message=filled(rule.data["message"], scope)
-            if "message" in rule.data and not is_unknown
-            else _headline(reasons),
+            message=message,
             why=rule.why,
             causes=causes,
             fixes=fixes,
             at=rule.at,
-            subject=self._subject(rule, scope),
+            subject=None if is_secret else self._subject(rule, scope),
             each=rule.each,
             excuse=excuse,
         )

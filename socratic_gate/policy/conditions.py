@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import PolicyError, TextError, nearest
-from socratic_gate.policy.expressions import SIGNS, Context, Expression, Variable, item_type
+from socratic_gate.policy.expressions import MAX_DEPTH, SIGNS, Context, Expression, Variable, item_type
 from socratic_gate.policy.files import PolicyFile
 from socratic_gate.policy.native import Native, is_native
 from socratic_gate.policy.shapes import COUNT, key_mistake, mistake
@@ -38,6 +38,14 @@ FORMS = {
     "every": Form(("in", "holds"), "It holds for each item of a list.", "every"),
     "some": Form(("in", "holds"), "It holds for at least one item of a list.", "some"),
 }
+# About how many characters of compiled tree one character of an expression becomes.
+_GROWTH = 16
+
+
+class _Expansion(NamedTuple):
+    tree: Tree
+    size: int
+    height: int
 
 
 class Conditions:
@@ -49,8 +57,16 @@ class Conditions:
         self.expanding: list[str] = []
         self.size = 0
         self.fix_reads: set[str] = set()
+        self._expansions: dict[str, _Expansion] = {}
+        self._deepest = 0
 
     def tree(self, node: Node, depth: int = 1) -> Tree:
+        tree = self._tree(node, depth)
+        if depth == 1:
+            self.file.spend(node, tree)
+        return tree
+
+    def _tree(self, node: Node, depth: int) -> Tree:
         if is_native(node):
             added = self.context.sections.get("plugins", ())
             return Native(self.context, added, self.file.at, self._count, self.tree).tree(node, depth)
@@ -63,13 +79,14 @@ class Conditions:
             raise mistake(node, "the condition is empty")
         if node.value.strip() in self.context.defined:
             return self._expand(node.value.strip(), node, depth)
-        expression = Expression(node.value, self.context)
+        expression = self._expression(node, node.value)
         with self._inside(node):
             return self._split(expression, expression.parse(), node, depth)
 
     def template(self, node: Node) -> list[str | Term]:
         """The parts of a `fix`. Braces that hold no valid expression stay text: advice must not stop a check."""
         parts: list[str | Term] = []
+        self.file.spend(node, str(node.value), _GROWTH)
         for position, part in enumerate(re.split(r"(\{\{|\}\}|\{[^{}]+\})", str(node.value).strip())):
             expression = Expression(part[1:-1], self.context)
             try:
@@ -80,10 +97,17 @@ class Conditions:
                     self.fix_reads |= expression.reads
             except TextError:
                 parts.append(part)
+        self.file.spend(node, parts)
         return parts
 
-    def _count(self, node: Node, depth: int) -> None:
-        self.size += 1
+    def _expression(self, node: Node, source: str) -> Expression:
+        # Parsing is paid for beforehand, since aliases could ask for it without end.
+        self.file.spend(node, source, _GROWTH)
+        return Expression(source, self.context)
+
+    def _count(self, node: Node, depth: int, size: int = 1) -> None:
+        self.size += size
+        self._deepest = max(self._deepest, depth)
         if depth > MAX_TREE_DEPTH:
             raise self.file.error(mistake(node, f"this tree is past the limit of {MAX_TREE_DEPTH} levels"))
         if self.size > MAX_NODES:
@@ -119,7 +143,7 @@ class Conditions:
         ):
             raise mistake(variable, f'"{name}" is already a name in the language', "choose another")
         if isinstance(source.value, str):
-            expression = Expression(source.value, self.context)
+            expression = self._expression(source, source.value)
             with self._inside(source):
                 term, kind = expression.term(expression.parse())
             if kind in ("text", "number", "boolean"):
@@ -173,12 +197,19 @@ class Conditions:
         return leaf(expression.text_of(part), lambda: _condition(expression, part))
 
     def _tree_reads(self, name: str) -> set[str]:
-        return reads_of(self._expand(name, self.context.defined[name][1], 1))
+        file, node = self.context.defined[name]
+        if len(self.expanding) > MAX_DEPTH:
+            raise file.error(mistake(node, f"trees name one another past the limit of {MAX_DEPTH} levels"))
+        return reads_of(self._expand(name, node, 1))
 
     def _expand(self, name: str, node: Node, depth: int) -> Tree:
         if name in self.expanding:
             circle = " -> ".join([*self.expanding[self.expanding.index(name) :], name])
             raise self.file.error(mistake(node, f"definitions cannot depend on themselves: {circle}"))
+        if known := self._expansions.get(name):
+            self._count(node, depth + known.height, known.size)
+            return dict(known.tree)
+        size, deepest, self._deepest = self.size, self._deepest, depth
         outer = self.file, self.context
         self.file, definition = self.context.defined[name]
         self.context = self.context._replace(variables={})
@@ -187,7 +218,9 @@ class Conditions:
             tree = self.tree(definition, depth + 1)
         self.expanding.pop()
         self.file, self.context = outer
-        return tree
+        self._expansions[name] = _Expansion(tree, self.size - size, self._deepest - depth)
+        self._deepest = max(self._deepest, deepest)
+        return dict(tree)
 
     @contextmanager
     def _inside(self, node: Node) -> Iterator[None]:

@@ -15,6 +15,7 @@ from socratic_gate.policy.terms import Term
 from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES, OBJECTS, Function, parameter_for
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.globs import check_glob
+from socratic_gate.syntax.nodes import MAX_NODES
 from socratic_gate.syntax.regex import compile_regex
 
 MAX_DEPTH = 100
@@ -39,7 +40,8 @@ _INSTEAD: dict[type[ast.AST], str] = {
     ast.GeneratorExp: "write {every: NAME, in: ..., holds: ...} or {some: ...}",
     ast.JoinedStr: "join text with +",
 }
-_STRING = r"""([A-Za-z]{0,2})("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+# The closing quote is optional, so that an unclosed string is read once and never retried.
+_STRING = r"""([A-Za-z]{0,2})("(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)"""
 
 
 class Variable(NamedTuple):
@@ -52,7 +54,7 @@ class Context(NamedTuple):
 
     each: str | None
     types: Mapping[str, Mapping[str, Any]]
-    data: Mapping[str, Any]
+    data: dict[str, Any]
     defined: Mapping[str, Any]
     variables: Mapping[str, Variable]
     # The policy's `canon`, `commands` and `judge`, and the names of its plugins' predicates.
@@ -83,6 +85,8 @@ class Expression:
         bare = re.sub(_STRING, lambda string: "_" * len(string[0]), text)
         if "#" in bare:
             raise TextError("an expression cannot hold a comment", 1, bare.index("#") + 1)
+        if len(bare) > MAX_NODES and len(re.findall(r"\w+|[(\[{]\s*+[)\]}]|\.\.\.", bare)) > MAX_NODES:
+            raise TextError(f"this expression is past the limit of {MAX_NODES:,} nodes")
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -93,7 +97,7 @@ class Expression:
         except (SyntaxError, ValueError) as problem:
             if "too many nested" in str(problem):
                 raise TextError(f"this expression is nested past the limit of {MAX_DEPTH} levels") from None
-            column = indent + (getattr(problem, "offset", 0) or len(text) - indent)
+            column = indent + (getattr(problem, "offset", 0) or len(text) - indent or 1)
             message = f"this is not a valid expression: {getattr(problem, 'msg', problem)}"
             raise TextError(message, 1, column, _syntax_hint(bare)) from None
 
@@ -191,7 +195,7 @@ class Expression:
             self.reads |= context.variables[name].reads
             return ["var", name], context.variables[name].type
         if name == "data":
-            return ["const", dict(context.data), "data"], "data"
+            return ["const", context.data, "data"], "data"
         if name in NAMES:
             self._need_subject(node, name, NAMES[name].only)
             kind = self._use(NAMES[name].member)
@@ -261,8 +265,11 @@ class Expression:
         arguments, kinds = [], []
         for position, argument in enumerate(node.args):
             term, kind = self.term(argument, depth + 1)
+            parameter = parameter_for(function, position)
+            if kind.startswith("list") and parameter.kind in ("text", "regex") and parameter.arity != "*":
+                raise self.mistake(argument, f"{name}() needs text here, and this is a list", _INSTEAD[ast.ListComp])
             try:
-                self._check_argument(name, parameter_for(function, position).kind, term)
+                self._check_argument(name, parameter.kind, term)
             except PolicyError:
                 raise
             except TextError as problem:

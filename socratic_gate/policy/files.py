@@ -4,26 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from socratic_gate.errors import PolicyError, TextError
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.syntax.decoding import decode, require_unicode
 from socratic_gate.syntax.json_reader import read_json
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import MAX_CHARACTERS, Node
 from socratic_gate.syntax.vsl import Block, read_blocks
 from socratic_gate.syntax.yaml_reader import read_yaml
 
 MAX_BYTES = 2 * 1024 * 1024
 
-_RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "message", "fix")
+_RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "message", "redact", "fix")
+
+
+def too_large(path: str) -> PolicyError:
+    return PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
 
 
 class PolicyFile:
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         if len(content) > MAX_BYTES:
-            raise PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
+            raise too_large(path)
         self.text = decode(content)
+        self._room = MAX_CHARACTERS
 
     def read(self, is_policy: bool = True, as_json: bool = False) -> Node | None:
         with self.blamed():
@@ -37,6 +43,22 @@ class PolicyFile:
                 name = self.path.rpartition("/")[2].rpartition(".")[0]
                 return _as_policy([Block(name, root, root.line, root.column)])
             return root
+
+    def spend(self, node: Node, compiled: Any, times: int = 1) -> None:
+        """Count what a part of this file compiles to: definitions and constants are copied to where they are used."""
+        waiting = [compiled]
+        while waiting and self._room >= 0:
+            value = waiting.pop()
+            self._room -= times * (8 + (len(value) if isinstance(value, str) else 0))
+            if isinstance(value, dict):
+                self._room -= sum(map(len, value))
+                waiting += value.values()
+            elif isinstance(value, list):
+                waiting += value
+        if self._room < 0:
+            message = f"once compiled, this file is past the limit of {MAX_CHARACTERS:,} characters"
+            hint = "a definition, constant or alias counts each time that it is used"
+            raise self.error(TextError(message, node.line, node.column, hint))
 
     @lazy
     def lines(self) -> list[str]:

@@ -99,6 +99,7 @@ RULE = {
     "on_unknown": Key(choice("advise", "block"), "`advise`: an unknown result is reported but does not block."),
     "existing": EXISTING,
     "message": Key(TEXT, "The first line of a failure. Each `{expression}` is filled in."),
+    "redact": Key(BOOLEAN, "Findings give the place, and never quote what was found there. For rules about secrets."),
     "fix": Key(TEXT, "Your own advice. Each `{expression}` is filled in."),
 }
 

@@ -242,6 +242,10 @@ class Loader:
         for name, (written, file, _) in self.named["documents"].items():
             with file.blamed():
                 rules.update((rule["id"], rule) for rule in lower_type(name, written, file, self.types))
+        for pack, _ in self.packs.values():
+            for rule in rules.values():
+                if rule["each"] in pack.written.get("documents", ()):
+                    rule["pack"] = pack.name
         rules.update((rule["id"], rule) for rule in self._pack_rules(context))
         for name, (written, file, holder) in self.named["rules"].items():
             with file.blamed():
@@ -280,7 +284,7 @@ class Loader:
             raise key_mistake(written.node, "existing", "`existing` suits only file and document rules")
         conditions = Conditions(file, context)
         conditions.size = self.size
-        rule = {key: written[key] for key in ("on_unknown", "existing") if key in written}
+        rule = {key: written[key] for key in ("on_unknown", "existing", "redact") if key in written}
         rule.update(each=each, why=written.get("why", "").strip(), severity=written.get("severity", "block"))
         for key in ("when", "require"):
             if key in written:

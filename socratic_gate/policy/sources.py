@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
+from contextlib import suppress
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.git import MAX_CONTENT
+from socratic_gate.evidence.git import MAX_CONTENT, for_system, to_bytes, to_text
 from socratic_gate.evidence.objects import LINK, SUBMODULE, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.model import Policy
@@ -68,6 +69,11 @@ class StoredSource(Source):
         try:
             return self.snapshot.read(self._followed(path))
         except Unknown as unknown:
+            from socratic_gate.policy.files import too_large
+
+            with suppress(Unknown):
+                if self.snapshot.objects.size(path, self.snapshot.file(self._followed(path))) > MAX_CONTENT:
+                    raise too_large(path) from None
             raise GateError(f"cannot load the policy: {unknown.reason}", unknown.remedy) from None
 
     def stamp(self, path: str) -> str | None:
@@ -79,7 +85,7 @@ class StoredSource(Source):
             entry = self.snapshot.file(path)
             if entry is None or entry[0] != LINK:
                 break
-            target = os.fsdecode(self.snapshot.objects.content(path, entry))
+            target = to_text(self.snapshot.objects.content(path, entry))
             path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
         return path
 
@@ -112,7 +118,9 @@ class FolderSource(Source):
 
     def _relative(self, path: str) -> str:
         inside = path.startswith(self.top + os.sep)
-        return (os.path.relpath(path, self.top) if inside else path).replace(os.sep, "/")
+        relative = (os.path.relpath(path, self.top) if inside else path).replace(os.sep, "/")
+        # An ASCII locale leaves a name's bytes undecoded, and git's names are read as UTF-8.
+        return to_text(to_bytes(relative))
 
     def read(self, path: str) -> bytes | None:
         if path not in self._contents:
@@ -120,7 +128,7 @@ class FolderSource(Source):
         return self._contents[path]
 
     def _read(self, path: str) -> bytes | None:
-        real = os.path.realpath(os.path.join(self.top, path))
+        real = os.path.realpath(os.path.join(self.top, for_system(path)))
         if not os.path.isfile(real) or not any(real.startswith(os.path.join(root, "")) for root in self._allowed):
             return None
         try:

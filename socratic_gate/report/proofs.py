@@ -85,7 +85,9 @@ def lint_lines(problems: list[Data]) -> list[Line]:
         )
         lines.append([(" --> ", "blue"), (problem["at"], "")])
     warnings = sum(problem["level"] == "warning" for problem in problems)
-    return [*lines, [(f"{warnings or 'no'} warning{'s' * (warnings != 1)}", "bold")]]
+    notes = len(problems) - warnings
+    total = f"{warnings or 'no'} warning{'s' * (warnings != 1)}" + f", {notes} note{'s' * (notes != 1)}" * bool(notes)
+    return [*lines, [(total, "bold")]]
 
 
 def proof_lines(results: list[Data]) -> list[Line]:

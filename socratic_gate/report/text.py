@@ -21,7 +21,7 @@ def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet
     for finding in report.findings:
         # A push is the last chance to hear what CI will ask of the branch.
         if is_shown(finding, verbose) or (finding.outcome, finding.each, report.gate) == ("deferred", "branch", "push"):
-            lines += finding_lines(finding, width)
+            lines += finding_lines(finding, width, report.gate)
     for note in report.notes:
         lines += labelled("note: ", visible(note), width)
     if report.blocked or not quiet:
@@ -32,13 +32,15 @@ def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet
 def _summary(report: Report, verbose: bool) -> Line:
     hidden = any(not is_shown(finding, verbose) for finding in report.findings) and not report.blocked
     verdict = ("blocked", "bold red") if report.blocked else ("pass", "bold green")
+    if not report.blocked and report.counts["fail"] + report.counts["unknown"]:
+        verdict = "pass, with advice", "bold green"
     return [
         verdict,
         (f": {counted(report)}{' (--verbose lists them all)' * hidden}", ""),
     ]
 
 
-def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
+def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
     word = heading(finding)
     colour = _COLOURS.get(word, "dim")
     title: Line = [(f"{word}[{finding.rule}]", f"bold {colour}"), (f": {finding.message}", "bold")]
@@ -75,7 +77,7 @@ def finding_lines(finding: Finding, width: int = 0) -> list[Line]:
     for fix in finding.fixes:
         number = f"{fix.n}. " * (len(finding.fixes) > 1)
         lines += labelled(("  fix:   " if fix.n == 1 else " " * 9) + number, visible(fix.label), width, "green")
-    if word == "advise":
+    if word == "advise" and gate != "ci":
         lines.append([(f"  hide for a day: socratic-gate dismiss {finding.fingerprint}", "dim")])
     return [*lines, []]
 

@@ -7,6 +7,8 @@ import sys
 from typing import Any
 
 MAX_NODES = 100_000
+# A count of nodes does not bound memory: a few aliases of one long text would fill it.
+MAX_CHARACTERS = 50_000_000
 MAX_TREE_DEPTH = 500
 # A level of a policy tree is a mapping and a list, under a few levels of rule keys.
 MAX_NESTING = 2 * MAX_TREE_DEPTH + 10

@@ -7,8 +7,8 @@ from typing import Any
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.decoding import position, require_unicode
-from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, Node
-from socratic_gate.syntax.refusals import duplicate_key, too_deep, too_many_nodes
+from socratic_gate.syntax.nodes import MAX_CHARACTERS, MAX_NESTING, MAX_NODES, Node
+from socratic_gate.syntax.refusals import duplicate_key, pasting_hint, too_deep, too_many_nodes
 from socratic_gate.syntax.yaml_hints import open_quote, quoting_hint
 
 _STYLES = {"'": "quoted", '"': "quoted", "|": "block", ">": "block"}
@@ -34,12 +34,13 @@ def read_yaml(text: str, first_line: int = 1, *, expressions: bool = False, max_
 class _Open:
     """A list or mapping whose end has not come yet."""
 
-    __slots__ = ("anchor", "count_before", "height", "key", "merges", "node")
+    __slots__ = ("anchor", "characters_before", "count_before", "height", "key", "merges", "node")
 
-    def __init__(self, node: Node, anchor: str | None, count_before: int) -> None:
+    def __init__(self, node: Node, anchor: str | None, count_before: int, characters_before: int) -> None:
         self.node = node
         self.anchor = anchor
         self.count_before = count_before
+        self.characters_before = characters_before
         self.height = 1
         self.key: str | None = None
         self.merges = False
@@ -57,9 +58,10 @@ class _Composer:
     def _reset(self) -> None:
         self.root: Node | None = None
         self.stack: list[_Open] = []
-        # Each anchor's node, with its size and height once expanded. None while it is still open.
-        self.anchors: dict[str, tuple[Node, int, int] | None] = {}
+        # Each anchor's node, with its size, height and characters once expanded. None while it is still open.
+        self.anchors: dict[str, tuple[Node, int, int, int] | None] = {}
         self.count = 0
+        self.characters = 0
         self.merged_keys = 0
         # After an error: indexes of the lines where a value may lack its quotes.
         self.suspects: list[int] = []
@@ -111,7 +113,7 @@ class _Composer:
     def reads(self, snippet: str) -> bool:
         """Whether a piece of this document is sound by itself."""
         trial = _Composer(snippet, 1, True, MAX_NODES)
-        trial.anchors = dict.fromkeys(self.anchors.keys() & re.findall(r"[\w-]+", snippet), (Node("", 1, 1), 1, 0))
+        trial.anchors = dict.fromkeys(self.anchors.keys() & re.findall(r"[\w-]+", snippet), (Node("", 1, 1), 1, 0, 0))
         try:
             trial.read()
         except TextError:
@@ -141,7 +143,10 @@ class _Composer:
             line, column = len(lines) + self.first_line - 1, len(lines[-1]) + 1
         elif lines[mark.line].lstrip(" ").startswith("\t"):
             return TextError(message, line, column, "indent with spaces, not tabs")
-        return TextError(message, line, column)
+        hint = pasting_hint(*lines[max(mark.line - 1, 0) : mark.line + 1])
+        if "```" in hint:
+            self.suspects = []
+        return TextError(message, line, column, hint)
 
     def _place(self, mark: Any) -> tuple[int, int]:
         return mark.line + self.first_line, mark.column + 1
@@ -170,7 +175,8 @@ class _Composer:
         if self.expressions and node.style == "plain":
             self._check_whole(event, line, column)
         if event.anchor:
-            self.anchors[event.anchor] = (node, 1, 0)
+            self.anchors[event.anchor] = (node, 1, 0, len(event.value))
+        self.characters += len(event.value)
         self._attach(node, 1, 0, line, column)
 
     def _check_whole(self, event: Any, line: int, column: int) -> None:
@@ -194,15 +200,19 @@ class _Composer:
         target = self.anchors[name]
         if target is None:
             raise TextError(f'the alias "*{name}" is recursive: it lies inside its own anchor', *place)
-        if len(self.stack) + target[2] > MAX_NESTING:
+        node, size, height, characters = target
+        if len(self.stack) + height > MAX_NESTING:
             raise too_deep(*place)
-        self._attach(*target, *place)
+        self.characters += characters
+        if self.characters > MAX_CHARACTERS:
+            raise TextError(f"the values expand to over {MAX_CHARACTERS:,} characters", *place)
+        self._attach(node, size, height, *place)
 
     def _open(self, event: Any, value: list[Node] | dict[str, Node]) -> None:
         place = self._start(event)
         if len(self.stack) >= MAX_NESTING:
             raise too_deep(*place)
-        self.stack.append(_Open(Node(value, *place), event.anchor, self.count))
+        self.stack.append(_Open(Node(value, *place), event.anchor, self.count, self.characters))
         if event.anchor:
             self.anchors[event.anchor] = None
 
@@ -212,7 +222,8 @@ class _Composer:
         if done.merges:
             self._merge(node)
         if done.anchor:
-            self.anchors[done.anchor] = (node, self.count - done.count_before + 1, done.height)
+            size, characters = self.count - done.count_before + 1, self.characters - done.characters_before
+            self.anchors[done.anchor] = (node, size, done.height, characters)
         self._attach(node, 1, done.height, node.line, node.column)
 
     def _attach(self, node: Node, uncounted: int, height: int, line: int, column: int) -> None:

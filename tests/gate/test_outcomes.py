@@ -104,6 +104,7 @@ FIXES = [
     ("require: len(doc.status) >= 9", ["make the length of status at least 9"]),
     ('require: file.dir == "plans"', ["move a.md to plans/"]),
     ('require: today > date("2999-01-01")', ['wait until today > date("2999-01-01") is true']),
+    ('when: gate == "commit"\nrequire: has(doc.a)', ["add a"]),
     ("forbid: true", ["leave a.md out of this change: no other edit can meet this rule"]),
 ]
 
@@ -216,3 +217,24 @@ def test_explain_a_rule_a_path_and_a_change(blocked):
     assert "fail adr.lifecycle on docs/7.md" in blocked.gate("explain", "HEAD").stdout
     misspelt = blocked.gate("explain", "adr.lifecyle")
     assert misspelt.returncode == 2 and 'did you mean "adr.lifecycle"' in misspelt.stderr
+
+
+@pytest.mark.parametrize("format", ["text", "json", "sarif", "junit", "github", "markdown"])
+def test_a_redacting_rule_gives_the_place_and_never_the_value(repo, format):
+    repo.policy("""
+        rules:
+          whole: {each: file, redact: true, forbid: 'matches(file.text, "KEY-[0-9]+")'}
+          added: {each: file, redact: true, forbid: {some: l, in: file.added_lines, holds: 'matches(l, "KEY-")'}}
+    """)
+    repo.stage({"a.txt": "first\nkey = KEY-8675309\n"})
+    done = repo.gate("check", "--format", format)
+    assert done.returncode == 1 and "8675309" not in done.output and "a.txt" in done.output
+    assert [each["line"] for each in repo.check()["findings"]] == [2, 2]
+
+
+def test_a_trailer_is_shown_in_its_own_message(repo):
+    repo.policy("rules: {r: {each: branch, require: {every: t, in: 'trailers(\"Decision\")', holds: 't == \"1\"'}}}")
+    repo.git("switch", "-qc", "work")
+    repo.commit(message="First\n\nDecision: 99")
+    repo.commit(message="Second")
+    assert "3 | Decision: 99\n  |           ^^\n" in repo.gate("check", "--range", "main..work").stdout

@@ -94,11 +94,11 @@ def _flaw(model: Model, given: int) -> tuple[str, str] | None:
         return None
     if not possible(given, applies):
         return "never-applies", "it can never apply: its `when` cannot be true"
+    if not possible(given, applies, met) and not _is_a_ban(rule):
+        return "never-passes", "it can never pass where it applies"
     # A rule with `agree` or a vote may do its work by being undecided.
     if not possible(given, model.fails) and not _can_conflict(rule):
         return "never-fails", "it can never fail"
-    if not possible(given, applies, met) and not _is_a_ban(rule):
-        return "never-passes", "it can never pass where it applies"
     return None
 
 

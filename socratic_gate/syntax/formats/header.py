@@ -9,8 +9,6 @@ from socratic_gate.errors import TextError
 from socratic_gate.syntax.nodes import Node
 
 MAX_DEPTH = 100
-# Aliases are limited by count, but a few aliases of one long text would still fill the cache.
-MAX_CHARACTERS = 50_000_000
 
 # Words that open a remark in prose far more often than they name a field.
 ASIDES = frozenset(("note", "nb", "warning", "caution", "important", "tip", "hint", "todo", "example", "see"))
@@ -76,24 +74,16 @@ def fields_of(root: Node | None) -> Fields:
         found = "nothing" if root is None else "a list" if isinstance(root.value, list) else "a single value"
         place = (root.line, root.column) if root else (1, 1)
         raise TextError(f"expected a mapping of field names to values, but found {found}", *place)
-    room = MAX_CHARACTERS
-
-    def spend(text: str, node: Node) -> str:
-        nonlocal room
-        room -= len(text)
-        if room < 0:
-            raise TextError(f"the values expand to over {MAX_CHARACTERS:,} characters", node.line, node.column)
-        return text
 
     def plain(node: Node, depth: int) -> Any:
         value = node.value
         if isinstance(value, str):
-            return "" if node.is_null else spend(value, node)
+            return "" if node.is_null else value
         if depth > MAX_DEPTH:
             raise too_deep(node.line, node.column)
         if isinstance(value, list):
             return [plain(item, depth + 1) for item in value]
-        return {spend(name, node): plain(item, depth + 1) for name, item in value.items()}
+        return {name: plain(item, depth + 1) for name, item in value.items()}
 
     fields: Fields = {}
     for name, node in root.value.items():

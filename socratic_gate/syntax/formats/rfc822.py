@@ -15,6 +15,7 @@ from socratic_gate.syntax.formats.header import (
     field_key,
     first_line,
 )
+from socratic_gate.syntax.nodes import MAX_NODES
 
 _FIELD = re.compile(r"(\w[\w.-]*(?: [\w.-]+){0,3}):(?!//)[ \t]*").match
 _BLANK_LINE = re.compile(r"\n[ \t]*(?![^\n])").search
@@ -35,7 +36,7 @@ def read(path: str, text: str) -> Header:
 
 def _lines(text: str, start: int) -> list[str]:
     end = _BLANK_LINE(text, start)
-    return text[start : end.start() if end else len(text)].split("\n")
+    return text[start : end.start() if end else len(text)].split("\n", MAX_NODES)
 
 
 def _scan(lines: list[str], first: int) -> tuple[Fields, TextError | None]:
@@ -45,6 +46,9 @@ def _scan(lines: list[str], first: int) -> tuple[Fields, TextError | None]:
     error = None
     current = None
     for number, line in enumerate(lines, first):
+        if number - first == MAX_NODES:
+            error = error or TextError(f"the headers are past the limit of {MAX_NODES:,} lines", number)
+            break
         if line.startswith((" ", "\t")):
             if current and (more := line.strip()):
                 if not current[1]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.formats.header import MAX_DEPTH, Header, broken, duplicate, fields_of, too_deep
 from socratic_gate.syntax.formats.salvage import salvage_lines
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import MAX_NODES, Node
+from socratic_gate.syntax.refusals import pasting_hint, too_many_nodes
 
 # Closing quotes are optional, so that an unclosed string is read once and never retried.
 _TOKEN = (
@@ -51,7 +52,8 @@ def tree(text: str, first_line: int = 1) -> Node:
         reason, _, where = str(problem).rpartition(" (at ")
         numbers = [int(each) for each in re.findall(r"\d+", where)]
         line, column = numbers or (text.rstrip().count("\n") + 1, 1)
-        raise TextError(f"not valid TOML: {reason[:200]}", line + first_line - 1, column) from None
+        hint = pasting_hint(*text.split("\n", line)[line - 1 : line])
+        raise TextError(f"not valid TOML: {reason[:200]}", line + first_line - 1, column, hint) from None
     except ValueError:
         raise TextError("a TOML integer has too many digits", first_line, 1, "put it in quotes") from None
 
@@ -74,7 +76,7 @@ def _node(value: Any, path: Path, places: dict[Path, Place], near: Place) -> Nod
 
 def _statements(text: str, line: int) -> Iterator[list[_Token]]:
     tokens: list[_Token] = []
-    line_start = depth = dots = 0
+    line_start = depth = dots = words = 0
     for found in re.finditer(_TOKEN, text):
         word, place = found[0], (line, found.start() - line_start + 1)
         if "\n" in word:
@@ -84,6 +86,10 @@ def _statements(text: str, line: int) -> Iterator[list[_Token]]:
         dots = 0 if word in ("\n", ",", "=") else dots + (word == ".")
         if depth > MAX_DEPTH or dots > MAX_DEPTH:
             raise too_deep(*place)
+        # A value takes about four words: its key, `=`, itself and a comma.
+        words += word[0] not in "#\n"
+        if words > 4 * MAX_NODES:
+            raise too_many_nodes(MAX_NODES, *place)
         if word == "\n" and depth <= 0 and tokens:
             yield tokens
             tokens = []

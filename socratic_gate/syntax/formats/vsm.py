@@ -7,6 +7,8 @@ from collections.abc import Collection
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.formats.header import Fields, Header, as_data, field_key
+from socratic_gate.syntax.nodes import MAX_NODES
+from socratic_gate.syntax.refusals import too_many_nodes
 from socratic_gate.syntax.vsl import read_blocks
 
 _FIELD = re.compile(r"[ \t]*@([A-Za-z_][\w.-]*)(?:[ \t]*[:=]|(?=\s)|$)[ \t]*(.*)")
@@ -16,8 +18,12 @@ _COMMENT = re.compile(r"\s//")
 def read(path: str, text: str) -> Header:
     fields: Fields = {}
     lines = text.split("\n")
+    count = 0
     for number, line in enumerate(lines, 1):
         if found := _FIELD.match(line):
+            count += 1
+            if count > MAX_NODES:
+                return Header("vsm", fields, 1, as_data(too_many_nodes(MAX_NODES, number, 1)), [], "")
             value = _COMMENT.split(found[2], 1)[0].strip()
             value = value[1:-1] if len(value) > 1 and value[0] == value[-1] == '"' else value
             written = fields.setdefault(field_key(found[1]), [found[1], value, number, found.start(2) + 1])
