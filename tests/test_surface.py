@@ -1,0 +1,43 @@
+"""Users' policies and scripts are written against these names, so none may go. Add new ones to surface.txt."""
+
+from pathlib import Path
+
+import socratic_gate
+from socratic_gate.analysis import test_files
+from socratic_gate.frontends.cli import COMMANDS, parser_for
+from socratic_gate.frontends.mcp.tools import TOOLS
+from socratic_gate.policy import keys, packs
+from socratic_gate.policy.predicates import BUILTINS
+from socratic_gate.policy.sources import TextSource, load_policy
+from socratic_gate.policy.vocabulary import FUNCTIONS, NAMES, OBJECTS
+from socratic_gate.syntax.nodes import Node
+
+SECTIONS = ("POLICY", "RULE", "DOCUMENT", "FIELD", "LIFECYCLE", "WAIVER", "INVARIANT", "CANON", "COMMAND", "JUDGE")
+
+
+def surface():
+    """Each line is a kind of thing, and then its public names."""
+    yield "python", socratic_gate.__all__
+    for result in (socratic_gate.Finding, socratic_gate.Cause, socratic_gate.Fix):
+        yield result.__name__, result._fields
+    for name in COMMANDS:
+        actions = parser_for(name)._actions
+        yield f"command {name}", [word for each in actions for word in (*each.option_strings, *(each.choices or ()))]
+    yield "tools", TOOLS
+    for section in SECTIONS:
+        yield f"{section.lower()} keys", getattr(keys, section)
+    yield "test keys", test_files.TEST
+    FUNCTIONS.load_all()
+    yield "names", NAMES
+    yield "functions", [each.name for each in FUNCTIONS.values() if each.member.about]
+    yield "predicates", BUILTINS
+    for kind, facts in OBJECTS.items():
+        yield f"{kind} fields", facts.members
+    for name in packs.pack_names():
+        yield f"pack {name}", [rule.id for rule in load_policy(TextSource({"policy.yaml": f"use: [{name}]"})).rules]
+        yield f"pack {name} settings", packs.open_pack(Node(name, 1, 1)).written.get("settings", {})
+
+
+def test_every_public_name_is_listed_and_none_has_gone():
+    rows = (line.partition(":") for line in Path(__file__).with_name("surface.txt").read_text().splitlines())
+    assert {kind: set(names) for kind, names in surface()} == {kind: set(names.split()) for kind, _, names in rows}
