@@ -128,12 +128,15 @@ class File(Facts):
             objects.remember(key, found)
         return [excerpt(title, self.path, line) for title, line in found]
 
-    @fact("list of line", "The targets of the links and images.", "content")
+    @fact("list of line", "The targets of the links and images. In a path, `%20` is read as a space.", "content")
     def links(self) -> list[Excerpt]:
+        from urllib.parse import unquote
+
         from socratic_gate.syntax.outline import links
 
         body = self._prose
-        return [body.at(target, body.line + line - 1) for target, line in links(self.path, body)]
+        found = ((target if ":" in target else unquote(target), line) for target, line in links(self.path, body))
+        return [body.at(target, body.line + line - 1) for target, line in found]
 
     @property
     def _prose(self) -> Excerpt:

@@ -56,7 +56,16 @@ def reasons_for(rule: Rule, result: Result) -> list[Reason]:
     if rule.when:
         # What was required matters more to the reader than a doubt over whether it applies.
         blames.sort(key=lambda blame: result.children[0] in (*blame.above[1:2], blame.leaf))
-    return [reason for blame in blames for reason in _reasons(blame)]
+    return [_with_conflict(blame, reason) for blame in blames for reason in _reasons(blame)]
+
+
+def _with_conflict(blame: Blame, reason: Reason) -> Reason:
+    conflict = next((each.evidence for each in blame.above if each.node.op == "agree" and each.evidence), None)
+    if conflict is None:
+        return reason
+    other_side = conflict["antithesis" if blame.leaf.truth else "thesis"]
+    text = f"{reason.text}, which conflicts with {' and '.join(other_side)}"
+    return reason._replace(text=text, evidence={**reason.evidence, **conflict})
 
 
 def _reasons(blame: Blame) -> Iterator[Reason]:

@@ -161,14 +161,14 @@ class Docket:
         place = next((place for place in places if place.line), places[0] if places else None)
         commit = scope.own_commit
         blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
-        message = "it found something that it does not quote" if is_secret else _headline(reasons)
+        message = "it found something that it does not quote" if is_secret else _headline(reasons, is_unknown)
         if "message" in rule.data and not is_unknown:
             message = filled(rule.data["message"], scope)
         fixes = fixes_for(rule, result)
         if blocking and rule.severity == "confirm":
             how = f'the trailer "Gate-Waive: {rule.id} REASON"'
             label = (
-                f"ask the person whether to go ahead; they record it with {how}"
+                f"ask the person: they can make this change themselves and commit it with {how}, or commit a waiver"
                 if scope.world.gate == "write"
                 else f"go ahead, and say why with {how}"
             )
@@ -211,7 +211,10 @@ def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> 
     return bool(repairs(result, limit=1, can_change=is_open, trusting=not rule.blocks))
 
 
-def _headline(reasons: list[Reason]) -> str:
+def _headline(reasons: list[Reason], is_unknown: bool) -> str:
+    if is_unknown:
+        doubts = (reason.headline for reason in reasons if reason.leaf.sure is None)
+        return next(doubts, "cannot tell: the evidence conflicts")
     others = len({reason.headline for reason in reasons}) - 1
     return reasons[0].headline + f" (and {others:,} more)" * bool(others)
 

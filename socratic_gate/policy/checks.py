@@ -363,6 +363,10 @@ class Frozen(FieldCheck):
                 f"restore {old.path}",
                 {self.name: state},
             )
+        elif (id := type_of(doc).id) and old.identity not in (None, doc.identity):
+            cause = f"{id.name} {old.identity} would be gone, and its {self.name} is {quote(state)}"
+            headline, fix = f"a document that is {state} must keep its {id.name}", f"restore {id.name} {old.identity}"
+            yield Fault(headline, cause, fix, {self.name: state, id.name: old.identity}, doc.place(id.key))
         elif difference := lifecycle.first_difference(old, doc):
             was, place = difference
             cause = f"this change rewrites its body, and its {self.name} on the target is {quote(state)}"

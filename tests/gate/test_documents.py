@@ -180,3 +180,15 @@ def test_padding_inside_quotes_does_not_dodge_a_rule(repo):
     repo.policy(ADR + '    rules: {r: {each: adr, when: doc.status == "proposed", require: has(doc.owner)}}')
     repo.stage({"adr/1.md": adr(status='" proposed "')})
     assert repo.outcomes() == {("r", "adr/1.md"): "fail"}
+
+
+def test_a_frozen_document_cannot_be_renumbered(repo):
+    repo.policy(ADR, {"adr/1.md": adr(1, "accepted"), "adr/2.md": adr(2, body="Other.\n")})
+    repo.stage({"adr/1.md": adr(11, "accepted"), "adr/2.md": adr(22, body="Other.\n")})
+    assert places(repo) == [("adr.frozen", "fail", 2)]
+
+
+def test_a_link_to_a_name_with_a_space_is_followed(repo):
+    repo.policy("rules: {r: {each: file, require: {every: link, in: file.links, holds: exists(sibling(link))}}}")
+    repo.stage({"a.md": "[here](b%20c.md)\n\n[gone](d%20e.md)\n", "b c.md": "x"})
+    assert places(repo) == [("r", "fail", 3)]

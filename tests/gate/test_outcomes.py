@@ -238,3 +238,16 @@ def test_a_trailer_is_shown_in_its_own_message(repo):
     repo.commit(message="First\n\nDecision: 99")
     repo.commit(message="Second")
     assert "3 | Decision: 99\n  |           ^^\n" in repo.gate("check", "--range", "main..work").stdout
+
+
+def test_an_unknown_never_reads_as_a_failure(repo):
+    repo.policy("""
+        rules:
+          conflict: {require: {agree: ['changed("a")', 'changed("b")']}}
+          doubt: {each: file, require: 'file.size > 9 or doc.owner == "x"'}
+    """)
+    repo.stage({"a": "1"})
+    conflict, doubt = repo.check()["findings"]
+    assert doubt["message"] == 'cannot tell whether doc.owner == "x"'
+    assert conflict["message"] == "cannot tell: the evidence conflicts"
+    assert conflict["causes"][0]["evidence"]["thesis"] == ['changed("a")']
