@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import Any
 
 from socratic_gate.evidence.facts import Excerpt, excerpt, lazy
@@ -11,6 +12,9 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.formats import Header, body_of, field_key, read_header
 from socratic_gate.syntax.globs import compile_globs
+
+# Each search for an item reads its whole list, so past this many the list's own place is given.
+_ITEMS_SOUGHT = 500
 
 
 class DocumentType:
@@ -156,13 +160,31 @@ class Document:
 
     def place(self, key: str, item: str = "") -> Excerpt | None:
         """Where a field, or one item of it, is written."""
+        wanted = key, item if (key, item) in self._places or len(self._places) < _ITEMS_SOUGHT else ""
+        if wanted not in self._places:
+            self._places[wanted] = self._place(*wanted)
+        return self._places[wanted]
+
+    @lazy
+    def _places(self) -> dict[tuple[str, str], Excerpt | None]:
+        return {}
+
+    @lazy
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @lazy
+    def _field_lines(self) -> list[int]:
+        return sorted(field[2] for field in self.header.fields.values())
+
+    def _place(self, key: str, item: str) -> Excerpt | None:
         written = self.written.get(key)
         if written is None:
             return None
         _, raw, line, column = written
-        lines = self.text.split("\n", line + 200)[line - 1 : -1] or self.text.split("\n")[line - 1 :]
-        following = [other[2] for other in self.header.fields.values() if other[2] > line]
-        span = min(following, default=line + 200) - line
+        lines = self.lines[line - 1 : line + 200]
+        following = bisect_right(self._field_lines, line)
+        span = min(self._field_lines[following : following + 1], default=line + 200) - line
         for offset, text in enumerate(lines[:span] if item else ()):
             found = _find_word(text, item, column - 1 if offset == 0 else 0)
             if found >= 0:

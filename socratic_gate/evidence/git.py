@@ -27,6 +27,15 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def for_system(text: str) -> str:
+    """A name as the system's calls take it. A policy's names are UTF-8, even where the locale is ASCII."""
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        return os.fsdecode(to_bytes(text))
+    return text
+
+
 class Git:
     """A repository. Close it to end the processes that it keeps for reading objects."""
 
@@ -166,11 +175,9 @@ class Git:
         self._expected[args] = self._start(args, {})
 
     def _start(self, args: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
-        pipe = subprocess.PIPE
+        argv, pipe = ["git", *map(for_system, args)], subprocess.PIPE
         try:
-            return subprocess.Popen(
-                ["git", *args], cwd=self.top, env={**self.env, **env}, stdin=pipe, stdout=pipe, stderr=pipe
-            )
+            return subprocess.Popen(argv, cwd=self.top, env={**self.env, **env}, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError as problem:
             raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
 

@@ -7,7 +7,7 @@ import re
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.decoding import require_unicode
 from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, Node
-from socratic_gate.syntax.refusals import duplicate_key, too_deep, too_many_nodes
+from socratic_gate.syntax.refusals import duplicate_key, pasting_hint, too_deep, too_many_nodes
 
 _TOKEN = (
     r'[ \t\r\n]*+("(?:[^"\\\n]++|\\.)*+"|true|false|null'
@@ -134,4 +134,5 @@ class _Tokens:
         token = self.current[:40]
         found = repr(token) if token else "the end of the text"
         message = f"invalid JSON: expected {expected}, found {found}"
-        return TextError(message, *self.place, _HINTS.get(token, ""))
+        hint = _HINTS.get(token) or pasting_hint(token, self._text[self._line_start : self._line_start + 3])
+        return TextError(message, *self.place, hint)

@@ -205,7 +205,7 @@ class _Composer:
             raise too_deep(*place)
         self.characters += characters
         if self.characters > MAX_CHARACTERS:
-            raise TextError(f"the values expand to over {MAX_CHARACTERS:,} characters", *place)
+            raise TextError(f"the values expand to over {MAX_CHARACTERS:,} characters", node.line, node.column)
         self._attach(node, size, height, *place)
 
     def _open(self, event: Any, value: list[Node] | dict[str, Node]) -> None:
