@@ -1,4 +1,4 @@
-"""What becomes of a rule that did not pass: its outcome, and its finding."""
+"""What becomes of a rule that did not pass: its outcome, and whether it is reported."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.objects import Entry, Snapshot
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.causes import Reason, reasons_for, redacted, to_causes
+from socratic_gate.gate.causes import Reason, reasons_for
 from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
 from socratic_gate.gate.excuses import excuse_for
-from socratic_gate.gate.fixes import filled, fixes_for
+from socratic_gate.gate.findings import finding_for
 from socratic_gate.gate.proposals import Proposal
-from socratic_gate.gate.results import Finding, Fix
+from socratic_gate.gate.results import Finding
 from socratic_gate.logic.repair import repairs
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
@@ -25,7 +25,6 @@ from socratic_gate.policy.scope import Scope
 
 # What a branch rule reads that a later commit can still alter.
 _CHANGE_SET = frozenset(("change", "others", "commit"))
-_MAX_CAUSES = 100
 
 
 class _Entry(NamedTuple):
@@ -71,7 +70,8 @@ class Docket:
             self._warnings.update([excuse.warning] * bool(excuse.warning))
         if outcome == "existing" and self.proposal.is_replay:
             return outcome
-        self._entries.append(self._entry(rule, result, outcome, reasons, not decided, excuse.text if excuse else None))
+        finding = finding_for(rule, result, outcome, reasons, not decided)
+        self._file(finding._replace(excuse=excuse.text if excuse else None), reasons, scope, not decided)
         return outcome
 
     def notes(self) -> list[str]:
@@ -141,61 +141,15 @@ class Docket:
                 if file.path == path:
                     yield Scope(scope.world, parent, file)
 
-    def _subject(self, rule: Rule, scope: Scope) -> str | None:
-        commit, push = scope.own_commit, self.proposal.occasion.push
-        if rule.each == "tool":
-            return str(scope.variables["tool"].label())
-        if commit and commit.oid:
-            return commit.subject[:200]
-        return push.name if push and rule.each in ("push", "branch") else None
-
-    def _entry(
-        self, rule: Rule, result: Result, outcome: str, reasons: list[Reason], is_unknown: bool, excuse: str | None
-    ) -> _Entry:
-        scope: Scope = result.scope
-        causes = to_causes(scope, reasons[:_MAX_CAUSES])
-        is_secret = rule.data.get("redact", False)
-        causes = tuple(map(redacted, causes)) if is_secret else causes
-        path = scope.own_file.path if scope.own_file else None
-        places = [cause.place for cause in causes if cause.place and path in (None, cause.place.path)]
-        place = next((place for place in places if place.line), places[0] if places else None)
-        commit = scope.own_commit
-        blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
-        message = "it found something that it does not quote" if is_secret else _headline(reasons, is_unknown)
-        if "message" in rule.data and not is_unknown:
-            message = filled(rule.data["message"], scope)
-        fixes = fixes_for(rule, result)
-        if blocking and rule.severity == "confirm":
-            how = f'the trailer "Gate-Waive: {rule.id} REASON"'
-            label = (
-                f"ask the person: they can make this change themselves and commit it with {how}, or commit a waiver"
-                if scope.world.gate == "write"
-                else f"go ahead, and say why with {how}"
-            )
-            fixes = (*fixes[:2], Fix(len(fixes[:2]) + 1, label))
-        finding = Finding(
-            rule=rule.id,
-            outcome=outcome,
-            blocking=blocking,
-            severity=rule.severity,
-            path=path or (place.path if place else None),
-            line=place.line if place else None,
-            column=place.column if place else None,
-            commit=commit.oid if commit else None,
-            message=message,
-            why=rule.why,
-            causes=causes,
-            fixes=fixes,
-            at=rule.at,
-            subject=None if is_secret else self._subject(rule, scope),
-            each=rule.each,
-            excuse=excuse,
-        )
+    def _file(self, finding: Finding, reasons: list[Reason], scope: Scope, is_unknown: bool) -> None:
+        commit, path = scope.own_commit, scope.own_file.path if scope.own_file else None
         covers = {fault for reason in reasons for fault in reason.covers}
         abouts = {reason.about for reason in reasons}
         same_file = is_unknown and all(about and about[0] == path for about in abouts)
         rank = self._commits.setdefault(commit.oid, len(self._commits)) if commit else 1 << 60
-        return _Entry(finding, covers, set(filter(None, abouts)) if same_file else None, (rank, path or ""))
+        self._entries.append(
+            _Entry(finding, covers, set(filter(None, abouts)) if same_file else None, (rank, path or ""))
+        )
 
 
 def _awaits(leaf: Result) -> bool:
@@ -209,14 +163,6 @@ def _is_lacking(lacks: frozenset[str], leaf: Result) -> bool:
 def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> bool:
     """Whether some values of the open leaves would pass the rule."""
     return bool(repairs(result, limit=1, can_change=is_open, trusting=not rule.blocks))
-
-
-def _headline(reasons: list[Reason], is_unknown: bool) -> str:
-    if is_unknown:
-        doubts = (reason.headline for reason in reasons if reason.leaf.sure is None)
-        return next(doubts, "cannot tell: the evidence conflicts")
-    others = len({reason.headline for reason in reasons}) - 1
-    return reasons[0].headline + f" (and {others:,} more)" * bool(others)
 
 
 def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str, entry: Entry) -> Scope:
