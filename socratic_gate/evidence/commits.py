@@ -65,7 +65,7 @@ class Commit(Facts):
     def parsed(self) -> Message:
         if self.written is None:
             raise Unknown("pending", "the commit message is not written yet")
-        if len(self.written) > MAX_MESSAGE:
+        if len(self.written.encode(errors="replace")) > MAX_MESSAGE:
             raise GateError(f"the message of {self.label()} is past the limit of 1 MB")
         return Message(self.written)
 

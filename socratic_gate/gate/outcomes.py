@@ -162,7 +162,8 @@ def _is_lacking(lacks: frozenset[str], leaf: Result) -> bool:
 
 def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> bool:
     """Whether some values of the open leaves would pass the rule."""
-    return bool(repairs(result, limit=1, can_change=is_open, trusting=not rule.blocks))
+    # One is enough, but asking for more widens the search in a large tree.
+    return bool(repairs(result, limit=8, can_change=is_open, trusting=not rule.blocks))
 
 
 def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str, entry: Entry) -> Scope:

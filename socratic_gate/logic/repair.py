@@ -57,7 +57,7 @@ def repairs(
     """Up to `limit` repairs, smallest first. Those that touch the subtree `last` come after the rest."""
     counts: Counter[Hashable] = Counter()
     if _may_repeat(root.node):
-        counts.update(leaf.key for leaf in root.leaves())
+        counts.update(leaf.key for leaf in root.leaves() if can_change(leaf))
     repeated = {key for key, count in counts.items() if count > 1}
     small = bool(repeated) and counts.total() <= _SMALL_TREE
     late = set() if last is None else {leaf.key for leaf in last.leaves()}

@@ -240,7 +240,7 @@ def _header_fields(doc: Document) -> Iterator[tuple[str, str, int]]:
 
 
 def _name_place(doc: Document, name: str, line: int) -> Excerpt:
-    text = doc.text.split("\n", line)[line - 1]
+    text = doc.lines[line - 1]
     return doc.text.at(name, line, max(text.find(name), 0) + 1)
 
 

@@ -43,7 +43,7 @@ def text(check: Callable[[str], object] = len) -> Shape:
     """Text as written. `check` may raise a TextError about it."""
 
     def read(node: Node, what: str) -> str:
-        if not isinstance(node.value, str) or not node.value.strip():
+        if not isinstance(node.value, str) or not node.value.strip() or (node.is_null and node.style == "literal"):
             hint = "put it in quotes if it starts with { or [" if not isinstance(node.value, str) else ""
             raise mistake(node, f"{what} must be text", hint)
         try:

@@ -153,3 +153,11 @@ def test_a_wide_tree_is_repaired():
     assert [len(each) for each in repairs(build(("at_least", 2000, names)).evaluate(world))] == [2000] * 3
     pairs = [("or", 0, names[n : n + 2]) for n in range(0, 3000, 2)]
     assert [len(each) for each in repairs(build(("and", 0, pairs)).evaluate(world))] == [1500] * 3
+
+
+def test_leaves_that_cannot_change_do_not_narrow_the_search():
+    fixed = [f"x{n}" for n in range(50)]
+    tree = ("and", 0, [*fixed, ("not", 0, ["a"]), ("or", 0, ["a", ("and", 0, ["b", "c"])])])
+    result = build(tree).evaluate({**dict.fromkeys(fixed, T), **dict.fromkeys("abc", F)})
+    (repair,) = repairs(result, limit=1, can_change=lambda leaf: leaf.node.text in "abc")
+    assert [leaf.node.text for leaf, _ in repair] == ["b", "c"]

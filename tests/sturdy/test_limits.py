@@ -162,3 +162,10 @@ def test_a_message_just_within_1_mb_is_judged(repo, piece):
     repo.policy("use: [conventional-commits, dco]")
     repo.write({".git/message": "no type\n\nx" + piece * ((MB - 100) // len(piece)) + "!"})
     assert capped(repo, "check", "--message-file", ".git/message").returncode == 1
+
+
+def test_a_long_list_of_unknown_fields_is_judged(repo):
+    policy = "documents: {d: {paths: d/*, closed: true, fields: {id: {}}}}"
+    repo.stage({POLICY: policy, "d/a.yaml": "".join(f"k{n}: v\n" for n in range(20_000))})
+    done = capped(repo, "check")
+    assert done.returncode == 1 and "[d.closed]" in done.stdout
