@@ -72,3 +72,15 @@ def test_a_document_is_governed_even_while_it_is_broken(repo):
     repo.policy(NOTES, {"notes/a.md": "---\nrank: [\n---\n"})
     with Git(str(repo.path)) as git:
         assert [Desk(git, Options()).governs(path) for path in ("notes/a.md", "other.md")] == [True, False]
+
+
+def test_a_file_over_a_limit_may_shrink_towards_it(repo):
+    repo.policy("rules: {small: {each: file, require: file.size < 3}}", {"a": "far too long\n"})
+    assert after_writing(repo, {"a": "too long\n"}) == {"small": "existing"}
+
+
+def test_an_earlier_edit_is_judged_as_the_change_that_it_was(repo):
+    rule = "rules: {short: {each: note, require: doc.rank == 1 or not file.added_lines}}"
+    repo.policy(NOTES + rule, {"notes/a.md": "---\nrank: 2\n---\n"})
+    repo.write({"notes/a.md": "---\nrank: 2\n---\nMore.\n"})
+    assert after_writing(repo, {"notes/a.md": "---\nrank: 2\n---\nMore.\n"}) == {"short": "existing"}

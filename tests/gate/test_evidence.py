@@ -27,3 +27,21 @@ def test_what_was_required_comes_before_a_doubt_over_whether_it_applies(repo):
     repo.stage({"a.md": "---\ntitle: A\n---\n"})
     (finding,) = repo.check()["findings"]
     assert [cause["leaf"] for cause in finding["causes"]] == ["file.size < 3", "doc.a == 1", "doc.b == 1"]
+
+
+def test_a_fault_outside_the_files_is_never_an_old_one(repo):
+    policy = """
+        canon: {prod: {file: state.json}}
+        rules: {up: {each: file, existing: allow, require: 'canon("services", name="api").up == true'}}
+    """
+    repo.policy(policy, {"state.json": '{"services": [{"name": "api", "up": false}]}', "a": "a\n"})
+    repo.stage({"a": "b\n"})
+    assert repo.outcomes() == {("up", "a"): "fail"}
+
+
+def test_dismissed_advice_leaves_the_counts_too(repo):
+    repo.policy("rules: {small: {each: file, severity: advise, require: file.size < 3}}")
+    repo.stage({"a": "four", "b": "four"})
+    assert repo.gate("dismiss", repo.check()["findings"][0]["fingerprint"]).returncode == 0
+    report = repo.check()
+    assert ([finding["path"] for finding in report["findings"]], report["counts"]["fail"]) == (["b"], 1)

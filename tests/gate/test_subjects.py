@@ -59,3 +59,12 @@ def test_a_range_finds_its_branch_by_name_or_else_by_its_tip(repo):
     repo.git("branch", "twin")
     assert repo.outcomes(range="main..work") == {("named", None): "fail"}
     assert repo.outcomes(range="main..twin") == {}
+
+
+def test_a_file_is_followed_through_a_rewrite_between_two_renames(repo):
+    repo.policy("rules: {stays: {forbid: 'renamed(\"a\")'}}", {"a": "one\n"})
+    branch(repo)
+    repo.commit({"a": None, "b": "one\n"})
+    repo.commit({"b": "nothing like it\n"})
+    repo.stage({"b": None, "c": "nothing like it\n"})
+    assert repo.outcomes() == {("stays", "c"): "fail"}

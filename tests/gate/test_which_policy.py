@@ -73,3 +73,11 @@ def test_a_rule_is_set_aside_only_for_the_fact_that_will_never_come(repo):
     repo.commit({"a": "a\n"})
     outcomes = {finding.rule: finding.outcome for finding in pushed(repo, "refs/tags/v1").findings}
     assert outcomes == {"draft": "deferred", "mixed": "fail"}
+
+
+def test_a_sparse_checkout_keeps_the_policy_that_it_leaves_off_the_disk(repo):
+    repo.policy(STRICT)
+    repo.git("sparse-checkout", "set", "src")
+    repo.write({"a.log": "a\n"})
+    assert not (repo.path / POLICY).exists()
+    assert repo.outcomes(mode="worktree") == BLOCKED

@@ -23,3 +23,8 @@ T, F, U, T_OPINION = (True, True), (False, True), (None, False), (True, False)
 def test_blame(wanted, states, blamed):
     result = build(("exactly_one", 0, list("abc"))).evaluate(dict(zip("abc", states, strict=True)))
     assert {blame.leaf.node.text: blame.wanted for blame in diagnose(result, wanted)} == blamed
+
+
+def test_a_true_child_beside_a_false_one_is_no_conflict():
+    result = build(("exactly_one", 0, ["a", "b"])).evaluate({"a": T, "b": F})
+    assert (result.sure, result.evidence) == (True, None)
