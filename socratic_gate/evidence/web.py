@@ -49,7 +49,7 @@ def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes
             local = parts.hostname in ("localhost", "127.0.0.1", "::1")
             opener = build_opener(_NoRedirects, ProxyHandler({} if local else None))
             try:
-                reply = opener.open(Request(url, body, sent), timeout=timeout)
+                reply = opener.open(Request(url, body, sent), timeout=timeout + 1)
             except HTTPError as refusal:
                 reply = refusal
             with reply:

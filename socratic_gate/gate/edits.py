@@ -50,6 +50,11 @@ def before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:
     return Scope(scope.world, unedited, File.unchanged(unedited.library, path, entry, type))
 
 
+def is_in_the_text(leaf: Result) -> bool:
+    """Whether editing the file could alter the leaf."""
+    return not {"doc", "content", "file.size"}.isdisjoint(getattr(leaf.node, "reads", ()))
+
+
 def is_gradual(leaf: Result) -> bool:
     """Whether a fault is mended a little at a time, so that its values change while it lasts."""
     node = leaf.node

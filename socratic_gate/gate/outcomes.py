@@ -13,7 +13,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.objects import Entry, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.causes import Reason, reasons_for
-from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual
+from socratic_gate.gate.edits import about_other_files, before_the_edit, is_gradual, is_in_the_text
 from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.findings import finding_for
 from socratic_gate.gate.proposals import Proposal
@@ -115,6 +115,10 @@ class Docket:
         unedited = self.proposal.unedited
         before = before_the_edit(rule, scope, unedited) if unedited else None
         if before is None or (result := rule.tree.evaluate(before)).sure is True:
+            return False
+        is_untouched = before.own_file is not None and before.file.status == "unchanged"
+        if is_untouched and not all(is_in_the_text(reason.leaf) for reason in reasons):
+            # The rule objects to touching the file at all, and this edit is what touches it.
             return False
         earlier = reasons_for(rule, result)
         # Whatever a broken header hid was already there.

@@ -84,3 +84,12 @@ def test_an_earlier_edit_is_judged_as_the_change_that_it_was(repo):
     repo.policy(NOTES + rule, {"notes/a.md": "---\nrank: 2\n---\n"})
     repo.write({"notes/a.md": "---\nrank: 2\n---\nMore.\n"})
     assert after_writing(repo, {"notes/a.md": "---\nrank: 2\n---\nMore.\n"}) == {"short": "existing"}
+
+
+@pytest.mark.parametrize("rule", ["forbid: GLOB", "when: GLOB, forbid: true"])
+def test_a_file_that_must_not_be_touched_is_not_excused_by_being_there(repo, rule):
+    rule = rule.replace("GLOB", "'glob(file.path, \"vendor/**\")'")
+    repo.policy(f"rules: {{hands-off: {{each: file, {rule}}}}}", {"vendor/a": "1\n"})
+    assert after_writing(repo, {"vendor/a": "2\n"}) == {"hands-off": "fail"}
+    repo.write({"vendor/a": "2\n"})
+    assert after_writing(repo, {"vendor/a": "1\n"}) == {}

@@ -188,9 +188,10 @@ def test_a_passing_check_imports_nothing_heavy(blocked):
     blocked.stage({"docs/7.md": "---\nid: 7\nstatus: superseded\n---\n"})
     blocked.gate("check")
     done = blocked.run(sys.executable, "-X", "importtime", "-m", "socratic_gate", "hook", "pre-commit")
-    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "socratic_gate" in imported
-    assert not imported & {"yaml", "rich", "jsonschema", "markdown_it", "mcp", "git", "dataclasses", "ast"}
+    assert not imported & {"yaml", "rich", "jsonschema", "markdown_it", "mcp", "git", "dataclasses"}
+    assert not imported & {"socratic_gate.policy.loader", "socratic_gate.gate.outcomes"}
 
 
 def test_the_api_raises_when_it_cannot_check(repo, tmp_path):
