@@ -80,6 +80,8 @@ class Field:
 
     def texts(self, raw: Any) -> list[str]:
         """The items as text: cut apart and extracted, but not yet converted."""
+        if isinstance(raw, str) and not self.is_list and not self._extract:
+            return [text] if (text := raw.strip()) else []
         if isinstance(raw, str):
             split = self.spec.get("split")
             items = [raw] if not self.is_list else compile_regex(split).split(raw) if split else raw.split(",")

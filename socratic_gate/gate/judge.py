@@ -29,7 +29,7 @@ def _judge(world: World, proposal: Proposal, rules: Sequence[Rule], observe: Obs
         if scope.own_commit:
             judged.append(scope.own_commit.oid or scope.own_commit.written)
         for rule in chosen:
-            if observe is None and rule.is_idle(scope):
+            if observe is None and rule.plainly_passes(scope):
                 passes += 1
                 continue
             result = rule.tree.evaluate(scope)

@@ -83,8 +83,10 @@ class FieldCheck(Check):
     def items(self, doc: Document) -> list[str]:
         """The texts to check. There are none if the field is missing or malformed: other leaves say that."""
         written = doc.fields.get(self.field_key)
+        if not written or not written[1]:
+            return []
         try:
-            return self.field(doc).texts(written[1]) if written and written[1] else []
+            return self.field(doc).texts(written[1])
         except BadValue:
             return []
 
@@ -113,7 +115,8 @@ class Present(FieldCheck):
 
 class Typed(FieldCheck):
     def holds(self, scope: Scope, doc: Document) -> bool:
-        if doc.has(self.field_key):
+        written = doc.fields.get(self.field_key)
+        if written and not (type(written[1]) is str and self.field(doc).takes_text_as_is) and doc.has(self.field_key):
             try:
                 doc.value(self.field_key, self.name)
             except Unknown:
@@ -144,6 +147,14 @@ class Typed(FieldCheck):
 
 
 class OneOf(FieldCheck):
+    def holds(self, scope: Scope, doc: Document) -> bool:
+        written = doc.fields.get(self.field_key)
+        return (
+            not written
+            or (written[1] in self.options and self.field(doc).takes_text_as_is)
+            or super().holds(scope, doc)
+        )
+
     @lazy
     def options(self) -> list[str]:
         options: list[str] = self.tree["one_of"]
@@ -245,6 +256,13 @@ def _name_place(doc: Document, name: str, line: int) -> Excerpt:
 
 
 class Closed(Check):
+    def holds(self, scope: Scope, doc: Document) -> bool:
+        return self.names.issuperset([written[0] for written in doc.fields.values()]) or super().holds(scope, doc)
+
+    @lazy
+    def names(self) -> frozenset[str]:
+        return frozenset(self.tree["fields"])
+
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         declared = type_of(doc).fields
         for key, name, line in _header_fields(doc):

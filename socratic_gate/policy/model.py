@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from socratic_gate.evidence.documents import DocumentType
 from socratic_gate.evidence.facts import lazy
 from socratic_gate.evidence.objects import Snapshot
+from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Connective, Node
 from socratic_gate.policy.trees import build
 
@@ -41,9 +43,28 @@ class Rule:
         """Whether the rule has nothing to say about a file as it stands."""
         return not self.reads.isdisjoint(("past", "change", "commit", "pr"))
 
-    def is_idle(self, scope: Any) -> bool:
-        """Most rules of a large policy never apply, and asking this first spares building their requirement."""
+    def plainly_passes(self, scope: Any) -> bool:
+        """A short cut for the commonest passes, which builds no result. False only means: evaluate the tree."""
+        if self._field_checks:
+            doc = scope.file.doc
+            try:
+                for holds in self._field_checks:
+                    if not holds(scope, doc):
+                        return False
+            except Unknown:
+                return False
+            return True
+        # Most rules of a large policy never apply, and then their requirement is never built.
         return "tree" not in self.__dict__ and self.when is not None and self.when.evaluate(scope).sure is False
+
+    @lazy
+    def _field_checks(self) -> list[Callable[[Any, Any], bool]]:
+        """The leaves of a rule that a document type lowers to, if they read no more than the header."""
+        require = self.data["require"]
+        if require.get("children", [require])[0]["op"] != "check" or not self.reads.isdisjoint(("content", "past")):
+            return []
+        leaves: Sequence[Any] = self.requirement.children or [self.requirement]
+        return [leaf.holds for leaf in leaves]
 
     @lazy
     def when(self) -> Node | None:

@@ -116,6 +116,8 @@ def contains(item: Any, container: Any) -> bool:
 
 def _ordering(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def compare(left: Any, right: Any) -> bool:
+        if type(left) is int and type(right) is int:
+            return test(left, right)
         left, right = _alike(left, right)
         if kind_of(left) not in _ORDERED:
             raise misfit(left, "something with an order")
