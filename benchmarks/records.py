@@ -68,7 +68,7 @@ def staged_numbers(count: int) -> list[int]:
 
 def build(repo: Path, count: int, policy: str, owner: str) -> None:
     """Commit the records and the policy, then stage a move of five records to this owner."""
-    repo.mkdir()
+    repo.mkdir(parents=True)
     git(repo, "init", "--quiet", "--initial-branch", "main")
     write(repo, {".socratic-gate/policy.yaml": policy})
     for number in range(count):

@@ -47,7 +47,7 @@ def cells(row: Comparison, measured: Cost, baseline: Cost) -> list[str]:
     if baseline.mebibytes:
         against += f", {baseline.mebibytes:.0f} MiB"
     target = verdict(ratio, row.max_ratio) if row.max_ratio else ""
-    return [row.work, f"{measured.seconds * 1000:.0f} ms", against, f"{ratio:.2f}", target, memory]
+    return [row.work, f"{measured.seconds * 1000:.0f} ms", against, f"{ratio:.3g}", target, memory]
 
 
 def print_row(texts: list[str]) -> None:

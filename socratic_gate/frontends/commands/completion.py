@@ -22,7 +22,7 @@ complete -o default -F _socratic_gate socratic-gate
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"], help="the shell to complete in")
 
 
 def run(arguments: Namespace) -> int:

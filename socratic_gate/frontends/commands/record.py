@@ -19,14 +19,16 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace the commit's earlier receipt")
     step = parser.add_argument_group("an inference step")
     step.add_argument("file", nargs="?", metavar="FILE", help="the step as YAML or JSON; - for standard input")
-    step.add_argument("--id")
+    step.add_argument("--id", help="a new name for the step, which also names its file")
     step.add_argument("--premise", dest="premises", action="append", metavar="PATH|ID", help="may be repeated")
-    step.add_argument("--conclusion", metavar="PATH")
+    step.add_argument("--conclusion", metavar="PATH", help="the file that states it")
     step.add_argument("--operator", help="deductive, inductive, abductive or heuristic")
     step.add_argument("--confidence", type=float, help="0 to 1")
-    step.add_argument("--justification", metavar="TEXT")
-    step.add_argument("--alternative", dest="alternatives_considered", action="append", metavar="TEXT")
-    step.add_argument("--superseded-by", metavar="ID")
+    step.add_argument("--justification", metavar="TEXT", help="why it follows")
+    step.add_argument(
+        "--alternative", dest="alternatives_considered", action="append", metavar="TEXT", help="may be repeated"
+    )
+    step.add_argument("--superseded-by", metavar="ID", help="the step that replaces it")
     options.add_policy(parser)
     options.add_format(parser)
 
