@@ -39,19 +39,24 @@ class PolicyError(TextError):
         return f"{self.path}:{self.line}:{self.column}: {super().__str__()}"
 
 
+def closest(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that a misspelt one probably means."""
+    return _lookup(name, frozenset(valid))[0]
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A hint that names the valid name closest to a misspelt one, or else lists them."""
-    return _nearest(name, frozenset(valid))
+    return _lookup(name, frozenset(valid))[1]
 
 
 @lru_cache(maxsize=1024)
-def _nearest(name: str, valid: frozenset[str]) -> str:
+def _lookup(name: str, valid: frozenset[str]) -> tuple[str | None, str]:
     from difflib import get_close_matches
 
     names = {each.lower(): each for each in sorted(valid)}
     if close := get_close_matches(name.lower()[:100], names, n=1, cutoff=0.6):
-        return f'did you mean "{names[close[0]]}"?'
+        return names[close[0]], f'did you mean "{names[close[0]]}"?'
     if not names:
-        return "none is defined"
+        return None, "none is defined"
     listed = list(names.values())
-    return "expected one of: " + ", ".join(listed[:24]) + (", ..." if len(listed) > 24 else "")
+    return None, "expected one of: " + ", ".join(listed[:24]) + (", ..." if len(listed) > 24 else "")

@@ -13,7 +13,7 @@ from socratic_gate.analysis.explain import (
     explain_rule,
     explain_type,
 )
-from socratic_gate.errors import GateError, nearest
+from socratic_gate.errors import GateError, closest, nearest
 from socratic_gate.evidence.git import Git
 from socratic_gate.evidence.history import resolve
 from socratic_gate.gate.check import NoPolicy, Options, cache_of, open_case
@@ -66,8 +66,9 @@ def explain(
     if not on_disk and (oid := resolve(git, topic)) or (".." in topic and "../" not in topic):
         with open_case(git, topic if ".." in topic else f"{oid}^..{oid}", None, options) as case:
             return explain_change(case)
-    hint = nearest(topic, [*(rule.id for rule in policy.rules), *policy.types] if policy else [])
-    if not on_disk and "/" not in topic and ("." not in topic or hint.startswith("did you mean")):
+    known = [*(rule.id for rule in policy.rules), *policy.types] if policy else []
+    if not on_disk and "/" not in topic and ("." not in topic or closest(topic, known)):
+        hint = nearest(topic, known)
         raise GateError(f'"{topic}" is no rule, file or commit', f"{hint}\nfor a file yet to be written, say ./{topic}")
     with open_case(git, "worktree", None, options) as case:
         return explain_path(case, path_in(git, topic, start))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from socratic_gate.errors import nearest
+from socratic_gate.errors import closest, nearest
 from socratic_gate.evidence.documents import Document, DocumentType
 from socratic_gate.evidence.facts import Excerpt, lazy
 from socratic_gate.evidence.fields import FIELD_TYPES, BadValue, Field
@@ -106,8 +106,8 @@ class Present(FieldCheck):
         place, spec = doc.place(self.field_key), self.field(doc).spec
         cause = f"{self.name} is empty" if place is not None else f"the document has no {self.name}"
         strays = [written[0] for key, written in doc.fields.items() if key not in type_of(doc).fields]
-        if place is None and (hint := nearest(self.name, strays)).startswith("did you mean"):
-            cause += f", but has {hint.removeprefix('did you mean ').rstrip('?')}"
+        if place is None and (close := closest(self.name, strays)):
+            cause += f', but has "{close}"'
         fix = f"add {self.name}" + (f", set to {either(spec['one_of'])}" if "one_of" in spec else "")
         place = doc.text.at("", 1) if place is None else place
         yield Fault(f"{self.name} is required", cause, fix, {self.name: None}, place, "", (self.field_key,))
@@ -171,15 +171,15 @@ class OneOf(FieldCheck):
             except BadValue:
                 continue
             options = lifecycle.reachable(scope.file, self.field_key, self.options) or self.options
-            hint = nearest(item, options)
-            close = hint.split('"')[1] if hint.startswith("did you mean") else None
+            close = closest(item, options)
             setting = None if field.is_list else (self.name, close or options[0])
             cause = f"{self.name} {'holds' if field.is_list else 'is'} {quote(item)}"
             if close and close.lower() == item.lower():
                 cause += f", which differs from {quote(close)} only in letter case"
             fix = f"set {self.name} to {either(options)}"
             headline = f"{self.name} cannot be {quote(item)}"
-            yield self.fault(doc, item, headline, cause, fix, mark=hint if close else "", setting=setting)
+            mark = nearest(item, options) if close else ""
+            yield self.fault(doc, item, headline, cause, fix, mark=mark, setting=setting)
 
 
 class Pattern(FieldCheck):
@@ -310,9 +310,9 @@ class Section(Check):
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         title = self.tree["title"]
         if not self.holds(scope, doc):
-            hint = nearest(title, scope.file.sections)
-            close = f"; the nearest is {hint.removeprefix('did you mean ').rstrip('?')}" * hint.startswith("did")
-            cause = f"no heading is titled {quote(title)}{close}"
+            cause = f"no heading is titled {quote(title)}"
+            if close := closest(title, scope.file.sections):
+                cause += f'; the nearest is "{close}"'
             yield Fault(f"the section {title} is required", cause, f"add a heading {quote(title)}", {"section": title})
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from socratic_gate.errors import TextError, nearest
+from socratic_gate.errors import TextError, closest, nearest
 from socratic_gate.evidence.fields import BadValue, Field
 from socratic_gate.policy.files import PolicyFile
 from socratic_gate.policy.shapes import Record, items, key_mistake, mapping, mistake
@@ -28,9 +28,8 @@ def read_type(written: Record) -> Spec:
     spec.update(fields=fields, references=[])
 
     def declared(name: str, node: Node) -> str:
-        hint = nearest(name, fields)
-        if field_key(name) not in names and (written.get("closed") or hint.startswith("did you mean")):
-            raise mistake(node, f'"{name}" is not a declared field', hint)
+        if field_key(name) not in names and (written.get("closed") or closest(name, fields)):
+            raise mistake(node, f'"{name}" is not a declared field', nearest(name, fields))
         name = names.setdefault(field_key(name), name)
         field = fields.setdefault(name, {"implicit": True})
         if field.get("list"):

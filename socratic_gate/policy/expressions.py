@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from socratic_gate.errors import PolicyError, TextError, nearest
+from socratic_gate.errors import PolicyError, TextError, closest, nearest
 from socratic_gate.evidence.facts import Member
 from socratic_gate.policy.predicates import BUILTINS, check_call, predicate_reads
 from socratic_gate.policy.terms import Term
@@ -207,10 +207,11 @@ class Expression:
             raise self.mistake(node, f'"{name}" is a condition, not a value', "combine it with and, or and not")
         if name in FUNCTIONS:
             raise self.mistake(node, f'"{name}" is a function', f"call it: {name}(...)")
-        hint = nearest(name, [*NAMES, "data", *context.variables, *context.defined])
+        known = [*NAMES, "data", *context.variables, *context.defined]
+        hint = nearest(name, known)
         if name.lower() in ("null", "none"):
             hint = "ask has(x) to learn whether x is there"
-        elif not hint.startswith("did"):
+        elif not closest(name, known):
             hint = f'text needs quotes, as in "{name}"; {hint}'
         raise self.mistake(node, f'unknown name "{name}"', hint)
 
