@@ -9,23 +9,10 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from repos import POLICY, Repo
+from scenes import RECORDS
 
-RULES = """version: 1
-documents:
-  adr:
-    paths: adr/*.md
-    id: id
-    fields:
-      id: {required: true, type: integer}
-      status: {required: true, one_of: [proposed, accepted, superseded]}
-      after: {type: integer, refers_to: adr}
-    lifecycle:
-      field: status
-      start: [proposed]
-      moves: {proposed: [accepted], accepted: [superseded]}
-      frozen: [accepted]
-canon:
-  prod: {file: state/prod.json}
+RULES = f"""version: 1{RECORDS}canon:
+  prod: {{file: state/prod.json}}
 rules:
   rollback:
     why: A migration that cannot be undone is an outage.

@@ -70,7 +70,7 @@ def test_edits_deletions_and_renames(agent, project, change, refused):
 
 
 def test_changes_are_judged_together_and_in_order(agent):
-    follower = {"path": "adr/3.md", "content": NEW.replace("id: 2", "id: 3\nafter: 2")}
+    follower = {"path": "adr/3.md", "content": NEW.replace("id: 2", "id: 3\nsee: 2")}
     assert agent("gate_check_write", **follower)["counts"]["deferred"] == 1
     changes = [follower, {"path": "draft.md", "content": NEW}, {"path": "draft.md", "rename_to": "adr/2.md"}]
     assert agent("gate_check_write", changes=changes)["findings"] == []
