@@ -20,6 +20,7 @@ from typing import NamedTuple
 from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import Settings
+from socratic_gate.frontends.agents.patches import parse_patch, patched
 from socratic_gate.language.context import Context
 from socratic_gate.language.parser import Expression
 from socratic_gate.policy.loading import load_policy
@@ -27,18 +28,17 @@ from socratic_gate.policy.sources import TextSource
 from socratic_gate.structs import decode as decode_struct
 from socratic_gate.structs import encode
 from socratic_gate.syntax import dates, outline
+from socratic_gate.syntax.codeowners import CodeOwners
 from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.formats import FORMATS, Header, body_of, read_fields, read_header
-from socratic_gate.syntax.formulas import parse_formula
+from socratic_gate.syntax.globs import Globs, check_glob
 from socratic_gate.syntax.messages import Message, clean_message
 from socratic_gate.syntax.nodes import allow_deep_trees
-from socratic_gate.syntax.patterns.codeowners import CodeOwners
-from socratic_gate.syntax.patterns.globs import Globs, check_glob
 from socratic_gate.syntax.places import Source
 from socratic_gate.syntax.shell.commands import simple_commands
-from socratic_gate.syntax.shell.patches import parse_patch, patched
 from socratic_gate.syntax.vsl import read_blocks
+from socratic_gate.tools.entailment.formulas import parse_formula
 
 PATHS = ("a.md", "docs/adr/1.md", "src/a b/.é.js", "a\nb/\udcff")
 CONTEXT = Context(

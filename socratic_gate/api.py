@@ -6,13 +6,13 @@ import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from socratic_gate.analysis.native_trees import Evaluation, Standalone, canon_at, compile_tree, evaluation
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import MODES, Options, open_run
 from socratic_gate.gate.results import Cause, Finding, Fix, Report
 from socratic_gate.native.registry import PredicateResult, register_predicate
 from socratic_gate.syntax.dates import parse_timestamp
+from socratic_gate.tools.eval_tree.standalone import Evaluation, Standalone, canon_at, compile_tree, evaluation
 
 __all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "check"]
 __all__ += ["Evaluation", "PredicateResult", "evaluate", "register_predicate"]

@@ -18,7 +18,6 @@ from typing import NamedTuple
 import policy_edits
 from proof_cases import side
 
-from socratic_gate.analysis.proof.diff import WEAKENING, Side, diff
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.stores import JsonStore
 from socratic_gate.evidence.forge.pull_requests import PullRequest
@@ -30,6 +29,7 @@ from socratic_gate.evidence.scope import Trigger
 from socratic_gate.gate.check import GateRun, Options
 from socratic_gate.gate.policy_choice import Choice
 from socratic_gate.gate.ranges import Range
+from socratic_gate.tools.proof.diff import WEAKENING, Side, diff
 
 RULES, CHANGES = 50, 8
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from socratic_gate.analysis.test_files import read_tests
-from socratic_gate.analysis.testing import gate_runs
 from socratic_gate.policy import packs
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.text import finding_lines
+from socratic_gate.tools.testing.running import gate_runs
+from socratic_gate.tools.testing.test_files import read_tests
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "tests" / "report" / "gallery"

@@ -5,11 +5,11 @@ from datetime import date
 from itertools import product
 from types import SimpleNamespace
 
-from socratic_gate.analysis.proof.diff import Side, diff
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.sources import TextSource
+from socratic_gate.tools.proof.diff import Side, diff
 
 # What a field may turn out to be, beside a value.
 ABSENT, BROKEN = Unknown("absent", "it is absent"), Unknown("invalid", "it cannot be read")

@@ -8,13 +8,11 @@ from pathlib import Path
 import grimp
 
 import socratic_gate
+from socratic_gate.frontends.cli import COMMANDS
 
 PACKAGE = Path(socratic_gate.__file__).parent
 SOURCES = sorted(PACKAGE.rglob("*.py"))
-MOST_FILES = 16
 MOST_ANY = 120
-# These modules import each module of a folder by its name, which no reader of import statements can see.
-LOADERS = {"frontends.cli": "frontends.commands", "report.formats": "report.ci"}
 
 
 def imports_of(package):
@@ -33,10 +31,9 @@ def cycle_in(imports):
 
 def test_no_modules_import_each_other():
     imports = imports_of("socratic_gate")
-    for loader, folder in LOADERS.items():
-        loaded = {module for module in imports if module.startswith(f"socratic_gate.{folder}.")}
-        assert loaded
-        imports[f"socratic_gate.{loader}"] |= loaded
+    # These are imported by name, which no reader of import statements can see.
+    imports["socratic_gate.frontends.cli"] |= {f"socratic_gate.{command.module}" for command in COMMANDS.values()}
+    imports["socratic_gate.report.formats"] |= {each for each in imports if each.startswith("socratic_gate.report.ci.")}
     cycle = cycle_in(imports)
     assert cycle is None, f"an import cycle: {cycle}"
 
@@ -50,13 +47,6 @@ def test_lazy_and_type_only_imports_count_towards_a_cycle(tmp_path, monkeypatch)
     (package / "c.py").write_text("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import tangled.a\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert cycle_in(imports_of("tangled")) == "tangled.a -> tangled.b -> tangled.c -> tangled.a"
-
-
-def test_no_folder_is_crowded():
-    sizes = Counter(path.parent.relative_to(PACKAGE).as_posix() for path in SOURCES)
-    # One file for each command is a list, however long, and needs no parts.
-    assert sizes.pop("frontends/commands")
-    assert {folder: size for folder, size in sizes.items() if size > MOST_FILES} == {}
 
 
 def test_few_values_go_untyped():

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import socratic_gate
 from socratic_gate import engine
-from socratic_gate.analysis import test_files
 from socratic_gate.frontends.cli import COMMANDS, parser_for
 from socratic_gate.frontends.mcp.tools import TOOLS
 from socratic_gate.language.functions.registry import FUNCTIONS
@@ -15,6 +14,7 @@ from socratic_gate.policy.load import keys
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import TextSource
 from socratic_gate.syntax.nodes import Node
+from socratic_gate.tools.testing import test_files
 
 SECTIONS = (
     "POLICY",

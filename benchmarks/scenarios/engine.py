@@ -60,9 +60,9 @@ def prepare(name: str, written: dict[str, Any]) -> Callable[[], object]:
         assert engine.evaluate(written, CONTEXT).is_false
         return lambda: engine.evaluate(written, CONTEXT)
 
-    from socratic_gate.analysis.native_trees import Standalone, compile_tree
     from socratic_gate.logic.diagnosis import diagnose
     from socratic_gate.logic.repair import repairs
+    from socratic_gate.tools.eval_tree.standalone import Standalone, compile_tree
 
     compiled, scope = compile_tree(written), Standalone(CONTEXT)
     result = compiled.evaluate(scope)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from socratic_gate.analysis.native_trees import Standalone
 from socratic_gate.engine.results import PredicateResult, as_truth
 from socratic_gate.evidence.canon.sources import Canon
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.native.nodes import call_predicate
 from socratic_gate.native.predicates import BUILTINS
+from socratic_gate.tools.eval_tree.standalone import Standalone
 
 CANON_PREDICATES = [name for name, builtin in BUILTINS.items() if builtin.takes == "canon"]
 

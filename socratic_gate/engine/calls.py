@@ -5,12 +5,12 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 
-from socratic_gate.analysis.native_trees import Standalone
 from socratic_gate.engine.results import Predicate, PredicateResult, as_truth
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.native import nodes
 from socratic_gate.native.nodes import Outcome, Setting
 from socratic_gate.native.registry import read_result
+from socratic_gate.tools.eval_tree.standalone import Standalone
 
 # The proofs that a question has no answer, as opposed to none being known.
 INDETERMINACY_KINDS = (

@@ -325,3 +325,30 @@ def _unquoted(target: Excerpt) -> Excerpt:
 
     changes = [(len(unquote(found[0])), *found.span()) for found in re.finditer("(?:%[0-9A-Fa-f]{2})+", target)]
     return target.rewritten(unquote(target), changes)
+
+
+class Requirement(Facts):
+    """What `requirement` gives. It stands apart from its reader, which most policies never load."""
+
+    def __init__(self, text: str, name: str | None = None, url: str | None = None, lowest: object = None) -> None:
+        self._text, self._name, self._url, self._lowest = text, name, url, lowest
+
+    def label(self) -> str:
+        return self._text
+
+    def _given(self, value: object, what: str) -> object:
+        if value is None:
+            raise Unknown("absent", f'the requirement "{self._text[:80]}" has no {what}')
+        return value
+
+    @fact("text", "The package, if it names one. A Python name is in lower case, with `-` for `_` and `.`.")
+    def name(self) -> object:
+        return self._given(self._name, "name")
+
+    @fact("text", "The address or path that it is taken from, if it has one.")
+    def url(self) -> object:
+        return self._given(self._url, "URL")
+
+    @fact("version", "Its lower bound, if it has one: no version below this is allowed.")
+    def lowest(self) -> object:
+        return self._given(self._lowest, "lowest version")

@@ -1,13 +1,27 @@
-"""Values as plain data, for evidence and for programs."""
+"""Values as a finding or a program is given them: their kind, their words and their plain data."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.facts import Datum, Facts
+from socratic_gate.evidence.canon.records import Bit, Matches, Record
+from socratic_gate.evidence.documents.document import Document, FieldMapping
+from socratic_gate.evidence.facts import Datum, Excerpt, Facts
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.unknown import Unknown
 
 _SHOWN_ITEMS = 20
+_KINDS: dict[type, str] = {bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
+_KINDS |= {Bit: "a number", Matches: "a list", Record: "a mapping", FieldMapping: "a mapping"}
+# By name, so that a check with no dates in it never imports datetime.
+_NAMED_KINDS = {
+    "date": "a date",
+    "datetime": "a time",
+    "timedelta": "a length of time",
+    "NoneType": "null",
+    "Quantity": "a number",
+}
+ASK_KIND = "ask kind() first, or convert it with text() or number()"
 
 
 def to_json(value: object, whole: bool = False) -> object:
@@ -38,3 +52,47 @@ def json_list(values: Iterable[object]) -> list[object]:
 
 def json_mapping(values: Mapping[str, object], whole: bool = True) -> dict[str, object]:
     return {str(key): to_json(item, whole) for key, item in values.items()}
+
+
+def kind_of(value: object) -> str:
+    if isinstance(value, str):
+        return "text"
+    if isinstance(value, Datum):
+        return value.kind
+    name = type(value).__name__
+    return _KINDS.get(type(value)) or _NAMED_KINDS.get(name) or f"a {name.lower()}"
+
+
+def quote(value: object) -> str:
+    """The value inside a sentence."""
+    if isinstance(value, Excerpt) and value.is_whole:
+        return f"the {'old ' if value.is_old else ''}text of {value.path}"
+    if isinstance(value, str):
+        return f'"{value if len(value) <= 80 else value[:77] + "..."}"'
+    if isinstance(value, Datum):
+        return str(value.written or quote(value.to_json(whole=False)))
+    if isinstance(value, list):
+        return "[" + ", ".join(map(quote, value[:8])) + (", ...]" if len(value) > 8 else "]")
+    if isinstance(value, dict):
+        pairs = [f"{key}: {quote(item)}" for key, item in list(value.items())[:4]]
+        return "{" + ", ".join(pairs) + (", ...}" if len(value) > 4 else "}")
+    if isinstance(value, bool) or value is None:
+        return "null" if value is None else str(value).lower()
+    return str(to_json(value))
+
+
+def misfit(value: object, wanted: str, remedy: str = "") -> Unknown:
+    """For a value that is not of the wanted kind. Null is of no kind, so it is absent rather than invalid."""
+    if isinstance(value, Datum):
+        return value.unknown("invalid", f"is {value.kind}, not {wanted}", remedy or ASK_KIND)
+    if value is None:
+        return Unknown("absent", f"the value is null, not {wanted}")
+    return Unknown("invalid", f"{quote(value)} is {kind_of(value)}, not {wanted}", None, remedy)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, File):
+        return value.path
+    raise misfit(value, "text")

@@ -20,84 +20,153 @@ PASS, COULD_NOT_CHECK = 0, 2
 
 
 class Command(NamedTuple):
+    # It has `configure(parser)` and `run(arguments)`, and is imported only when the command is run.
+    module: str
     about: str
     example: str
 
 
-# Each is the module of that name in `commands`, imported only when it is run.
 GROUPS = {
     "Every day": {
         "check": Command(
-            "Check what is staged, the working tree, every file, or a range of commits.", "check --range main..HEAD"
+            "frontends.check",
+            "Check what is staged, the working tree, every file, or a range of commits.",
+            "check --range main..HEAD",
         ),
-        "fix": Command("Make the edits that mend findings, once the policy has accepted them.", "fix --diff"),
-        "why": Command("Give the causes and fixes of what blocks a commit, or the reasoning behind a file.", "why"),
+        "fix": Command(
+            "tools.fix.command", "Make the edits that mend findings, once the policy has accepted them.", "fix --diff"
+        ),
+        "why": Command(
+            "tools.explain.why_command",
+            "Give the causes and fixes of what blocks a commit, or the reasoning behind a file.",
+            "why",
+        ),
         "explain": Command(
-            "Show a rule, what governs a path, or how a change was judged.", "explain docs/adr/0007-cache.md"
+            "tools.explain.command",
+            "Show a rule, what governs a path, or how a change was judged.",
+            "explain docs/adr/0007-cache.md",
         ),
         "ask": Command(
+            "tools.ask.command",
             "Answer the questions that rules ask, and get the trailers for your message.",
             "ask --answer rollback-tested=yes",
         ),
         "waive": Command(
+            "tools.excuses.waive_command",
             "Excuse a rule for some paths, for a reason and a time.",
             'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
         ),
-        "dismiss": Command("Hide a piece of advice in this clone for 24 hours.", "dismiss 3f2a9c1b7d4e8a60"),
+        "dismiss": Command(
+            "tools.excuses.dismiss_command",
+            "Hide a piece of advice in this clone for 24 hours.",
+            "dismiss 3f2a9c1b7d4e8a60",
+        ),
     },
     "Setting up": {
-        "init": Command("Look at the repository, and write a first policy that today's files pass.", "init --yes"),
-        "install": Command("Install the git hooks in this repository.", "install"),
-        "uninstall": Command("Remove the hooks, and restore any that they had chained.", "uninstall"),
-        "doctor": Command("Check the set-up: hooks, policy, target, trust and CI, each with its remedy.", "doctor"),
-        "trust": Command("Let this clone run the policy's commands, plugins, canon servers and judge.", "trust --list"),
-        "completion": Command("Print a completion script for bash, zsh or fish.", "completion bash >> ~/.bashrc"),
+        "init": Command(
+            "tools.init.command",
+            "Look at the repository, and write a first policy that today's files pass.",
+            "init --yes",
+        ),
+        "install": Command("frontends.install", "Install the git hooks in this repository.", "install"),
+        "uninstall": Command(
+            "frontends.uninstall", "Remove the hooks, and restore any that they had chained.", "uninstall"
+        ),
+        "doctor": Command(
+            "frontends.doctor.command",
+            "Check the set-up: hooks, policy, target, trust and CI, each with its remedy.",
+            "doctor",
+        ),
+        "trust": Command(
+            "tools.trust.command",
+            "Let this clone run the policy's commands, plugins, canon servers and judge.",
+            "trust --list",
+        ),
+        "completion": Command(
+            "frontends.completion", "Print a completion script for bash, zsh or fish.", "completion bash >> ~/.bashrc"
+        ),
     },
     "Writing rules": {
         "eval": Command(
-            "Show an expression's value, for some files or the staged change.", "eval file.sections README.md"
+            "tools.eval.command",
+            "Show an expression's value, for some files or the staged change.",
+            "eval file.sections README.md",
         ),
-        "test": Command("Run the policy's tests, and name the rules that they never exercise.", "test --fail-under 80"),
+        "test": Command(
+            "tools.testing.command",
+            "Run the policy's tests, and name the rules that they never exercise.",
+            "test --fail-under 80",
+        ),
         "backtest": Command(
-            "Replay history under today's policy: whom would it have blocked?", "backtest HEAD~200..HEAD"
+            "tools.backtest.command",
+            "Replay history under today's policy: whom would it have blocked?",
+            "backtest HEAD~200..HEAD",
         ),
-        "lint": Command("Find rules that cannot fail, pass or apply, or that clash or repeat.", "lint"),
+        "lint": Command(
+            "tools.proof.lint_command", "Find rules that cannot fail, pass or apply, or that clash or repeat.", "lint"
+        ),
         "diff": Command(
-            "Say how each rule differs between two policies, and whether any is weakened.", "diff main HEAD"
+            "tools.proof.diff_command",
+            "Say how each rule differs between two policies, and whether any is weakened.",
+            "diff main HEAD",
         ),
         "prove": Command(
-            "Prove the policy's invariants, or decide entailment problems.", "prove --cases problems.jsonl"
+            "tools.proof.prove_command",
+            "Prove the policy's invariants, or decide entailment problems.",
+            "prove --cases problems.jsonl",
         ),
         "propose": Command(
+            "tools.propose.command",
             "Have the judge's model draft a rule, and take it only if it holds up.",
             'propose "a migration needs a decision"',
         ),
-        "schema": Command("Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"),
+        "schema": Command(
+            "tools.schema.command", "Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"
+        ),
     },
     "Many repositories": {
         "pack": Command(
+            "tools.sharing.command",
             "Add, update, list or remove packs that are shared through git.",
             "pack add https://example.com/org/policies.git --path baseline",
         ),
         "status": Command(
-            "Show what one repository or many owe: failures by rule, waivers and packs.", "status shop billing.git"
+            "tools.status.command",
+            "Show what one repository or many owe: failures by rule, waivers and packs.",
+            "status shop billing.git",
         ),
     },
     "Run by other programs": {
-        "hook": Command("Run one of the installed hooks.", "hook commit-msg .git/COMMIT_EDITMSG"),
+        "hook": Command("frontends.hook", "Run one of the installed hooks.", "hook commit-msg .git/COMMIT_EDITMSG"),
         "ci": Command(
-            "Check the pull request or push that started a GitHub or GitLab job.", "ci --range origin/main..HEAD"
+            "frontends.ci.command",
+            "Check the pull request or push that started a GitHub or GitLab job.",
+            "ci --range origin/main..HEAD",
         ),
-        "mcp": Command("Serve the gate to coding agents over MCP, on standard input and output.", "mcp"),
-        "lsp": Command("Serve the gate to editors as a language server, on standard input and output.", "lsp"),
+        "mcp": Command(
+            "frontends.mcp.command", "Serve the gate to coding agents over MCP, on standard input and output.", "mcp"
+        ),
+        "lsp": Command(
+            "frontends.lsp.command",
+            "Serve the gate to editors as a language server, on standard input and output.",
+            "lsp",
+        ),
     },
     "Records and native trees": {
         "record": Command(
-            "Write an inference step as a document, or keep a commit's verdict as a receipt.", "record --receipt HEAD"
+            "tools.records.record_command",
+            "Write an inference step as a document, or keep a commit's verdict as a receipt.",
+            "record --receipt HEAD",
         ),
-        "verify": Command("Check that receipts are what the gate would say of their commits.", "verify main..HEAD"),
+        "verify": Command(
+            "tools.records.verify_command",
+            "Check that receipts are what the gate would say of their commits.",
+            "verify main..HEAD",
+        ),
         "eval-tree": Command(
-            "Evaluate one native tree, as socratic-engine does.", "eval-tree tree.vsm --doc-type PLAN-1"
+            "tools.eval_tree.command",
+            "Evaluate one native tree, as socratic-engine does.",
+            "eval-tree tree.vsm --doc-type PLAN-1",
         ),
     },
 }
@@ -119,7 +188,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         formatter_class=_Help,
         allow_abbrev=False,
     )
-    module = import_module(f"socratic_gate.frontends.commands.{name.replace('-', '_')}")
+    module = import_module(f"socratic_gate.{command.module}")
     module.configure(parser)
     parser.add_argument("--debug", action="store_true", help="show a traceback if something goes wrong")
     # `completion` describes every command. It is handed them, so that no command imports this module.

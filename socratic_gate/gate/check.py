@@ -131,8 +131,8 @@ class GateRun:
             # Old faults are not what a change's author asked about, and must not slow a commit that passes.
             failures = [failure for failure in failures if failure.outcome != "existing"]
         if editable := [failure for failure in failures if failure.may_have_edits]:
-            from socratic_gate.gate.fixing.in_reports import add_edits
-            from socratic_gate.gate.fixing.trials import Trials
+            from socratic_gate.fixing.in_reports import add_edits
+            from socratic_gate.fixing.trials import Trials
 
             add_edits(report, editable, Trials(self.policy, self.shared, self.submission))
             report.fix_command = self.fix_command

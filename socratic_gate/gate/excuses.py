@@ -13,7 +13,7 @@ from socratic_gate.evidence.git.diffs import Delta, overlay, touched_paths
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule, Waiver
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 _WARNING_DAYS = 7
 # Each set of waivers costs an evaluation.

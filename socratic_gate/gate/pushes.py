@@ -19,7 +19,7 @@ from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.targets import Targets, find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 # Each costs reading a policy.
 _MOST_CANDIDATES = 200

@@ -10,7 +10,7 @@ from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.policy_choice import Policies
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import Struct, replace
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 
 class Targets(Struct):

@@ -10,8 +10,8 @@ from socratic_gate.language.context import Context
 from socratic_gate.language.functions.definition import Kind
 from socratic_gate.language.terms import Constant, Term
 from socratic_gate.reads import NOTHING, Reads, file_facts
-from socratic_gate.syntax.patterns.globs import check_glob
-from socratic_gate.syntax.patterns.regex import compile_regex
+from socratic_gate.syntax.globs import check_glob
+from socratic_gate.syntax.regex import compile_regex
 
 
 def check_argument(context: Context, function: str, kind: Kind, term: Term) -> Reads:

@@ -11,7 +11,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.watching import WatchedSnapshot
 from socratic_gate.evidence.facts import Datum
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import json_list, json_mapping
+from socratic_gate.evidence.plain import as_text, json_list, json_mapping
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language import values
@@ -271,7 +271,7 @@ def _call(term: Call) -> Getter:
             # The function reads such an argument itself, so that it can tell absence from failure.
             get = compile_term(Constant(get))
         spreads = parameter.arity == "*" and parameter.kind != "any"
-        steps.append((get, _COERCIONS.get(parameter.kind, values.as_text), spreads))
+        steps.append((get, _COERCIONS.get(parameter.kind, as_text), spreads))
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
     takes_list = any(parameter.kind == "list" for parameter in function.parameters)
     run = never_absent(function.call) if takes_list else function.call

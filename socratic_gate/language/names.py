@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from socratic_gate.evidence.clock import Moment
-from socratic_gate.evidence.facts import CodeBlock, Excerpt, Fact, Facts, Flag, Heading, Link, Region, fact
+from socratic_gate.evidence.facts import CodeBlock, Excerpt, Fact, Facts, Flag, Heading, Link, Region, Requirement, fact
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.forge.pull_requests import PullRequest
 from socratic_gate.evidence.git.commits import Commit, Person
@@ -14,39 +14,11 @@ from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.tools import Tool
-from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.terms import Member, Name, Term
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct
 
 _OLD_MANIFESTS = Reads(old_version=True, change=True, changed_files=True)
-
-
-class Requirement(Facts):
-    """What `requirement` gives. It stands apart from its reader, which most policies never load."""
-
-    def __init__(self, text: str, name: str | None = None, url: str | None = None, lowest: object = None) -> None:
-        self._text, self._name, self._url, self._lowest = text, name, url, lowest
-
-    def label(self) -> str:
-        return self._text
-
-    def _given(self, value: object, what: str) -> object:
-        if value is None:
-            raise Unknown("absent", f'the requirement "{self._text[:80]}" has no {what}')
-        return value
-
-    @fact("text", "The package, if it names one. A Python name is in lower case, with `-` for `_` and `.`.")
-    def name(self) -> object:
-        return self._given(self._name, "name")
-
-    @fact("text", "The address or path that it is taken from, if it has one.")
-    def url(self) -> object:
-        return self._given(self._url, "URL")
-
-    @fact("version", "Its lower bound, if it has one: no version below this is allowed.")
-    def lowest(self) -> object:
-        return self._given(self._lowest, "lowest version")
 
 
 class Listed(Protocol):

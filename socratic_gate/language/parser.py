@@ -32,7 +32,7 @@ from socratic_gate.language.terms import (
     Slice,
     Term,
 )
-from socratic_gate.logic.signs import Sign
+from socratic_gate.logic.truth import Sign
 from socratic_gate.native.parser import injected_reads
 from socratic_gate.native.predicates import BUILTINS, check_call, predicate_reads
 from socratic_gate.reads import NOTHING, Reads, file_facts, union

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Literal, assert_never
 
-from socratic_gate.logic.signs import Sign
+from socratic_gate.logic.truth import Sign
 from socratic_gate.structs import NOWHERE, Span, Struct, replace
 
 

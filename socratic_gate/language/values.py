@@ -11,32 +11,12 @@ from socratic_gate.evidence.clock import Moment, Weekday
 from socratic_gate.evidence.documents.document import Document, FieldMapping
 from socratic_gate.evidence.facts import Datum, Excerpt, Facts
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import to_json
+from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, to_json
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.logic.signs import Sign
+from socratic_gate.logic.truth import Sign
 from socratic_gate.syntax.formats import field_key
 
-_KINDS: dict[type, str] = {bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
-_KINDS |= {Bit: "a number", Matches: "a list", Record: "a mapping", FieldMapping: "a mapping"}
-# By name, so that a check with no dates in it never imports datetime.
-_NAMED_KINDS = {
-    "date": "a date",
-    "datetime": "a time",
-    "timedelta": "a length of time",
-    "NoneType": "null",
-    "Quantity": "a number",
-}
 _ORDERED = ("text", "a number", "a date", "a time", "a length of time", "a version")
-_ASK_KIND = "ask kind() first, or convert it with text() or number()"
-
-
-def kind_of(value: object) -> str:
-    if isinstance(value, str):
-        return "text"
-    if isinstance(value, Datum):
-        return value.kind
-    name = type(value).__name__
-    return _KINDS.get(type(value)) or _NAMED_KINDS.get(name) or f"a {name.lower()}"
 
 
 def plain(value: object) -> object:
@@ -44,19 +24,11 @@ def plain(value: object) -> object:
     return value.path if isinstance(value, File) else value.when if isinstance(value, Moment) else value
 
 
-def as_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, File):
-        return value.path
-    raise misfit(value, "text")
-
-
 def as_list(value: object) -> list[object]:
     if isinstance(value, list | dict):
         return value if isinstance(value, list) else list(value)
     remedy = "declare the field with `list: true`, or use lines()" if isinstance(value, str) else ""
-    remedy = _ASK_KIND if isinstance(value, Datum) else remedy
+    remedy = ASK_KIND if isinstance(value, Datum) else remedy
     raise misfit(value, "a list", remedy)
 
 
@@ -64,15 +36,6 @@ def as_number(value: object) -> object:
     if kind_of(value) != "a number":
         raise misfit(value, "a number")
     return value
-
-
-def misfit(value: object, wanted: str, remedy: str = "") -> Unknown:
-    """For a value that is not of the wanted kind. Null is of no kind, so it is absent rather than invalid."""
-    if isinstance(value, Datum):
-        return value.unknown("invalid", f"is {value.kind}, not {wanted}", remedy or _ASK_KIND)
-    if value is None:
-        return Unknown("absent", f"the value is null, not {wanted}")
-    return Unknown("invalid", f"{quote(value)} is {kind_of(value)}, not {wanted}", None, remedy)
 
 
 def truthy(value: object) -> bool:
@@ -105,7 +68,7 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     reason = f"cannot compare unlike types: {quote(left)} is {kinds[0]} and {quote(right)} is {kinds[1]}"
     # A boolean from data is like any other.
     if "a version" not in kinds and (isinstance(left, Datum | bool) or isinstance(right, Datum | bool)):
-        raise Unknown("invalid", f"{reason}; kind() tells which a value is", None, _ASK_KIND)
+        raise Unknown("invalid", f"{reason}; kind() tells which a value is", None, ASK_KIND)
     remedy = "declare the field's type, or convert it with number(), date() or text()" if "text" in kinds else ""
     if "a version" in kinds:
         reason += "; both sides need version()"
@@ -277,24 +240,6 @@ def identity(value: object) -> Hashable:
     if isinstance(value, Excerpt | Datum):
         return value.identity
     return value.path if isinstance(value, Document | File) else repr(to_json(value, whole=True))
-
-
-def quote(value: object) -> str:
-    """The value inside a sentence."""
-    if isinstance(value, Excerpt) and value.is_whole:
-        return f"the {'old ' if value.is_old else ''}text of {value.path}"
-    if isinstance(value, str):
-        return f'"{value if len(value) <= 80 else value[:77] + "..."}"'
-    if isinstance(value, Datum):
-        return str(value.written or quote(value.to_json(whole=False)))
-    if isinstance(value, list):
-        return "[" + ", ".join(map(quote, value[:8])) + (", ...]" if len(value) > 8 else "]")
-    if isinstance(value, dict):
-        pairs = [f"{key}: {quote(item)}" for key, item in list(value.items())[:4]]
-        return "{" + ", ".join(pairs) + (", ...}" if len(value) > 4 else "}")
-    if isinstance(value, bool) or value is None:
-        return "null" if value is None else str(value).lower()
-    return str(to_json(value))
 
 
 def either(options: Iterable[object], word: str = "or") -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 # None is unknown.
 Truth = bool | None
@@ -38,3 +39,11 @@ def combine(op: str, truths: Sequence[Truth], needed: int = 0) -> Truth:
     else:
         raise ValueError(f"no such connective: {op}")
     return True if yes else False if no else None
+
+
+Sign = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
+
+OPPOSITE: dict[Sign, Sign] = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
+OPPOSITE |= {second: first for first, second in OPPOSITE.items()}
+# The sign that says the same with the sides swapped.
+MIRRORED: dict[Sign, Sign] = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}

@@ -15,7 +15,7 @@ from socratic_gate.native.predicates import BUILTINS, check_call, check_keywords
 from socratic_gate.reads import NOTHING, Reads, union
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.regex import compile_regex
+from socratic_gate.syntax.regex import compile_regex
 from socratic_gate.syntax.shapes import BOOLEAN, each_of, items, key_mistake, mapping, mistake, span_of
 
 # Each operator's connective, and how many children it takes if that is fixed.

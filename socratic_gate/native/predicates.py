@@ -12,10 +12,10 @@ from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.canon.records import Record
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.logic.signs import Sign
+from socratic_gate.logic.truth import Sign
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct
-from socratic_gate.syntax.patterns.regex import compile_regex
+from socratic_gate.syntax.regex import compile_regex
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.canon.sources import Canon

@@ -89,3 +89,7 @@ def _use(shared: Sequence[str]) -> Schema:
     configured |= {name: {"type": ["object", "null"], "description": "A shared pack."} for name in shared}
     one = [{"enum": list(configured)}, {"type": "object", "properties": configured, "additionalProperties": False}]
     return {"anyOf": [*one, {"type": ["array", "null"], "items": {"anyOf": one}}]}
+
+
+# Not *.json: the loader would take that for part of the policy.
+SCHEMA_NAME = "policy.schema"

@@ -9,14 +9,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import PolicyError, TextError, nearest
-from socratic_gate.language.values import kind_of
+from socratic_gate.evidence.plain import kind_of
 from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.oldest_release import unmet
 from socratic_gate.policy.sources import Source, is_policy_file, is_test_file
+from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.globs import check_glob
 from socratic_gate.syntax.shapes import (
     Key,
     Record,

@@ -8,8 +8,8 @@ from collections.abc import Callable, Container, Hashable
 from typing import NamedTuple
 
 from socratic_gate.syntax.linediff import changed_lines
-from socratic_gate.syntax.patterns.regex import Regex
 from socratic_gate.syntax.places import Source, between
+from socratic_gate.syntax.regex import Regex
 
 
 class Marker(NamedTuple):

@@ -11,10 +11,9 @@ import re2
 from proof_cases import side
 from repos import POLICY
 
-from socratic_gate.analysis import backtest
 from socratic_gate.evidence.cache import Cache, files_in
 from socratic_gate.evidence.documents.catalog import Catalog, saved_catalog
-from socratic_gate.evidence.git import listing
+from socratic_gate.evidence.git import objects as listing
 from socratic_gate.evidence.git.diffs import diff_index, overlay
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
@@ -24,7 +23,8 @@ from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.functions import changes
 from socratic_gate.syntax.formats import json_file, rfc822
-from socratic_gate.syntax.patterns.regex import Regex
+from socratic_gate.syntax.regex import Regex
+from socratic_gate.tools.backtest import replay as backtest
 from socratic_gate.version import __version__
 
 NO_TODO = "rules: {no-todo: {paths: 'src/*', forbid: 'matches(file.text, \"TODO\")'}}"

@@ -10,7 +10,7 @@ from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.registry import FUNCTIONS
 from socratic_gate.language.values import COMPARISONS, arithmetic, member
-from socratic_gate.syntax.patterns.globs import Globs
+from socratic_gate.syntax.globs import Globs
 
 
 def call(name, *arguments):

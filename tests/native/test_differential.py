@@ -10,12 +10,12 @@ from socratic_engine.cli import _eval_tree_cli
 from socratic_engine.engine import SocraticEngine
 from socratic_engine.tree import parse_socratic_block, tree_home
 
-from socratic_gate.analysis.native_trees import Standalone, canon_at, compile_tree
 from socratic_gate.frontends.cli import main
 from socratic_gate.native.nodes import route
 from socratic_gate.native.parser import OPERATORS
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.syntax.vsl import read_blocks
+from socratic_gate.tools.eval_tree.standalone import Standalone, canon_at, compile_tree
 
 CANON = {
     "services": [

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 from proof_cases import relations, side
 
-from socratic_gate.analysis.proof.lint import lint
 from socratic_gate.errors import PolicyError
+from socratic_gate.tools.proof.lint import lint
 
 SHORT = """
 rules:

@@ -15,8 +15,8 @@ from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.settings import BUNDLED
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.syntax.patterns.ecma import PatternTimeout
 from socratic_gate.syntax.schemas.bundle import bundle
+from socratic_gate.syntax.schemas.ecma import PatternTimeout
 from socratic_gate.syntax.schemas.validator import Checker
 from socratic_gate.syntax.schemas.violations import message_of
 

@@ -11,8 +11,8 @@ from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.formats.header import Value
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.regex import compile_regex
 from socratic_gate.syntax.places import Source
+from socratic_gate.syntax.regex import compile_regex
 
 
 def _matching(pattern: str, expected: str, convert: Callable[[str], object] = str) -> Callable[[str, Field], object]:

@@ -7,8 +7,8 @@ from array import array
 
 from socratic_gate.evidence.documents.fields import Field
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.regex import compile_regex
 from socratic_gate.syntax.places import between, trimmed
+from socratic_gate.syntax.regex import compile_regex
 
 
 class Items:

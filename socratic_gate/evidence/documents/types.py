@@ -9,7 +9,7 @@ from socratic_gate.evidence.documents.fields import Field
 from socratic_gate.evidence.git.objects import SUBMODULE, Entry
 from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.formats import field_key
-from socratic_gate.syntax.patterns.globs import Globs, compile_globs
+from socratic_gate.syntax.globs import Globs, compile_globs
 
 if TYPE_CHECKING:
     from socratic_gate.syntax.schemas.bundle import Bundle

@@ -9,7 +9,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import DAMAGED
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.structs import Struct
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 USUAL_DEFAULTS = ("main", "master")
 

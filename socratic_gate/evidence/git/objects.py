@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any
@@ -284,3 +284,25 @@ def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None])
     in_order = sorted(rows.values(), key=lambda row: row[1] + b"/" if row[0] == b"40000" else row[1])
     content = b"".join(b"%s %s\0%s" % row for row in in_order)
     return hashlib.new(objects.git.hash_name, b"tree %d\0%s" % (len(content), content)).hexdigest()
+
+
+_PART_BYTES = 48 * 1024
+
+
+def listing_in_parts(git: Git, tree: str, folders: Sequence[str]) -> list[bytes]:
+    """A few hundred files in each part. The root is the folder ""."""
+    if tree == git.empty_tree or not folders:
+        return []
+    only = [f":(top,literal){folder}" for folder in folders] if all(folders) else []
+    listing = git.run("ls-tree", "-r", "-z", "--full-tree", tree, "--", *only)
+    parts, start = [], 0
+    while start < len(listing):
+        end = listing.find(b"\0", start + _PART_BYTES) + 1 or len(listing)
+        parts.append(listing[start:end])
+        start = end
+    return parts
+
+
+def entries_in(part: bytes) -> list[tuple[str, Entry]]:
+    rows = (row.partition("\t") for row in to_text(part).split("\0")[:-1])
+    return [(path, (about[:6], about.rpartition(" ")[2])) for about, _, path in rows]

@@ -22,7 +22,7 @@ from socratic_gate.evidence.git.worktree import store_blobs
 from socratic_gate.evidence.local import LocalRecords
 from socratic_gate.evidence.programs.processes import Workplace
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 # What a git hook inherits, and what would send a program's own git commands to the real repository.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")

@@ -12,8 +12,8 @@ from socratic_gate.errors import GateError
 from socratic_gate.frontends.agents.edits import Encoding, decoded, replaced
 
 if TYPE_CHECKING:
+    from socratic_gate.frontends.agents.patches import FilePatch
     from socratic_gate.syntax.shell.commands import SimpleCommand
-    from socratic_gate.syntax.shell.patches import FilePatch
 
 Arguments = dict[str, object]
 # Gives a file's content as it is before the step, or None if there is no such file.
@@ -95,7 +95,7 @@ def _notebook(arguments: Arguments, current: ReadCurrent) -> bytes:
 
 
 def _patch_steps(text: str, folder: str = "") -> list[FileStep]:
-    from socratic_gate.syntax.shell.patches import named_paths, parse_patch
+    from socratic_gate.frontends.agents.patches import named_paths, parse_patch
 
     try:
         files = parse_patch(text)
@@ -116,7 +116,7 @@ def _fail(problem: GateError, current: ReadCurrent) -> bytes:
 
 
 def _patched(file: FilePatch, current: ReadCurrent) -> bytes:
-    from socratic_gate.syntax.shell.patches import patched
+    from socratic_gate.frontends.agents.patches import patched
 
     content = b"" if file.action == "add" else current()
     if content is None:

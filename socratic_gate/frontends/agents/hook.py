@@ -108,7 +108,7 @@ def _answer(payload: dict[str, object], responder: _Responder, arguments: Namesp
         responder.may_resume = True
 
     from socratic_gate.frontends.agents.review import briefing, review_stop
-    from socratic_gate.frontends.options import options_of
+    from socratic_gate.options import options_of
 
     answer = briefing if responder.is_start else review_stop
     return answer(_folders(payload, arguments.host), options_of(arguments))
@@ -130,7 +130,7 @@ def _answer_call(payload: dict[str, object], event: str, responder: _Responder, 
         raise GateError('the host\'s payload has no object "tool_input"')
 
     from socratic_gate.frontends.agents.review import review_call
-    from socratic_gate.frontends.options import options_of
+    from socratic_gate.options import options_of
 
     return review_call(host, host.tools[tool], given, _folders(payload, arguments.host), options_of(arguments))
 

@@ -15,11 +15,11 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.agents import calls
 from socratic_gate.frontends.agents.edits import locate, read_current, root_of
 from socratic_gate.frontends.agents.hosts import SETTINGS_FILES, Host
-from socratic_gate.frontends.options import by_every_policy
 from socratic_gate.gate.check import Options
 from socratic_gate.gate.policy_choice import NoPolicy
 from socratic_gate.gate.results import Report
 from socratic_gate.gate.writes import WriteGate
+from socratic_gate.options import by_every_policy
 
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
@@ -91,7 +91,7 @@ def _check_worktree(write_gate: WriteGate) -> Report:
 
 def briefing(folders: Sequence[str], options: Options) -> str:
     """What the agent is told as a session starts."""
-    from socratic_gate.report.brief.guide import guide
+    from socratic_gate.tools.explain.briefing import guide
 
     for root in _roots(folders):
         with suppress(NoPolicy), Git(root) as git:
@@ -157,6 +157,6 @@ def _refusal(root: str, options: Options, check: Callable[[WriteGate], Report | 
         return ""
     if not report.blocked:
         return ""
-    from socratic_gate.report.agent import denial
+    from socratic_gate.frontends.agents.text import denial
 
     return f"{opening}\n\n{denial(report)}"

@@ -23,7 +23,7 @@ from socratic_gate.gate.ranges import Range
 from socratic_gate.gate.targets import find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 
 class _FetchedBranches(Branches):

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from socratic_gate.analysis.programs import programs_in
-from socratic_gate.analysis.unloaded_files import unloaded_files
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.branches import Branches
 from socratic_gate.evidence.git.history import resolve
@@ -25,6 +23,8 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.lines import count_of
 from socratic_gate.structs import replace
+from socratic_gate.tools.proof.unloaded_files import unloaded_files
+from socratic_gate.tools.trust.command import programs_in
 
 _RUNS_GATE = re.compile(r"socratic[-_]gate +(ci|check +--range)\b")
 _CI_FILES = (

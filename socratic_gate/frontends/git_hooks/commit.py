@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import json
 import os
 from contextlib import suppress
 from functools import partial
-from typing import Any
 from zlib import crc32
 
 from socratic_gate.evidence.cache import replace_file
-from socratic_gate.evidence.git.amending import is_amending
 from socratic_gate.evidence.git.commits import read_message_file
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.options import by_every_policy
+from socratic_gate.frontends.git_hooks.amending import is_amending
 from socratic_gate.gate.check import GateRun, Options, open_run
+from socratic_gate.gate.last_blocked import _BLOCKED, _head, _path, _read, _write
 from socratic_gate.gate.policy_choice import NoPolicy
 from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.submissions import COMMIT
+from socratic_gate.options import by_every_policy
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import replace
 
 _NOTE = "first-hook.json"
-_BLOCKED = "last-blocked.json"
 
 
 def check_commit(git: Git, message_file: str | None, options: Options) -> Report:
@@ -32,23 +30,6 @@ def check_commit(git: Git, message_file: str | None, options: Options) -> Report
         message = None if message_file is None else read_message_file(git, message_file, in_hook=True)
         _write(git, _BLOCKED, {"head": _head(git), "findings": report.to_dict()["findings"], "message": message})
     return report
-
-
-def last_blocked(git: Git) -> list[dict[str, object]]:
-    """The findings that stopped the last attempt to commit, unless a commit has been made since."""
-    kept = _read(git, _BLOCKED)
-    return list(kept["findings"]) if kept and kept["head"] == _head(git) else []
-
-
-def last_blocked_message(git: Git) -> str | None:
-    """The message of that attempt, if it got as far as having one."""
-    kept = _read(git, _BLOCKED)
-    message = kept.get("message") if kept and kept["head"] == _head(git) else None
-    return message if isinstance(message, str) else None
-
-
-def _head(git: Git) -> str | None:
-    return git.line("rev-parse", "--quiet", "--verify", "HEAD")
 
 
 def _check(git: Git, message_file: str | None, options: Options) -> Report:
@@ -123,23 +104,3 @@ def _change_key(gate_run: GateRun) -> list[object]:
     submission = gate_run.submission
     deltas = ascii(submission.whole.deltas).encode()
     return [gate_run.policy.hash, sorted(submission.branch.tips), submission.branch.since, len(deltas), crc32(deltas)]
-
-
-def _path(git: Git, name: str) -> str:
-    return os.path.join(git.git_dir, "socratic-gate", name)
-
-
-def _write(git: Git, name: str, note: dict[str, object]) -> None:
-    # Without a note, the second hook checks everything again: slower, and no less safe.
-    with suppress(OSError):
-        os.makedirs(os.path.dirname(_path(git, name)), exist_ok=True)
-        replace_file(_path(git, name), json.dumps({"version": 1, **note}).encode())
-
-
-def _read(git: Git, name: str) -> dict[str, Any]:
-    try:
-        with open(_path(git, name), "rb") as stream:
-            note = json.load(stream)
-    except (OSError, ValueError):
-        return {}
-    return note if isinstance(note, dict) and note.get("version") == 1 else {}

@@ -6,8 +6,8 @@ import os
 import re
 from itertools import pairwise
 
-from socratic_gate.evidence.git.amending import command_line
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.frontends.git_hooks.amending import command_line
 from socratic_gate.gate.check import Options, open_run
 from socratic_gate.gate.results import Report, combined
 

@@ -22,7 +22,7 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
 from socratic_gate.syntax.formats import read_fields, read_header
 from socratic_gate.syntax.formats.header import Value
-from socratic_gate.syntax.patterns.regex import compile_regex
+from socratic_gate.syntax.regex import compile_regex
 
 _MOST_IDS = 100
 # A value may have to bring the space after a colon, its quotes, or the end of its list.

@@ -15,10 +15,10 @@ from socratic_gate.evidence.git.repository import Git, for_system
 from socratic_gate.evidence.git.worktree import Listing
 from socratic_gate.frontends.lsp import diagnostics
 from socratic_gate.frontends.lsp.diagnostics import Severity
+from socratic_gate.frontends.lsp.edited_policy import EditedPolicy
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.frontends.warm import warm_gate
-from socratic_gate.gate.editor.buffers import OPTIONS, BufferGate
-from socratic_gate.gate.editor.edited_policy import EditedPolicy
+from socratic_gate.gate.buffers import OPTIONS, BufferGate
 from socratic_gate.gate.policy_choice import NoPolicy
 from socratic_gate.gate.results import Finding
 from socratic_gate.policy.model import Policy

@@ -7,20 +7,20 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from socratic_gate.analysis import native_trees
-from socratic_gate.analysis.ask import ask
-from socratic_gate.analysis.records.inferences import FIELDS, record_step
-from socratic_gate.analysis.skeletons.places import rules_for
-from socratic_gate.analysis.topics import explain
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.mcp import canon
+from socratic_gate.frontends.mcp.brief import brief_rules
 from socratic_gate.frontends.mcp.changes import PATH, Content, Delete, EditedFiles, Edits, FileChange, RenameTo
 from socratic_gate.frontends.mcp.workspace import Workspace, checked_mode, checked_revisions, path_within
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.logic.tree import Node
 from socratic_gate.native.nodes import Predicate
-from socratic_gate.report.brief.results import brief_rules
+from socratic_gate.tools.ask.interview import ask
+from socratic_gate.tools.eval_tree import standalone as native_trees
+from socratic_gate.tools.explain.topics import explain
+from socratic_gate.tools.records.inferences import FIELDS, record_step
+from socratic_gate.tools.skeletons.places import rules_for
 
 Data = dict[str, object]
 F = TypeVar("F", bound=Callable[..., object])

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import locate, root_of
+from socratic_gate.frontends.mcp.brief import brief_report
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.check import MODES, Options
 from socratic_gate.gate.results import Report
 from socratic_gate.gate.writes import WriteGate
-from socratic_gate.report.brief.results import brief_report
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.canon.sources import Canon

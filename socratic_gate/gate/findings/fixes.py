@@ -7,7 +7,7 @@ from copy import copy
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
-from socratic_gate.evidence.plain import to_json
+from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Fix
@@ -16,13 +16,12 @@ from socratic_gate.language.functions.registry import selects_changed_files
 from socratic_gate.language.names import flag_of
 from socratic_gate.language.terms import Comparison, Constant, Member, Name, Term, field_named, walk, write_term
 from socratic_gate.language.trees import Leaf
-from socratic_gate.language.values import COMPARISONS, either, quote
+from socratic_gate.language.values import COMPARISONS, either
 from socratic_gate.language.words import remedies
 from socratic_gate.language.words.phrases import Words
 from socratic_gate.logic.repair import Repair, repairs, suppose
-from socratic_gate.logic.signs import MIRRORED, Sign
 from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import Truth, truth_name
+from socratic_gate.logic.truth import MIRRORED, Sign, Truth, truth_name
 from socratic_gate.policy.doctypes import lifecycle
 from socratic_gate.policy.doctypes.checks import Check
 from socratic_gate.policy.model import Rule, Template

@@ -24,8 +24,7 @@ from socratic_gate.evidence.documents.watching import (
 )
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta, diff_trees, overlay, touched_paths
-from socratic_gate.evidence.git.listing import entries_in, listing_in_parts
-from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of
+from socratic_gate.evidence.git.objects import Entry, Snapshot, entries_in, folders_of, listing_in_parts
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.subjects.questions import answers_altered, questions_asked

@@ -9,7 +9,7 @@ from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.syntax.patterns.globs import check_glob, compile_globs
+from socratic_gate.syntax.globs import check_glob, compile_globs
 
 
 def path_in_repository(git: Git, given: str) -> str:
@@ -53,3 +53,12 @@ def rules_named(policy: Policy, patterns: Sequence[str]) -> list[Rule]:
             raise GateError(f'"{pattern}" is switched off', "give it another severity in the policy")
         chosen.update(found)
     return [rule for rule in policy.rules if rule.id in chosen]
+
+
+def path_in(git: Git, path: str, start: str = ".") -> str:
+    """A path as given from the folder `start`, made relative to the repository root."""
+    folder, name = os.path.split(os.path.abspath(os.path.join(start, path)))
+    real = os.path.join(os.path.realpath(folder), name)
+    if not real.startswith(os.path.join(git.top, "")):
+        raise GateError(f"{path} is outside the repository")
+    return os.path.relpath(real, git.top).replace(os.sep, "/")

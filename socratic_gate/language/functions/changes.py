@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
-from socratic_gate.language.values import quote
 from socratic_gate.reads import Reads
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 _MESSAGES = Reads(message=True, beyond_subject=True, change=True)
 

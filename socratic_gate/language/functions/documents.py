@@ -7,10 +7,11 @@ from typing import cast
 
 from socratic_gate.evidence.clock import Weekday
 from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.plain import misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
-from socratic_gate.language.values import contains, member, misfit, quote
+from socratic_gate.language.values import contains, member
 from socratic_gate.syntax.formats import field_key
 
 # Nothing is kept to speed up later questions about a list or a trail of up to this many items.

@@ -8,12 +8,12 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.objects import Entry
+from socratic_gate.evidence.plain import misfit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
-from socratic_gate.language.values import misfit
 from socratic_gate.reads import Reads
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 _OTHER_FILES = Reads(any_file=True, paths=True)
 _FILES_HELD = 16

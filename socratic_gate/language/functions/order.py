@@ -8,14 +8,13 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from socratic_gate.evidence.facts import Datum
+from socratic_gate.evidence.facts import Datum, Requirement
+from socratic_gate.evidence.packages.requirements import read_requirement
+from socratic_gate.evidence.packages.versions import Version
+from socratic_gate.evidence.plain import kind_of, misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
-from socratic_gate.language.names import Requirement
-from socratic_gate.language.requirements import read_requirement
-from socratic_gate.language.values import kind_of, misfit, quote
-from socratic_gate.language.versions import Version
 
 _SUFFIXES = {suffix: Fraction(1000) ** power for power, suffix in enumerate([*"num", "", *"kMGTPE"], -3)}
 _SUFFIXES |= {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", 1)}

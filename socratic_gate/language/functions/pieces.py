@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.plain import as_text
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
-from socratic_gate.language.values import as_text
 from socratic_gate.syntax.nodes import MAX_CHARACTERS
 from socratic_gate.syntax.places import between, trimmed
 

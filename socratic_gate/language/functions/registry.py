@@ -23,9 +23,9 @@ _TOPICS = (
     "structure",
     "lists",
     "files",
-    "embedded.regions",
-    "embedded.workflows",
-    "packages.functions",
+    "regions",
+    "workflows",
+    "manifests",
 )
 
 

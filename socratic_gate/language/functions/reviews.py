@@ -9,9 +9,9 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
 from socratic_gate.reads import Reads
+from socratic_gate.syntax.codeowners import MAX_BYTES, PLACES, Claim, CodeOwners
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.syntax.patterns.codeowners import MAX_BYTES, PLACES, Claim, CodeOwners
-from socratic_gate.syntax.patterns.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs
 
 
 @function(

@@ -9,6 +9,7 @@ from enum import IntEnum
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions.registry import FUNCTIONS, selects_changed_files
@@ -28,8 +29,8 @@ from socratic_gate.language.terms import (
     parts_of,
     write_term,
 )
-from socratic_gate.language.values import either, plain, quote
-from socratic_gate.logic.signs import OPPOSITE, Sign
+from socratic_gate.language.values import either, plain
+from socratic_gate.logic.truth import OPPOSITE, Sign
 
 BOUNDS: dict[Sign, str] = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
 _DATE_BOUNDS: dict[Sign, str] = {"<": "earlier than", "<=": "no later than", ">": "later than", ">=": "no earlier than"}

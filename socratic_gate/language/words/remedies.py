@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.evaluation import value_of
@@ -21,12 +22,11 @@ from socratic_gate.language.terms import (
     walk,
 )
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
-from socratic_gate.language.values import either, quote
+from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, sentence_for, where
 from socratic_gate.language.words.statements import plain_predicate, statement
-from socratic_gate.logic.signs import MIRRORED, OPPOSITE, Sign
 from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import truth_name
+from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, truth_name
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.formats import field_key
 

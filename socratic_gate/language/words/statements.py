@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import (
@@ -19,11 +20,10 @@ from socratic_gate.language.terms import (
     parts_of,
 )
 from socratic_gate.language.trees import Leaf, Loop
-from socratic_gate.language.values import either, quote
+from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, where
-from socratic_gate.logic.signs import MIRRORED, OPPOSITE, Sign
 from socratic_gate.logic.tree import Node, Result
-from socratic_gate.logic.truth import truth_name
+from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, truth_name
 from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
 

@@ -8,19 +8,24 @@ from socratic_gate.errors import nearest
 from socratic_gate.evidence.documents.fields import Field
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.logic.tree import Connective, Node
-from socratic_gate.policy.doctypes.checks import Check, Parses
-from socratic_gate.policy.doctypes.field_checks import (
+from socratic_gate.policy.doctypes.checks import (
+    Check,
+    Closed,
+    Frozen,
     MaxLength,
     MinLength,
+    Moves,
     OneOf,
+    Ordered,
+    Parses,
     Pattern,
     Present,
     Refers,
+    Schema,
+    Section,
     Typed,
     Unique,
 )
-from socratic_gate.policy.doctypes.layout_checks import Closed, Ordered, Schema, Section
-from socratic_gate.policy.doctypes.state_checks import Frozen, Moves
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.model import Demand, Rule
 from socratic_gate.reads import Reads, union

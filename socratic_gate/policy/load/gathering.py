@@ -13,8 +13,8 @@ from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.oldest_release import TooOld, unmet
 from socratic_gate.policy.load.programs import canon_spec, judge_spec, program_in_pack, registered_names
+from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
-from socratic_gate.policy.sharing.lock import Lock
 from socratic_gate.policy.sources import Source
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import Key, Record, items, key_mistake, map_of, mistake, raw, read_record

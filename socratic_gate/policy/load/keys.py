@@ -8,9 +8,9 @@ from socratic_gate.policy.load.oldest_release import check_form
 from socratic_gate.policy.model import SEVERITIES
 from socratic_gate.syntax.dates import check_date_format, parse_date, parse_duration
 from socratic_gate.syntax.formats import FORMATS
+from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.globs import check_glob
-from socratic_gate.syntax.patterns.regex import compile_regex
+from socratic_gate.syntax.regex import compile_regex
 from socratic_gate.syntax.shapes import (
     BOOLEAN,
     COUNT,

@@ -26,8 +26,8 @@ from socratic_gate.policy.sources import Source
 from socratic_gate.reads import NOTHING, Reads, union
 from socratic_gate.structs import Packed, replace
 from socratic_gate.syntax.dates import parse_date
+from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.globs import check_glob, compile_globs
 from socratic_gate.syntax.shapes import Record, key_mistake, mistake
 
 NO_RULES = "this policy has no rules"

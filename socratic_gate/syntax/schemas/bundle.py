@@ -16,7 +16,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import SchemaRegistry, specification_with
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.patterns.ecma import pattern_test
+from socratic_gate.syntax.schemas.ecma import pattern_test
 
 DIALECTS: dict[str, type[Validator]] = {
     "https://json-schema.org/draft/2020-12/schema": jsonschema.Draft202012Validator,

@@ -12,8 +12,8 @@ from jsonschema.exceptions import ValidationError
 
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.patterns.ecma import pattern_test
 from socratic_gate.syntax.schemas.bundle import DIALECTS, REFERENCES, Bundle, Schema, registry_of, subschemas
+from socratic_gate.syntax.schemas.ecma import pattern_test
 
 Errors = Iterable[ValidationError]
 

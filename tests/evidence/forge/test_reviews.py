@@ -6,7 +6,7 @@ import forge
 import pytest
 from scenes import branch, rule
 
-from socratic_gate.syntax.patterns.codeowners import CodeOwners
+from socratic_gate.syntax.codeowners import CodeOwners
 
 PASSES, FAILS, UNKNOWN = {}, {"r": "fail"}, {"r": "unknown"}
 OWNERS = {".github/CODEOWNERS": "/src/ @Alice @bob\n/infra/ @example/ops\n/law/ law@example.com\n", "src/old": "old"}

@@ -3,7 +3,7 @@
 import pytest
 from scenes import blocked, branch, rule
 
-from socratic_gate.evidence.git import amending
+from socratic_gate.frontends.git_hooks import amending
 
 TOGETHER = rule('changed("tests/**")', when='changed("src/**")')
 

@@ -9,8 +9,8 @@ import pytest
 
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.agents.edits import replaced
+from socratic_gate.frontends.agents.patches import parse_patch, patched
 from socratic_gate.syntax.shell.commands import simple_commands
-from socratic_gate.syntax.shell.patches import parse_patch, patched
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])

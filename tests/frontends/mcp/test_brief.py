@@ -5,8 +5,8 @@ import json
 import pytest
 from repos import POLICY
 
+from socratic_gate.frontends.mcp.brief import brief_report
 from socratic_gate.gate.results import Cause, Finding, Fix, Report
-from socratic_gate.report.brief.results import brief_report
 
 NEW = "---\nid: 2\nstatus: proposed\n---\nUse a queue.\n"
 

@@ -1,1 +1,0 @@
-"""Questions about a policy, as opposed to verdicts on a change."""

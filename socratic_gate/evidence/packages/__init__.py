@@ -1,0 +1,1 @@
+"""What package managers make of manifests, workspaces and lockfiles."""

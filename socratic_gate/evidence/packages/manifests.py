@@ -1,0 +1,186 @@
+"""Reading a manifest of any kind, and holding it against its old version."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.objects import LINK, Snapshot
+from socratic_gate.evidence.packages import cargo, go, npm, python
+from socratic_gate.evidence.packages.listing import Entry, Listing
+from socratic_gate.evidence.packages.requirements import read_requirement
+from socratic_gate.evidence.packages.versions import Version
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.structs import lazy
+
+Reader = Callable[[Document, Snapshot], Listing]
+
+# The end of a path, the ecosystem whose names it uses, and its reader.
+_KINDS: list[tuple[str, str, Reader]] = [
+    (r"package\.json|pnpm-workspace\.yaml", "npm", npm.read_manifest),
+    (r"\.npmrc", "npm", npm.read_npmrc),
+    (r"\.yarnrc(?:\.yml)?", "npm", npm.read_yarnrc),
+    (r"pyproject\.toml", "python", python.read_project),
+    (r"Pipfile", "python", python.read_pipfile),
+    (r"uv\.toml", "python", python.read_uv_settings),
+    (r"[^/]*(?:requirements|constraints).*\.(?:txt|in)", "python", python.read_requirements),
+    (r"Cargo\.toml", "cargo", cargo.read_manifest),
+    (r"\.cargo/config\.toml", "cargo", cargo.read_settings),
+    (r"go\.mod", "go", go.read_manifest),
+    (r"go\.work", "go", go.read_workspace),
+]
+_PATTERNS = [(re.compile(rf"(?:^|/)(?:{end})$"), ecosystem, read) for end, ecosystem, read in _KINDS]
+
+
+def _known_kind(path: str) -> tuple[str, Reader] | None:
+    return next(((ecosystem, read) for pattern, ecosystem, read in _PATTERNS if pattern.search(path)), None)
+
+
+def _kind(path: str) -> tuple[str, Reader]:
+    if kind := _known_kind(path):
+        return kind
+    if path.endswith((".txt", ".in", ".pip")):
+        return "python", python.read_requirements
+    raise Unknown("invalid", f"{path} is no manifest of npm, Python, Cargo or Go", None, "leave it out of this rule")
+
+
+def listing_of(version: Document, files: Snapshot) -> Listing:
+    return _kind(version.path)[1](version, files) if version.entry else Listing()
+
+
+def old_listing_of(file: File, change: Change) -> Listing:
+    """An old version that cannot be read vouches for nothing, and is no reason to stop its repair."""
+    try:
+        return listing_of(file.old, change.base)
+    except Unknown as unknown:
+        if unknown.kind != "invalid":
+            raise
+        return Listing()
+
+
+class _Departures:
+    """What a change takes out of one ecosystem's manifests. Whatever turns up in another was only moved."""
+
+    def __init__(self, change: Change, ecosystem: str) -> None:
+        self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.sources: set[str] = set()
+        for delta in change.deltas:
+            kind = _known_kind(delta.old_path) if delta.old and delta.old[0] != LINK else None
+            if kind is None or kind[0] != ecosystem:
+                continue
+            file = File(change.library, delta)
+            try:
+                old, new = old_listing_of(file, change), listing_of(file.doc, change.head)
+            except Unknown:
+                continue
+            kept = {entry.name for entry in new.entries if entry.is_fetched and not entry.is_override}
+            for entry in old.entries:
+                if entry.is_fetched and entry.name not in kept:
+                    self.entries[entry.name].append(entry)
+            self.sources |= set(old.sources) - set(new.sources)
+
+
+_DEPARTURES: WeakKeyDictionary[Change, dict[str, _Departures]] = WeakKeyDictionary()
+
+
+class Manifest:
+    """A manifest as a change leaves it. Its old version is read only if a rule asks about that."""
+
+    def __init__(self, file: File, change: Change) -> None:
+        self._file, self._change = file, change
+        self.listing = listing_of(file.doc, change.head)
+
+    @lazy
+    def _old(self) -> Listing:
+        return old_listing_of(self._file, self._change)
+
+    @lazy
+    def _departures(self) -> _Departures:
+        known, ecosystem = _DEPARTURES.setdefault(self._change, {}), _kind(self._file.path)[0]
+        if ecosystem not in known:
+            known[ecosystem] = _Departures(self._change, ecosystem)
+        return known[ecosystem]
+
+    @lazy
+    def _old_by_name(self) -> dict[str, list[Entry]]:
+        found = defaultdict(list)
+        for entry in (entry for entry in self._old.entries if not entry.is_own):
+            found[entry.name].append(entry)
+        return found
+
+    @lazy
+    def _asked(self) -> set[tuple[str, ...]]:
+        return set(map(_asking, self.listing.entries))
+
+    def is_new(self, entry: Entry) -> bool:
+        if entry.is_override or any(not each.is_override for each in self._old_by_name[entry.name]):
+            return False
+        return all(each.is_override for each in self._departures.entries[entry.name])
+
+    def old_sources(self) -> list[str]:
+        old = set(self._old.sources)
+        fresh = (source for source in dict.fromkeys(self.listing.sources) if source not in old)
+        moved = [source for source in fresh if source in self._departures.sources]
+        return [str(source) for source in self._old.sources + moved]
+
+    def replaced_by(self, entry: Entry) -> list[Entry]:
+        """The old entries whose place it takes: the most alike of those that are gone."""
+        olds = self._old_by_name[entry.name]
+        if _asking(entry) in map(_asking, olds):
+            return []
+        gone = [each for each in olds if _asking(each) not in self._asked]
+        if not olds:
+            gone = self._departures.entries[entry.name]
+        in_table = [each for each in gone if each.table == entry.table]
+        return [each for each in in_table if each.details == entry.details] or in_table or gone
+
+    def goes_down(self, entry: Entry) -> bool:
+        # A peer's range says what the package can work with, and installs nothing older.
+        olds = [_lowest(each.versions) for each in self.replaced_by(entry) if entry.table != "peerDependencies"]
+        floors = [floor for floor in olds if floor is not None]
+        if not floors or len(floors) < len(olds):
+            return False
+        if (lowest := _lowest(entry.versions)) is not None:
+            return lowest < min(floors)
+        caps = re.findall(r"<(=?)\s*(\d[\w.-]*)", entry.versions) if "||" not in entry.versions else []
+        return any(Version(cap) < min(floors) if is_in else Version(cap) <= min(floors) for is_in, cap in caps)
+
+
+class ListedEntry:
+    """One entry, as a dependency asks about it."""
+
+    def __init__(self, manifest: Manifest, entry: Entry) -> None:
+        self._manifest, self._entry = manifest, entry
+        self.table, self.versions = entry.table, str(entry.versions)
+
+    def old_versions(self) -> str:
+        return " or ".join(dict.fromkeys(each.versions for each in self._manifest.replaced_by(self._entry)))
+
+    def is_new(self) -> bool:
+        return self._manifest.is_new(self._entry)
+
+    def goes_down(self) -> bool:
+        return self._manifest.goes_down(self._entry)
+
+
+def _asking(entry: Entry) -> tuple[str, ...]:
+    return entry.name, entry.table, entry.versions, entry.details
+
+
+def _lowest(versions: str) -> Version | None:
+    try:
+        lowest = read_requirement(versions).lowest
+    except Unknown as unknown:
+        if unknown.kind == "absent":
+            return None
+        # Poetry mixes npm's signs with Python's versions, as in ^1.0b2.
+        bounds = re.findall(r"(?:^|[,|])\s*(?:[\^~]|[>=~]=?)?\s*(\d[\w.!+-]*?)(?:\.\*)?\s*(?=[,| ]|$)", versions)
+        if not bounds:
+            raise
+        return min(map(Version, bounds))
+    return lowest if isinstance(lowest, Version) else None

@@ -1,0 +1,115 @@
+"""package.json, and the files in which npm, Yarn and pnpm keep registries, catalogs and overrides."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from contextlib import suppress
+
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.packages.listing import (
+    Entry,
+    Listing,
+    data_at,
+    data_of,
+    is_own_folder,
+    table,
+    text_at,
+    value_at,
+)
+from socratic_gate.evidence.packages.workspaces import members, once, root_of
+from socratic_gate.evidence.plain import as_text
+from socratic_gate.evidence.unknown import Unknown
+
+TABLES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_ALIAS = re.compile(r"npm:(@?[^@\d^~<>=*][^@]*|\d[\w.-]*(?=@))(?:@(.*))?")
+_PATH = re.compile(r"(?:file|link|portal):(.*)|(\.\.?(?:/.*)?)")
+
+
+def read_manifest(version: Document, files: Snapshot) -> Listing:
+    """It reads pnpm-workspace.yaml too, which has the same tables of catalogs and overrides."""
+    data, folder, listing = data_of(version), posixpath.dirname(version.path), Listing()
+    tables = {name: table(data, name) for name in TABLES}
+    for holder in (data, value_at(data, "workspaces")):
+        if isinstance(holder, dict):
+            catalogs = {"default": table(holder, "catalog"), **table(holder, "catalogs")}
+            tables |= {f"catalogs.{name}": table(catalog) for name, catalog in catalogs.items() if catalog}
+    own = _own_names(files, root_of(files, folder, "package.json"))
+    for name, specs in tables.items():
+        for key, spec in specs.items():
+            listing.entries.append(_entry(listing, folder, own, Entry(key, key, name), as_text(spec or "")))
+    for name in ("overrides", "resolutions", "pnpm.overrides"):
+        _add_overrides(listing, folder, name, table(data, name), "")
+    return listing
+
+
+def _own_names(files: Snapshot, root: str) -> set[str]:
+    def find() -> set[str]:
+        names = set()
+        for folder in members(files, root, "package.json"):
+            # A member that cannot be read is reported as itself, and not with each of the others.
+            with suppress(Unknown):
+                names.add(text_at(data_at(files, folder, "package.json"), "name"))
+        return names
+
+    return once(files, ("npm names", root), find)
+
+
+def _entry(listing: Listing, folder: str, own: set[str], entry: Entry, spec: str) -> Entry:
+    entry = entry._replace(details=spec)
+    path = _PATH.fullmatch(spec)
+    if spec.startswith("workspace:") or (path and is_own_folder(folder, path[1] or path[2] or ".")):
+        return entry._replace(is_own=True)
+    if spec.startswith(("catalog:", "$")):
+        return entry._replace(is_inherited=True)
+    if alias := _ALIAS.fullmatch(spec):
+        if alias[1] != entry.name:
+            listing.add_source(f"the alias npm:{alias[1]} for {entry.name}", spec)
+        return entry._replace(name=alias[1], versions=alias[2] or "")
+    if spec.startswith("patch:"):
+        listing.add_source(f"a patch of {entry.name}", spec)
+    elif re.search(r"[:/]|\.(?:tgz|tar|tar\.gz)$", spec.removeprefix("npm:")):
+        listing.add_address(entry.name, spec)
+    else:
+        return entry._replace(versions=spec.removeprefix("npm:"), is_own=entry.name in own)
+    return entry
+
+
+def _add_overrides(listing: Listing, folder: str, name: str, specs: dict[str, object], parent: str) -> None:
+    for key, spec in specs.items():
+        # A key may name the package's parents and the versions to replace, as in `a/**/b`, `a>b` and `b@<2`.
+        last = re.split(r"(?<![@ |])>(?![=\d])", parent if key == "." else key)[-1]
+        found = re.search(r"((?:@[\w.-]+/)?[\w.-]+)(?:@[^/]*)?$", last)
+        package = found[1] if found else key
+        if isinstance(spec, dict):
+            _add_overrides(listing, folder, f"{name}.{key}", table(spec), key)
+        elif not key.startswith("//"):
+            before = len(listing.sources)
+            entry = _entry(listing, folder, set(), Entry(package, key, name, is_override=True), as_text(spec))
+            listing.entries.append(entry)
+            if len(listing.sources) == before and not entry.is_own:
+                listing.add_source(f"an override of {package}", key)
+
+
+def read_npmrc(version: Document, files: Snapshot) -> Listing:
+    listing = Listing()
+    for key, value in table(data_of(version)).items():
+        scope, _, name = key.rpartition(":")
+        if name.lower() == "registry":
+            listing.add_registry(value, scope)
+    return listing
+
+
+def read_yarnrc(version: Document, files: Snapshot) -> Listing:
+    listing = Listing()
+    if version.path.endswith(".yml"):
+        data = data_of(version)
+        scopes = {f"@{name}": each for name, each in table(data, "npmScopes").items()}
+        for scope, holder in {"": data, **scopes}.items():
+            if url := text_at(holder, "npmRegistryServer"):
+                listing.add_registry(url, scope)
+        return listing
+    for found in re.finditer(r'(?m)^\s*"?(?:--)?(?:(@[^:\s]+):)?registry"?[ \t]+"?([^"\s]+)', version.text):
+        listing.add_registry(version.text.parts([(*found.span(2), found[2])])[0], found[1] or "")
+    return listing

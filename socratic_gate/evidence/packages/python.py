@@ -1,0 +1,181 @@
+"""pyproject.toml, requirements files, Pipfile and uv.toml."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+
+from socratic_gate.evidence.data.content import Content
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.packages.listing import (
+    Entry,
+    Listing,
+    data_at,
+    data_of,
+    folder_at,
+    is_own_folder,
+    listed,
+    standing_at,
+    table,
+    text_at,
+)
+from socratic_gate.evidence.packages.requirements import normalized
+from socratic_gate.evidence.packages.workspaces import root_of
+from socratic_gate.evidence.plain import as_text, quote, to_json
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.data.formats import FORMATS
+
+# Laxer than PEP 508, since pip has long taken lines that it does not allow.
+_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*(?:@\s*(\S+)\s*|([<>=!~(][^;]*))?(?:;(.*))?", re.S)
+_ADDRESS = re.compile(r"[./\\~$]|[\w+.@-]+[:/\\]|\S+\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
+_PROJECT_ROOT = re.compile(r"^(?:file:/*\$\{PROJECT_ROOT\}|\{root:uri\})/?|^file:(?!/)")
+# pip takes any beginning of an option that is not ambiguous.
+_OPTION = re.compile(r"(?<!\S)(?:--(i(?!ns)|ext|f|pypi|t|con(?=s)|requirem)[\w-]*[\s\\=]+|-([ifrc])[\s\\]*)(\S+)")
+_PIPFILE_SETTINGS = ("source", "requires", "scripts", "pipenv")
+
+
+def read_project(version: Document, files: Snapshot) -> Listing:
+    data, folder, listing = data_of(version), posixpath.dirname(version.path), Listing()
+    lists = {path: listed(data, path) for path in ("project.dependencies", "build-system.requires")}
+    for path in ("project.optional-dependencies", "dependency-groups", "tool.pdm.dev-dependencies"):
+        lists |= {f"{path}.{normalized(name)}": listed(group) for name, group in table(data, path).items()}
+    lists["dependency-groups.dev"] = lists.get("dependency-groups.dev", []) + listed(data, "tool.uv.dev-dependencies")
+    for name, env in table(data, "tool.hatch.envs").items():
+        lists[f"tool.hatch.envs.{name}"] = listed(env, "dependencies") + listed(env, "extra-dependencies")
+    for path, lines in lists.items():
+        # A mapping there includes another group.
+        for line in (line for line in lines if not isinstance(line, dict)):
+            _add_line(listing, folder, path, as_text(line))
+    for path, specs in poetry_tables(data).items():
+        _add_table(listing, folder, path, specs)
+    for path in ("tool.poetry.source", "tool.pdm.source"):
+        _add_indexes(listing, listed(data, path))
+    _add_uv_settings(listing, folder, table(data, "tool.uv"))
+
+    own = {normalized(text_at(data, path)) for path in ("project.name", "tool.poetry.name")}
+    own |= {entry.name for entry in listing.entries if entry.is_own}
+    root, sources = root_of(files, folder, "pyproject.toml"), {}
+    # A member takes the root's sources, unless it has its own.
+    for holder, project in ((root, data_at(files, root, "pyproject.toml") if root != folder else {}), (folder, data)):
+        for name, choices in table(project, "tool.uv.sources").items():
+            sources[normalized(name)] = all(_is_own(holder, choice) for choice in listed(choices))
+    own |= {name for name, is_own in sources.items() if is_own}
+    listing.entries = [entry._replace(is_own=entry.name in own) for entry in listing.entries]
+    return listing
+
+
+def poetry_tables(data: object) -> dict[str, dict[str, object]]:
+    tables = {path: table(data, path) for path in ("tool.poetry.dependencies", "tool.poetry.dev-dependencies")}
+    groups = table(data, "tool.poetry.group").items()
+    return tables | {f"tool.poetry.group.{name}.dependencies": table(group, "dependencies") for name, group in groups}
+
+
+def folders_taken(files: Snapshot, folder: str) -> set[str]:
+    """The folders that a project takes packages from by their paths."""
+    data = data_at(files, folder, "pyproject.toml")
+    tables = [*poetry_tables(data).values(), table(data, "tool.uv.sources")]
+    choices = (choice for specs in tables for spec in specs.values() for choice in listed(spec))
+    return {folder_at(folder, text_at(each, "path")) for each in choices if isinstance(each, dict) and "path" in each}
+
+
+def read_requirements(version: Document, files: Snapshot) -> Listing:
+    text, listing = version.text, Listing()
+    is_constraints = "constraints" in posixpath.basename(version.path).lower()
+    for line in listed(Content(text, FORMATS["requirements"], version.path).only_document("")):
+        if not as_text(line).startswith("-r "):
+            # pip takes paths from where it is run, which is the file's folder or one above it.
+            _add_line(listing, posixpath.dirname(version.path), "requirements", as_text(line), is_constraints)
+    for found in _OPTION.finditer(re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), text)):
+        option, value = (found[1] or found[2])[0], text.parts([(*found.span(3), found[3].strip("\"'"))])[0]
+        if option == "t":
+            listing.add_source(f"the trusted host {value}", value)
+        elif option not in "rc":
+            listing.add_registry(value)
+        elif "://" in value:
+            listing.add_address("", value)
+    return listing
+
+
+def read_pipfile(version: Document, files: Snapshot) -> Listing:
+    data, listing = table(data_of(version)), Listing()
+    for name in (name for name in data if name not in _PIPFILE_SETTINGS):
+        _add_table(listing, posixpath.dirname(version.path), name, table(data[name]))
+    _add_indexes(listing, listed(data, "source"))
+    return listing
+
+
+def read_uv_settings(version: Document, files: Snapshot) -> Listing:
+    listing = Listing()
+    _add_uv_settings(listing, posixpath.dirname(version.path), table(data_of(version)))
+    return listing
+
+
+def _add_line(listing: Listing, folder: str, path: str, line: str, is_override: bool = False) -> None:
+    text = line.strip().removeprefix("-e ").strip()
+    named = None if _ADDRESS.match(text) and not re.match(r"[\w.-]+@\w+[+:]", text) else _NAMED.fullmatch(text)
+    if named:
+        name, extras, address, versions, marker = (part or "" for part in named.groups())
+    elif _ADDRESS.match(text):
+        egg = re.search(r"[#&]egg=([\w.-]+)", text)
+        name, extras, address, versions, marker = egg[1] if egg else "", "", text.partition("; ")[0], "", ""
+    else:
+        raise Unknown("invalid", f"{quote(line)} is not a requirement", None, "write it as pip expects")
+    name = normalized(name)
+    is_own = bool(address) and is_own_folder(folder, _PROJECT_ROOT.sub("", address) or ".")
+    if address and not is_own:
+        listing.add_address(name, standing_at(address, line))
+    if name:
+        versions = ",".join(sorted(re.sub(r"[\s()]", "", versions).split(",")))
+        extras = ",".join(sorted(re.findall(r"[\w.-]+", extras)))
+        details = f"{extras} {address}; " + re.sub(r"\s", "", marker).replace("'", '"')
+        listing.entries.append(Entry(name, line, path, versions, details, is_own, is_override=is_override))
+
+
+def _add_table(listing: Listing, folder: str, path: str, specs: dict[str, object]) -> None:
+    """Poetry's and Pipenv's form, in which a name has a version, a mapping, or a list of mappings."""
+    for key, choices in specs.items():
+        for spec in listed(choices) if key != "python" else ():
+            fields = table(spec) if isinstance(spec, dict) else {"version": spec}
+            rest = {name: value for name, value in fields.items() if name != "version"}
+            details = json.dumps(to_json(rest, whole=True), sort_keys=True)
+            name, is_own = normalized(key), _is_own(folder, fields)
+            listing.entries.append(Entry(name, key, path, text_at(fields, "version"), details, is_own))
+            _add_origin(listing, folder, name, fields)
+
+
+def _is_own(folder: str, source: object) -> bool:
+    path = text_at(source, "path")
+    return table(source).get("workspace") is True or (bool(path) and is_own_folder(folder, path))
+
+
+def _add_origin(listing: Listing, folder: str, name: str, source: object) -> None:
+    for key in ("git", "url", "file", "path"):
+        if (address := text_at(source, key)) and not _is_own(folder, source):
+            listing.add_address(name, address)
+    for key in ("source", "index"):
+        if (index := text_at(source, key)) and index.lower() != "pypi":
+            listing.add_source(f"the registry {index} for {name}", index)
+
+
+def _add_indexes(listing: Listing, indexes: list[object]) -> None:
+    for index in indexes:
+        if url := text_at(index, "url"):
+            listing.add_registry(url)
+
+
+def _add_uv_settings(listing: Listing, folder: str, settings: dict[str, object]) -> None:
+    _add_indexes(listing, listed(settings, "index"))
+    for key in ("index-url", "extra-index-url", "find-links"):
+        for url in listed(settings, key) + listed(settings, f"pip.{key}"):
+            listing.add_registry(url)
+    for name, choices in table(settings, "sources").items():
+        for choice in listed(choices):
+            _add_origin(listing, folder, normalized(name), choice)
+    for key in ("constraint-dependencies", "override-dependencies"):
+        start = len(listing.entries)
+        for line in listed(settings, key):
+            _add_line(listing, folder, f"tool.uv.{key}", as_text(line), is_override=True)
+        for entry in listing.entries[start:] if key.startswith("override") else ():
+            listing.add_source(f"an override of {entry.name}", entry.key)

@@ -1,0 +1,104 @@
+"""A link back that is missing: one document names another, and a rule asks that the other names it in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.scope import Scope
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.fixing.proposals.proposal import Proposal
+from socratic_gate.fixing.proposals.slips import readings
+from socratic_gate.fixing.writing.fields import extending, setting
+from socratic_gate.fixing.writing.splices import Splice
+from socratic_gate.gate.faults import Failure
+from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.terms import Alias, Call, Comparison, Constant, Index, Member, Term
+from socratic_gate.language.trees import Leaf
+from socratic_gate.logic.tree import Result
+from socratic_gate.syntax.formats import field_key
+
+
+def for_links(failure: Failure, blamed: list[Result]) -> Iterator[Proposal]:
+    splices: dict[str, list[Splice]] = {}
+    labels = []
+    for leaf in blamed:
+        for doc, name, value, is_list in _asked_for(leaf):
+            if (text := _link_back(leaf.scope, doc, name, value)) is None:
+                continue
+            # A single link that leads elsewhere is wrong, and not missing.
+            if not is_list and doc.has(field_key(name)):
+                continue
+            if _is_misspelt_in(doc, name):
+                continue
+            if splice := extending(doc, name, text) if is_list else setting(doc, name, text):
+                splices.setdefault(doc.path, []).append(splice)
+                labels.append(f"add {text} to {name} in {doc.path}")
+    if splices:
+        yield Proposal(failure, ", and ".join(dict.fromkeys(labels)), splices, True)
+
+
+def _is_misspelt_in(doc: Document, name: str) -> bool:
+    """Then the link may well be there, and it is the field's name that needs mending."""
+    declared = doc.type.fields if doc.type else {}
+    others = (written for key, written in doc.names.items() if key not in declared)
+    return field_key(name) not in doc.names and any(readings(written, [name]) for written in others)
+
+
+def _asked_for(leaf: Result) -> Iterator[tuple[Document, str, object, bool]]:
+    """A document, one of its fields, the value that the leaf wants there, and whether as an item of a list."""
+    match leaf.node.term if isinstance(leaf.node, Leaf) else None:
+        case Comparison("in" | "not in", item, holder):
+            pairs, is_list = [(holder, item)], True
+        case Comparison("==" | "!=", left, right):
+            pairs, is_list = [(left, right), (right, left)], False
+        case _:
+            return
+    for holder, item in pairs:
+        match _bare(holder):
+            case Member(owner, name) | Index(owner, Constant(str(name))):
+                doc, value = value_of(owner, leaf.scope), value_of(item, leaf.scope)
+                if isinstance(doc, Document) and doc.entry and not doc.is_old and isinstance(value, str | int):
+                    yield doc, name, value, is_list
+
+
+def _bare(term: Term) -> Term:
+    """Without the name or the default that it was given."""
+    if isinstance(term, Alias):
+        return _bare(term.value)
+    if isinstance(term, Call) and FUNCTIONS[term.name].passes_on:
+        return _bare(term.arguments[0])
+    return term
+
+
+def _link_back(scope: Scope, doc: Document, name: str, value: object) -> str | None:
+    """How to write the value in the field, if it is the id of a document that links to this one."""
+    if doc.type is None or doc.type.id is None or doc.identity is None:
+        return None
+    field = doc.type.fields.get(field_key(name))
+    own_type = scope.file.document_type or doc.type
+    documents = scope.documents(field.refers_to if field and field.refers_to else own_type.name)
+    if documents.type.id is None:
+        return None
+    for other in documents.with_id(documents.type.id.identity(value)):
+        if other.path != doc.path and _links_to(other, doc.type.id, doc.identity):
+            as_written = other.header.fields.get(documents.type.id.key)
+            for text in (as_written, str(value)):
+                if isinstance(text, str) and text:
+                    with suppress(BadValue):
+                        if field:
+                            field.value(text)
+                        return text
+    return None
+
+
+def _links_to(doc: Document, id: Field, identity: str) -> bool:
+    for key in doc.fields.keys() - {doc.type.id_key if doc.type else None}:
+        with suppress(Unknown):
+            value = doc.value(key, key)
+            if identity in map(id.identity, value if isinstance(value, list) else [value]):
+                return True
+    return False

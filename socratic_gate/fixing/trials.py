@@ -1,0 +1,265 @@
+"""Judging edits: the whole policy is run on the change as it would be with them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.objects import Entry, is_pointer
+from socratic_gate.evidence.git.worktree import blob_of
+from socratic_gate.evidence.scope import Scope, SharedFacts
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.fixing.edited_change import submission_with, with_entries
+from socratic_gate.fixing.proposals.proposal import Proposal, compatible
+from socratic_gate.fixing.proposals.proposing import proposals_for
+from socratic_gate.fixing.writing.splices import Edited, Splice, StoredText
+from socratic_gate.gate.faults import Failure, Faults
+from socratic_gate.gate.policy_choice import files_of
+from socratic_gate.gate.subjects.items import with_items
+from socratic_gate.gate.submissions import Submission
+from socratic_gate.gate.verdict import run_rules
+from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.syntax.decoding import is_binary, mixes_encodings
+
+# Proposals that stand or fall together. No two groups of one attempt have a file in common.
+Group = Sequence[Proposal]
+
+# How often mending one slip may bring another to light, as a field's name does its value.
+_MOST_REVEALED = 4
+
+
+class State(Struct):
+    """Some edits, and all that the policy finds with them made."""
+
+    edits: Mapping[str, Edited]
+    failures: Sequence[Failure]
+    # The facts with which it was judged.
+    shared: SharedFacts
+
+    @lazy
+    def faults(self) -> dict[object, Faults]:
+        found: dict[object, Faults] = {}
+        for failure in self.failures:
+            found.setdefault(failure.subject, Counter()).update(failure.faults)
+        return found
+
+    @lazy
+    def _failing(self) -> set[object]:
+        return {each.subject for each in self.failures if each.outcome in ("fail", "unknown")}
+
+    def count(self, failure: Failure, fault: str) -> int:
+        return self.faults[failure.subject][fault] if failure.subject in self.faults else 0
+
+    def new_since(self, earlier: State) -> list[Failure]:
+        """A fault that the target already has is not new, though a slip may have hidden it."""
+
+        def is_new(failure: Failure) -> bool:
+            if failure.outcome == "deferred":
+                return failure.subject not in earlier.faults
+            if failure.subject not in earlier._failing:
+                return True
+            return any(self.count(failure, fault) > earlier.count(failure, fault) for fault in failure.faults)
+
+        return [each for each in self.failures if each.outcome not in ("existing", "waived") and is_new(each)]
+
+
+class Attempt(Struct):
+    before: State
+    after: State
+    # The index of the group that each file belongs to.
+    owners: Mapping[str, int]
+    # The groups on whose files something new was found, each with those rules, and what is new in other places.
+    harmful: Mapping[int, set[str]]
+    elsewhere: Sequence[Failure]
+    # The slips that came to light, and were mended too.
+    revealed: list[Proposal]
+
+    def mended(self, failure: Failure, fault: str) -> int:
+        return self.before.count(failure, fault) - self.after.count(failure, fault)
+
+    def helps(self, proposal: Proposal) -> bool:
+        failure = proposal.failure
+        return any(self.mended(failure, fault) > 0 for fault in failure.faults) and not self._escapes(proposal)
+
+    def clears(self, proposals: Iterable[Proposal]) -> bool:
+        """Whether all their failures are gone."""
+        failures = {id(each.failure): each.failure for each in proposals}.values()
+        wanted: Counter[tuple[object, str]] = Counter()
+        for failure in failures:
+            wanted.update({(failure.subject, fault): count for fault, count in failure.faults.items()})
+        return all(
+            self.mended(each, fault) >= wanted[each.subject, fault] for each in failures for fault in each.faults
+        )
+
+    def _escapes(self, proposal: Proposal) -> bool:
+        """Whether the rule is met only because it no longer applies."""
+        failure, scope = proposal.failure, proposal.failure.scope
+        rule = failure.rule.whole or failure.rule
+        if scope is None or rule.is_declared or proposal.undoes or not (rule.when or rule.has_inner_when):
+            return False
+        if failure.subject not in self._escaped:
+            file, shared = scope.file, self.after.shared
+            delta = file.delta._replace(new=shared.head.file(file.path))
+            is_undone = file.delta.old != file.delta.new and delta.old == delta.new
+            change = with_entries(scope.change, {path: shared.head.file(path) for path in proposal.splices})
+            was = _applies(rule, Scope(scope.shared, scope.change, file))
+            now = _applies(rule, Scope(shared, change, File(file.library, delta, file.document_type)))
+            # An edit may well remove items, and then the rest cannot be paired.
+            lost = now is None or (was is not None and len(was) == len(now) and sum(now) < sum(was))
+            self._escaped[failure.subject] = lost and not is_undone
+            scope.shared.close()
+            shared.close()
+        return self._escaped[failure.subject]
+
+    @lazy
+    def _escaped(self) -> dict[object, bool]:
+        return {}
+
+
+def _applies(rule: Rule, scope: Scope) -> list[bool] | None:
+    """Whether it applies to each of its items; None if not to the file at all."""
+    if rule.when and rule.when.evaluate(scope).sure is False:
+        return None
+    return [not each.when or each.when.evaluate(item).sure is not False for each, item in with_items([rule], scope)]
+
+
+def paths_of(group: Group) -> set[str]:
+    return {path for each in group for path in (*each.splices, each.failure.path) if path}
+
+
+class Trials:
+    """Runs of one policy on one change, each with other edits laid over it. Nothing is written."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        shared: SharedFacts,
+        submission: Submission,
+        may_edit: Callable[[str, StoredText], bool] | None = None,
+    ) -> None:
+        self.policy = policy
+        self.shared = shared
+        self.submission = submission
+        self.runs = 0
+        # An opinion may differ each time that it is asked for, and so says nothing about an edit.
+        self._rules = [rule for rule in policy.rules if not rule.reads.judge]
+        self._may_edit = may_edit
+        self._stored: dict[str, StoredText | None] = {}
+        self._entries: dict[Edited, Entry] = {}
+
+    def proposals(self, failures: Iterable[Failure], every_value: bool = False) -> Iterator[Proposal]:
+        last: Scope | None = None
+        for failure in failures:
+            if failure.scope is None or not failure.may_have_edits:
+                continue
+            if last and last.file is not failure.scope.file:
+                last.file.forget()
+            last = failure.scope
+            yield from filter(self._can_be_made, proposals_for(failure, failure.scope, every_value))
+        if last:
+            last.file.forget()
+            last.shared.close()
+
+    def _can_be_made(self, proposal: Proposal) -> bool:
+        return all(
+            (stored := self.stored(path)) and all(stored.can_hold(splice.text) for splice in splices)
+            for path, splices in proposal.splices.items()
+        )
+
+    def stored(self, path: str) -> StoredText | None:
+        """None for a file that no fix may touch."""
+        if path not in self._stored:
+            self._stored[path] = None
+            head = self.submission.whole.head
+            is_policy = path.partition("/")[0] in FOLDERS or path in self._policy_files
+            with suppress(Unknown):
+                data = None if is_policy or is_pointer(head.file(path)) else head.read(path)
+                if data is not None and not is_binary(data) and not mixes_encodings(data):
+                    stored = StoredText(data)
+                    self._stored[path] = stored if self._may_edit is None or self._may_edit(path, stored) else None
+        return self._stored[path]
+
+    @lazy
+    def _policy_files(self) -> set[str]:
+        return files_of(self.policy, self.submission.whole.head)
+
+    def judge(self, edits: Mapping[str, Edited]) -> State:
+        self.runs += 1
+        entries = self._entries_of(edits)
+        failures, shared = self._failures(submission_with(self.submission, entries), self._rules)
+        about_change = [rule for rule in self._rules if rule.needs_a_change or rule.each in ("commit", "branch")]
+        if about_change and self._as_change:
+            # An old fault's mending is a change like any other: it must not touch a frozen text, say.
+            later = self._failures(submission_with(self._as_change, entries), about_change)[0]
+            failures += [failure for failure in later if failure.outcome != "deferred"]
+        return State(edits, failures, shared)
+
+    @lazy
+    def _as_change(self) -> Submission | None:
+        return self.submission.as_change() if self.submission.as_change else None
+
+    def _failures(self, given: Submission, rules: Sequence[Rule]) -> tuple[list[Failure], SharedFacts]:
+        # An agent's edit leaves other files for later. Any other must not break them.
+        submission = replace(given, only=frozenset(), is_trial=True, is_one_edit=given.unedited is not None)
+        if given.branch.draft is None:
+            # No edit alters a commit that is stored.
+            rules = [rule for rule in rules if rule.each != "commit"]
+        shared, failures = self._facts(submission), list[Failure]()
+        run_rules(self.policy, shared, submission, rules, None, failures)
+        return failures, shared
+
+    def explained(self, edits: Mapping[str, Edited]) -> list[Failure]:
+        """The failures that are left, each with its finding."""
+        submission, failures = submission_with(self.submission, self._entries_of(edits)), list[Failure]()
+        run_rules(self.policy, self._facts(submission), submission, self._rules, None, failures)
+        return failures
+
+    def attempt(self, state: State, groups: Sequence[Group]) -> Attempt:
+        """Makes the proposals, and then mends the slips that they bring to light."""
+        owners = {path: index for index, group in enumerate(groups) for path in paths_of(group)}
+        after = self.judge(self._made(state, [each for group in groups for each in group]))
+        new = after.new_since(state)
+        revealed: list[Proposal] = []
+        for _ in range(_MOST_REVEALED):
+            slips = self.proposals(each for each in new if each.path in owners and each.rule.is_declared)
+            further = compatible(each for each in slips if each.safe)
+            if not further:
+                break
+            revealed += further
+            after = self.judge(self._made(after, further))
+            new = after.new_since(state)
+        harmful: dict[int, set[str]] = {}
+        for failure in new:
+            if failure.path in owners:
+                harmful.setdefault(owners[failure.path], set()).add(failure.rule.id)
+        return Attempt(state, after, owners, harmful, [each for each in new if each.path not in owners], revealed)
+
+    def _made(self, state: State, proposals: Iterable[Proposal]) -> dict[str, Edited]:
+        splices: dict[str, list[Splice]] = {}
+        for proposal in proposals:
+            for path, own in proposal.splices.items():
+                splices.setdefault(path, []).extend(own)
+        return {**state.edits, **{path: self.edited(state, path, own) for path, own in splices.items()}}
+
+    def edited(self, state: State, path: str, splices: Sequence[Splice]) -> Edited:
+        """A file with these splices made after the edits of a state."""
+        stored = self.stored(path)
+        assert stored is not None
+        return state.edits.get(path, Edited(stored)).then(splices)
+
+    def _facts(self, submission: Submission) -> SharedFacts:
+        return self.shared.about(submission.whole, submission.branch, submission.trigger)
+
+    def _entries_of(self, edits: Mapping[str, Edited]) -> dict[str, Entry | None]:
+        given, entries = self.submission, dict[str, Entry | None]()
+        for path, edited in edits.items():
+            if edited not in self._entries:
+                entry = given.whole.head.file(path)
+                assert entry is not None
+                self._entries[edited] = entry[0], blob_of(given.whole.library.objects, edited.data)
+            entries[path] = self._entries[edited]
+        return entries

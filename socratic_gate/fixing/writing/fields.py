@@ -1,0 +1,116 @@
+"""Splices that set, extend or rename a field of a document, in whichever format it has."""
+
+from __future__ import annotations
+
+import re
+
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.documents.items import Items
+from socratic_gate.fixing.writing.containers import adding_item, adding_key, is_aliased
+from socratic_gate.fixing.writing.scalars import (
+    TYPED,
+    as_field_value,
+    quote_of,
+    replacing,
+    respelling,
+    syntax_of_field,
+    written,
+    written_key,
+)
+from socratic_gate.fixing.writing.splices import Splice
+from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import means_none
+from socratic_gate.syntax.nodes import Node
+
+
+def syntax_at(doc: Document, node: Node) -> str:
+    return syntax_of_field(doc.header.format, doc.text, node.start)
+
+
+def _own_node(doc: Document, key: str) -> Node | None:
+    node, name = doc.node(key), doc.header.names.get(key)
+    if node and name and syntax_at(doc, node) == "yaml" and is_aliased(doc.root, [name]):
+        return None
+    return node
+
+
+def _value_for(doc: Document, key: str, text: str, present: Node | None = None) -> str:
+    field = doc.type.fields.get(key) if doc.type else None
+    if present and present.text and not present.is_null:
+        return as_field_value(text, present.kind in ("number", "boolean"))
+    is_text = field is not None and field.type == "text" and not field.refers_to
+    return as_field_value(text, not is_text or doc.header.format in ("front-matter", "yaml"))
+
+
+def setting_item(doc: Document, key: str, index: int, text: str) -> Splice | None:
+    """Replaces the part of an item that the field takes. A field that is not a list has one item."""
+    node = _own_node(doc, key)
+    items = Items(node, doc.type.fields.get(key) if doc.type else None) if node else None
+    part = items.kept(index) if items else None
+    if node is None or part is None or not isinstance(part.value, str):
+        return None
+    syntax = syntax_at(doc, node)
+    if syntax == "yaml" and part.start < node.start:
+        return None
+    whole = node if isinstance(node.value, str) else part if part in node.value else None
+    if syntax in TYPED and whole and whole.text == part.text:
+        return replacing(whole, _value_for(doc, key, text, whole), syntax)
+    return respelling(part, text) if text.isprintable() else None
+
+
+def setting(doc: Document, name: str, text: str) -> Splice | None:
+    key = field_key(name)
+    if key not in doc.written:
+        return _adding_field(doc, name, text)
+    node = _own_node(doc, key)
+    if node is None or not isinstance(node.value, str):
+        return None
+    field = doc.type.fields.get(key) if doc.type else None
+    if doc.has(key) and not (field and field.is_list):
+        return setting_item(doc, key, 0, text)
+    return replacing(node, _value_for(doc, key, text), syntax_at(doc, node))
+
+
+def extending(doc: Document, name: str, text: str) -> Splice | None:
+    """Adds an item to a field that is a list."""
+    key = field_key(name)
+    if key not in doc.written:
+        return _adding_field(doc, name, text, is_list=True)
+    written_name = doc.header.names.get(key)
+    if written_name is None or key in doc.header.prose or _own_node(doc, key) is None:
+        return None
+    assert isinstance(doc.root.value, dict)
+    node = doc.root.value[written_name]
+    if isinstance(node.value, str) and (node.is_null or means_none(node.text)):
+        return replacing(node, _value_for(doc, key, text), syntax_at(doc, node))
+    neighbour = node.value[-1] if isinstance(node.value, list) and node.value else node
+    return adding_item(node, _value_for(doc, key, text, neighbour), syntax_at(doc, node))
+
+
+def _adding_field(doc: Document, name: str, text: str, is_list: bool = False) -> Splice | None:
+    key, declared = field_key(name), doc.type.fields if doc.type else {}
+    present = {each: spelt for each, spelt in doc.header.names.items() if each not in doc.header.prose}
+    if not present:
+        return None
+    order = list(declared)
+    earlier = [present[each] for each in order[: order.index(key)] if each in present] if key in declared else []
+    is_declared_in_full = present.keys() <= declared.keys()
+    after = earlier[-1] if earlier and is_declared_in_full else list(present.values())[-1]
+    syntax = syntax_at(doc, doc.root.key_nodes[after])
+    name = declared[key].name if key in declared else name
+    if syntax == "inline" and after[0].isupper() and not (doc.type and doc.type.closed):
+        name = name.replace("_", " ").capitalize()
+    value = written(_value_for(doc, key, text), syntax)
+    if value is None:
+        return None
+    is_bracketed = is_list and syntax in TYPED
+    return adding_key(
+        doc.root, name, f"[{value}]" if is_bracketed else value, syntax, None if syntax == "toml" else after
+    )
+
+
+def renaming(key: Node, name: str, syntax: str) -> Splice | None:
+    if not key.written or not re.fullmatch(r"[\w .()/-]+", name):
+        return None
+    text = written_key(name, syntax, quote_of(key)) if syntax == "toml" else None
+    return Splice(key.start, key.end, text) if text else respelling(key, name)

@@ -1,0 +1,109 @@
+"""Writing one value as its file's format would have it, and in the quotes that it had."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from socratic_gate.fixing.writing.splices import Splice
+from socratic_gate.syntax import config
+from socratic_gate.syntax.data import formats
+from socratic_gate.syntax.formats.front_matter import split
+from socratic_gate.syntax.nodes import BOOLEANS, NULLS, NUMBER, Node
+
+# The formats whose values have types. In any other, a value is text as it stands.
+TYPED = ("yaml", "json", "toml")
+
+_PLAIN_YAML = re.compile(r"(?![-?:](?: |$)|[\s,\[\]{}#&*!|>'\"%@`])(?:(?!:(?: |$)| #)[^,\[\]{}])+(?<! )").fullmatch
+_ANCHOR = re.compile(r"(?:[&!]\S*\s*)*").match
+_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&apos;"})
+
+
+class Literal(str):
+    """A number or a boolean, as it is to be written."""
+
+
+def syntax_of_data(path: str, text: str) -> str:
+    reader = formats.reader_for(path)
+    if reader is formats.reader_for(".md"):
+        return _of_front_matter(text)
+    for name, syntax in (("yaml", "yaml"), ("toml", "toml"), ("jsonc", "json"), ("jsonl", "json")):
+        if reader is formats.FORMATS[name]:
+            return syntax
+    plain = config.reader_for(path)
+    if plain is None:
+        return "json" if text.lstrip().startswith(("{", "[", "/")) else "yaml"
+    return next((name for name, read in config.READERS.items() if read is plain), "ini")
+
+
+def syntax_of_field(header_format: str, text: str, offset: int) -> str:
+    """For the field at this offset. A header in the prose may stand under front matter."""
+    if header_format in ("front-matter", "inline") and offset < split(text)[2]:
+        return _of_front_matter(text)
+    return header_format
+
+
+def _of_front_matter(text: str) -> str:
+    return "toml" if split(text)[0] == "+++" else "yaml"
+
+
+def as_field_value(text: str, is_typed: bool) -> str:
+    """A field's text. If the field or its present value is a number or a boolean, it needs no quotes."""
+    return Literal(text) if is_typed and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text) else text
+
+
+def written(value: str, syntax: str, quote: str = "") -> str | None:
+    """None if the format has no way to hold it. `quote` is the one to keep, if that can be done."""
+    if isinstance(value, Literal):
+        return str(value)
+    if syntax in TYPED:
+        if quote == "'" and value.isprintable() and (syntax == "yaml" or "'" not in value):
+            return "'" + value.replace("'", "''") + "'"
+        is_plain = syntax == "yaml" and not quote and value.isprintable() and _PLAIN_YAML(value)
+        if is_plain and value not in (*NULLS, *BOOLEANS) and not re.fullmatch(NUMBER, value):
+            return value
+        return json.dumps(value, ensure_ascii=False)
+    if syntax == "xml":
+        return quote + value.translate(_XML_ESCAPES) + quote
+    if syntax == "dotenv" and not quote and re.search(r"[\s#]", value):
+        quote = '"'
+    if not value.isprintable() or value != value.strip() or (quote and re.search(rf"[{quote}\\]", value)):
+        return None
+    if syntax == "ini" and not quote and re.search(r"(^|\s)[#;]", value):
+        return None
+    return quote + (value.replace("\\", "\\\\") if syntax == "properties" else value) + quote
+
+
+def written_key(name: str, syntax: str, quote: str = "") -> str | None:
+    if syntax == "toml" and not quote and re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return written(name, syntax, quote) if syntax in TYPED or re.fullmatch(r"[^=:\n]+", name) else None
+
+
+def quote_of(node: Node) -> str:
+    text = node.written
+    return text[-1] if len(text) > 1 and text[-1] in "\"'" and text != node.text else ""
+
+
+def replacing(node: Node, value: str, syntax: str) -> Splice | None:
+    """Sets a whole scalar. Its anchor and tag stay."""
+    if not isinstance(node.value, str):
+        return None
+    source, start, quote = node.source.text, node.start, quote_of(node)
+    if syntax == "yaml" and (anchor := _ANCHOR(node.written)):
+        start += anchor.end()
+    if node.style == "block" and node.text.strip() and value.isprintable() and value.strip() == value != "":
+        return respelling(node.cut(0, len(node.text.rstrip())), value)
+    if start == node.end and syntax == "xml":
+        return None
+    text = written(value, syntax, quote)
+    if text is None:
+        return None
+    if start == node.end and syntax in ("yaml", "headers", "inline", "vsm") and source[start - 1 : start] != " ":
+        text = f" {text}"
+    return Splice(start, node.end, text)
+
+
+def respelling(node: Node, text: str) -> Splice:
+    """Replaces a scalar's text, or a part of one, within whatever quotes or markup stand around it."""
+    return Splice(node.trace.start, node.trace.end, text)

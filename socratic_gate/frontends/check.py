@@ -1,0 +1,89 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from socratic_gate import options
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.diffs import expect_staged
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.report.formats import FORMATS
+from socratic_gate.report.progress import ProgressBar
+from socratic_gate.structs import replace
+
+if TYPE_CHECKING:
+    from socratic_gate.gate.check import Options
+    from socratic_gate.gate.results import Report
+
+
+def configure(parser: ArgumentParser) -> None:
+    about = "only these files or folders; with no mode, as they are in the working tree, tracked or not"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=about)
+    parser.add_argument("--rule", action="append", metavar="ID", help="only this rule, or glob of ids; may be repeated")
+    options.add_change(parser)
+    parser.add_argument(
+        "--since", metavar="REV", help="with --all: a fault is `existing` if this revision has it (default: the target)"
+    )
+    options.add_policy(parser)
+    options.add_floors(parser)
+    options.add_format(parser, FORMATS)
+    parser.add_argument("--verbose", action="store_true", help="also show deferred, existing and `log` findings")
+
+
+def run(arguments: Namespace) -> int:
+    with Git() as git, ProgressBar() as progress:
+        mode = options.mode_of(arguments)
+        if mode == "staged":
+            expect_staged(git)
+        message = options.message_of(git, arguments)
+        given = options.options_of(arguments, progress)
+        if mode == "all" and arguments.format not in ("json", "sarif"):
+            # Trying an edit for every old fault is much work for output that would not show it.
+            given = replace(given, offers_edits=False)
+        if arguments.paths or arguments.rule:
+            report = _narrowed(git, mode, message, given, arguments)
+        else:
+            report = options.by_every_policy(git, given, partial(_whole, git, mode, message))
+    FORMATS[arguments.format](report, sys.stdout, arguments.verbose)
+    return int(report.blocked)
+
+
+def _whole(git: Git, mode: str, message: str | None, given: Options) -> Report:
+    from socratic_gate.gate.check import open_run
+
+    with open_run(git, mode, message, given) as gate_run:
+        return gate_run.report()
+
+
+def _narrowed(git: Git, mode: str, message: str | None, given: Options, arguments: Namespace) -> Report:
+    import shlex
+
+    from socratic_gate.gate.check import open_run
+    from socratic_gate.gate.subjects.selection import ids_matching, path_in_repository, rules_named
+    from socratic_gate.policy.model import Policy, Rule
+
+    given = replace(given, paths=[path_in_repository(git, path) for path in arguments.paths])
+    if arguments.paths and not (arguments.mode or arguments.range):
+        if message is not None:
+            raise GateError("--message-file goes with --staged or --worktree")
+        mode, given = "all", replace(given, with_untracked=True)
+    every_rule: list[Rule] = []
+
+    def judge(chosen: Options) -> Report:
+        with open_run(git, mode, message, chosen) as gate_run:
+            if arguments.paths and mode == "all":
+                gate_run.fix_command += f" {shlex.join(arguments.paths)}"
+            policy = gate_run.policy
+            every_rule.extend(policy.all_rules)
+            ids = {each for pattern in arguments.rule or () for each in ids_matching(policy, pattern)}
+            return gate_run.report([rule for rule in policy.rules if rule.id in ids] if arguments.rule else None)
+
+    report = options.by_every_policy(git, given, judge)
+    # Refuses a name that none of the policies has.
+    rules_named(Policy(all_rules=every_rule), arguments.rule or ())
+    if not any(report.counts.values()):
+        hint = "some rules need a change: add --worktree" if mode == "all" else "--all checks files as they stand"
+        report.notes.append(f"nothing was checked, as no chosen rule has a subject here ({hint})")
+    return report

@@ -1,1 +1,0 @@
-"""The functions that read marks and templates inside other text."""

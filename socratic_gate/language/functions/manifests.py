@@ -1,0 +1,98 @@
+"""The functions about package manifests and their lockfiles."""
+
+from __future__ import annotations
+
+from socratic_gate.evidence.facts import Excerpt, as_kind, excerpt
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.plain import as_text, misfit
+from socratic_gate.evidence.scope import Scope
+from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions.files import read_file
+from socratic_gate.language.names import Dependency
+from socratic_gate.reads import Reads
+
+_MANIFESTS = Reads(content=True, any_file=True, paths=True)
+_CHANGED_MANIFESTS = _MANIFESTS | Reads(old_version=True, change=True, changed_files=True)
+
+
+def _as_file(value: object) -> File:
+    if not isinstance(value, File):
+        raise misfit(value, "a file", "give it `file`, or read(PATH)")
+    return value
+
+
+@function(
+    "dependencies(manifest: any) -> list of dependency",
+    "The packages that a [manifest](data.md#package-manifests) asks for, apart from the repository's own.",
+    reads=_MANIFESTS,
+    wording=Wording(general_noun="the dependencies of {0}"),
+)
+def _dependencies(scope: Scope, file: object) -> list[Dependency]:
+    from socratic_gate.evidence.packages.manifests import ListedEntry, Manifest
+
+    manifest, found = Manifest(_as_file(file), scope.change), []
+    fetched = (entry for entry in manifest.listing.entries if entry.is_fetched)
+    # Overrides come last, so that `unique` keeps the entry that asks for a package.
+    for entry in sorted(fetched, key=lambda entry: entry.is_override):
+        key = entry.key.settled() if isinstance(entry.key, Excerpt) else excerpt(entry.key, _as_file(file).path)
+        dependency = as_kind(Dependency, key.rewritten(str(entry.name), [(len(entry.name), 0, len(key))]))
+        dependency.entry = ListedEntry(manifest, entry)
+        found.append(dependency)
+    return found
+
+
+@function(
+    "package_sources(manifest: any) -> list of text",
+    "The registries, addresses, aliases and overrides that a manifest names, each in words.",
+    reads=_MANIFESTS,
+    wording=Wording(noun="the sources of packages", general_noun="the sources of packages in {0}"),
+)
+def _package_sources(scope: Scope, file: object) -> list[str]:
+    from socratic_gate.evidence.packages.manifests import Manifest
+
+    return list(dict.fromkeys(Manifest(_as_file(file), scope.change).listing.sources))
+
+
+@function(
+    "old_package_sources(manifest: any) -> list of text",
+    "The same for its old version, with those that the change moves to it from another manifest.",
+    reads=_CHANGED_MANIFESTS,
+    wording=Wording(noun="the old sources of packages", general_noun="the old sources of packages in {0}"),
+)
+def _old_package_sources(scope: Scope, file: object) -> list[str]:
+    from socratic_gate.evidence.packages.manifests import Manifest
+
+    return Manifest(_as_file(file), scope.change).old_sources()
+
+
+@function(
+    "lockfiles_of(manifest: any, names: list) -> list of file",
+    "The lockfiles with one of these names that govern a manifest: those beside it, or at the root of its workspace.",
+    reads=_MANIFESTS,
+    wording=Wording(
+        says=("no lockfile governs {0}", "{value} governs {0}"),
+        general=("no lockfile governs {0}", "a lockfile governs {0}"),
+        general_noun="the lockfiles of {0}",
+    ),
+)
+def _lockfiles_of(scope: Scope, manifest: object, names: list[object]) -> list[File]:
+    from socratic_gate.evidence.packages.lockfiles import governing
+
+    paths = governing(scope.change.head, _as_file(manifest), list(map(as_text, names)))
+    return [read_file(scope, path) for path in paths]
+
+
+@function(
+    "locked_changes(manifest: any, lockfile: any) -> list of text",
+    "What the change alters in a manifest that this lockfile must follow: dependencies by name, and other fields.",
+    reads=_CHANGED_MANIFESTS,
+    wording=Wording(
+        says=("{1} records nothing that changes in {0}", "the change to {value} belongs in {1}"),
+        general=("{1} records nothing that changes in {0}", "{1} records something that changes in {0}"),
+        general_noun="the changes to {0} that {1} records",
+    ),
+)
+def _locked_changes(scope: Scope, manifest: object, lockfile: object) -> list[str]:
+    from socratic_gate.evidence.packages.lockfiles import ManifestChange
+
+    return ManifestChange(_as_file(manifest), _as_file(lockfile), scope.change).unrecorded()

@@ -1,1 +1,0 @@
-"""What package managers read: manifests, workspaces and lockfiles."""

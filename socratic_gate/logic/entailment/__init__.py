@@ -1,1 +1,0 @@
-"""Whether premises entail a conclusion: clauses, and a solver for them."""

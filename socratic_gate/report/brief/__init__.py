@@ -1,1 +1,0 @@
-"""Short forms for an agent, whose context is scarce."""

@@ -1,1 +1,0 @@
-"""Globs, regular expressions and CODEOWNERS."""

@@ -1,0 +1,1 @@
+"""`ask`: settling unknowns by asking a person."""

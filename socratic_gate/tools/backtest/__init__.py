@@ -1,0 +1,1 @@
+"""`backtest`: replaying history under today's policy."""

@@ -1,0 +1,1 @@
+"""`eval`: the value of one expression."""

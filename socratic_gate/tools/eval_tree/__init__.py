@@ -1,0 +1,1 @@
+"""`eval-tree`: one native tree, outside any policy."""

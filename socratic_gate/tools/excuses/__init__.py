@@ -1,0 +1,1 @@
+"""`waive` and `dismiss`: setting a finding aside."""

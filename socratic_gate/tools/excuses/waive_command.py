@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from itertools import count
+
+from socratic_gate import options
+from socratic_gate.errors import GateError, TextError, nearest
+from socratic_gate.evidence.cache import replace_file
+from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.gate.policy_choice import working_policy
+from socratic_gate.gate.subjects.selection import path_in_repository
+from socratic_gate.policy.lock import Lock
+from socratic_gate.policy.sources import FolderSource
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import visible
+from socratic_gate.syntax.data.yaml_reader import read_yaml
+from socratic_gate.syntax.dates import parse_date
+from socratic_gate.syntax.decoding import decode
+from socratic_gate.syntax.globs import check_glob, compile_globs
+
+_WILD = frozenset("*?[{!\\")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", metavar="RULE", help="a rule's id, or a glob of ids")
+    parser.add_argument("--path", action="append", metavar="GLOB", help="only for these files; may be repeated")
+    parser.add_argument("--reason", required=True, help="why the rule should not hold here")
+    parser.add_argument("--expires", required=True, metavar="DATE", help="the last day on which the waiver holds")
+    options.add_policy(parser)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with Git() as git:
+        policy = working_policy(git, arguments.policy)
+        source = FolderSource(git.top, arguments.policy)
+        first = next(path for path in source.paths if not Lock(source).holds(path))
+        globs = [_from_the_root(git, given) for given in arguments.path or ()]
+    rules = [rule.id for rule in policy.all_rules]
+    for pattern in (arguments.rule, *(arguments.path or ())):
+        check_glob(pattern)
+    if arguments.rule not in rules and not any(map(compile_globs((arguments.rule,)).match, rules)):
+        raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
+    expires = parse_date(arguments.expires)
+    if expires < Moment(options.options_of(arguments).now, policy.settings.timezone).when.date():
+        raise GateError(f"{expires} is past, so the waiver would never hold")
+    if not arguments.reason.strip():
+        raise GateError("a waiver needs a reason")
+    paths = {"paths": globs} if globs else {}
+    waiver = {"rule": arguments.rule, **paths, "reason": " ".join(arguments.reason.split()), "expires": str(expires)}
+    folder = os.path.dirname(first) if arguments.policy else first.partition("/")[0]
+    names = (f"{folder}/waivers-{n}.yaml" if n > 1 else f"{folder}/waivers.yaml" for n in count(1))
+    path = next(name for name in names if _append(os.path.join(git.top, name), waiver))
+    if arguments.format == "json":
+        write_json({"version": 1, "file": path, "waiver": waiver}, sys.stdout)
+    else:
+        print(visible(f"added to {path}. Commit it: at push and in CI it counts once it is on the target."))
+    for glob in globs:
+        if _WILD.isdisjoint(glob) and not os.path.isfile(os.path.join(git.top, glob)):
+            hint = f"write {glob.rstrip('/')}/** for a folder" if os.path.isdir(os.path.join(git.top, glob)) else ""
+            print(visible(f"note: there is no file {glob} now; {hint or 'paths start at the root'}"), file=sys.stderr)
+    return 0
+
+
+def _from_the_root(git: Git, given: str) -> str:
+    """A waiver's globs start at the root. A file that is found only from the current folder can mean nothing else."""
+    is_from_root = not os.path.isabs(given) and not given.startswith("./") and os.path.lexists(f"{git.top}/{given}")
+    return path_in_repository(git, given) if os.path.isfile(given) and not is_from_root else given
+
+
+def _append(path: str, waiver: Mapping[str, object]) -> bool:
+    """Add to the end of a file, leaving every byte before as it is. False if its shape does not allow that."""
+    before = b"version: 1\nwaivers:\n"
+    if os.path.lexists(path):
+        with open(path, "rb") as stream:
+            before = stream.read()
+    newline = "\r\n" if b"\r\n" in before else "\n"
+    rows = [f"{key}: {_scalar(value)}" for key, value in waiver.items()]
+    for indent in ("  ", "", "    "):
+        item = f"{indent}- " + f"{newline}{indent}  ".join(rows) + newline
+        after = before + (item if before.endswith(b"\n") else newline + item).encode()
+        try:
+            old, new = (_data(text) for text in (before, after))
+        except TextError:
+            continue
+        if isinstance(old, dict) and new == {**old, "waivers": [*(old.get("waivers") or ()), waiver]}:
+            replace_file(os.path.realpath(path), after)
+            return True
+    if not os.path.lexists(path):
+        raise GateError("the waiver cannot be written as YAML")
+    return False
+
+
+def _data(content: bytes) -> object:
+    root = read_yaml(decode(content))
+    return root.natural() if root else {}
+
+
+def _scalar(value: object) -> str:
+    # JSON is YAML, so long as no character outside the basic plane is split into an escaped pair.
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""`fix`: making the edits that the policy accepts."""

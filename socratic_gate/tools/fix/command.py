@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from socratic_gate import options
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.repository import Git, to_text
+from socratic_gate.gate.results import Finding, Report
+from socratic_gate.gate.subjects.selection import path_in_repository
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import Line, columns, labelled, show, visible
+from socratic_gate.report.text import finding_lines, report_lines
+from socratic_gate.structs import replace
+from socratic_gate.tools.fix.fixer import Fixer
+from socratic_gate.tools.fix.patches import patch
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="only the findings in these files or folders")
+    parser.add_argument("--all", action="store_true", help="mend old faults too, in every file")
+    parser.add_argument("--rule", action="append", metavar="ID", help="only this rule, or glob of ids; may be repeated")
+    parser.add_argument("--diff", action="store_true", help="print the patch, and write nothing")
+    parser.add_argument("--stage", action="store_true", help="mend the index too, and stage nothing else")
+    options.add_policy(parser)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.diff and (arguments.stage or arguments.format != "text"):
+        other = "--stage" if arguments.stage else "--format"
+        raise GateError(f"--diff does not go with {other}", "it only prints the patch for the working tree")
+    is_asking = sys.stdin.isatty() and sys.stdout.isatty() and not arguments.diff and arguments.format == "text"
+    with Git() as git:
+        given = replace(
+            options.options_of(arguments), paths=[path_in_repository(git, each) for each in arguments.paths]
+        )
+        fixer = Fixer(git, given, arguments.rule or (), arguments.all)
+        fixer.mend_worktree(_ask if is_asking else None)
+        if arguments.stage:
+            fixer.mend_index()
+        if not arguments.diff:
+            fixer.save()
+        report = fixer.check()
+    if arguments.diff:
+        _print_patch(fixer)
+    elif arguments.format == "json":
+        write_json({**report.to_dict(), "fixed": [each._asdict() for each in fixer.made]}, sys.stdout)
+    else:
+        show(_lines(fixer, report), sys.stdout)
+    return int(report.blocked)
+
+
+def _ask(finding: Finding, labels: Sequence[str]) -> int | None:
+    """Raises EOFError once the person has had enough."""
+    lines = finding_lines(finding._replace(fixes=()), columns(sys.stdout), "commit")[:-1]
+    show([*lines, *([(f"  {n}. ", "bold"), (label, "green")] for n, label in enumerate(labels, 1))], sys.stdout)
+    numbers = [str(n) for n in range(1, len(labels) + 1)]
+    while True:
+        answer = input("Type a number, Enter to skip, or q to skip the rest: ").strip().lower()
+        if answer in ("", "q", *numbers):
+            print()
+            if answer == "q":
+                raise EOFError
+            return numbers.index(answer) if answer else None
+
+
+def _lines(fixer: Fixer, report: Report) -> list[Line]:
+    lines: list[Line] = [
+        [(f"fixed[{rule}]", "bold green"), (f": {path}: {label}", "")] for rule, path, label in fixer.made
+    ]
+    return [*(lines or [[(_nothing(fixer), "")]]), [], *report_lines(report, width=columns(sys.stdout))]
+
+
+def _nothing(fixer: Fixer) -> str:
+    return "there is no safe fix to make" + (
+        "" if fixer.old_faults_too else " in this change (--all mends old faults too)"
+    )
+
+
+def _print_patch(fixer: Fixer) -> None:
+    disk = fixer.disk
+    whole = b"".join(patch(path, disk.read[path].data, disk.edited(path, each)) for path, each in fixer.edits.items())
+    if sys.stdout.isatty():
+        colours = {"+": "green", "-": "red", "@": "cyan"}
+        rows = to_text(whole).replace("\r\n", "\n").split("\n")[:-1]
+        show([[(row, colours.get(row[:1], ""))] for row in rows], sys.stdout)
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(whole)
+    else:
+        sys.stdout.write(to_text(whole))
+    notes = fixer.notes if whole else [_nothing(fixer), *fixer.notes]
+    show([line for note in notes for line in labelled("note: ", visible(note), columns(sys.stderr))], sys.stderr)

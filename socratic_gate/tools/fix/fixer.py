@@ -1,0 +1,122 @@
+"""The use case behind `fix`: work out the edits for the working tree and the index, and check what comes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.fixing.trials import Trials
+from socratic_gate.fixing.writing.splices import Edited, StoredText
+from socratic_gate.gate.check import GateRun, Options, local_run, open_run
+from socratic_gate.gate.faults import Failure
+from socratic_gate.gate.results import Report
+from socratic_gate.gate.subjects.selection import rules_named
+from socratic_gate.gate.submissions import Index
+from socratic_gate.structs import replace
+from socratic_gate.tools.fix.mending import Chooser, Mending
+from socratic_gate.tools.fix.saving import Disk, Stage, save
+
+
+class Made(NamedTuple):
+    rule: str
+    path: str
+    label: str
+
+
+class Fixer:
+    """Nothing is written until `save`."""
+
+    def __init__(self, git: Git, options: Options, rules: Sequence[str], old_faults_too: bool) -> None:
+        self.git = git
+        self.options = replace(options, with_untracked=True, offers_edits=False)
+        self.rules = rules
+        self.old_faults_too = old_faults_too
+        self.disk = Disk(git)
+        self.edits: Mapping[str, Edited] = {}
+        self.made: list[Made] = []
+        self.notes: list[str] = []
+        self._stage: Stage | None = None
+        self._staged: dict[str, Edited] = {}
+        self._chosen: set[str] = set()
+
+    def mend_worktree(self, choose: Chooser | None) -> None:
+        with self._run(staged=False) as run:
+            mending = self._mending(run, self.disk.may_edit)
+            if choose:
+                self._chosen = mending.offer_the_rest(choose)
+        self.edits, self.made = _edits_of(mending), _made_by(mending)
+        self.notes += [f"{path} is left alone, as {why}" for path, why in self.disk.refusals.items()]
+        self.notes += _notes_on(mending)
+
+    def mend_index(self) -> None:
+        """It is mended from its own content, so that no unstaged work comes along."""
+        with self._run(staged=True, is_narrowed=False) as run:
+            head: Snapshot = run.submission.whole.head
+            self._stage = Stage(self.git, head)
+            mending = self._mending(run, self._stage.may_edit)
+            self._staged = _edits_of(mending)
+            for path in self._chosen & self.edits.keys():
+                stored = mending.trials.stored(path)
+                if stored and stored.data == self.edits[path].stored.data:
+                    self._staged[path] = self.edits[path]
+        on_disk = set(self.made)
+        self.made += [
+            each._replace(label=f"{each.label}, in the index") for each in _made_by(mending) if each not in on_disk
+        ]
+
+    def save(self) -> None:
+        save(self.disk, self.edits, self._stage, self._staged)
+
+    def check(self) -> Report:
+        """Of the index, if that was mended too."""
+        with self._run(staged=self._stage is not None, is_narrowed=self._stage is None) as run:
+            run.submission = replace(run.submission, only=frozenset(self.options.paths))
+            report = run.report(rules_named(run.policy, self.rules) if self.rules else None)
+        report.notes += self.notes
+        return report
+
+    @contextmanager
+    def _run(self, staged: bool, is_narrowed: bool = True) -> Iterator[GateRun]:
+        """The index need not have every path that was named."""
+        options = self.options if is_narrowed else replace(self.options, paths=())
+        if staged and self.old_faults_too:
+            objects = Objects(self.git)
+            index, policies = Index(objects, None), options.policies(objects)
+            yield local_run(policies, policies.of_index(index.snapshot), index.parents, index.all_files, options)
+            return
+        mode = "all" if self.old_faults_too else "staged" if staged else "worktree"
+        with open_run(self.git, mode, None, options) as run:
+            yield run
+
+    def _mending(self, run: GateRun, may_edit: Callable[[str, StoredText], bool]) -> Mending:
+        rules = {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
+        outcomes = ("fail", "unknown", "existing") if self.old_faults_too else ("fail", "unknown")
+        submission = replace(run.submission, only=frozenset(self.options.paths))
+
+        def is_wanted(failure: Failure) -> bool:
+            is_chosen = failure.scope is not None and submission.selects(failure.scope.file.delta)
+            return is_chosen and failure.rule.id in rules and failure.outcome in outcomes
+
+        mending = Mending(Trials(run.policy, run.shared, submission, may_edit), is_wanted)
+        mending.mend()
+        return mending
+
+
+def _edits_of(mending: Mending) -> dict[str, Edited]:
+    return {path: edited for path, edited in sorted(mending.state.edits.items()) if edited.splices}
+
+
+def _made_by(mending: Mending) -> list[Made]:
+    made = (Made(each.failure.rule.id, each.failure.path or "", each.label) for each in mending.made)
+    # Two checks may ask for the same edit.
+    return sorted({(each.path, each.label): each for each in made}.values(), key=lambda each: each.path)
+
+
+def _notes_on(mending: Mending) -> Iterator[str]:
+    for proposal, rules in mending.harmful():
+        yield f"not done in {proposal.failure.path}, as it would break {', '.join(rules)}: {proposal.label}"
+    if mending.is_cut_short:
+        yield "not every fix was tried, as so many were refused; name some paths, or a rule, and run `fix` again"

@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from functools import partial
+from textwrap import wrap
+
+from socratic_gate import options
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import visible
+from socratic_gate.report.progress import ProgressBar
+from socratic_gate.tools.init.first_policy import FirstPolicy, write_first_policy
+from socratic_gate.tools.init.history import Record
+from socratic_gate.tools.init.questions import Question
+
+_NEXT = {
+    "socratic-gate install": "turn on the git hooks",
+    "socratic-gate backtest": "see each finding, on all of history",
+    "git add .socratic-gate": "then commit it, so that push and CI use it too",
+}
+_WIDTH = 100
+_ANSWERS = {"1": True, "y": True, "yes": True, "2": False, "n": False, "no": False}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="ask nothing, and take the likelier answers")
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    asks = not arguments.yes and arguments.format == "text" and sys.stdin.isatty() and sys.stdout.isatty()
+    with Git() as git, ProgressBar() as progress:
+        result = write_first_policy(git, partial(_prompt, progress) if asks else None, progress)
+    if arguments.format == "json":
+        write_json({"version": 1, **result, "next": list(_NEXT)}, sys.stdout)
+    else:
+        print("\n".join(map(visible, _lines(result))))
+    return 0
+
+
+def _prompt(progress: ProgressBar, n: int, total: int, question: Question) -> bool:
+    progress.hide()
+    print(visible(f"{n}/{total} {question.text}"))
+    while True:
+        try:
+            answer = input(f"  1. yes   2. no   [{1 if question.default else 2}] > ").strip().lower()
+        except EOFError:
+            print()
+            return question.default
+        if not answer or answer in _ANSWERS:
+            return _ANSWERS.get(answer, question.default)
+
+
+def _lines(result: FirstPolicy) -> Iterator[str]:
+    yield f"wrote {result['path']}, with {len(result['rules'])} rules that today's files pass"
+    yield from ("", "found:")
+    for use in result["packs"]:
+        yield f"  {use['pack']}: {use['reason']}"
+    for doctype in result["documents"]:
+        links = [name for name, field in doctype["fields"].items() if "refers_to" in field]
+        facts = [f"{doctype['files']:,} in {doctype['paths'][0]}"]
+        facts += [f"{doctype['stubs']:,} of them stubs"] if doctype["stubs"] else []
+        facts += [f"identified by {doctype['id']}"] if "id" in doctype else []
+        facts += [f"a lifecycle for {doctype['lifecycle']['field']}"] if "lifecycle" in doctype else []
+        facts += [f"references in {', '.join(links)}"] if links else []
+        yield f"  {doctype['type']} documents: {'; '.join(facts)}"
+    yield from _section("carried over", result["carried_over"])
+    yield from _section("could not carry over", result["not_carried_over"])
+    yield from _section("looked for, and did not find", wrap("; ".join(result["not_found"]), _WIDTH))
+    yield from _history_lines(result["history"], {each["rule"] for each in result["lowered"]})
+    advice = [each for each in result["lowered"] if each["rule"] not in result["history"]["rules"]]
+    yield from _section(
+        "only advice", [f"{each['rule']}: {each['reason']}" for each in advice if each["severity"] == "advise"]
+    )
+    if result["stragglers"] or result["notes"]:
+        yield ""
+    if stragglers := result["stragglers"]:
+        more = f" and {len(stragglers) - 3:,} more" if len(stragglers) > 3 else ""
+        yield f"excused as they stand: {', '.join(stragglers[:3])}{more} (see `socratic-gate check --all`)"
+    yield from (f"note: {note}" for note in result["notes"])
+    yield from ("", "next:")
+    yield from (f"  {command:<24} # {about}" for command, about in _NEXT.items())
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return ["", f"{title}:", *(f"  {line}" for line in lines)] if lines else []
+
+
+def _history_lines(record: Record, lowered: set[str]) -> list[str]:
+    if not record["changes"]:
+        return ["", "there is no history to try it on"]
+    lines = []
+    rules = record["rules"]
+    for id, rule in sorted(rules.items(), key=lambda item: -item[1]["blocked"]):
+        if example := rule["example"]:
+            outcome = ", so it is lowered to advice" if id in lowered else ""
+            lines.append(f"{id}: {rule['blocked']} of {rule['tried']}, the latest {example[:10]}{outcome}")
+    # A partial clone lets some rules be tried on fewer changes than others.
+    for tried in sorted({rule["tried"] for rule in rules.values() if not rule["blocked"]}, reverse=True):
+        ids = [id for id, rule in rules.items() if rule["tried"] == tried and not rule["blocked"]]
+        label = f"blocked none of {tried}" if tried else "could not be tried"
+        lines += wrap(f"{label}: {', '.join(ids)}", _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    changes = f"{record['changes']} changes" if record["changes"] > 1 else "change"
+    return _section(f"tried on the last {changes}, of which the policy as written blocks {record['blocked']}", lines)

@@ -1,0 +1,131 @@
+"""A drafted policy, and its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from socratic_gate.policy.editor_schema import SCHEMA_NAME
+from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.tools.init.folders import DraftType
+
+POLICY_PATH = f"{FOLDERS[0]}/policy.yaml"
+SCHEMA_PATH = f"{FOLDERS[0]}/{SCHEMA_NAME}"
+
+
+PackSettings = dict[str, bool | int | str | list[str] | dict[str, list[str]]]
+
+
+class PackUse(NamedTuple):
+    pack: str
+    reason: str
+    settings: PackSettings
+
+
+class Severity(NamedTuple):
+    level: str
+    reason: str
+
+
+class DraftPolicy:
+    def __init__(self) -> None:
+        self.uses: list[PackUse] = []
+        self.doctypes: list[DraftType] = []
+        # The one of `doctypes` that the adr pack stands in for.
+        self.decisions: DraftType | None = None
+        # The keys of each rule, by its id.
+        self.rules: dict[str, dict[str, str]] = {}
+        self.severities: dict[str, Severity] = {}
+        # For the report: the team's settings that were and were not taken over, and what was sought in vain.
+        self.carried_over: list[str] = []
+        self.not_carried_over: list[str] = []
+        self.not_found: list[str] = []
+        self.notes: list[str] = []
+
+    def use_of(self, pack: str) -> PackUse | None:
+        return next((use for use in self.uses if use.pack == pack), None)
+
+    def text(self) -> str:
+        lines = [
+            f"# yaml-language-server: $schema={SCHEMA_NAME}",
+            "# Drafted by `socratic-gate init` from what this repository already does. It is yours to edit.",
+            "version: 1",
+            "",
+            "use:",
+        ]
+        for use in self.uses:
+            lines += _use_lines(use)
+        doctypes = [doctype for doctype in self.doctypes if doctype is not self.decisions]
+        if doctypes:
+            lines += ["", "documents:"]
+        for n, doctype in enumerate(doctypes):
+            if n:
+                lines.append("")
+            lines += [f"  {line}" for line in _type_lines(doctype)]
+        if self.rules:
+            lines += ["", "rules:"]
+        for id, keys in self.rules.items():
+            lines.append(f"  {_flow(id)}:")
+            lines += [f"    {key}: {_flow(value)}" for key, value in keys.items()]
+        if self.severities:
+            lines += ["", "# Delete a line to give the rule its usual force.", "severity:"]
+        for id, (level, reason) in self.severities.items():
+            lines.append(f"  {_flow(id)}: {_flow(level)}  # {_comment(reason)}")
+        return "\n".join(lines) + "\n"
+
+
+def literal(text: str) -> str:
+    """Text as an expression writes it."""
+    escaped = re.sub(r'\\(?![^ntru\\"\'])|"', r"\\\g<0>", text)
+    return '"' + escaped.replace("\n", "\\n").replace("\t", "\\t").replace("\r", "\\r") + '"'
+
+
+def _use_lines(use: PackUse) -> list[str]:
+    remark = f"  # {_comment(use.reason)}"
+    if not use.settings:
+        return [f"  - {use.pack}{remark}"]
+    return [f"  - {use.pack}:{remark}", *(f"      {name}: {_flow(value)}" for name, value in use.settings.items())]
+
+
+def _type_lines(doctype: DraftType) -> Iterator[str]:
+    yield f"{_flow(doctype.name)}:  # {doctype.total:,} file{'s' if doctype.total > 1 else ''}"
+    for key in ("paths", "format", "when", "existing", "id"):
+        if value := doctype.spec.get(key):
+            yield from _remark(doctype, key)
+            yield f"  {key}: {_flow(value)}"
+    if fields := doctype.declared_fields():
+        yield "  fields:"
+        yield from (f"    {_flow(name)}: {_flow(spec)}" for name, spec in fields.items())
+    if lifecycle := doctype.spec.get("lifecycle"):
+        yield from _remark(doctype, "lifecycle")
+        yield "  lifecycle:"
+        yield from (f"    {name}: {_flow(lifecycle.get(name))}" for name in ("field", "start") if name in lifecycle)
+        yield "    moves:"
+        yield from (f"      {_flow(state)}: {_flow(targets)}" for state, targets in lifecycle["moves"].items())
+
+
+def _remark(doctype: DraftType, key: str) -> list[str]:
+    return [f"  # {_comment(doctype.remarks[key])}"] if key in doctype.remarks else []
+
+
+def _comment(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def _flow(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    # An editor's YAML reader takes more words for booleans than the loader does.
+    if re.fullmatch(r"[^\W\d]([\w ./*-]*[\w*])?", value) and not re.fullmatch(
+        "(?i)true|false|null|yes|no|on|off", value
+    ):
+        return value
+    if value.isprintable() and ('"' in value or "\\" in value):
+        return "'" + value.replace("'", "''") + "'"
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in escaped) + '"'

@@ -1,0 +1,178 @@
+"""Which packs suit a repository, going by its commit messages and the files that it keeps."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from socratic_gate.evidence.git.commits import Commit, read_commits
+from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.repository import to_text
+from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity
+from socratic_gate.tools.init.pack_defaults import default_of, rules_of
+from socratic_gate.tools.init.questions import Question
+from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
+
+_RECENT = 100
+_MIGRATION_FOLDER = re.compile(r"(?i)migrat|^(versions|schema|sql|evolutions)$")
+_SITE_SETTINGS = re.compile(
+    r"_config\.ya?ml|hugo\.(toml|ya?ml|json)|(docusaurus|astro)\.config\.\w+|mkdocs\.ya?ml|book\.toml"
+)
+
+
+class _Suggestion(NamedTuple):
+    use: PackUse
+    # Where the evidence is mixed: what to ask, and the likelier answer.
+    question: str = ""
+    default: bool = False
+
+
+def choose_packs(
+    survey: Survey, steps: Sequence[Sequence[Delta]], draft: DraftPolicy, questions: list[Question]
+) -> None:
+    """Add to the packs that the team's own settings have called for."""
+    git, own = survey.git, survey.own
+    listed = git.run("rev-list", "--ignore-missing", "--no-merges", f"-{_RECENT}", "HEAD", "--")
+    commits = [commit for commit in read_commits(git, to_text(listed).split()) if _is_ordinary(commit)]
+    sought = {
+        "conventional-commits": ("conventional commit messages", _messages(commits)),
+        "dco": ("sign-offs", _sign_offs(commits)),
+        "migrations": ("migrations", _migrations(own)),
+        "lockfiles": ("lockfiles", _locks(own)),
+        "changelog": ("a changelog that changes with the code", _changelog(own, steps)),
+        "dependencies": ("package manifests", _dependencies(own)),
+        "github-actions": ("GitHub workflows", _workflows(survey.files)),
+        "links": ("Markdown", _links(own)),
+        "paired": ("LINT.IfChange markers", _paired(survey)),
+    }
+    for pack, (what, suggestions) in sought.items():
+        if draft.use_of(pack):
+            continue
+        suggestion = next(suggestions, None)
+        if suggestion is None:
+            draft.not_found.append(what)
+        elif suggestion.question:
+            accept = partial(draft.uses.append, suggestion.use)
+            questions.append(Question(suggestion.question, suggestion.default, accept, 1))
+        else:
+            draft.uses.append(suggestion.use)
+    site = next((path for path in own if _SITE_SETTINGS.fullmatch(posixpath.basename(path))), None)
+    if site and draft.use_of("links"):
+        reason = f"a site is built by {site}, and may have pages that are not files"
+        draft.severities.update({f"links.{rule}": Severity("advise", reason) for rule in rules_of("links")})
+
+
+def _is_ordinary(commit: Commit) -> bool:
+    """Not one whose message a tool wrote."""
+    subject = commit.parsed.subject
+    return not (commit.parsed.is_fixup or subject.startswith("Revert ") or subject.lower() == "initial commit")
+
+
+def _by_share(use: PackUse, count: int, total: int, question: str) -> Iterator[_Suggestion]:
+    if count >= 3 and count >= 0.9 * total:
+        yield _Suggestion(use)
+    elif count and count >= 0.4 * total:
+        yield _Suggestion(use, f"{question} {count} of the last {total} do.", count >= 2 and count >= 0.75 * total)
+
+
+def _without_bots(commits: Sequence[Commit], complies: Callable[[Commit], object]) -> tuple[list[Commit], PackSettings]:
+    """Leave out the bots that do not keep a habit, and give the setting that exempts them."""
+    bots = {commit.author.name for commit in commits if commit.author.name.endswith("[bot]") and not complies(commit)}
+    return [commit for commit in commits if commit.author.name not in bots], {"bots": sorted(bots)} if bots else {}
+
+
+def _messages(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
+    usual = default_of("conventional-commits", "types")
+    commits, settings = _without_bots(commits, lambda commit: commit.parsed.type in usual)
+    types = Counter(commit.parsed.type for commit in commits)
+    count = sum(types[type] for type in usual)
+    own = sorted(type for type, n in types.items() if type and n >= 2 and type.islower() and type not in usual)
+    # "parser: close the file" has the same shape, but names a part of the project and not a type.
+    if count >= len(commits) / 2:
+        count += sum(types[type] for type in own)
+    if own:
+        settings["types"] = [*usual, *own]
+    use = PackUse("conventional-commits", f"{count} of the last {len(commits)} commits are written so", settings)
+    yield from _by_share(use, count, len(commits), "Must messages follow Conventional Commits?")
+
+
+def _sign_offs(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
+    commits, settings = _without_bots(commits, lambda commit: commit.trailers("Signed-off-by"))
+    signed = [(commit, lines) for commit in commits if (lines := commit.trailers("Signed-off-by"))]
+    by_author = sum(f"<{commit.author.email}>".lower() in " ".join(lines).lower() for commit, lines in signed)
+    if by_author < 0.9 * len(signed):
+        settings["match_author"] = False
+    use = PackUse("dco", f"{len(signed)} of the last {len(commits)} commits are signed off", settings)
+    yield from _by_share(use, len(signed), len(commits), "Must commits carry a Signed-off-by line?")
+
+
+def _migrations(paths: Sequence[str]) -> Iterator[_Suggestion]:
+    usual = default_of("migrations", "paths")
+    is_usual = compile_globs(tuple(usual)).match
+    # The folder's name alone would also take in the source of a migration tool, or a guide to upgrading.
+    numbered = re.compile(r"[Vv]?[0-9]|[0-9a-f]{12}_")
+    folders = set()
+    for path in paths:
+        parts = path.split("/")
+        if path.endswith((".md", ".mdx", ".rst", ".txt")) or not (path.endswith(".sql") or is_usual(path)):
+            continue
+        for depth, part in enumerate(parts[:-1], 1):
+            if (_MIGRATION_FOLDER.search(part)) and numbered.match(parts[depth]):
+                folders.add("/".join(parts[:depth]))
+    if folders:
+        globs = [f"{glob_for(folder)}/**" for folder in sorted(folders)]
+        is_default = all(is_usual(f"{folder}/1.sql") for folder in folders)
+        settings: PackSettings = (
+            {} if is_default else {"paths": [*globs, *(glob for glob in usual if glob.startswith("!"))]}
+        )
+        yield _Suggestion(PackUse("migrations", f"those in {_example_of(folders)} never change once merged", settings))
+
+
+def _locks(paths: Sequence[str]) -> Iterator[_Suggestion]:
+    names = set(default_of("lockfiles", "lockfiles"))
+    if found := [path for path in paths if posixpath.basename(path) in names]:
+        yield _Suggestion(PackUse("lockfiles", f"{_example_of(found)} must keep up with the manifest", {}))
+
+
+def _changelog(paths: Sequence[str], steps: Sequence[Sequence[Delta]]) -> Iterator[_Suggestion]:
+    is_log, needs_entry = (compile_globs(tuple(default_of("changelog", key))).match for key in ("changelog", "paths"))
+    if found := [path for path in paths if is_log(path)]:
+        due = [step for step in steps[:_RECENT] if any(needs_entry(delta.path) for delta in step)]
+        count = sum(any(is_log(delta.path) for delta in step) for step in due)
+        use = PackUse("changelog", f"a change to the product adds to {_example_of(found)}", {})
+        if len(due) < 5 or 0.2 * len(due) <= count < 0.8 * len(due):
+            question = f"Must each change to the product add to {_example_of(found)}?"
+            yield _Suggestion(use, question, count >= 2 and count >= len(due) / 2)
+        elif count >= 0.8 * len(due):
+            yield _Suggestion(use)
+
+
+def _dependencies(paths: Sequence[str]) -> Iterator[_Suggestion]:
+    if found := [path for path in paths if MANIFEST.fullmatch(posixpath.basename(path))]:
+        yield _Suggestion(PackUse("dependencies", f"a new dependency in {_example_of(found)} gets a second look", {}))
+
+
+def _workflows(paths: Collection[str]) -> Iterator[_Suggestion]:
+    if any(path.startswith(".github/workflows/") and path.endswith((".yml", ".yaml")) for path in paths):
+        yield _Suggestion(PackUse("github-actions", "workflows pin their actions, and ask for few permissions", {}))
+
+
+def _links(paths: Sequence[str]) -> Iterator[_Suggestion]:
+    if any(path.endswith((".md", ".markdown")) for path in paths):
+        yield _Suggestion(PackUse("links", "relative links in Markdown lead somewhere", {}))
+
+
+def _paired(survey: Survey) -> Iterator[_Suggestion]:
+    # The working tree is searched, since a partial clone may lack the other files.
+    _, listed, _ = survey.git.attempt("grep", "-z", "-l", "-I", "-F", "--no-color", "-e", "LINT.ThenChange(")
+    if found := set(to_text(listed).split("\0")).intersection(survey.own):
+        yield _Suggestion(PackUse("paired", f"the regions marked in {_example_of(found)} change together", {}))
+
+
+def _example_of(paths: Collection[str]) -> str:
+    return min(paths, key=lambda path: (len(path), path)) + (" and others" if len(paths) > 1 else "")

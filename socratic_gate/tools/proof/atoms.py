@@ -1,0 +1,333 @@
+"""What a leaf means: a test of one value against constants, or else a fact of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import isfinite
+from typing import Any, NamedTuple
+
+from socratic_gate.evidence.documents.fields import Field
+from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked
+from socratic_gate.language.terms import (
+    Alias,
+    Call,
+    Comparison,
+    Comprehension,
+    Constant,
+    Member,
+    Name,
+    PredicateCall,
+    Quantified,
+    Term,
+    Variable,
+    constant_texts,
+    with_parts,
+)
+from socratic_gate.language.trees import Leaf
+from socratic_gate.language.values import COMPARISONS
+from socratic_gate.logic.tree import Node
+from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, Truth
+from socratic_gate.native.nodes import FromContext, Given, Predicate, Subtree
+from socratic_gate.native.predicates import BUILTINS
+from socratic_gate.policy.doctypes.checks import (
+    Check,
+    Closed,
+    FieldCheck,
+    Frozen,
+    MaxLength,
+    MinLength,
+    Moves,
+    OneOf,
+    Ordered,
+    Parses,
+    Pattern,
+    Present,
+    Refers,
+    Schema,
+    Section,
+    Typed,
+    Unique,
+)
+from socratic_gate.policy.model import Policy
+from socratic_gate.reads import Reads
+from socratic_gate.structs import replace
+from socratic_gate.syntax.formats import field_key
+from socratic_gate.tools.proof.identity import BuiltinCall, Namer, canonical, conversion, field_forms, parts
+from socratic_gate.tools.proof.inclusion import within
+from socratic_gate.tools.proof.ranges import STATUS, Special, ValueTest
+
+# The names of the enclosing quantifiers' variables, outermost first.
+Variables = tuple[str, ...]
+# A lifecycle's start states and its moves, with None for no restriction; whether branches are squashed; and the
+# states that cannot be freely corrected, with None for all.
+_Steps = tuple[list[str] | None, list[list[str]] | None, bool, list[str] | None]
+
+_CONTEXT_TEXTS = {"path": Member(Name("file"), "path"), "branch": Member(Name("branch"), "name")}
+_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
+_FIELDS = Reads(fields=True)
+
+
+class Atom(NamedTuple):
+    """Two atoms of one family are linked where `implies` holds of their settings."""
+
+    family: str
+    setting: object = None
+    implies: Callable[[Any, Any], bool] | None = None
+    negated: bool = False
+
+
+class Meanings:
+    """The leaves of one policy's rules for one kind of subject."""
+
+    def __init__(self, policy: Policy, each: str, scripts: dict[str, str] | None = None) -> None:
+        self.policy = policy
+        self.each = each
+        self.type = policy.types.get(each)
+        self.scripts = scripts or {}
+        self._namer = Namer(policy, each, self.scripts)
+
+    def name(self, what: object, reads: Reads, shapes: bool = True) -> str:
+        return self._namer.name(what, reads, shapes)
+
+    def settled(self, node: Node) -> Truth:
+        """The node's truth, if it is the same for every subject."""
+        return None
+
+    def path_in(self, globs: Sequence[str]) -> Atom:
+        return Atom("the path", list(globs), within)
+
+    def of(self, leaf: Node, variables: Variables) -> ValueTest | Atom:
+        reads = leaf.reads
+        if isinstance(leaf, Check) and self.type:
+            field = self.type.fields[leaf.field_key] if isinstance(leaf, FieldCheck) else None
+            return (field and self._field_test(leaf, field)) or self._check(leaf, self.type, field)
+        if not isinstance(leaf, Leaf):
+            is_plain = isinstance(leaf, Predicate) and not leaf.kwargs
+            call = _builtin_call(leaf.name, leaf.args) if isinstance(leaf, Predicate) and is_plain else None
+            return Atom(self.name(call or leaf, reads))
+        term = renamed(leaf.term, variables)
+        match term:
+            case Comparison(sign, left, right):
+                return self._comparison(sign, left, right, reads)
+            case Call() if operand := presence_asked(term):
+                # A declared field of the wrong shape is there, but has no value to ask about.
+                field = self._field_of(operand)
+                return self._has(operand, reads, True if field is None or field.is_free else None)
+            case PredicateCall(name, arguments, keywords) if not keywords:
+                return Atom(self.name(_builtin_call(name, arguments) or term, reads))
+            case Call(name, arguments) if FUNCTIONS[name].grows_with_globs:
+                first_glob = len(FUNCTIONS[name].parameters) - 1
+                if (globs := constant_texts(arguments[first_glob:])) is not None:
+                    return Atom(self.name(Call(name, arguments[:first_glob], {}), reads), globs, within)
+        return Atom(self.name(term, reads))
+
+    def _comparison(self, sign: Sign, left: Term, right: Term, reads: Reads) -> ValueTest | Atom:
+        if isinstance(left, Constant) and sign in MIRRORED:
+            sign, left, right = MIRRORED[sign], right, left
+        if isinstance(right, Constant) and (constants := _constants(sign, value := right.value)):
+            if isinstance(left, Constant):
+                return Atom(canonical([sign, left, right]))
+            return self._test(left, reads, constants, lambda state: _compared(sign, state, value))
+        # Canon may hold a NaN, which is neither below a number nor at or above it.
+        negated = sign in ("!=", "not in") or (sign in (">=", "<=") and not reads.outside)
+        sign = OPPOSITE[sign] if negated else sign
+        if sign in MIRRORED and repr(left) > repr(right):
+            sign, left, right = MIRRORED[sign], right, left
+        return Atom(self.name(Comparison(sign, left, right), reads), negated=negated)
+
+    def _test(
+        self, term: Term, reads: Reads, constants: Sequence[object], truth: Callable[[object], Truth]
+    ) -> ValueTest:
+        # The status also decides which files a rule skips, so it has one name whatever else the leaf reads.
+        name = "the status" if term == STATUS else self.name(term, reads, shapes=not self._is_own_field(term))
+        return ValueTest(f"the value of {name}", term, reads, constants, truth)
+
+    def _has(self, operand: Term, reads: Reads, if_misshapen: Truth) -> ValueTest:
+        special = {
+            Special.ABSENT: False,
+            Special.UNREADABLE: None,
+            Special.OTHER: True,
+            Special.MISSHAPEN: if_misshapen,
+        }
+
+        def truth(state: object) -> Truth:
+            return special[state] if isinstance(state, Special) else state not in ("", [])
+
+        return self._test(operand, reads, [""], truth)
+
+    def _is_own_field(self, term: Term) -> bool:
+        return self.type is not None and isinstance(term, Member) and term.owner in (Name("doc"), Name("old"))
+
+    def _field_of(self, term: Term) -> Field | None:
+        """How the field is declared, if the term is a declared field of the rule's own document."""
+        is_own = self._is_own_field(term)
+        return self.type.fields.get(term.name) if is_own and self.type and isinstance(term, Member) else None
+
+    def _field_test(self, leaf: Check, field: Field) -> ValueTest | None:
+        """On plain text, a type's checks ask about the very value that expressions see."""
+        operand = Member(Name("doc"), field.key)
+        if conversion(field):
+            return None
+
+        def is_text(state: object) -> Truth:
+            return None if state is Special.UNREADABLE else isinstance(state, str) or state is Special.ABSENT
+
+        def is_listed(state: object) -> Truth:
+            return None if state is Special.UNREADABLE else not isinstance(state, str) or state in ("", *field.one_of)
+
+        match leaf:
+            case Present():
+                return self._has(operand, _FIELDS, if_misshapen=True)
+            case Typed():
+                return self._test(operand, _FIELDS, [""], is_text)
+            case OneOf():
+                return self._test(operand, _FIELDS, ["", *field.one_of], is_listed)
+        return None
+
+    def _check(self, leaf: Check, own: DocumentType, field: Field | None) -> Atom:
+        form = conversion(field)
+        # Spellings follow from the options and states, which are compared as settings.
+        form.pop("spellings", None)
+
+        def family(*more: object) -> str:
+            return canonical([type(leaf).__name__, field and field.key, form, own.format, *more])
+
+        paired_by = [own.id_key, field_forms(own, [own.id_key or ""], shapes=False)]
+        match leaf:
+            case Present() | Typed():
+                return Atom(family())
+            case OneOf(_, options):
+                return Atom(family(), sorted(options), _subset)
+            case MinLength(_, least):
+                return Atom(family(), least, lambda ours, theirs: bool(ours >= theirs))
+            case MaxLength(_, most):
+                return Atom(family(), most, lambda ours, theirs: bool(ours <= theirs))
+            case Closed(declared):
+                derived = {each.name: conversion(each) for each in own.derived}
+                return Atom(family(derived), sorted(declared), _subset)
+            case Frozen() if own.lifecycle:
+                # The declared fields of a data file are the ones that may change.
+                movable = sorted(own.fields) if _may_be_data(own) else []
+                return Atom(family(paired_by), [sorted(own.lifecycle.frozen), movable], _freezes_more)
+            case Moves() if own.lifecycle:
+                start, moves = own.lifecycle.start, own.lifecycle.moves
+                pairs = (
+                    None if moves is None else sorted([was, now] for was in moves for now in moves[was] if was != now)
+                )
+                known = sorted(own.lifecycle.known_states) if own.lifecycle.options and moves is not None else None
+                steps: _Steps = None if start is None else sorted(start), pairs, self.policy.settings.squashes, known
+                return Atom(family(paired_by), steps, _fewer_moves)
+            case Unique():
+                return Atom(family(), own.paths, lambda ours, theirs: within(theirs, ours))
+            case Refers(_, name):
+                target = self.policy.types[name]
+                return Atom(
+                    family(target.id_key, field_forms(target, [target.id_key or ""]), target.format),
+                    target.paths,
+                    within,
+                )
+            case Parses():
+                return Atom(family(), own.needs_header, lambda ours, theirs: bool(ours >= theirs))
+            case Schema():
+                typed = {key: conversion(each) for key, each in own.fields.items() if each.is_typed}
+                return Atom(family(own.schema, typed))
+            case Pattern(_, detail) | Section(detail):
+                return Atom(family(detail))
+            case Ordered(order):
+                return Atom(family(order))
+        # A check that is not known here equals itself only under the very same type.
+        return Atom(canonical([leaf, own]))
+
+
+def _constants(sign: Sign, value: object) -> list[object]:
+    """What a comparison compares with; nothing unless those are all single values."""
+    if (sign in ("in", "not in")) != isinstance(value, list):
+        return []
+    items = value if isinstance(value, list) else [value]
+    are_single = all(isinstance(item, str | int) or (isinstance(item, float) and isfinite(item)) for item in items)
+    return items if are_single else []
+
+
+def _compared(sign: Sign, state: object, value: object) -> Truth:
+    try:
+        return None if isinstance(state, Special) else COMPARISONS[sign](state, value)
+    except Unknown:
+        return None
+
+
+def _builtin_call(name: str, written: Sequence[Term | Given | FromContext | Subtree]) -> BuiltinCall | None:
+    builtin = BUILTINS.get(name)
+    if builtin is None or any(isinstance(each, Subtree) for each in written):
+        return None
+    arguments: list[object] = [Constant(each.value) if isinstance(each, Given) else each for each in written]
+    if builtin.takes_a_value and not builtin.takes:
+        texts = [_CONTEXT_TEXTS.get(each.name, each) if isinstance(each, FromContext) else each for each in arguments]
+        return BuiltinCall(name, texts)
+    match arguments:
+        case [FromContext("ctx"), *rest] if builtin.takes == "context" and len(arguments) > builtin.least:
+            arguments = rest
+    values = [each.value for each in arguments if isinstance(each, Constant)]
+    words = [*builtin.own_keys, *(part for part in parts(values) if isinstance(part, str))]
+    if len(values) < len(arguments) or not all(map(_is_just_text, words)):
+        return None
+    # `statuses` is worked out from the field `status`.
+    return BuiltinCall(name, [*arguments, *(["status", "statuses"] if "statuses" in words else [])])
+
+
+def _is_just_text(text: str) -> bool:
+    """In an expression's call, text equals the number or boolean that it spells. `doc` and `old` name all fields."""
+    try:
+        float(text)
+    except ValueError:
+        return text.lower() not in ("true", "false", "doc", "old")
+    return False
+
+
+def _may_be_data(type: DocumentType) -> bool:
+    if type.format:
+        return type.format in ("yaml", "json", "toml")
+    wanted = [glob for glob in type.paths if not glob.startswith("!")]
+    return not wanted or not all(glob.endswith(_PROSE_SUFFIXES) for glob in wanted)
+
+
+def _subset(ours: Sequence[object] | None, theirs: Sequence[object] | None) -> bool:
+    """None stands for everything."""
+    return theirs is None or (ours is not None and all(item in theirs for item in ours))
+
+
+def _fewer_moves(ours: _Steps, theirs: _Steps) -> bool:
+    (our_start, our_moves, we_squash, our_states), (their_start, their_moves, they_squash, their_states) = ours, theirs
+    corrects_fewer = their_moves is None or _subset(their_states, our_states)
+    return (
+        _subset(our_start, their_start)
+        and _subset(our_moves, their_moves)
+        and we_squash >= they_squash
+        and corrects_fewer
+    )
+
+
+def _freezes_more(ours: list[list[str]], theirs: list[list[str]]) -> bool:
+    (our_states, our_movable), (their_states, their_movable) = ours, theirs
+    return _subset(their_states, our_states) and _subset(our_movable, their_movable)
+
+
+def renamed(term: Term, variables: Variables) -> Term:
+    """The term without what does not bear on its value: the names of variables and constants, and spelling."""
+    match term:
+        case Constant(value):
+            return Constant(value)
+        case Variable(name):
+            return Variable(f"item {max(depth for depth, each in enumerate(variables) if each == name)}")
+        case Member(Name("doc" | "old") as owner, name):
+            return Member(owner, field_key(name))
+        case Alias(_, value):
+            return renamed(value, variables)
+        case Comprehension(_, variable, source) | Quantified(_, _, variable, source):
+            within = with_parts(
+                replace(term, source=Constant(None)), partial(renamed, variables=(*variables, variable))
+            )
+            return replace(within, variable="", source=renamed(source, variables))
+    return with_parts(term, lambda part: renamed(part, variables))

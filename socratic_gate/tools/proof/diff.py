@@ -1,0 +1,260 @@
+"""How each rule differs between two policies. Where in doubt, a rule counts as weakened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypedDict
+
+from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.documents.types import Lifecycle
+from socratic_gate.gate.excuses import MOST_COMBINED
+from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.terms import Call, Member, Name, PredicateCall
+from socratic_gate.logic.diagram import FALSE, TooLarge
+from socratic_gate.native.nodes import Predicate
+from socratic_gate.policy.doctypes.checks import Moves
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.model import SEVERITIES, Policy, Rule
+from socratic_gate.policy.sources import Source
+from socratic_gate.tools.proof.atoms import Meanings
+from socratic_gate.tools.proof.identity import parts
+from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
+from socratic_gate.tools.proof.old_faults import keeps_faults
+from socratic_gate.tools.proof.rules import RuleModel
+from socratic_gate.tools.proof.scripts import script_digests
+from socratic_gate.tools.proof.space import Space, Witness
+
+WEAKENING = ("weaker", "incomparable", "removed")
+
+# By whether it lets more through, and whether it stops more.
+_RELATIONS = {
+    (False, False): "equivalent",
+    (False, True): "stricter",
+    (True, False): "weaker",
+    (True, True): "incomparable",
+}
+
+
+class Difference(TypedDict):
+    rule: str
+    relation: str
+    # What a witness cannot show.
+    reason: str
+    # A case that only the new rule lets through or, if there is none, that only the old one does.
+    witness: Witness | None
+
+
+class WholePack(TypedDict):
+    """A pack that only one of the policies uses."""
+
+    pack: str
+    relation: str
+    rules: list[str]
+
+
+class PolicyDiff(TypedDict):
+    version: int
+    changes: list[Difference]
+    packs: list[WholePack]
+    weakened: bool
+
+
+def _difference(rule: str, relation: str, reason: str = "", witness: Witness | None = None) -> Difference:
+    return {"rule": rule, "relation": relation, "reason": reason, "witness": witness}
+
+
+class _Shift(NamedTuple):
+    """A difference that lies outside a rule's condition."""
+
+    reason: str
+    weakens: bool
+
+
+class Side:
+    """One of the two policies. A source with no policy has no rules."""
+
+    def __init__(self, source: Source, cache: Cache | None = None) -> None:
+        self.policy = load_policy(source, cache) if source.paths else Policy()
+        self.rules = {rule.id: rule for rule in self.policy.rules}
+        self.scripts = script_digests(self.policy, source)
+        self._meanings = {each: Meanings(self.policy, each, self.scripts) for each in self.policy.kinds}
+
+    def model(self, space: Space, name: str) -> RuleModel:
+        rule = self.rules[name]
+        return RuleModel(space, rule, self._meanings[rule.each])
+
+
+def diff(old: Side, new: Side) -> PolicyDiff:
+    changes = [_change(old, new, name) for name in {**old.rules, **new.rules}]
+    if old.rules and new.rules and list(old.policy.targets) != list(new.policy.targets):
+        changes.append(
+            _difference("(target)", "incomparable", "the target differs, and with it what a change is compared to")
+        )
+    weakened = any(change["relation"] in WEAKENING for change in changes)
+    packs = [*_packs_only_in(old, new, "removed"), *_packs_only_in(new, old, "added")]
+    return {"version": 1, "changes": changes, "packs": packs, "weakened": weakened}
+
+
+def _packs_only_in(side: Side, other: Side, relation: str) -> Iterator[WholePack]:
+    shared = {"", *(rule.pack for rule in other.policy.all_rules)}
+    for pack in dict.fromkeys(rule.pack for rule in side.rules.values() if rule.pack not in shared):
+        # A rule that the other policy writes out under the same id is compared as any other.
+        if rules := [name for name, rule in side.rules.items() if rule.pack == pack and name not in other.rules]:
+            yield {"pack": pack, "relation": relation, "rules": rules}
+
+
+def _change(old: Side, new: Side, name: str) -> Difference:
+    if name not in old.rules:
+        return _difference(name, "added")
+    if name not in new.rules:
+        is_off = any(rule.id == name for rule in new.policy.all_rules)
+        return _difference(name, "removed", "its severity is now off" if is_off else "", _once_stopped(old, name))
+    was, now = old.rules[name], new.rules[name]
+    if was.each != now.each:
+        return _difference(name, "incomparable", f"it was for each {was.each}, and is for each {now.each}")
+    try:
+        return _compare(old, new, was, now)
+    except (TooLarge, RecursionError):
+        return _difference(name, "incomparable", "it is too large to compare")
+
+
+def _once_stopped(old: Side, name: str) -> Witness | None:
+    space = Space()
+    try:
+        stopped = space.possible(space.diagram.negation(old.model(space, name).build().lets_through(by_trailer=False)))
+        return space.witness(stopped) if stopped else None
+    except (TooLarge, RecursionError):
+        return None
+
+
+def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
+    space = Space()
+    negation = space.diagram.negation
+    earlier, later = old.model(space, was.id), new.model(space, now.id)
+    before = earlier.build().lets_through(by_trailer=False)
+    # An unknown that was only advised on, and still is, is no new way through.
+    after = later.build().lets_through(by_trailer=False, by_unknown=was.blocks)
+    opened = FALSE if before == after else space.possible(after, negation(before))
+    closed = FALSE if before == after else space.possible(before, negation(after))
+    shifts = list(_header_shifts(old, new, was, now))
+    shifts += _subject_shifts(old, new, was, now)
+    if not opened and not any(shift.weakens for shift in shifts):
+        shifts += [_Shift(reason, True) for reason in _ways_around(earlier, later)]
+    if was.severity != now.severity:
+        is_lower = SEVERITIES.index(now.severity) < SEVERITIES.index(was.severity)
+        shifts.append(_Shift(f"its severity goes from {was.severity} to {now.severity}", is_lower))
+    if was.blocks and not now.blocks:
+        opened, closed = space.possible(negation(before)), FALSE
+    weaker = bool(opened) or any(shift.weakens for shift in shifts)
+    stricter = bool(closed) or any(not shift.weakens for shift in shifts)
+    reasons = [shift.reason for shift in shifts]
+    if opened or closed:
+        reasons += _changed_settings(old, new, now)
+    if _edit_of(was) != _edit_of(now):
+        reasons.append("its `edit` has changed, and with it what `fix` writes")
+    case = opened if weaker else closed
+    return _difference(was.id, _RELATIONS[weaker, stricter], "; ".join(reasons), space.witness(case) if case else None)
+
+
+def _edit_of(rule: Rule) -> object:
+    edit = rule.demand.value.edit
+    return edit and (edit.kind, edit.place, edit.value)
+
+
+def _subject_shifts(old: Side, new: Side, was: Rule, now: Rule) -> Iterator[_Shift]:
+    """A rule may be put to more than the changed files, or the branch's commits."""
+    squashed, squashes = old.policy.settings.squashes, new.policy.settings.squashes
+    subjects = {
+        "every document that refers to a changed one": (was.can_break_untouched, now.can_break_untouched),
+        "the files in each commit": (was.in_history, now.in_history),
+        "the files in each commit of a branch": (was.in_history and not squashed, now.in_history and not squashes),
+        "the pull request's title": (squashed and was.is_about_subject_line, squashes and now.is_about_subject_line),
+    }
+    for subject, (before, after) in subjects.items():
+        if before and not after:
+            yield _Shift(f"it is no longer checked on {subject}", True)
+            return
+    for subject, (before, after) in subjects.items():
+        if after and not before:
+            yield _Shift(f"it is now checked on {subject}", False)
+            return
+
+
+def _ways_around(earlier: RuleModel, later: RuleModel) -> Iterator[str]:
+    """How a change may get past a rule that, subject for subject, is at least as strict as it was."""
+    was, now = earlier.rule, later.rule
+    if was.allows_existing and now.allows_existing and not keeps_faults(earlier, later):
+        yield "under `existing: allow`, a file that already fails the new rule may now be made to fail the old one"
+    elif was.can_break_untouched and not keeps_faults(earlier, later, is_untouched=True):
+        yield "an untouched file that already fails the new rule is no longer protected"
+    if not earlier.has_file:
+        before, after = ([each.paths for each in model.waivers if each.paths] for model in (earlier, later))
+        if len(before) > MOST_COMBINED and len(after) > 1 and before != after:
+            yield "it has too many waivers to tell which of them now combine"
+    elif pairing_matters(earlier, later):
+        yield "a document may now be paired with another old version, or with none"
+    elif lets_a_move_through(earlier, later):
+        yield "a move that it stopped, as a new file or a deletion, may now pass"
+
+
+def _header_shifts(old: Side, new: Side, was: Rule, now: Rule) -> Iterator[_Shift]:
+    """Once a type needs a header, the fields of a document without one are unknown, where they were absent."""
+    for name, type in new.policy.types.items():
+        if name not in old.policy.types or old.policy.types[name].needs_header == type.needs_header:
+            continue
+        reads_own = now.each in (name, "file") and (now.reads.fields or now.reads.old_fields)
+        if not reads_own and name not in now.reads.document_types:
+            continue
+        had_answer = bool(type.derived) or (not now.is_declared and _absorbs_absence(now))
+        # A type's own checks leave such a document to its `parse` rule, whose change is reported.
+        is_affected = old.policy.id_of(f"{name}.parse") not in old.rules if now.is_declared else had_answer
+        if type.needs_header and had_answer and (now.allows_existing or was.can_break_untouched):
+            yield _Shift(f"{name} documents now need a header", False)
+            yield _Shift("one that has none already fails, which may hide a new fault", True)
+        elif is_affected and not type.needs_header:
+            yield _Shift(f"{name} documents no longer need a header", True)
+        elif is_affected:
+            yield _Shift(f"{name} documents now need a header", was.blocks and not now.unknown_blocks)
+
+
+def _absorbs_absence(rule: Rule) -> bool:
+    """Whether the rule can turn a missing field into an answer."""
+    inside = list(parts(rule.tree))
+    owners = {id(part.owner) for part in inside if isinstance(part, Member)}
+    return bool(rule.reads.trees) or any(
+        isinstance(part, Predicate | PredicateCall)
+        or (isinstance(part, Call) and FUNCTIONS[part.name].absorbs_absence)
+        or (part in (Name("doc"), Name("old")) and id(part) not in owners)
+        for part in inside
+    )
+
+
+def _changed_settings(old: Side, new: Side, rule: Rule) -> Iterator[str]:
+    """Why a rule that reads as it did may now mean something else."""
+    before, after, reads = old.policy.settings, new.policy.settings, rule.reads
+    for name, spec in after.commands.items():
+        what = f"the command {name}"
+        if name in reads.commands and (before.commands.get(name) != spec or old.scripts.get(what) != new.scripts[what]):
+            yield f"{what}, or a file that it names, has changed"
+    if reads.plugin and old.scripts.get("the plugins") != new.scripts.get("the plugins"):
+        yield "a plugin has changed"
+    is_lifecycle = isinstance(rule.requirement, Moves)
+    differs = {
+        "canon": reads.canon and before.canon != after.canon,
+        "judge": reads.judge and before.judge != after.judge,
+        "signers": reads.signature and before.signers != after.signers,
+        "timezone": reads.clock and before.timezone != after.timezone,
+        "merge": is_lifecycle and before.merge != after.merge,
+    }
+    yield from (f"`{key}` has changed" for key in differs if differs[key])
+    if is_lifecycle:
+        steps_before, steps_after = (_steps(side.policy.types[rule.each].lifecycle) for side in (old, new))
+        yield from (f"it now allows {step}" for step in steps_after if step not in steps_before)
+        yield from (f"it no longer lists {step}" for step in steps_before if step not in steps_after)
+
+
+def _steps(lifecycle: Lifecycle | None) -> list[str]:
+    if lifecycle is None:
+        return []
+    moves = [f"{was} -> {now}" for was, targets in (lifecycle.moves or {}).items() for now in targets]
+    return [*(f"a start as {state}" for state in lifecycle.start or ()), *moves]

@@ -1,0 +1,56 @@
+"""Whether one set of globs lies within another. "Yes" is certain; "no" may only mean that it is not obvious."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from socratic_gate.syntax.globs import compile_globs
+
+_SPECIAL = re.compile(r"[*?\[\]{}\\]")
+
+
+def within(inner: Sequence[str], outer: Sequence[str]) -> bool:
+    if not inner or list(inner) == list(outer):
+        return True
+    ours, theirs = _split(inner), _split(outer)
+    if ours is None or theirs is None:
+        return False
+    covered = all(any(_covers(wide, narrow) for wide in theirs[0]) for narrow in ours[0])
+    return covered and all(any(_covers(wide, narrow) for wide in ours[1]) for narrow in theirs[1])
+
+
+def _split(patterns: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """What is included, and what is then taken out; None if there is neither, or the two alternate."""
+    signs = [pattern.startswith("!") for pattern in patterns]
+    if not patterns or signs != sorted(signs):
+        return None
+    plain = [re.sub(r"^\.?/", "", pattern.removeprefix("!")) for pattern in patterns]
+    plain = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in plain]
+    included, excluded = plain[: signs.count(False)] or ["**"], plain[signs.count(False) :]
+    return _spelt_out(included), _spelt_out(excluded)
+
+
+def _spelt_out(patterns: list[str]) -> list[str]:
+    """One pair of braces around plain words gives a pattern for each word."""
+    spelt: list[str] = []
+    for pattern in patterns:
+        found = re.fullmatch(r"([^\[\]{}\\]*)\{(\w[\w-]*(?:,\w[\w-]*)+)\}([^\[\]{}\\]*)", pattern)
+        spelt += [found[1] + word + found[3] for word in found[2].split(",")] if found else [pattern]
+    return spelt
+
+
+def _covers(wide: str, narrow: str) -> bool:
+    if wide == narrow:
+        return True
+    if not _SPECIAL.search(narrow):
+        return compile_globs((f"/{wide}",)).match(narrow)
+    shape = re.fullmatch(r"((?:[^*?\[\]{}\\]*/)?)(\*\*|\*\*/\*|\*)([^*?\[\]{}\\/]*)", wide)
+    if shape is None or "\\" in narrow:
+        return False
+    folder, stars, suffix = shape.groups()
+    if stars == "**" and suffix:
+        return False
+    rest = narrow[len(folder) :]
+    stays_in_folder = "/" not in rest and "**" not in rest
+    return narrow.startswith(folder) and rest.endswith(suffix) and (stars != "*" or stays_in_folder)

@@ -1,0 +1,240 @@
+"""Mistakes in a policy that loads."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.terms import Call, Constant, Member, PredicateCall, Term, Variable, constant_texts, walk
+from socratic_gate.language.trees import WithTerm
+from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge
+from socratic_gate.logic.tree import Node
+from socratic_gate.native.nodes import Predicate
+from socratic_gate.native.predicates import BUILTINS
+from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.tools.proof.atoms import Meanings
+from socratic_gate.tools.proof.identity import parts
+from socratic_gate.tools.proof.invariants import reachable_from, states_of
+from socratic_gate.tools.proof.rules import RuleModel
+from socratic_gate.tools.proof.space import Space
+from socratic_gate.tools.proof.traps import traps_in
+
+_MAX_COMPARED = 60
+
+
+class Problem(NamedTuple):
+    kind: str
+    rule: str | None
+    message: str
+    at: str
+    # A note may well be intended, so it does not alter the exit status.
+    level: str = "warning"
+
+
+def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[Problem]:
+    """`paths` are the repository's files, if there is one."""
+    problems = list(_states(policy))
+    for each in sorted(policy.kinds):
+        try:
+            problems += _logic(policy, each)
+        except (TooLarge, RecursionError):
+            message = f"the rules for each {each} are past the limit of 1,000,000 nodes in a decision diagram"
+            problems.append(
+                Problem("too-large", None, message, next(rule.at for rule in policy.rules if rule.each == each))
+            )
+    for waiver in policy.waivers:
+        if waiver.expires < str(today):
+            message = f"its waiver expired on {waiver.expires}: delete it, or renew it"
+            problems.append(Problem("expired-waiver", waiver.rule, message, waiver.at))
+    for rule in filter(is_written_here, policy.rules):
+        traps = dict.fromkeys(traps_in(rule, policy.types.get(rule.each)))
+        problems += [Problem(kind, rule.id, message, rule.at) for kind, message in traps]
+        called = {part.name for part in parts(rule.tree) if isinstance(part, Predicate | PredicateCall)}
+        for name in sorted(name for name in called if name in BUILTINS and BUILTINS[name].caution):
+            problems.append(Problem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
+    return problems + (list(_unmatched(policy, sorted(paths))) if paths is not None else [])
+
+
+def is_written_here(rule: Rule) -> bool:
+    """As opposed to coming from a pack or a document type, whose logic is not the author's to mend."""
+    return not rule.pack and not rule.is_declared
+
+
+def _is_a_ban(rule: Rule) -> bool:
+    """`when: X` with `forbid: true` is a fair way to say "never X"."""
+    first = rule.requirement.children[0] if rule.requirement.children else rule.requirement
+    return rule.when is not None and isinstance(first, WithTerm) and isinstance(first.term, Constant)
+
+
+def _logic(policy: Policy, each: str) -> Iterator[Problem]:
+    space, meanings = Space(), Meanings(policy, each)
+    models = [RuleModel(space, rule, meanings) for rule in policy.rules if rule.each == each]
+    for model in models:
+        model.build(within_type=True)
+    # A document whose field is outside its declared values is already refused.
+    declared = [model for model in models if model.rule.plain_id.startswith(f"{each}.field.") and model.rule.blocks]
+    sound = []
+    for model in (model for model in models if is_written_here(model.rule)):
+        topics = space.topics(*model.when, *model.requirement)
+        valid = [field.passes for field in declared if space.topics(field.passes) & topics]
+        if flaw := _flaw(model, space.diagram.all([model.has_subject, *valid])):
+            yield Problem(flaw[0], model.rule.id, flaw[1], model.rule.at)
+        elif model.rule.blocks:
+            sound.append(model)
+    yield from _contradictions(space, sound, declared)
+    yield from _repeats(space, sound, declared)
+
+
+def _flaw(model: RuleModel, given: int) -> tuple[str, str] | None:
+    """What is wrong with a rule on its own: a kind and a message."""
+    rule, possible = model.rule, model.space.possible
+    applies, met = model.when[0], model.requirement[0]
+    if rule.reads.opinion:
+        if rule.blocks and (met == FALSE or model.when == (FALSE, FALSE)):
+            return (
+                "opinion-only",
+                "it blocks, and rests on opinion, which can never pass it: give it `severity: advise`",
+            )
+        return None
+    if not possible(given, applies):
+        return "never-applies", "it can never apply: its `when` cannot be true"
+    if not possible(given, applies, met) and not _is_a_ban(rule):
+        return "never-passes", "it can never pass where it applies"
+    # A rule with `agree` or a vote may do its work by being undecided.
+    if not possible(given, model.fails) and not _can_conflict(rule):
+        return "never-fails", "it can never fail"
+    return None
+
+
+def _can_conflict(rule: Rule) -> bool:
+    return any(node.op in ("agree", "jury") for node in rule.tree.walk())
+
+
+def _contradictions(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[Problem]:
+    """A rule that cannot be met together with one that applies wherever it does."""
+    diagram = space.diagram
+    others = [model for model in (*declared, *models) if not _is_a_ban(model.rule)]
+    applies = [diagram.all([model.has_subject, model.when[0]]) for model in others]
+    met = [space.possible(applies[n], model.requirement[0]) for n, model in enumerate(others)]
+    refuses = [diagram.all([applies[n], diagram.negation(model.requirement[0])]) for n, model in enumerate(others)]
+    suspects = _true_in_a_case(diagram, refuses, met)
+    for n in range(len(declared), len(others)):
+        for m in suspects[n]:
+            # Of two rules that apply alike, the later is blamed.
+            is_wider = space.entails(applies[n], applies[m]) and (m < n or applies[n] != applies[m])
+            if is_wider and not space.possible(met[n], others[m].requirement[0]):
+                message = f"it contradicts {others[m].rule.id}: where it applies, nothing can meet both"
+                yield Problem("contradiction", others[n].rule.id, message, others[n].rule.at)
+                break
+
+
+def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[Problem]:
+    """A rule that blocks nothing that one other rule does not."""
+    others = [*declared, *models]
+    lets_through = [model.lets_through() for model in others]
+    blocks = [space.diagram.negation(function) for function in lets_through]
+    # A case in which a rule is false sets it further apart from the rest than one in which a value is missing.
+    cases = [space.possible(blocks[n], model.fails) or blocks[n] for n, model in enumerate(others)]
+    suspects = _true_in_a_case(space.diagram, blocks, cases)
+    if len(others) <= _MAX_COMPARED:
+        # A case knows nothing of the links between globs, so where it is affordable every pair is tried.
+        suspects = [list(range(len(others)))] * len(others)
+    implied: set[int] = set()
+    # Backwards, so that of two rules that say the same, the later is the repeat.
+    for n in reversed(range(len(declared), len(others))):
+        for m in suspects[n]:
+            if m != n and m not in implied and not space.possible(lets_through[m], blocks[n]):
+                implied.add(n)
+                message = f"{others[m].rule.id} implies it, so it blocks nothing more"
+                yield Problem("implied", others[n].rule.id, message, others[n].rule.at)
+                break
+
+
+def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) -> list[list[int]]:
+    """For one assignment that satisfies each of `cases`: the numbers of the functions that are true there.
+
+    That spares most pairs of rules a proof. All the assignments are run through a diagram at once, a bit for each.
+    """
+    columns = dict.fromkeys(diagram.names, 0)
+    for n, case in enumerate(cases):
+        for name, value in (diagram.model(case) or {}).items():
+            columns[name] |= value << n
+    results = {FALSE: 0, TRUE: (1 << len(cases)) - 1}
+
+    def run(node: int) -> int:
+        if node not in results:
+            level, low, high = diagram.nodes[node]
+            column = columns[diagram.names[level]]
+            results[node] = run(high) & column | run(low) & ~column
+        return results[node]
+
+    rows = [(m, row) for m, row in enumerate(map(run, functions)) if row]
+    return [[m for m, row in rows if row >> n & 1] for n in range(len(cases))]
+
+
+def _states(policy: Policy) -> Iterator[Problem]:
+    places = {rule.id: rule.at for rule in policy.all_rules}
+    for name, type in policy.types.items():
+        lifecycle = type.lifecycle
+        if lifecycle and lifecycle.start is not None and lifecycle.moves is not None:
+            reached = reachable_from(lifecycle.start, lifecycle.moves)
+            for state in (state for state in states_of(type, lifecycle) if state not in reached):
+                message = f'the state "{state}" cannot be reached: no moves lead to it from the start'
+                rule = policy.id_of(f"{name}.lifecycle")
+                yield Problem("unreachable-state", rule, message, places[rule])
+
+
+def _matches_any(glob: str, paths: list[str]) -> bool:
+    """`paths` are sorted, so those under one folder stand together."""
+    globs = compile_globs((glob,))
+    for root in globs.roots:
+        first, end = bisect_left(paths, root), bisect_left(paths, root + "\U0010ffff")
+        if any(map(globs.match, paths[first:end])):
+            return True
+    return False
+
+
+def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
+    used: list[tuple[str, str, str, bool]] = []
+    for rule in policy.rules:
+        if is_written_here(rule):
+            used += [(rule.id, *use) for use in _globs(rule.when, _is_a_ban(rule))]
+            used += [(rule.id, *use) for use in _globs(rule.requirement, False)]
+        elif rule.id == f"{rule.each}.parse" and not rule.pack:
+            used += [(rule.id, glob, rule.at, False) for glob in policy.types[rule.each].paths]
+    used += [(waiver.rule, glob, waiver.at, False) for waiver in policy.waivers for glob in waiver.paths]
+    for name, glob, at, is_banned in dict.fromkeys(used):
+        if not glob.startswith("!") and not _matches_any(glob, paths):
+            # What a rule keeps out of the repository is not expected to be in it.
+            yield Problem(
+                "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"
+            )
+
+
+def _globs(tree: Node | None, is_banned: bool) -> Iterator[tuple[str, str, bool]]:
+    """Each constant glob, with its place and whether the rule is against what it matches."""
+    if tree is None:
+        return
+    for term in walk(tree.term) if isinstance(tree, WithTerm) else ():
+        yield from ((glob, tree.at, is_banned) for glob in _path_globs(term))
+    for child in tree.children:
+        yield from _globs(child, is_banned != (tree.op == "not"))
+
+
+def _path_globs(term: Term) -> Iterator[str]:
+    if not isinstance(term, Call):
+        return
+    function = FUNCTIONS[term.name]
+    match term.arguments:
+        case [Variable() | Member(_, "path"), *_]:
+            pass
+        case _ if function.tests_path:
+            # It also serves for other text, such as a branch's name.
+            return
+    for position, argument in enumerate(term.arguments):
+        if function.parameter(position).kind == "glob":
+            yield from constant_texts([argument]) or ()

@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+
+from socratic_gate import options
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.git.repository import Git, to_text
+from socratic_gate.gate.check import open_run
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.sources import FolderSource
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import show
+from socratic_gate.tools.proof.always_unknown import always_unknown
+from socratic_gate.tools.proof.lint import Problem, lint
+from socratic_gate.tools.proof.text import lint_lines
+from socratic_gate.tools.proof.unloaded_files import unloaded_files
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_policy(parser)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    paths, unloaded = None, []
+    # Outside a repository there are no files to match, and the logic can still be checked.
+    with suppress(GateError), Git() as git:
+        paths = to_text(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")[:-1]
+        unloaded = [] if arguments.policy else list(unloaded_files(git))
+    source = FolderSource(options.project_root(), arguments.policy)
+    if unloaded and not source.paths:
+        raise GateError(f"there is no policy, and {unloaded[0][0]} is not loaded: {unloaded[0][1]}")
+    policy = load_policy(source)
+    problems = [Problem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in unloaded]
+    problems += lint(policy, paths, Moment(options.options_of(arguments).now, policy.settings.timezone).when.date())
+    with suppress(GateError), Git() as git, open_run(git, "all", None, options.options_of(arguments)) as everything:
+        for rule, reason in always_unknown(everything):
+            problems.append(Problem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at))
+    if arguments.format == "json":
+        write_json({"version": 1, "problems": [problem._asdict() for problem in problems]}, sys.stdout)
+    else:
+        show(lint_lines(problems), sys.stdout)
+    return int(any(problem.level == "warning" for problem in problems))

@@ -1,0 +1,122 @@
+"""One rule in a space: when it has a subject, applies, holds, and lets a change through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from socratic_gate.language.functions.registry import selects_changed_files
+from socratic_gate.language.terms import Comparison, Constant
+from socratic_gate.language.trees import Leaf
+from socratic_gate.logic.diagram import FALSE, TRUE, rails
+from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.policy.model import Rule
+from socratic_gate.reads import file_facts
+from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
+from socratic_gate.tools.proof.inclusion import within
+from socratic_gate.tools.proof.ranges import STATUS
+from socratic_gate.tools.proof.space import Rails, Space, leaf_of
+
+
+class RuleModel:
+    """Make every model of a space before building any."""
+
+    def __init__(self, space: Space, rule: Rule, meanings: Meanings) -> None:
+        self.space = space
+        self.rule = rule
+        self.meanings = meanings
+        self.has_file = meanings.each == "file" or meanings.type is not None
+        self.waivers = [waiver for waiver in meanings.policy.waivers if rule.id in waiver.rules]
+        skipped = "added" if rule.skips_new else "deleted" if rule.skips_deleted else None
+        is_judged = leaf_of(Comparison("!=", STATUS, Constant(skipped)), file_facts("status"))
+        self._scope = [is_judged] if self.has_file and skipped else []
+        for tree in filter(None, (rule.tree, rule.tree_or_advice, *self._scope)):
+            space.note(tree, meanings)
+
+    def build(self, within_type: bool = False) -> RuleModel:
+        """With `within_type`, the file is taken to be of the rule's document type."""
+        diagram, rule = self.space.diagram, self.rule
+        self.when = self.rails(rule.when) if rule.when else (TRUE, FALSE)
+        self.requirement = self.rails(rule.requirement)
+        self.passes, self.fails = rails(diagram, "implies", [self.when, self.requirement])
+        conditions = [self.rails(tree)[0] for tree in self._scope]
+        if self.meanings.type and not within_type:
+            conditions.append(self.path_in(self.meanings.type.paths))
+        self.has_subject = diagram.all(conditions)
+        self.holds = diagram.any([self.passes, diagram.negation(self.has_subject)])
+        return self
+
+    def lets_through(self, by_trailer: bool = True, by_unknown: bool = True) -> int:
+        """For a rule that does not block: when it has nothing to say."""
+        ways = [self.accepts(by_unknown), self.waived(), self.is_old_fault()]
+        if by_trailer and self.rule.severity == "confirm":
+            ways.append(self.space.flag(f"a Gate-Waive trailer names {self.rule.id}"))
+        return self.space.diagram.any(ways)
+
+    def accepts(self, by_unknown: bool = True) -> int:
+        """When the subject needs no excuse."""
+        diagram, rule = self.space.diagram, self.rule
+        ways = [self.holds]
+        if by_unknown and rule.blocks and not rule.unknown_blocks:
+            ways.append(diagram.negation(self.fails))
+        if rule.blocks and rule.tree_or_advice:
+            ways.append(self.rails(rule.tree_or_advice)[0])
+            if by_unknown and not rule.unknown_blocks and rule.loops:
+                # One item may be unknown while another's failure is advice.
+                ways.append(diagram.negation(self.rails(rule.tree_or_advice)[1]))
+        return diagram.any(ways)
+
+    def waived(self) -> int:
+        return self.space.diagram.any(list(self._waivers()))
+
+    def is_old_fault(self) -> int:
+        """Two versions of a rule share this fact, which is right only if the later one keeps the earlier's faults."""
+        text = f"the old version failed {self.rule.id} in the same way"
+        return self.space.flag(text) if self.rule.allows_existing else FALSE
+
+    def rails(self, tree: Node, variables: Variables = ()) -> Rails:
+        return self.space.rails(tree, self.meanings, not self.rule.blocks, variables)
+
+    def _waivers(self) -> Iterator[int]:
+        policy = self.meanings.policy
+        for waiver in self.waivers:
+            until = Atom(f"the date in {policy.settings.timezone}", waiver.expires, lambda ours, theirs: ours <= theirs)
+            in_force = self.space.fact(until, f"today is no later than {waiver.expires}")[0]
+            covers = self.path_in(waiver.paths) if waiver.paths else TRUE
+            yield self.space.diagram.all([in_force, covers])
+
+    def path_in(self, globs: Sequence[str]) -> int:
+        """A path is always known, so being neither in nor out is read as out."""
+        if self.has_file:
+            return self.space.fact(self.meanings.path_in(globs), f"the path matches {', '.join(globs)}")[0]
+
+        # Any other rule is waived if it would pass without those paths' changes.
+        def implies(ours: _Waived, theirs: _Waived) -> bool:
+            is_wider = ours.globs == theirs.globs or (ours.fewer_is_better and within(ours.globs, theirs.globs))
+            return is_wider and self.space.follows(ours.passes, theirs.passes)
+
+        waived = _Waived(list(globs), self.passes, _fewer_is_better(self.rule.tree, True))
+        return self.space.fact(
+            Atom("the waived paths", waived, implies), f"the files at issue match {', '.join(globs)}"
+        )[0]
+
+
+class _Waived(NamedTuple):
+    globs: list[str]
+    passes: int
+    fewer_is_better: bool
+
+
+def _fewer_is_better(node: Node, wanted: bool) -> bool:
+    """Whether leaving more files out of a change can only help the node to have the wanted truth."""
+    reads = node.all_reads()
+    if not reads.other_files and not reads.changed_files:
+        return True
+    if isinstance(node, Leaf):
+        return not wanted and selects_changed_files(node.term) and not reads.other_files
+    if not isinstance(node, Connective) or node.op not in ("and", "or", "not", "implies", "at_least"):
+        return False
+    return all(
+        _fewer_is_better(child, wanted != (node.op == "not" or (node.op == "implies" and n == 0)))
+        for n, child in enumerate(node.children)
+    )

@@ -1,0 +1,1 @@
+"""`propose`: a model drafts a rule, and checks decide whether it is offered."""

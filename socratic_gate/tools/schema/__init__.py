@@ -1,0 +1,1 @@
+"""`schema`: JSON Schemas of policy files, for editors."""

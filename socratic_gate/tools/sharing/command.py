@@ -1,0 +1,190 @@
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from socratic_gate import options
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.model import Policy
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import Line, count_of, show
+from socratic_gate.report.progress import ProgressBar
+
+if TYPE_CHECKING:
+    from socratic_gate.tools.sharing.draft import Draft
+    from socratic_gate.tools.sharing.operations import Update
+
+# What each action takes.
+_TAKES = {
+    "add": ("what", "ref", "path", "name"),
+    "update": ("what", "ref", "check", "yes"),
+    "list": (),
+    "remove": ("what",),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=list(_TAKES), help="what to do")
+    about = "for add, a git URL or a path; for remove, a pack; for update, a pack (default: all)"
+    parser.add_argument("what", nargs="?", metavar="URL|NAME", help=about)
+    about = "a tag, branch or commit (default: the highest version tag, else the default branch)"
+    parser.add_argument("--ref", action=options.Once, help=about)
+    parser.add_argument("--path", action=options.Once, metavar="DIR", help="add: the pack's folder in its repository")
+    parser.add_argument("--name", action=options.Once, help="add: what to call it (default: the name of its folder)")
+    parser.add_argument("--check", action="store_true", help="update: write nothing, and exit 1 if one is newer")
+    parser.add_argument("--yes", action="store_true", help="update: take it even if it weakens the policy")
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from socratic_gate.tools.sharing.draft import Draft
+
+    action = arguments.action
+    for name in ("what", "ref", "path", "name", "check", "yes"):
+        if getattr(arguments, name) not in (None, False) and name not in _TAKES[action]:
+            raise GateError(f"`pack {action}` takes no {'name' if name == 'what' else f'--{name}'}")
+    if action in ("add", "remove") and arguments.what is None:
+        raise GateError(f"`pack {action}` needs {'a URL or a path' if action == 'add' else 'the name of a pack'}")
+    with Git() as git:
+        if not git.has_worktree:
+            raise GateError("there is no working tree here", "run this in a clone, and push the result")
+        act = {"add": _add, "update": _update, "list": _list, "remove": _remove}[action]
+        return act(git, Draft(git.top), arguments)
+
+
+def _tell(arguments: Namespace, data: dict[str, object], lines: list[Line]) -> None:
+    if arguments.format == "json":
+        write_json({"version": 1, **data}, sys.stdout)
+    else:
+        show(lines, sys.stdout)
+
+
+def _write(git: Git, draft: Draft) -> None:
+    draft.refuse_unstorable(git)
+    draft.write()
+
+
+def _rules(policy: Policy, pack: str) -> str:
+    return count_of(sum(rule.pack == pack for rule in policy.rules), "rule")
+
+
+def _trust_note(policy: Policy, draft: Draft) -> list[Line]:
+    commands = any(name.startswith(f"{pack.name}.") for name in policy.settings.commands for pack in policy.packs)
+    specs = policy.settings.programs.values()
+    named = (path for spec in specs for path in (*spec.get("paths", ()), *spec.get("run", ())))
+    if commands or any(path in draft.copied for path in named):
+        return [[("Read any of a pack's programs that are new or changed, then run `socratic-gate trust`.", "yellow")]]
+    return []
+
+
+def _add(git: Git, draft: Draft, arguments: Namespace) -> int:
+    from socratic_gate.tools.sharing.operations import add, pinned
+
+    name, draft = add(draft, arguments.what, arguments.ref, arguments.path or ".", arguments.name)
+    policy, pin = load_policy(draft), pinned(draft, name)
+    note = _trust_note(policy, draft)
+    _write(git, draft)
+    lines: list[Line] = [
+        [(f"added {name} {pin.ref}", "bold green"), (f", with {_rules(policy, name)}", "")],
+        [(f"See what it finds with `socratic-gate check --all`, then commit {draft.home}/.", "")],
+    ]
+    _tell(arguments, {"name": name, **pin._asdict(), "files": sorted(draft.changes)}, lines + note)
+    return 0
+
+
+def _remove(git: Git, draft: Draft, arguments: Namespace) -> int:
+    from socratic_gate.tools.sharing.operations import remove
+
+    draft, policy = remove(draft, arguments.what)
+    draft.write()
+    lines: list[Line] = [[(f"removed {arguments.what}", "bold")]]
+    if policy is None:
+        lines.append([(f"No rule is left{': add one, or delete the policy' if draft.paths else ''}.", "yellow")])
+    _tell(arguments, {"name": arguments.what, "files": sorted(draft.changes)}, lines)
+    return 0
+
+
+def _list(git: Git, draft: Draft, arguments: Namespace) -> int:
+    from socratic_gate.policy.lock import Lock
+
+    policy = load_policy(draft) if draft.paths else Policy()
+    pins, used = Lock(draft).pins, {pack.name: pack for pack in policy.packs}
+    rows, lines = [], list[Line]()
+    for name in {**used, **pins}:
+        pin, about = pins.get(name), used[name].about if name in used else ""
+        rules = [rule.id for rule in policy.rules if rule.pack == name]
+        row = {"name": name, "about": about, "shared": pin is not None, "used": name in used, "rules": rules}
+        rows.append({**row, **(pin._asdict() if pin else {})})
+        said = f"{_rules(policy, name)}, from {used[name].origin}" if name in used else "copied, but not under `use`"
+        lines.append([(name, "bold"), (f": {said}", "")])
+    _tell(arguments, {"packs": rows}, lines or [[("the policy uses no pack", "")]])
+    return 0
+
+
+def _update(git: Git, draft: Draft, arguments: Namespace) -> int:
+    from socratic_gate.policy.lock import Lock
+    from socratic_gate.tools.sharing.operations import plan_update
+
+    names = list(Lock(draft).pins) if arguments.what is None else [arguments.what]
+    if arguments.ref is not None and len(names) != 1:
+        raise GateError("--ref needs the name of a pack")
+    rows, lines, outcomes = [], list[Line](), set()
+    with ProgressBar() as progress:
+        for name in names:
+            update = plan_update(git, draft, name, arguments.ref, progress)
+            outcome = _outcome(update, arguments)
+            if update.draft and outcome == "updated":
+                draft = update.draft
+            outcomes.add(outcome)
+            rows.append(_row(update, outcome))
+            lines += _update_lines(update, outcome)
+    if draft.changes:
+        lines += _trust_note(load_policy(draft), draft)
+        _write(git, draft)
+    _tell(arguments, {"packs": rows}, lines or [[("the policy has no shared pack", "")]])
+    return int(not outcomes.isdisjoint(("available", "refused")))
+
+
+def _outcome(update: Update, arguments: Namespace) -> str:
+    if update.draft is None:
+        return "current"
+    if arguments.check:
+        return "available"
+    return "refused" if update.may_weaken and not arguments.yes else "updated"
+
+
+def _row(update: Update, outcome: str) -> dict[str, object]:
+    return {
+        "name": update.name,
+        "outcome": outcome,
+        "old": update.old._asdict(),
+        "new": update.new._asdict(),
+        "diff": update.diff,
+        "backtest": update.backtest and update.backtest.to_dict(),
+        "notes": update.notes,
+    }
+
+
+def _update_lines(update: Update, outcome: str) -> list[Line]:
+    from socratic_gate.tools.backtest.text import backtest_lines
+    from socratic_gate.tools.proof.text import diff_lines
+
+    name = update.name
+    old, new = (pin.ref if pin.kind == "tag" else pin.commit[:10] for pin in (update.old, update.new))
+    if outcome == "current":
+        return [[(f"{name} {old} is up to date", "")]]
+    last = {
+        "updated": (f"updated {name} to {new}", "bold green"),
+        "available": (f"`socratic-gate pack update {name}` would take {new}", "bold"),
+        "refused": (f"{name} was not updated: {new} may let more through, so it needs --yes", "bold red"),
+    }
+    return [
+        [(f"{name}: {old} -> {new}", "bold")],
+        *(diff_lines(update.diff) if update.diff else ()),
+        *([[], *backtest_lines(update.backtest)] if update.backtest else ()),
+        *([("note: ", "bold"), (note, "")] for note in update.notes),
+        [last[outcome]],
+    ]

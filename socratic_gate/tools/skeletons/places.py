@@ -1,0 +1,101 @@
+"""What governs a file or a folder that an agent is about to write in."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+
+from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.git.commits import tree_of
+from socratic_gate.evidence.git.diffs import worktree_staged
+from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.gate.check import GateRun
+from socratic_gate.gate.submissions import Index
+from socratic_gate.gate.writes import WriteGate
+from socratic_gate.language.terms import Call, constant_texts
+from socratic_gate.language.trees import terms_in
+from socratic_gate.tools.explain.explanations import Data, explain_path, summary
+from socratic_gate.tools.explain.requirements import requirement_of
+from socratic_gate.tools.skeletons.drafting import Drafter
+from socratic_gate.tools.skeletons.names import Series, names_for
+
+_MOST_SAMPLES = 60
+
+
+def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Data:
+    """The path need not exist. The repository's root is the folder with an empty path."""
+    git, today = write_gate.git, (write_gate.options.now or datetime.now(UTC)).date()
+    with worktree_staged(git, untracked=True):
+        gate_run = write_gate.run(Index(write_gate.objects, None).submission)
+        types, head = gate_run.policy.types.values(), gate_run.submission.whole.head
+        on_disk = os.path.join(git.top, path)
+        is_folder |= os.path.isdir(on_disk)
+        folder = posixpath.join(path, "")
+        # A name with no suffix, where nothing is yet, is a folder if documents could go in it.
+        may_be_folder = not os.path.lexists(on_disk) and "." not in posixpath.basename(path)
+        series, paths = None, []
+        if is_folder or may_be_folder:
+            near = [each for each in types if _may_lie_in(each, folder)]
+            for each in (_series(gate_run, type, folder) for type in near):
+                if paths := [name for name in each.paths(today) if not head.exists(name)]:
+                    series = each
+                    break
+            is_folder |= series is not None and not any(each.globs.match(path) for each in types)
+        if is_folder:
+            data = explain_path(gate_run, paths[0]) if paths else {"type": None, "fields": {}}
+            data = {**data, "kind": "path", "path": folder or "./", "exists": os.path.isdir(on_disk)}
+            named = {rule["rule"] for each in _samples(gate_run, folder, paths) for rule in _rules(gate_run, each)}
+        else:
+            data, series = explain_path(gate_run, path), None
+            named = {rule["rule"] for rule in data["rules"]}
+            if data["type"] and not data["exists"]:
+                series = _series(
+                    gate_run, gate_run.policy.types[data["type"]], posixpath.join(posixpath.dirname(path), "")
+                )
+                paths = [path, *(name for name in series.paths(today) if name != path and not head.exists(name))]
+        data["rules"] = [
+            {**summary(rule), "requires": requirement_of(rule), "declared": rule.is_declared}
+            for rule in gate_run.policy.rules
+            if rule.id in named
+        ]
+        drafter = series and Drafter(write_gate, gate_run, series, today)
+    # Outside, since a write is judged with the real index.
+    if drafter:
+        if drafter.series.number is not None:
+            data["next_id"] = drafter.series.id_for(drafter.series.number)
+        data |= drafter.draft(paths)
+    return data
+
+
+def _may_lie_in(type: DocumentType, folder: str) -> bool:
+    return any(folder.startswith(posixpath.join(root, "")) for root in type.globs.roots)
+
+
+def _series(gate_run: GateRun, type: DocumentType, folder: str) -> Series:
+    """An id that the target has gained since this branch left it would clash at the merge."""
+    library, submission = gate_run.shared.library, gate_run.submission
+    snapshots = [submission.whole.head, submission.whole.base]
+    if target := submission.branch.merges_into:
+        snapshots.append(Snapshot(library.objects, tree_of(library.objects.git, target.oid)))
+    return Series(type, [library.document_set(type, each) for each in snapshots], folder)
+
+
+def _rules(gate_run: GateRun, path: str) -> list[Data]:
+    return list(explain_path(gate_run, path)["rules"])
+
+
+def _samples(gate_run: GateRun, folder: str, new_documents: list[str]) -> Iterator[str]:
+    """Files that are in the folder, one of each kind, and files that the policy's globs would match there."""
+    yield from new_documents[:1]
+    present = gate_run.submission.whole.head.files([folder.rstrip("/")])
+    kinds = {(posixpath.dirname(path), posixpath.splitext(path)[1]): path for path in present}
+    yield from islice(sorted(kinds.values(), key=lambda path: path.count("/")), _MOST_SAMPLES)
+    globs = ["*"]
+    for rule in gate_run.policy.rules:
+        calls = (term for term in terms_in(rule.tree) if isinstance(term, Call))
+        texts = (text for call in calls for part in call.arguments for text in constant_texts([part]) or ())
+        globs += [*rule.paths, *(text for text in texts if "*." in text)]
+    yield from (folder + name for name in islice(dict.fromkeys(names_for(globs)), _MOST_SAMPLES))

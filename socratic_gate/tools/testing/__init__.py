@@ -1,0 +1,1 @@
+"""`test`: running a policy's tests."""

@@ -1,0 +1,117 @@
+from __future__ import annotations
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from socratic_gate import options
+from socratic_gate.errors import GateError, nearest
+from socratic_gate.policy import packs
+from socratic_gate.policy.load.files import PolicyFile
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.lock import Lock
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.sources import FolderSource, PackSource
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import Line, columns, labelled, show
+from socratic_gate.tools.testing.running import Test, TestRun, run_tests
+from socratic_gate.tools.testing.test_files import read_tests
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="test files (default: the policy's *.test.yaml)")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--policy", action=options.Once, metavar="DIR", help="test the policy in this folder")
+    which.add_argument("--pack", metavar="NAME", help="run a pack's own tests, by its name or its folder")
+    about = "the least share of rules that must be seen both to fail and to pass"
+    parser.add_argument("--fail-under", type=float, default=0, metavar="PERCENT", help=about)
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if not 0 <= arguments.fail_under <= 100:
+        raise GateError("--fail-under is a percentage, from 0 to 100")
+    result = (
+        _of_pack(arguments.pack, arguments.files) if arguments.pack else _of_policy(arguments.policy, arguments.files)
+    )
+    too_few = result["coverage"] < arguments.fail_under
+    if arguments.format == "json":
+        write_json(result, sys.stdout)
+    else:
+        show(_lines(result, arguments.fail_under if too_few else None), sys.stdout)
+    return int(bool(result["failed"]) or too_few)
+
+
+def _file(path: str, shown: str) -> PolicyFile:
+    try:
+        with open(path, "rb") as stream:
+            return PolicyFile(shown, stream.read())
+    except OSError as problem:
+        raise GateError(f"cannot read the test file {shown}: {problem.strerror}") from problem
+
+
+def _of_policy(folder: str | None, named: list[str]) -> TestRun:
+    source = FolderSource(options.project_root(), folder)
+    policy = load_policy(source)
+    files = [_file(path, path) for path in named] or [
+        PolicyFile(path, source.read(path) or b"") for path in source.tests if not Lock(source).holds(path)
+    ]
+    if not files:
+        raise GateError("this policy has no tests", "write them in a file whose name ends in .test.yaml, beside it")
+    rules = [rule.id for rule in policy.rules]
+    return run_tests(policy, [test for file in files for test in read_tests(file, rules)])
+
+
+def _find_pack(given: str) -> tuple[str, FolderSource | None]:
+    """Its name and, unless it ships with the program, its folder."""
+    top = options.project_root()
+    lock = Lock(FolderSource(top))
+    if given in lock.pins:
+        lock.verified(given)
+        return given, FolderSource(top, os.path.join(top, lock.folder(given)))
+    if given in packs.pack_names():
+        return given, None
+    if not os.path.isdir(given):
+        raise GateError(f'unknown pack "{given}"', nearest(given, [*packs.pack_names(), *lock.pins]))
+    return os.path.basename(os.path.abspath(given)), FolderSource(top, given, as_pack=True)
+
+
+def _of_pack(given: str, named: list[str]) -> TestRun:
+    name, folder = _find_pack(given)
+
+    def policy_for(test: Test) -> Policy:
+        return load_policy(PackSource(name, test["settings"].natural(), folder)) if "settings" in test else policy
+
+    if folder and not folder.paths:
+        raise GateError(f"{given} holds no policy file")
+    policy = load_policy(PackSource(name, None, folder))
+    if named:
+        files = [_file(path, path) for path in named]
+    elif folder:
+        files = [PolicyFile(path, folder.read(path) or b"") for path in folder.tests]
+    else:
+        files = [_file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")]
+    if not files:
+        raise GateError(f"the pack {name} has no tests", "write them in a file whose name ends in .test.yaml, in it")
+    rules = [rule.id for rule in policy.rules]
+    return run_tests(policy, [test for file in files for test in read_tests(file, rules, pack=name)], policy_for)
+
+
+def _lines(result: TestRun, wanted: float | None) -> list[Line]:
+    lines: list[Line] = []
+    width = columns(sys.stdout)
+    for test in result["tests"]:
+        if not test["ok"]:
+            lines.append([("FAIL ", "bold red"), (test["name"], "bold"), (f"  ({test['at']})", "")])
+        for failure in test["failures"]:
+            lines.append([(f"  {failure['rule']}: expected {failure['expected']}, got {failure['actual']}", "")])
+            lines += [[(f"    {cause}", "dim")] for cause in failure["causes"]]
+    for outcome, rules in (("fail", result["never_failed"]), ("pass", result["never_passed"])):
+        lines += labelled(f"never seen to {outcome}: ", ", ".join(rules), width) if rules else []
+    short = "" if wanted is None else f", which is under {wanted:g}%"
+    totals = f"{result['passed']} passed, {result['failed']} failed"
+    style = "bold red" if result["failed"] or short else "bold green"
+    return [
+        *lines,
+        [(totals, style), (f"; {int(result['coverage'])}% of rules were seen both to fail and to pass{short}", "")],
+    ]

@@ -1,0 +1,1 @@
+"""`trust`: letting a clone run a policy's programs."""

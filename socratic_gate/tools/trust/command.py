@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from socratic_gate import options
+from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.diffs import worktree_staged
+from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.programs.trust import Program, TrustStore
+from socratic_gate.evidence.settings import ProgramSpec
+from socratic_gate.gate.policy_choice import Policies, stored_source
+from socratic_gate.gate.submissions import Index
+from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import visible
+
+
+@contextmanager
+def programs_in(git: Git, revision: str | None, folder: str | None, staged: bool = False) -> Iterator[list[Program]]:
+    objects = Objects(git)
+    policies = Policies(objects, folder)
+    with ExitStack() as stack:
+        if staged:
+            home = Index(objects, None).snapshot
+            choice = policies.of_index(home)
+        elif revision is None and git.has_worktree:
+            stack.enter_context(worktree_staged(git, untracked=True))
+            choice, home = policies.of_worktree(), Index(objects, None).snapshot
+        else:
+            oid = resolve(git, revision or "HEAD")
+            if oid is None:
+                raise GateError(f'there is no commit "{revision or "HEAD"}"')
+            choice, home = policies.of_commit(oid), stored_source(objects, oid).snapshot
+        yield [Program(what, spec, home, home) for what, spec in choice.policy.settings.programs.items()]
+
+
+def configure(parser: ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("revision", nargs="?", help="trust this commit's programs, in place of the working tree's")
+    where.add_argument("--staged", action="store_true", help="trust the programs as they are staged")
+    options.add_folder(parser)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--list", action="store_true", help="only show what would be trusted, and what already is")
+    which.add_argument("--revoke", action="store_true", help="forget everything that this clone has trusted")
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    rows: list[dict[str, object]] = []
+    lines: list[str] = []
+    with Git() as git:
+        if arguments.revoke:
+            TrustStore.revoke(git)
+        else:
+            for program, trusted in _review(git, arguments):
+                rows.append({"what": program.what, **program.spec, "files": program.paths, "trusted": trusted})
+                lines.append(f"{'trusted' if trusted else 'not trusted'}: {program.what}, to {_action(program.spec)}")
+                lines += [f"  {path}" for path in program.paths]
+    if arguments.format == "json":
+        write_json({"version": 1, "programs": rows}, sys.stdout)
+    else:
+        nothing = "nothing is trusted in this clone now" if arguments.revoke else "this policy runs no code"
+        print("\n".join(map(visible, lines)) or nothing)
+    return 0
+
+
+def _review(git: Git, arguments: Namespace) -> Iterator[tuple[Program, bool]]:
+    store = TrustStore(git)
+    with programs_in(git, arguments.revision, arguments.policy, arguments.staged) as programs:
+        for program in programs:
+            if not arguments.list:
+                store.add(program)
+            yield program, program.digest() in store.records
+    if programs and not arguments.list:
+        store.save()
+
+
+def _action(spec: ProgramSpec) -> str:
+    key = f", with the key in {spec['key_env']}" if "key_env" in spec else ""
+    if "url" in spec:
+        return f"send changes to {spec['url']}{key}"
+    return f"run {shlex.join(spec['run'])}{key}" if "run" in spec else "run Python"
