@@ -2,7 +2,8 @@
 
     python scripts/keep_release.py /path/to/the/release/bin/socratic-gate
 
-Run it once for each release, and never edit its output. When a release stores something new, add that to the scene.
+Run it once for each release, and never edit its output. When a release stores something new, add that to the scene,
+which is always that of the latest release.
 """
 
 import json
@@ -111,13 +112,39 @@ ADVISED = {
     "src/app.py": f"# TODO: split\n# TODO: {'and so on, ' * 30}\n",
     "notes/plan.md": "---\nstatus: Maybe\n---\nA plan.\n",
 }
+PACK = """\
+about: What every repository of ours keeps to.
+settings:
+  secrets: {about: Files that hold secrets., form: glob, default: ["**/.env"]}
+rules:
+  no-secrets:
+    each: file
+    forbid: glob(file.path, data.secrets)
+"""
+FLOOR = """\
+version: 1
+rules:
+  no-keys:
+    each: file
+    forbid: glob(file.path, "**/*.pem")
+"""
+# What is kept beside the histories and the clone's untracked files.
+KEPT = (
+    "*clone/.git/hooks*/*",
+    "*server/hooks/*",
+    "clone/.git/info/exclude",
+    "clone/.git/socratic-gate/*.json",
+    "floor/*",
+    "home/.*/*.json",
+)
 
 
 class Scene:
     def __init__(self, program: str, top: Path) -> None:
         self.program, self.top, self.clone = program, top, top / "clone"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "SOCRATIC_"))}
-        self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "HOME": str(top / "home")}
+        self.env |= {"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": ""}
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.com", f"GIT_{role}_DATE": NOW}
 
@@ -127,24 +154,30 @@ class Scene:
     def gate(self, line: str, folder: str = "clone") -> str:
         return self.run(self.program, *shlex.split(line), folder=folder)
 
-    def write(self, files: dict[str, str]) -> None:
+    def write(self, files: dict[str, str], folder: str = "clone") -> None:
         for name, text in files.items():
-            (self.clone / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.clone / name).write_text(text)
+            (self.top / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.top / folder / name).write_text(text)
 
-    def stage(self, files: dict[str, str]) -> None:
-        self.write(files)
-        self.run("git", "add", "-A")
+    def stage(self, files: dict[str, str], folder: str = "clone") -> None:
+        self.write(files, folder)
+        self.run("git", "add", "-A", folder=folder)
 
-    def commit(self, message: str, files: dict[str, str]) -> None:
-        self.stage(files)
-        self.run("git", "commit", "-qm", message)
+    def commit(self, message: str, files: dict[str, str], folder: str = "clone") -> None:
+        self.stage(files, folder)
+        self.run("git", "commit", "-qm", message, folder=folder)
 
 
 def play(scene: Scene) -> None:
-    scene.run("git", "init", "-q", "--template=", "-b", "main", "clone", folder=".")
-    scene.run("git", "init", "-q", "--template=", "-b", "main", "--bare", "server", folder=".")
+    for name in ("clone", "packs", "floored-clone"):
+        scene.run("git", "init", "-q", "--template=", "-b", "main", name, folder=".")
+    for name in ("server", "floored-server"):
+        scene.run("git", "init", "-q", "--template=", "-b", "main", "--bare", name, folder=".")
+    scene.commit("Add the baseline", {"baseline/pack.yaml": PACK}, folder="packs")
+    scene.run("git", "tag", "v1.0.0", folder="packs")
+
     scene.commit("chore: add the policy", FILES)
+    scene.gate("pack add ../packs --path baseline")
     scene.gate(
         f"waive no-logs --path 'samples/*.log' --reason 'Samples for the parser' --expires 2099-12-31 --now {NOW}"
     )
@@ -180,16 +213,23 @@ def play(scene: Scene) -> None:
     scene.gate("install", folder="server")
     for host in HOSTS:
         scene.gate(f"install --agent {host}")
+    for host in ("claude", "codex", "gemini"):
+        scene.gate(f"install --agent {host} --user --portable")
+
+    scene.write({"policy.yaml": FLOOR}, folder="floor")
+    for name in ("floored-clone", "floored-server"):
+        scene.gate("install --with-policy ../floor", folder=name)
 
 
 def keep(scene: Scene, folder: Path) -> None:
     """As plain text: `.git` becomes `dot-git`, a link becomes NAME.link, and this machine's paths placeholders."""
     folder.mkdir()
     (folder / "history.txt").write_text(scene.run("git", "fast-export", "--all"))
+    (folder / "packs-history.txt").write_text(scene.run("git", "fast-export", "--all", folder="packs"))
     hook = (scene.clone / ".git/hooks/commit-msg").read_text()
     python, main = re.findall(r"(?m)^(?:python|program)=([^'\n]+)$", hook)
     paths = [scene.clone / name for name in scene.run("git", "ls-files", "--others").splitlines()]
-    for pattern in ("clone/.git/hooks*/*", "clone/.git/socratic-gate/*.json", "server/hooks/*"):
+    for pattern in KEPT:
         paths += scene.top.glob(pattern)
     for path in paths:
         kept = folder / path.relative_to(scene.top).as_posix().replace("/.", "/dot-")
@@ -197,14 +237,15 @@ def keep(scene: Scene, folder: Path) -> None:
         if path.is_symlink():
             Path(f"{kept}.link").write_text(f"{path.readlink()}\n")
         else:
-            kept.write_text(path.read_text().replace(python, "@PYTHON@").replace(main, "@PROGRAM@"))
+            text = path.read_text().replace(python, "@PYTHON@").replace(main, "@PROGRAM@")
+            kept.write_text(text.replace(str(scene.top), "@TOP@"))
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as top:
-        scene = Scene(os.path.abspath(sys.argv[1]), Path(top))
+        scene = Scene(os.path.abspath(sys.argv[1]), Path(top).resolve())
         folder = RELEASES / scene.gate("--version", folder=".").split()[-1]
         if folder.exists():
             sys.exit(f"{folder} is already there")

@@ -13,6 +13,8 @@ import pytest
 from repos import ROOT, Repo
 
 from socratic_gate import __version__
+from socratic_gate.frontends.agents.hosts import SETTINGS_FILES
+from socratic_gate.frontends.agents.settings import is_only_installed
 
 RELEASES = Path(__file__).with_name("releases")
 THEN = "2026-06-01T13:00:00+00:00"
@@ -28,7 +30,12 @@ def filled(text):
     return text
 
 
-@pytest.fixture(params=sorted(path.name for path in RELEASES.iterdir() if path.is_dir()))
+VERSIONS = sorted(path.name for path in RELEASES.iterdir() if path.is_dir())
+# Release 0.1 had no shared packs, no floors and no settings for a user.
+since_0_2 = pytest.mark.parametrize("release", VERSIONS[1:])
+
+
+@pytest.fixture(params=VERSIONS)
 def release(request):
     return request.param
 
@@ -51,7 +58,7 @@ def clone(release, tmp_path):
         if path.suffix == ".link":
             path.with_suffix("").symlink_to(kept.read_text().strip())
         else:
-            path.write_text(filled(kept.read_text()))
+            path.write_text(filled(kept.read_text()).replace("@TOP@", str(tmp_path.resolve())))
             path.chmod(0o755 if path.parent.name == "hooks" else 0o644)
     return clone
 
@@ -190,6 +197,61 @@ def test_uninstall_leaves_what_was_there_first(clone):
     }
     assert clone.git("ls-files", "--others", "--exclude-standard") == ".claude/settings.json"
     assert json.loads((clone.path / ".claude/settings.json").read_text()) == {"model": "ours"}
+
+
+@since_0_2
+def test_a_shared_pack_is_enforced_and_its_lock_leads_to_the_next_version(clone, release, tmp_path):
+    clone.stage({".env": ""})
+    assert outcomes(clone.report())["baseline.no-secrets", ".env"] == "fail"
+    clone.stage({".env": None})
+
+    packs = Repo.init(tmp_path / "packs")
+    packs.git("fast-import", "--quiet", stdin=(RELEASES / release / "packs-history.txt").read_text())
+    packs.git("reset", "-q", "--hard")
+    assert clone.gate("pack", "update", "--check").returncode == 0
+    packs.commit({"baseline/more.yaml": "rules: {no-tmp: {forbid: 'changed(\"tmp/**\")'}}\n"}, "Refuse tmp")
+    packs.git("tag", "v1.1.0")
+    assert clone.gate("pack", "update").stdout.endswith("updated baseline to v1.1.0\n")
+
+
+@since_0_2
+def test_hooks_hold_their_floor_and_keep_it_when_installed_again(clone, tmp_path):
+    local, server = Repo(tmp_path / "floored-clone"), Repo(tmp_path / "floored-server")
+    local.git("init", "-q", "--template=", "-b", "main")
+    server.git("init", "-q", "--template=", "-b", "main", "--bare")
+    clone.commit({"a.pem": ""}, "feat: add a key")
+    for _ in ("as stored", "installed again"):
+        done = local.try_commit({"a.pem": ""}, "Add a key")
+        assert done.returncode != 0 and "floor.no-keys" in done.output
+        done = clone.run("git", "push", "--no-verify", server.path, "main")
+        assert done.returncode != 0 and re.search("remote: .*floor.no-keys", done.output)
+        local.install()
+        server.install()
+
+
+@since_0_2
+def test_a_users_own_agent_settings_are_known_as_ours(clone, tmp_path):
+    home = tmp_path / "home"
+    env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": ""}
+    hosts = ("--user", "--agent", "claude", "--agent", "codex", "--agent", "gemini")
+    assert len(list(home.glob(".*/*.json"))) == 3
+    assert clone.gate("uninstall", *hosts, env=env).returncode == 0
+    assert list(home.glob(".*/*.json")) == []
+
+
+def test_a_stop_does_not_blame_the_agent_for_the_settings(clone):
+    for name in sorted(SETTINGS_FILES - {".opencode/plugins/socratic-gate.js"}):
+        if (file := clone.path / name).exists():
+            before = b'{"model": "ours"}' if name == ".claude/settings.json" else b""
+            assert is_only_installed(name, before, file.read_bytes()), name
+            for old, new in (
+                (b"exit 2", b"exit 0"),
+                (b"--stop", b"--help"),
+                (b"--start", b"; true"),
+                (b'"-m"', b'"-c"'),
+            ):
+                if old in file.read_bytes():
+                    assert not is_only_installed(name, before, file.read_bytes().replace(old, new)), (name, old)
 
 
 # For each host: its file of hooks, its two events, and its tool for writing.
