@@ -20,8 +20,6 @@ T = TypeVar("T")
 TextEdit = Callable[[str], str]
 
 NAME = "socratic-gate"
-# Release 0.1 wrote format 1, which has no hook for a session's start and no brief server.
-FORMAT = 2
 PLUGIN_MARK = "// Installed by socratic-gate"
 # Longer than the hook's own limit, so that the hook is the one to answer.
 _HOST_SECONDS = 60
@@ -35,7 +33,6 @@ class Setup(NamedTuple):
     program: list[str]
     # Codex will not start without a server that it is told to wait for, so it is told only if the server can run.
     has_sdk: bool = True
-    format: int = FORMAT
 
 
 def program_words(portable: bool) -> list[str]:
@@ -62,13 +59,11 @@ def hook_edit(host: str, setup: Setup | None) -> TextEdit:
 def server_entry(host: str, setup: Setup | None) -> Settings | None:
     if setup is None:
         return None
-    words = [*setup.program, "mcp"]
-    if setup.format > 1:
-        words.append("--brief")
+    words = [*setup.program, "mcp", "--brief"]
     if host == "opencode":
         return {"type": "local", "command": words}
     entry: Settings = {"command": words[0], "args": words[1:]}
-    if host == "codex" and setup.format > 1:
+    if host == "codex":
         # Otherwise the first turn begins without our tools.
         entry |= {"required": setup.has_sdk, "startup_timeout_sec": _HOST_SECONDS}
     return entry
@@ -88,15 +83,16 @@ def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, Setti
     host, command = HOSTS[name], shlex.join([*setup.program, "hook", "agent", "--host", name])
     command = " ".join([command, *floors])
     tools = list(host.tools)
-    if host.server_tools and setup.format > 1:
+    if host.server_tools:
         tools.append(f"{host.server_tools}.*")
     matcher = f"^({'|'.join(tools)})$"
     # Gemini CLI counts in milliseconds.
     timeout = _HOST_SECONDS * (1000 if name == "gemini" else 1)
     tool: Settings = {"command": f"{command} || exit 2", "timeout": timeout}
-    others: dict[str, Settings] = {host.stop_event: {"command": f"{command} --stop || exit 1", "timeout": timeout}}
-    if setup.format > 1:
-        others[host.start_event] = {"command": f"{command} --start || exit 1", "timeout": timeout}
+    others: dict[str, Settings] = {
+        host.stop_event: {"command": f"{command} --stop || exit 1", "timeout": timeout},
+        host.start_event: {"command": f"{command} --start || exit 1", "timeout": timeout},
+    }
     if name == "cursor":
         return {host.tool_event: {"matcher": matcher, **tool, "failClosed": True}, **others}
     if name == "claude":
@@ -126,6 +122,23 @@ def _set_hooks(host: str, setup: Setup | None, settings: Settings) -> None:
         del settings["hooks"]
         if host == "cursor" and settings == {"version": 1}:
             settings.clear()
+
+
+def drop_extras(name: str, setup: Setup, settings: Settings) -> None:
+    """Take out the parts of our entries that guard nothing. Settings from release 0.1 lack them, and are still ours."""
+    host, hooks = HOSTS[name], member(settings, "hooks", dict)
+    before_tools = member(hooks, host.tool_event, list)
+    start = _hook_entries(name, setup, _floors(before_tools))[host.start_event]
+    hooks[host.start_event] = [entry for entry in member(hooks, host.start_event, list) if entry != start]
+    for entry in before_tools:
+        if host.server_tools and isinstance(entry, dict) and not _without_ours([entry]):
+            entry["matcher"] = member(entry, "matcher", str).replace(f"|{host.server_tools}.*", "")
+    server = member(member(settings, host.server_key, dict), NAME, dict)
+    words = member(server, "command" if name == "opencode" else "args", list)
+    if words[-1:] == ["--brief"]:
+        words.pop()
+    for key in ("required", "startup_timeout_sec"):
+        server.pop(key, None)
 
 
 def _floors(entries: list[object]) -> list[str]:

@@ -19,7 +19,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import decoded, read_current
-from socratic_gate.frontends.agents.entries import FORMAT, Setup, TextEdit, hook_edit, program_words, project_edits
+from socratic_gate.frontends.agents.entries import Setup, TextEdit, drop_extras, hook_edit, program_words, project_edits
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks.installer import HookChange
 
@@ -151,18 +151,21 @@ def _store(path: str, content: bytes | None, top: str) -> None:
 def is_only_installed(name: str, before: bytes, after: bytes) -> bool:
     """Whether `install --agent`, of this release or an earlier one, is all that happened to a project's file."""
     old, new = decoded(before)[0], decoded(after)[0]
-    for host, portable, has_sdk, format in product(HOSTS, (True, False), (True, False), range(1, FORMAT + 1)):
-        if edits := project_edits(host, Setup(program_words(portable), has_sdk, format)).get(name):
+    for host, portable in product(HOSTS, (True, False)):
+        setup = Setup(program_words(portable))
+        if edits := project_edits(host, setup).get(name):
             with suppress(GateError, ValueError, RecursionError):
-                if _meaning(name, _edited(old, edits)) == _meaning(name, new):
+                if _meaning(name, _edited(old, edits), host, setup) == _meaning(name, new, host, setup):
                     return True
     return False
 
 
-def _meaning(name: str, text: str) -> object:
+def _meaning(name: str, text: str, host: str, setup: Setup) -> object:
     """A host may lay its file out afresh, and OpenCode adds `$schema` to its own."""
-    if name.endswith(".toml"):
-        return tomllib.loads(text)
-    if name.endswith(".json") and isinstance(settings := json.loads(text), dict):
-        return {key: value for key, value in settings.items() if key != "$schema"}
-    return text.replace("\r\n", "\n")
+    if not name.endswith((".toml", ".json")):
+        return text.replace("\r\n", "\n")
+    settings = tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
+    if isinstance(settings, dict):
+        settings.pop("$schema", None)
+        drop_extras(host, setup, settings)
+    return settings

@@ -16,7 +16,7 @@ from pathlib import Path
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import decoded, read_current
-from socratic_gate.frontends.agents.entries import FORMAT, NAME, PLUGIN_MARK, is_ours
+from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import Settings
@@ -93,7 +93,7 @@ class _HostSetup:
         if program := re.search(r'\.\.\.options\] = \[("(?:[^"\\]|\\.)*")', text):
             with suppress(ValueError):
                 yield from self._program(json.loads(program[1]))
-        if (format := re.search(r"plugin format (\d+)", text)) and int(format[1]) < FORMAT:
+        if re.search(r"plugin format 1\b", text):
             yield self.said("warning", "the agent is not told the policy when a session starts", self.install)
 
     def _program(self, word: str) -> Iterator[Diagnosis]:
