@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import MODES, Options, open_run
+from socratic_gate.gate.check import MODES, open_run
 from socratic_gate.gate.results import Cause, Finding, Fix, Report
+from socratic_gate.gate.runs import Options
 from socratic_gate.native.registry import PredicateResult, register_predicate
+from socratic_gate.options import offer_edits
 from socratic_gate.syntax.dates import parse_timestamp
 from socratic_gate.tools.eval_tree.standalone import Evaluation, Standalone, canon_at, compile_tree, evaluation
 
@@ -38,7 +40,11 @@ def check(
     if range is not None and (mode != "staged" or ".." not in range):
         raise GateError("`range` is written A..B, and is given in place of `mode`")
     when = parse_timestamp(now) if isinstance(now, str) else now
-    options = Options(None if policy is None else os.fspath(policy), when and when.replace(tzinfo=when.tzinfo or UTC))
+    options = Options(
+        None if policy is None else os.fspath(policy),
+        now=when and when.replace(tzinfo=when.tzinfo or UTC),
+        add_edits=offer_edits,
+    )
     with Git(os.fspath(repo)) as git, open_run(git, range or mode, message, options) as gate_run:
         return gate_run.report()
 

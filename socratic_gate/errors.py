@@ -63,6 +63,11 @@ def as_gate_error(problem: Exception) -> GateError:
     return GateError(message, "this is a bug; --debug shows where it happened")
 
 
+def summary_of(problem: Exception) -> str:
+    """On one line."""
+    return problem.summary if isinstance(problem, PolicyError) else str(as_gate_error(problem))
+
+
 class Mistakes:
     """Lets reading go on past a mistake, so that all are reported at once."""
 

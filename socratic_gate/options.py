@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Action, ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
@@ -13,8 +13,9 @@ from socratic_gate.evidence.git.repository import Git
 # The gate is imported late, so that git can be started first and work beside the imports.
 if TYPE_CHECKING:
     from socratic_gate.evidence.documents.library import Progress
-    from socratic_gate.gate.check import Options
+    from socratic_gate.gate.faults import Failure
     from socratic_gate.gate.results import Report
+    from socratic_gate.gate.runs import Options, Run
 
 
 class Once(Action):
@@ -87,7 +88,7 @@ def message_of(git: Git, arguments: Namespace) -> str | None:
 
 
 def options_of(arguments: Namespace, progress: Progress | None = None) -> Options:
-    from socratic_gate.gate.check import Options
+    from socratic_gate.gate.runs import Options
 
     now = None
     if arguments.now is not None:
@@ -98,13 +99,11 @@ def options_of(arguments: Namespace, progress: Progress | None = None) -> Option
         except GateError as problem:
             raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
     since, floors = getattr(arguments, "since", None), getattr(arguments, "with_policy", ())
-    return Options(arguments.policy, now, progress, since, floors=floors)
+    return Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits)
 
 
-def by_every_policy(git: Git, given: Options, judge: Callable[[Options], Report], in_hook: bool = False) -> Report:
-    """`judge` is called for each floor, and then for the repository's own policy."""
-    if not given.floors:
-        return judge(given)
-    from socratic_gate.gate.floors.judging import judge_with_floors
+def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
+    # Only a report with something to mend waits for the code that edits.
+    from socratic_gate.fixing.in_reports import add_edits
 
-    return judge_with_floors(git, given, judge, in_hook)
+    add_edits(run, report, failures)

@@ -26,9 +26,9 @@ from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import make_repository
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice
+from socratic_gate.gate.layers import Layer
 from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.tools.proof.diff import WEAKENING, Side, diff
 
 RULES, CHANGES = 50, 8
@@ -79,7 +79,7 @@ def blockers(objects, policy, commits, title="x", among=None):
             found.add(rule.id)
 
     rules = [rule for rule in policy.rules if among is None or rule.id in among]
-    report = GateRun(objects, Choice(policy), span.submission, options).verdict(rules, observe)
+    report = LayerRun(objects, Layer(policy), span.submission, options).verdict(rules, observe)
     assert bool(report.blocked) == bool(found)
     return found
 

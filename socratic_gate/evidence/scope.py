@@ -77,14 +77,6 @@ class SharedFacts:
         # What a person has just attested, ahead of the trailers that will record it.
         self.answers: dict[str, bool] = {}
 
-    def about(self, whole: Change, branch: Branch, trigger: Trigger) -> SharedFacts:
-        """The facts of another change, at the same moment and under the same policy."""
-        other = SharedFacts(
-            self.settings, self.origin, whole, branch, trigger, self._when, self._open_outside, self.title
-        )
-        other.answers = self.answers
-        return other
-
     @lazy
     def now(self) -> Moment:
         return Moment(self._when, self.settings.timezone)

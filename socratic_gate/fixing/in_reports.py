@@ -9,13 +9,15 @@ from socratic_gate.fixing.offers import Offer, candidates, offers
 from socratic_gate.fixing.trials import Trials
 from socratic_gate.gate.faults import Failure
 from socratic_gate.gate.results import Finding, Fix, Report
+from socratic_gate.gate.runs import Run
 
 # Each choice costs a run of the whole policy, and nobody picks among choices for so many findings at once.
 _MOST_FINDINGS_WITH_CHOICES = 25
 
 
-def add_edits(report: Report, failures: Sequence[Failure], trials: Trials) -> None:
+def add_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
     """`failures` are those of the run that made the report."""
+    trials = Trials(run)
     reported = set(map(id, report.findings))
     by_finding: dict[int, list[Offer]] = {}
     try:

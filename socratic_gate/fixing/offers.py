@@ -9,6 +9,7 @@ from socratic_gate.fixing.proposals.proposal import Proposal, compatible
 from socratic_gate.fixing.trials import Attempt, Group, State, Trials, paths_of
 from socratic_gate.fixing.writing.splices import Edited
 from socratic_gate.gate.results import Edit
+from socratic_gate.gate.submissions import StandingFiles
 from socratic_gate.structs import Struct, replace
 
 # Each run judges one edit for every file, so the work grows only in step with the number of findings.
@@ -52,11 +53,11 @@ def offers(trials: Trials, state: State, proposals: Sequence[Proposal], in_part:
     rules = trials.policy.rules
     runs_programs = any(rule.reads.outside for rule in rules)
     most_runs = _MOST_RUNS_OF_PROGRAMS if runs_programs else _MOST_RUNS
-    if not in_part and not trials.submission.is_all_files:
+    if not in_part and not isinstance(trials.submission, StandingFiles):
         most_runs = min(most_runs, max(_FEW, _MOST_FILES_JUDGED // (len(trials.submission.whole.deltas) or 1)))
     last_run = trials.runs + most_runs
     groups = list(_groups(proposals))
-    is_few = len(groups) <= _FEW and not runs_programs and not trials.submission.is_all_files
+    is_few = len(groups) <= _FEW and not runs_programs and not isinstance(trials.submission, StandingFiles)
     is_few = is_few and len(trials.submission.whole.deltas) <= _FEW_FILES
     are_linked = any(rule.reads.other_files or rule.reads.change for rule in rules)
     waiting = [[group] for group in groups] if is_few and are_linked else _layers(groups)

@@ -9,20 +9,19 @@ from contextlib import suppress
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Entry, is_pointer
 from socratic_gate.evidence.git.worktree import blob_of
-from socratic_gate.evidence.scope import Scope, SharedFacts
+from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.fixing.edited_change import submission_with, with_entries
 from socratic_gate.fixing.proposals.proposal import Proposal, compatible
 from socratic_gate.fixing.proposals.proposing import proposals_for
 from socratic_gate.fixing.writing.splices import Edited, Splice, StoredText
 from socratic_gate.gate.faults import Failure, Faults
-from socratic_gate.gate.policy_choice import files_of
+from socratic_gate.gate.layers import files_of
+from socratic_gate.gate.runs import Run
 from socratic_gate.gate.subjects.items import with_items
-from socratic_gate.gate.submissions import Submission
-from socratic_gate.gate.verdict import run_rules
-from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
+from socratic_gate.policy.model import Rule
 from socratic_gate.policy.sources import FOLDERS
-from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
 
 # Proposals that stand or fall together. No two groups of one attempt have a file in common.
@@ -37,8 +36,8 @@ class State(Struct):
 
     edits: Mapping[str, Edited]
     failures: Sequence[Failure]
-    # The facts with which it was judged.
-    shared: SharedFacts
+    # The run that judged them.
+    run: Run
 
     @lazy
     def faults(self) -> dict[object, Faults]:
@@ -102,7 +101,7 @@ class Attempt(Struct):
         if scope is None or rule.is_declared or proposal.undoes or not (rule.when or rule.has_inner_when):
             return False
         if failure.subject not in self._escaped:
-            file, shared = scope.file, self.after.shared
+            file, shared = scope.file, self.after.run.part_of(rule).shared
             delta = file.delta._replace(new=shared.head.file(file.path))
             is_undone = file.delta.old != file.delta.new and delta.old == delta.new
             change = with_entries(scope.change, {path: shared.head.file(path) for path in proposal.splices})
@@ -134,19 +133,17 @@ def paths_of(group: Group) -> set[str]:
 class Trials:
     """Runs of one policy on one change, each with other edits laid over it. Nothing is written."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        shared: SharedFacts,
-        submission: Submission,
-        may_edit: Callable[[str, StoredText], bool] | None = None,
-    ) -> None:
-        self.policy = policy
-        self.shared = shared
-        self.submission = submission
+    def __init__(self, run: Run, may_edit: Callable[[str, StoredText], bool] | None = None) -> None:
+        self.run = run
+        self.policy = policy = run.policy
+        # The files are the same for every layer.
+        self.submission = run.parts[-1].submission
         self.runs = 0
         # An opinion may differ each time that it is asked for, and so says nothing about an edit.
         self._rules = [rule for rule in policy.rules if not rule.reads.judge]
+        if self.submission.branch.draft is None:
+            # No edit alters a commit that is stored.
+            self._rules = [rule for rule in self._rules if rule.each != "commit"]
         self._may_edit = may_edit
         self._stored: dict[str, StoredText | None] = {}
         self._entries: dict[Edited, Entry] = {}
@@ -185,38 +182,33 @@ class Trials:
 
     @lazy
     def _policy_files(self) -> set[str]:
-        return files_of(self.policy, self.submission.whole.head)
+        own = (part.policy for part in self.run.parts if not part.layer.floor)
+        return {path for policy in own for path in files_of(policy, self.submission.whole.head)}
 
     def judge(self, edits: Mapping[str, Edited]) -> State:
         self.runs += 1
         entries = self._entries_of(edits)
-        failures, shared = self._failures(submission_with(self.submission, entries), self._rules)
+        run = _with_files(self.run, entries)
+        failures = run.failures(self._rules)
         about_change = [rule for rule in self._rules if rule.needs_a_change or rule.each in ("commit", "branch")]
-        if about_change and self._as_change:
+        if about_change and self._work_in_hand.parts:
             # An old fault's mending is a change like any other: it must not touch a frozen text, say.
-            later = self._failures(submission_with(self._as_change, entries), about_change)[0]
+            later = _with_files(self._work_in_hand, entries).failures(about_change)
             failures += [failure for failure in later if failure.outcome != "deferred"]
-        return State(edits, failures, shared)
+        return State(edits, failures, run)
 
     @lazy
-    def _as_change(self) -> Submission | None:
-        return self.submission.as_change() if self.submission.as_change else None
-
-    def _failures(self, given: Submission, rules: Sequence[Rule]) -> tuple[list[Failure], SharedFacts]:
-        # An agent's edit leaves other files for later. Any other must not break them.
-        submission = replace(given, only=frozenset(), is_trial=True, is_one_edit=given.unedited is not None)
-        if given.branch.draft is None:
-            # No edit alters a commit that is stored.
-            rules = [rule for rule in rules if rule.each != "commit"]
-        shared, failures = self._facts(submission), list[Failure]()
-        run_rules(self.policy, shared, submission, rules, None, failures)
-        return failures, shared
+    def _work_in_hand(self) -> Run:
+        return self.run.with_parts(
+            part.about(part.submission.work_in_hand())
+            for part in self.run.parts
+            if isinstance(part.submission, StandingFiles) and part.submission.work_in_hand
+        )
 
     def explained(self, edits: Mapping[str, Edited]) -> list[Failure]:
         """The failures that are left, each with its finding."""
-        submission, failures = submission_with(self.submission, self._entries_of(edits)), list[Failure]()
-        run_rules(self.policy, self._facts(submission), submission, self._rules, None, failures)
-        return failures
+        entries = self._entries_of(edits)
+        return self.run.about(lambda each: each.with_files(entries)).failures(self._rules, explained=True)
 
     def attempt(self, state: State, groups: Sequence[Group]) -> Attempt:
         """Makes the proposals, and then mends the slips that they bring to light."""
@@ -251,9 +243,6 @@ class Trials:
         assert stored is not None
         return state.edits.get(path, Edited(stored)).then(splices)
 
-    def _facts(self, submission: Submission) -> SharedFacts:
-        return self.shared.about(submission.whole, submission.branch, submission.trigger)
-
     def _entries_of(self, edits: Mapping[str, Edited]) -> dict[str, Entry | None]:
         given, entries = self.submission, dict[str, Entry | None]()
         for path, edited in edits.items():
@@ -263,3 +252,7 @@ class Trials:
                 self._entries[edited] = entry[0], blob_of(given.whole.library.objects, edited.data)
             entries[path] = self._entries[edited]
         return entries
+
+
+def _with_files(run: Run, entries: Entries) -> Run:
+    return run.about(lambda each: (each.with_files(entries) if entries else each).unnarrowed())

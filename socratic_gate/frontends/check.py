@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from socratic_gate import options
@@ -14,8 +13,8 @@ from socratic_gate.report.progress import ProgressBar
 from socratic_gate.structs import replace
 
 if TYPE_CHECKING:
-    from socratic_gate.gate.check import Options
     from socratic_gate.gate.results import Report
+    from socratic_gate.gate.runs import Options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,11 +40,11 @@ def run(arguments: Namespace) -> int:
         given = options.options_of(arguments, progress)
         if mode == "all" and arguments.format not in ("json", "sarif"):
             # Trying an edit for every old fault is much work for output that would not show it.
-            given = replace(given, offers_edits=False)
+            given = replace(given, add_edits=None)
         if arguments.paths or arguments.rule:
             report = _narrowed(git, mode, message, given, arguments)
         else:
-            report = options.by_every_policy(git, given, partial(_whole, git, mode, message))
+            report = _whole(git, mode, message, given)
     FORMATS[arguments.format](report, sys.stdout, arguments.verbose)
     return int(report.blocked)
 
@@ -61,28 +60,17 @@ def _narrowed(git: Git, mode: str, message: str | None, given: Options, argument
     import shlex
 
     from socratic_gate.gate.check import open_run
-    from socratic_gate.gate.subjects.selection import ids_matching, path_in_repository, rules_named
-    from socratic_gate.policy.model import Policy, Rule
+    from socratic_gate.gate.subjects.selection import path_in_repository, rules_named
 
     given = replace(given, paths=[path_in_repository(git, path) for path in arguments.paths])
     if arguments.paths and not (arguments.mode or arguments.range):
         if message is not None:
             raise GateError("--message-file goes with --staged or --worktree")
         mode, given = "all", replace(given, with_untracked=True)
-    every_rule: list[Rule] = []
-
-    def judge(chosen: Options) -> Report:
-        with open_run(git, mode, message, chosen) as gate_run:
-            if arguments.paths and mode == "all":
-                gate_run.fix_command += f" {shlex.join(arguments.paths)}"
-            policy = gate_run.policy
-            every_rule.extend(policy.all_rules)
-            ids = {each for pattern in arguments.rule or () for each in ids_matching(policy, pattern)}
-            return gate_run.report([rule for rule in policy.rules if rule.id in ids] if arguments.rule else None)
-
-    report = options.by_every_policy(git, given, judge)
-    # Refuses a name that none of the policies has.
-    rules_named(Policy(all_rules=every_rule), arguments.rule or ())
+    with open_run(git, mode, message, given) as gate_run:
+        if arguments.paths and mode == "all":
+            gate_run.fix_command += f" {shlex.join(arguments.paths)}"
+        report = gate_run.report(rules_named(gate_run.policy, arguments.rule) if arguments.rule else None)
     if not any(report.counts.values()):
         hint = "some rules need a change: add --worktree" if mode == "all" else "--all checks files as they stand"
         report.notes.append(f"nothing was checked, as no chosen rule has a subject here ({hint})")

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from socratic_gate import options
@@ -10,10 +9,11 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import expect_staged
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.report.progress import ProgressBar
+from socratic_gate.structs import replace
 
 if TYPE_CHECKING:
-    from socratic_gate.gate.check import Options
     from socratic_gate.gate.results import Report
+    from socratic_gate.gate.runs import Options
 
 STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-receive")
 
@@ -41,11 +41,11 @@ def run(arguments: Namespace) -> int:
     with Git() as git:
         if arguments.stage in ("pre-commit", "commit-msg", "pre-merge-commit") and not arguments.framework:
             expect_staged(git)
-        from socratic_gate.gate.policy_choice import NoPolicy
+        from socratic_gate.gate.layers import NoPolicy
 
         try:
             with ProgressBar() as progress:
-                report = _check(git, arguments, options.options_of(arguments, progress))
+                report = _check(git, arguments, replace(options.options_of(arguments, progress), in_hook=True))
         except NoPolicy as none:
             if none.was_removed(git):
                 hint = "restore it, or run `socratic-gate uninstall`"
@@ -81,7 +81,7 @@ def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
 
         by_range = "PRE_COMMIT_REMOTE_NAME" not in git.env and framework.asked_range(git)
         if by_range or (stage != "pre-push" and framework.is_run_by_hand(git)):
-            return options.by_every_policy(git, chosen, partial(framework.check_by_hand, git), in_hook=True)
+            return framework.check_by_hand(git, chosen)
     if stage in ("pre-commit", "pre-merge-commit"):
         return check_commit(git, None, chosen)
     from socratic_gate.frontends.git_hooks.push import framework_push, note_on_no_refs, read_pushes
@@ -92,8 +92,7 @@ def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
     else:
         pushes, remote = read_pushes(git, stage, sys.stdin.buffer.read()), given[0] if given else "origin"
     note = note_on_no_refs(git) if stage == "pre-push" and not pushes else ""
-    judge = partial(check_pushes, git, pushes, None if stage == "pre-receive" and not arguments.framework else remote)
-    report = options.by_every_policy(git, chosen, judge, in_hook=True)
+    report = check_pushes(git, pushes, None if stage == "pre-receive" and not arguments.framework else remote, chosen)
     if note:
         report.notes.append(note)
     return report

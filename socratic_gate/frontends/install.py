@@ -12,7 +12,8 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents import settings
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks import installer
-from socratic_gate.gate.floors.judging import open_floors
+from socratic_gate.gate.floors import open_floors
+from socratic_gate.gate.layers import installed_floors
 from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
@@ -77,7 +78,7 @@ def _whole_path(folder: str) -> str:
 
 def _install_hooks(git: Git, arguments: Namespace) -> list[str]:
     """Installing again, as after an upgrade, must not drop a floor in silence."""
-    before = installer.installed_floors(git)
+    before = installed_floors(git)
     # A hook starts in another folder. Links are left as they are, so that one can be moved to a newer version.
     floors = [_whole_path(folder) for folder in arguments.with_policy]
     if floors:

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from socratic_gate.evidence.cache import Cache, compact
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options
-from socratic_gate.gate.policy_choice import cache_home
+from socratic_gate.gate.layers import cache_home
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.structs import replace
 

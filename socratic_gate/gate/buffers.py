@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NoReturn
 
@@ -16,13 +16,13 @@ from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.git.worktree import Listing, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice
+from socratic_gate.gate.check import local_branch
+from socratic_gate.gate.layers import Layer, in_one_view
 from socratic_gate.gate.results import Finding
-from socratic_gate.gate.submissions import COMMIT, Submission, local_branch
+from socratic_gate.gate.runs import Options, Run
+from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission, unchanged_files
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.structs import replace
 
 
 class _WithoutPrograms(Outside):
@@ -32,7 +32,7 @@ class _WithoutPrograms(Outside):
         raise Unknown("pending", "programs are run on a finished change, not in the editor")
 
 
-OPTIONS = Options(open_outside=_WithoutPrograms, offers_edits=False)
+OPTIONS = Options(open_outside=_WithoutPrograms)
 
 
 class BufferGate(WriteGate):
@@ -45,36 +45,41 @@ class BufferGate(WriteGate):
     # A server may put an earlier gate's listing here, to spare reading the disk again.
     listing: Listing | None = None
 
-    def findings(self, policy: Policy, buffers: Mapping[str, bytes]) -> list[Finding]:
-        rules = _about_files(policy)
-        return [each for run in self.runs(policy, buffers, buffers) for each in run.report(rules).findings]
+    def findings(self, policy: Policy | None, buffers: Mapping[str, bytes]) -> list[Finding]:
+        runs = self.runs(policy, buffers, buffers)
+        return [each for run in runs for each in run.report(_about_files(run.policy)).findings]
 
-    def findings_with_edits(self, policy: Policy, buffers: Mapping[str, bytes], path: str) -> list[Finding]:
-        """Only for one path, since trying edits is slow."""
-        found = []
-        for run in self.runs(policy, buffers, [path]):
-            run.options = replace(run.options, offers_edits=True)
-            found += run.report(_about_files(policy)).findings
-        return found
+    def runs(self, policy: Policy | None, buffers: Mapping[str, bytes], paths: Collection[str]) -> Iterator[Run]:
+        """For some of the buffers: a run for those that differ from the target, and one for those that do not.
 
-    def runs(self, policy: Policy, buffers: Mapping[str, bytes], paths: Collection[str]) -> Iterator[GateRun]:
-        """For some of the buffers: a run for those that differ from the target, and one for those that do not."""
+        `policy` is the repository's own, if it has one that loads.
+        """
+        own = Layer(policy) if policy else None
+        rules = in_one_view(filter(None, (each.floor or own for each in self.sources)))
         listing = self.listing = self.listing or Listing(self.git)
-        if _reads_the_change(policy) or any(rule.reads.other_files for rule in policy.rules):
+        if _reads_the_change(rules) or any(rule.reads.other_files for rule in rules.rules):
             listing.start()
         ignored = self._never_committed(list(buffers))
         buffers = {path: content for path, content in buffers.items() if path not in ignored}
         judged = frozenset(paths) - ignored
         if not judged:
             return
-        run = self.run(partial(self._submission, buffers, judged, listing), Choice(policy))
-        changed = run.submission
-        unchanged = judged - {delta.path for delta in changed.whole.deltas}
-        if unchanged != judged:
-            yield run
-        if unchanged:
-            submit = partial(_as_they_stand, changed, sorted(unchanged))
-            yield GateRun(self.objects, Choice(policy), submit, self.options, changed.whole.library)
+        run = self.run(partial(self._submission, buffers, judged, listing), lambda policies: policies.floor or own)
+        unchanged = {part: judged - {delta.path for delta in part.submission.whole.deltas} for part in run.parts}
+        if changed := [part for part in run.parts if unchanged[part] != judged]:
+            yield run.with_parts(changed)
+        if standing := [part.about(_as_they_stand(part.submission, left)) for part, left in unchanged.items() if left]:
+            yield run.with_parts(standing)
+
+    def findings_with_edits(
+        self, policy: Policy | None, buffers: Mapping[str, bytes], path: str, options: Options
+    ) -> list[Finding]:
+        """Only for one path, since trying edits is slow."""
+        found = []
+        for run in self.runs(policy, buffers, [path]):
+            run.options = options
+            found += run.report(_about_files(run.policy)).findings
+        return found
 
     def _submission(
         self,
@@ -100,7 +105,9 @@ class BufferGate(WriteGate):
         deltas = self._deltas(base, head, needs_all)
         own = self._deltas(last, head, needs_all) if last.tree != base.tree else None
         branch = local_branch(git, policy, target, since, Commit(git, parents, None))
-        return Submission(COMMIT, branch, Change(library, base, head, deltas), own=own, is_one_edit=True, only=judged)
+        return NextCommit(
+            COMMIT, branch, Change(library, base, head, deltas), own_deltas=own, only=judged, checks_untouched=False
+        )
 
     def _deltas(self, base: Snapshot, head: Worktree, needs_all: bool) -> list[Delta]:
         staged = diff_index(self.git, base.tree) if needs_all else []
@@ -117,12 +124,16 @@ class BufferGate(WriteGate):
         return deltas
 
 
-def _as_they_stand(changed: Submission, paths: Sequence[str], library: Library, policy: Policy) -> Submission:
+def _as_they_stand(changed: Submission, paths: Iterable[str]) -> Submission:
     """As `check --all` finds some files."""
-    head = changed.whole.head
-    whole = Change(library, head, head, [Delta(path, head.file(path), path, head.file(path)) for path in paths])
-    return replace(
-        changed, whole=whole, own=None, is_all_files=True, since_then=lambda: changed.whole, as_change=lambda: changed
+    whole = unchanged_files(changed.whole.library, changed.whole.head, sorted(paths))
+    return StandingFiles(
+        changed.trigger,
+        changed.branch,
+        whole,
+        only=changed.only,
+        since_old_faults=lambda: changed.whole,
+        work_in_hand=lambda: changed,
     )
 
 

@@ -1,262 +1,175 @@
-"""The use case behind every front end: name a change, get a report."""
+"""The gate for work in this clone: what is staged, the working tree, or every file."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.changes import Change
-from socratic_gate.evidence.documents.library import Library, Progress
+from socratic_gate.evidence.changes import AllFiles, Change
+from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.branches import Branches, Target
-from socratic_gate.evidence.git.diffs import touched_paths, worktree_staged
-from socratic_gate.evidence.git.history import commit_named
-from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
+from socratic_gate.evidence.git.diffs import (
+    diff_index,
+    diff_trees,
+    expect_staged,
+    overlay,
+    touched_paths,
+    worktree_staged,
+)
+from socratic_gate.evidence.git.history import Branch, base_tree, commit_named, current_branch, is_ancestor, merged_tree
+from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.evidence.scope import SharedFacts, Trigger
-from socratic_gate.gate.policy_choice import Choice, Policies, cache_of, files_of
-from socratic_gate.gate.results import Report
-from socratic_gate.gate.submissions import COMMIT, Index, Submission
-from socratic_gate.gate.targets import find_targets, local_targets
-from socratic_gate.gate.verdict import Observer, run_rules
-from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.policy.sources import FOLDERS, StoredSource
-from socratic_gate.structs import Struct, replace
-
-if TYPE_CHECKING:
-    from datetime import datetime
-
-    from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
-    from socratic_gate.gate.faults import Failure
-    from socratic_gate.gate.ranges import Range
+from socratic_gate.evidence.scope import Trigger
+from socratic_gate.gate.layers import Layer, Policies
+from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
+from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission
+from socratic_gate.gate.targets import local_targets
+from socratic_gate.policy.model import Policy
 
 MODES = ("staged", "worktree", "all")
 _FIX_COMMANDS = {"staged": "fix --stage", "worktree": "fix", "all": "fix --all"}
 
-# What is submitted depends on the policy, which names the target and the document types.
-Submit = Callable[[Library, Policy], Submission]
 SubmitTo = Callable[[Library, Policy, Target | None], Submission]
-
-
-class Options(Struct):
-    """What every kind of check accepts."""
-
-    policy: str | None = None
-    now: datetime | None = None
-    progress: Progress | None = None
-    # Under --all: the revision whose faults are the old ones.
-    since: str | None = None
-    # Under --all: whether untracked files count too.
-    with_untracked: bool = False
-    # The files and folders, from the root, that file rules are narrowed to.
-    paths: Sequence[str] = ()
-    # Whether a report's fixes carry edits, which takes further runs of the policy.
-    offers_edits: bool = True
-    # In place of the repository's own cache, and of the real outside world.
-    cache: Cache | None = None
-    open_outside: Callable[[OutsideInputs], Outside] | None = None
-    # The folders that --with-policy names. Each judges in a run of its own, in which `floor` is its policy.
-    floors: Sequence[str] = ()
-    floor: Policy | None = None
-
-    def policies(self, objects: Objects) -> Policies:
-        return Policies(objects, self.policy, self.floor)
-
-
-class GateRun:
-    """A change, with the policy that judges it."""
-
-    def __init__(
-        self, objects: Objects, choice: Choice, submit: Submit, options: Options, library: Library | None = None
-    ) -> None:
-        """Runs under one policy may share a `library`, and with it the documents that were read."""
-        self.objects = objects
-        self.policy = policy = choice.policy
-        self.options = options
-        # The same change against other targets that are just as near.
-        self.rivals: Sequence[Callable[[], GateRun]] = ()
-        self.fix_command = ""
-        self._submit = submit
-        library = library or Library(objects, policy.types, options.cache or cache_of(objects.git), options.progress)
-        self.submission = made = submit(library, policy)
-        if options.paths:
-            from socratic_gate.gate.subjects.selection import require_paths
-
-            require_paths(made.whole, options.paths)
-            self.submission = replace(made, only=frozenset(options.paths))
-        self.shared = SharedFacts(
-            policy.settings,
-            policy.origin,
-            made.whole,
-            made.branch,
-            made.trigger,
-            options.now,
-            options.open_outside,
-            made.title,
-        )
-        self.notes = [*choice.notes, *made.notes]
-
-    def verdict(
-        self,
-        rules: Sequence[Rule] | None = None,
-        observe: Observer | None = None,
-        failures: list[Failure] | None = None,
-    ) -> Report:
-        """What the rules say, whatever this clone has dismissed."""
-        chosen = self.policy.rules if rules is None else rules
-        report = run_rules(self.policy, self.shared, self.submission, chosen, observe, failures)
-        for make_rival in self.rivals:
-            if report.blocked:
-                _keep_common_blocks(report, make_rival())
-        return report
-
-    def report(self, rules: Sequence[Rule] | None = None, observe: Observer | None = None) -> Report:
-        # What is being pushed is past editing, and one of several policies cannot accept an edit for them all.
-        is_editable = self.submission.trigger.push is None and not (self.options.floors or self.options.floor)
-        offers_edits = self.options.offers_edits and observe is None and is_editable
-        failures: list[Failure] = []
-        report = self.verdict(rules, observe, failures if offers_edits else None)
-        report.notes += self.notes
-        may_hide = self.shared.gate != "ci" and self.options.floor is None
-        if may_hide and any(each.is_advice for each in report.findings):
-            from socratic_gate.gate.dismissals import hide_dismissed
-
-            hide_dismissed(self.objects.git, report, self.shared.now.when)
-        if self.shared.gate == "commit" and not (report.blocked or self.submission.is_all_files or self.options.policy):
-            report.notes += self._self_approval()
-        if not (self.submission.is_all_files or self.submission.only):
-            # Old faults are not what a change's author asked about, and must not slow a commit that passes.
-            failures = [failure for failure in failures if failure.outcome != "existing"]
-        if editable := [failure for failure in failures if failure.may_have_edits]:
-            from socratic_gate.fixing.in_reports import add_edits
-            from socratic_gate.fixing.trials import Trials
-
-            add_edits(report, editable, Trials(self.policy, self.shared, self.submission))
-            report.fix_command = self.fix_command
-        return report
-
-    def _self_approval(self) -> list[str]:
-        """Push and CI take the policy from the target, so say now what that one would refuse."""
-        since = self.submission.branch.since
-        if since is None or not edits_policy(self.submission.whole, self.policy):
-            return []
-        try:
-            choice = Policies(self.objects, None).of_commit(since)
-        except GateError:
-            # The target has no policy, or a broken one, and this change may be what mends that.
-            return []
-        findings = GateRun(self.objects, choice, self._submit, self.options).verdict().findings
-        refused = {each.rule for each in findings if each.blocking}
-        if not refused:
-            return []
-        return [
-            "this change passes only by its own edit to the policy. Push and CI use the target's policy, which "
-            f"blocks it ({', '.join(sorted(refused))}): land the policy change first, on its own"
-        ]
-
-
-def _keep_common_blocks(report: Report, rival: GateRun) -> None:
-    blocking = {finding.rule for finding in report.findings if finding.blocking}
-    found = rival.verdict([rule for rule in rival.policy.rules if rule.id in blocking]).findings
-    common = {(each.rule, each.path, each.commit) for each in found if each.blocking}
-    dropped = [each for each in report.findings if each.blocking and (each.rule, each.path, each.commit) not in common]
-    report.drop(dropped)
-    if rules := ", ".join(sorted({each.rule for each in dropped})):
-        report.notes.append(f"not blocking, as this may be work for {rival.shared.branch.target_name}: {rules}")
-
-
-def edits_policy(change: Change, policy: Policy) -> bool:
-    paths = touched_paths(change.deltas)
-    if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
-        return True
-    return not paths.isdisjoint(files_of(policy, change.base))
-
-
-def against_each(targets: Sequence[Target], run_for: Callable[[Target | None], GateRun]) -> GateRun:
-    """The run for the first of some equally near targets. Only what fails against the others too will block."""
-    run = run_for(targets[0] if targets else None)
-    run.rivals = [partial(run_for, target) for target in targets[1:]]
-    return run
-
-
-def local_run(policies: Policies, choice: Choice, tips: Sequence[str], submit: SubmitTo, options: Options) -> GateRun:
-    """For work in this clone, whose commits so far end in `tips`."""
-
-    def run_for(target: Target | None) -> GateRun:
-        return GateRun(policies.objects, choice, lambda library, policy: submit(library, policy, target), options)
-
-    return against_each(local_targets(policies, choice.policy, tips), run_for)
 
 
 @contextmanager
 def open_run(
     git: Git, mode: str, message: str | None, options: Options, trigger: Trigger = COMMIT, amends: bool = False
-) -> Iterator[GateRun]:
+) -> Iterator[Run]:
     """`mode` is one of MODES, or a range."""
     objects = Objects(git)
     if options.since is not None and mode != "all":
         raise GateError("--since goes with --all")
+    sources = options.sources(objects)
     if mode not in MODES:
-        from socratic_gate.gate.ranges import Range
+        from socratic_gate.gate.ranges import Range, among_targets, range_run
 
-        yield range_run(among_targets(Range.parse(objects, mode), Branches(git), options), options)
+        span, branches = Range.parse(objects, mode), Branches(git)
+        yield Run.of(
+            "push", sources, options, lambda each: [range_run(each, among_targets(each, span, branches), options)]
+        )
         return
     with ExitStack() as stack:
         if mode != "staged" and git.has_worktree:
             stack.enter_context(worktree_staged(git, untracked=mode == "worktree" or options.with_untracked))
-        index, policies = Index(objects, message, amends), options.policies(objects)
-        choice = policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
+        index = StagedFiles(objects, message, amends)
         submit: SubmitTo = partial(index.submission, trigger=trigger)
         if mode == "all":
             submit = partial(index.all_files, since=None if options.since is None else commit_named(git, options.since))
-        run = local_run(policies, choice, index.parents, submit, options)
+
+        def run_for(policies: Policies) -> list[LayerRun]:
+            layer = policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
+            return [local_run(policies, layer, index.parents, submit, options)]
+
+        run = Run.of(trigger.gate, sources, options, run_for)
         run.fix_command = _FIX_COMMANDS[mode]
         yield run
 
 
-def among_targets(span: Range, branches: Branches, options: Options) -> Range:
-    """If the range starts at a target, the default branch and the other targets have a bearing on it."""
-    policies = options.policies(span.objects)
-    if span.target is None:
-        return span
-    try:
-        targets = find_targets(branches, policies, lambda: None)
-    except GateError:
-        # Without them, more commits are checked and nothing is lost, so long as the target has its own policy.
-        if policies.of_target(span.target.oid):
-            return span
-        raise
-    if targets.default is None or not targets.includes(span.target.name):
-        return span
-    # A later tip of the range's own target may already hold the change, and its policy.
-    default = None if targets.default.name == span.target.name else targets.default.oid
-    return replace(span, default=default, settled=targets.settled(but=span.target.name))
+def local_run(policies: Policies, layer: Layer, tips: Sequence[str], submit: SubmitTo, options: Options) -> LayerRun:
+    """For work in this clone, whose commits so far end in `tips`."""
+
+    def run_for(target: Target | None) -> LayerRun:
+        return LayerRun(policies.objects, layer, lambda library, policy: submit(library, policy, target), options)
+
+    return against_each(local_targets(policies, layer.policy, tips), run_for)
 
 
-def range_run(span: Range, options: Options) -> GateRun:
-    policies = options.policies(span.objects)
-    target = span.target.oid if span.target else None
-    choice = policies.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci")
-    run = GateRun(span.objects, choice, span.submission, options)
-    whole = run.submission.whole
-    if options.policy is None and edits_policy(whole, run.policy):
-        landed = StoredSource(whole.head, span.tip, f"commit {span.tip[:10]}")
-        if landed.paths:
-            # A policy that does not load must not reach the target, where it would judge everyone.
-            _refuse_shadowing(run.policy, policies.load(landed), whole)
-        else:
-            run.notes.append("this change removes the policy: once it lands, nothing is checked")
-    return run
+class StagedFiles:
+    """The commit that git would make of the index."""
+
+    def __init__(self, objects: Objects, message: str | None, amends: bool = False) -> None:
+        self.objects = objects
+        self.git = git = objects.git
+        if not git.has_worktree:
+            raise GateError("there is no working tree here", "check commits with --range A..B")
+        expect_staged(git)
+        self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
+        if self.head is None and git.line("symbolic-ref", "--quiet", "HEAD") is None:
+            raise GateError("HEAD names no commit and no branch", "the repository is damaged")
+        self.head_tree = tree_of(git, self.head)
+        self.staged = diff_index(git, "HEAD^{tree}" if self.head else git.empty_tree)
+        self.snapshot = Snapshot(objects, self.head_tree, overlay(self.staged))
+        self.parents = [self.head, *self._merging()] if self.head else []
+        self.message = message
+        self.amends = amends
+
+    def _merging(self) -> list[str]:
+        try:
+            with open(os.path.join(self.git.git_dir, "MERGE_HEAD"), encoding="ascii") as stream:
+                return stream.read().split()
+        except FileNotFoundError:
+            # A clean merge runs its first hook before writing that file.
+            named = sorted(
+                name.removeprefix("GITHEAD_").lower() for name in self.git.env if name.startswith("GITHEAD_")
+            )
+            # The variables outlive the merge, in any commit that a post-merge hook makes.
+            return [oid for oid in named if self.git.ask("merge-base", "--is-ancestor", oid, "HEAD") is None]
+        except (OSError, ValueError) as problem:
+            raise GateError(f"cannot read MERGE_HEAD: {problem}") from problem
+
+    def submission(
+        self, library: Library, policy: Policy, target: Target | None, trigger: Trigger = COMMIT
+    ) -> Submission:
+        git, parents, parent_tree, step = self.git, self.parents, self.head_tree, self.staged
+        # An amend takes HEAD's place, unless HEAD has landed: then it can only be undone by a forced push.
+        if (
+            self.amends
+            and self.head
+            and not (target and not target.is_local and is_ancestor(git, self.head, target.oid))
+        ):
+            parents = list(read_commits(git, [self.head])[0].parents)
+            parent_tree = tree_of(git, parents[0] if parents else None)
+            step = diff_index(git, parent_tree)
+        since = target.oid if target else parents[0] if parents else None
+        before = Snapshot(self.objects, parent_tree if [since] == parents else base_tree(git, since, parents))
+        net = step if before.tree == parent_tree else diff_index(git, before.tree)
+        own = diff_index(git, merged_tree(git, parents, since)) if len(parents) > 1 else step
+        touched = touched_paths(own)
+        if len(parents) > 1:
+            # What both sides edited may break a rule that neither side did.
+            sides = (step, *(diff_index(git, tree_of(git, parent)) for parent in parents[1:]))
+            touched |= set.intersection(*({delta.path for delta in side if delta.new} for side in sides))
+        if net is not step and any(delta.new is None or delta.path != delta.old_path for delta in own):
+            # A file that the branch has renamed is known to the target by its first path.
+            earlier = diff_trees(git, [(before.tree, parent_tree)])[0]
+            touched |= {delta.old_path for delta in earlier if delta.path in touched}
+        return NextCommit(
+            trigger,
+            local_branch(git, policy, target, since, Commit(git, parents, self.message)),
+            Change(library, before, self.snapshot, net),
+            touched=Change(library, before, self.snapshot, net, touched),
+            step=None if net is step else Change(library, Snapshot(self.objects, parent_tree), self.snapshot, step),
+            own_deltas=None if own is net else own,
+        )
+
+    def all_files(
+        self, library: Library, policy: Policy, target: Target | None, since: str | None = None
+    ) -> Submission:
+        """A fault is an old one if `since` has it. By default that is the target, or else HEAD."""
+        branch = Branch(self.git, target, None, [], Commit(self.git, self.parents, self.message))
+
+        def since_old_faults() -> Change:
+            tree = tree_of(self.git, since or (target.oid if target else self.head))
+            return Change(library, Snapshot(self.objects, tree), self.snapshot, diff_index(self.git, tree))
+
+        return StandingFiles(
+            Trigger("commit"),
+            branch,
+            AllFiles(library, self.snapshot),
+            since_old_faults=since_old_faults,
+            work_in_hand=partial(self.submission, library, policy, target),
+        )
 
 
-def _refuse_shadowing(was: Policy, now: Policy, change: Change) -> None:
-    """A named file is looked for at the root first, where it need not be guarded as the policy's folder is."""
-    for delta in change.deltas:
-        if delta.path in was.data_files and was.data_files[delta.path] is None and now.data_files.get(delta.path):
-            for hidden in was.data_files.keys() - now.data_files.keys():
-                if hidden.endswith(f"/{delta.path}") and change.head.file(hidden):
-                    message = f"{delta.path} would take the place of {hidden}, which the policy uses"
-                    raise GateError(message, f"edit {hidden} instead, or delete it in the same change")
+def local_branch(git: Git, policy: Policy, target: Target | None, since: str | None, draft: Commit) -> Branch:
+    @cache
+    def is_squashed() -> bool:
+        # A commit on the target itself will be pushed straight there.
+        return policy.settings.squashes and target is not None and current_branch(git) != target.name
+
+    return Branch(git, target, since, draft.parents, draft, signers=policy.settings.signers, is_squashed=is_squashed)

@@ -1,24 +1,54 @@
-"""What is different about an agent's one edit: other files may yet change, and old faults must be mendable."""
+"""An agent's one edit, as a kind of submission."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.gate.submissions import EarlierState, Entries, Submission, any_leaf, with_entries
 from socratic_gate.language.functions.registry import selects_changed_files
-from socratic_gate.language.terms import Comparison, Name
+from socratic_gate.language.terms import Name
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.doctypes.checks import Check
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import Reads, file_facts
+from socratic_gate.structs import replace
 
 _TEXT = Reads(fields=True, content=True) | file_facts("size")
 
 
-def about_other_files(root: Result) -> set[Hashable]:
+class AgentEdit(Submission, kw_only=True):
+    """One write by an agent. Other files may yet change, and a file with old faults must stay mendable."""
+
+    checks_untouched: bool = False
+    # The same files as they are before it.
+    unedited: Change
+
+    def unnarrowed(self) -> Submission:
+        return self
+
+    def with_files(self, entries: Entries) -> Submission:
+        unedited = with_entries(self.unedited, {path: self.unedited.head.file(path) for path in entries})
+        return replace(self, whole=with_entries(self.whole, entries), unedited=unedited)
+
+    def may_yet_change(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
+        if rule.each == "branch":
+            return super().may_yet_change(rule, result)
+        elsewhere = _about_other_files(result)
+        return lambda leaf: leaf.key in elsewhere
+
+    def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
+        if before := _before_the_edit(rule, scope, self.unedited):
+            # If this edit is the first to touch the file, a rule that objects to touching it has a new fault.
+            is_first = before.own_file is not None and before.file.status == "unchanged"
+            yield EarlierState(before, "existing", _is_in_the_text if is_first else any_leaf, is_loose=True)
+        yield from super().before_changed(rule, scope)
+
+
+def _about_other_files(root: Result) -> set[Hashable]:
     """The keys of the leaves that writing some other file could still alter."""
     keys: set[Hashable] = set()
     waiting = [root]
@@ -40,7 +70,7 @@ def about_other_files(root: Result) -> set[Hashable]:
     return keys
 
 
-def before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:
+def _before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:
     """The same subject as the working tree has it now; None if there it is no subject at all."""
     if scope.own_file is None:
         return Scope(scope.shared, unedited, commit=scope.own_commit) if unedited.deltas else None
@@ -55,14 +85,6 @@ def before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:
     return Scope(scope.shared, unedited, File.unchanged(unedited.library, path, entry, type))
 
 
-def is_in_the_text(leaf: Result) -> bool:
+def _is_in_the_text(leaf: Result) -> bool:
     """Whether editing the file could alter the leaf."""
     return leaf.node.reads.overlaps(_TEXT)
-
-
-def is_gradual(leaf: Result) -> bool:
-    """Whether a fault is mended a little at a time, so that its values change while it lasts."""
-    node = leaf.node
-    if isinstance(node, Leaf):
-        return isinstance(node.term, Comparison) and node.term.sign in ("<", "<=", ">", ">=")
-    return isinstance(node, Check) and node.is_gradual

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from socratic_gate.evidence.changes import Change
-from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.faults import Failure, Faults, fault, total
 from socratic_gate.gate.findings.builder import finding_for
 from socratic_gate.gate.findings.causes import Reason, reasons_for
-from socratic_gate.gate.one_edit import about_other_files, before_the_edit, is_gradual, is_in_the_text
 from socratic_gate.gate.results import Finding
-from socratic_gate.gate.subjects.dependents import breaking_deltas, deltas_read
-from socratic_gate.gate.submissions import Submission, Untouched
+from socratic_gate.gate.subjects.dependents import breaking_deltas
+from socratic_gate.gate.submissions import EarlierState, Submission, Untouched, is_in_content
+from socratic_gate.language.terms import Comparison
+from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.repair import repairs
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.doctypes.checks import Check
@@ -27,8 +25,6 @@ from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 
-# What a branch rule reads that a later commit can still alter, beside other files.
-_CHANGE_SET = Reads(change=True, commit=True)
 # What a forge rewrites when it makes commits of a pull request.
 _REMADE = Reads(commit=True, message=True, beyond_subject=True, signature=True, attestation=True)
 
@@ -42,8 +38,11 @@ class _Entry(NamedTuple):
 
 
 class Outcomes:
-    def __init__(self, policy: Policy, submission: Submission, failures: list[Failure] | None) -> None:
+    def __init__(
+        self, policy: Policy, submission: Submission, failures: list[Failure] | None, explains: Collection[str]
+    ) -> None:
         self._failures = failures
+        self._explains = explains
         self.policy = policy
         self.submission = submission
         self._entries: list[_Entry] = []
@@ -54,6 +53,7 @@ class Outcomes:
         self._failed: dict[tuple[str, str | None], File | None] = {}
         self._left_to_pull_request: set[str] = set()
         # The subject in hand, and the faults of each of its earlier states that no item has yet been excused by.
+        # None stands for every fault.
         self._subject: tuple[str, object] = "", None
         self._unclaimed: dict[Hashable, Faults | None] = {}
         # Which entry reports each failure of a command that ran for many files.
@@ -78,19 +78,14 @@ class Outcomes:
             return "pass"
         settled = [reason for reason in reasons if not self._is_yet_to_come(reason.leaf)]
         is_changed = untouched is None or untouched.is_earlier_work
+        earlier = self.submission.before_changed(rule, scope) if settled and is_changed else ()
         if self._may_yet_pass(rule, result):
             outcome = "deferred"
-        elif self._was_there_before_the_edit(rule, scope, reasons):
-            outcome = "existing"
-        elif scope.own_file and is_changed and settled and all(reason.is_in_content for reason in settled):
+        elif old := self._was_so_before(rule, settled, earlier):
             # An old fault beside a leaf that is still pending may yet turn out to be the only one.
-            is_final = len(settled) == len(reasons) or trigger.is_last
-            if any(self._had_it(rule, earlier, settled) for earlier in self._on_merged_branches(rule, scope)):
-                if is_final:
-                    return "pass"
-                outcome = "deferred"
-            elif rule.allows_existing and self._existed(rule, scope, settled):
-                outcome = "existing" if is_final else "deferred"
+            outcome = old if len(settled) == len(reasons) or trigger.is_last else "deferred"
+        if outcome == "pass":
+            return outcome
         # Each problem that a command reported is a finding of its own, and can be waived alone.
         parts = [[reason] for reason in reasons if reason.reported_in] if outcome == "fail" else []
         rest = [reason for reason in reasons if not (parts and reason.reported_in)]
@@ -120,11 +115,9 @@ class Outcomes:
             outcome = excuse.outcome or outcome
             if excuse.warning:
                 self._warnings.add(excuse.warning)
-        if outcome == "existing" and self.submission.is_replay:
-            return outcome
         if outcome in ("fail", "unknown") and not scope.own_commit:
             self._failed[rule.id, scope.own_file.path if scope.own_file else None] = scope.own_file
-        if self.submission.is_trial:
+        if outcome not in self._explains:
             self._keep_failure(rule, scope, outcome, reasons, None)
             return outcome
         broken_by = (
@@ -183,93 +176,42 @@ class Outcomes:
         return [entry.finding for entry in kept]
 
     def _may_yet_pass(self, rule: Rule, result: Result) -> bool:
-        return not self.submission.trigger.is_last and _may_pass(rule, result, self._pending(rule, result))
+        if self.submission.trigger.is_last:
+            return False
+        may_change = self.submission.may_yet_change(rule, result)
+        return _may_pass(rule, result, lambda leaf: _awaits(leaf) or may_change(leaf))
 
     def _is_yet_to_come(self, leaf: Result) -> bool:
         trigger = self.submission.trigger
         return _is_lacking(trigger.lacks, leaf) if trigger.is_last else _awaits(leaf)
 
-    def _pending(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
-        """Tells the leaves whose evidence is not all there yet."""
-        if rule.each == "branch" and self.submission.trigger.is_open:
-            return lambda leaf: _awaits(leaf) or leaf.node.reads.other_files or leaf.node.reads.overlaps(_CHANGE_SET)
-        if self.submission.unedited:
-            elsewhere = about_other_files(result)
-            return lambda leaf: _awaits(leaf) or leaf.key in elsewhere
-        return _awaits
-
-    def _was_there_before_the_edit(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
-        unedited, rule = self.submission.unedited, rule.whole or rule
-        before = before_the_edit(rule, scope, unedited) if unedited else None
-        if before is None or (result := rule.tree.evaluate(before)).sure is True:
-            return False
-        is_untouched = before.own_file is not None and before.file.status == "unchanged"
-        if is_untouched and not all(is_in_the_text(reason.leaf) for reason in reasons):
-            # The rule objects to touching the file at all, and this edit is what touches it.
-            return False
-        earlier = reasons_for(rule, result)
-        # Whatever a broken header hid was already there.
-        hidden = all(reason.about and not reason.about[1] and reason.is_in_content for reason in earlier)
-        unclaimed = self._unclaimed.setdefault("the edit", _faults(earlier, loosely=True))
-        return hidden or _claim(_faults(reasons, loosely=True), unclaimed)
-
-    def _had_it(self, rule: Rule, earlier: Scope, reasons: list[Reason]) -> bool:
-        """Whether the rule failed there too, for at least these reasons and with the same values."""
-        head, rule = earlier.change.head, rule.whole or rule
-        state = head.tree, id(head.overlay) if head.overlay else None, earlier.file.delta
-        if state not in self._unclaimed:
-            result = rule.tree.evaluate(earlier)
-            self._unclaimed[state] = None if rule.is_met_by(result) else _faults(reasons_for(rule, result))
-        return _claim(_faults(reasons), self._unclaimed[state])
-
-    def _existed(self, rule: Rule, scope: Scope, reasons: list[Reason]) -> bool:
-        change, delta = scope.change, scope.file.delta
-        if self.submission.is_all_files:
-            since = self.submission.debts_since
-            if since is None:
-                return True
-            type = self.policy.types.get(rule.each)
-            change, delta = since, since.deltas_by_path(type).get(delta.path, delta)
-            if delta.old == delta.new and delta.old_path == delta.path and not deltas_read(rule.reads, since):
-                return True
-        if not (delta.new and delta.old):
-            return False
-        earlier = _as_it_stood(scope, change.base, delta.old_path, delta.old, scope.file.document_type)
-        return self._had_it(rule, earlier, reasons)
-
     def _is_no_news(self, rule: Rule, scope: Scope, reasons: list[Reason], untouched: Untouched) -> bool:
         """Whether an untouched file's failure is one that this change does not answer for, or is reported already."""
-        submission, path = self.submission, scope.file.path
-        if untouched.is_earlier_work:
-            return any(self._had_it(rule, each, reasons) for each in self._in_parents(rule, scope))
-        states = [submission.last_step.base, *(parent.head for parent in submission.merged)]
-        # A file that an earlier commit of the branch touched must pass outright once the branch is judged whole.
-        base = submission.whole.base
-        if submission.step and (rule.allows_existing or base.file(path) == scope.file.delta.new):
-            states.append(base)
-        type = untouched.type_before or scope.file.document_type
-        earlier = (_as_it_stood(scope, state, path, entry, type) for state in states if (entry := state.file(path)))
-        is_reported = self._failed.get((rule.id, path), scope.file) is not scope.file
-        return is_reported or any(self._had_it(rule, each, reasons) for each in earlier)
+        if not untouched.is_earlier_work and self._failed.get((rule.id, scope.file.path), scope.file) is not scope.file:
+            return True
+        return bool(self._was_so_before(rule, reasons, self.submission.before_untouched(rule, scope, untouched)))
 
-    def _in_parents(self, rule: Rule, scope: Scope) -> Iterator[Scope]:
-        """What an earlier commit did to a file, as each parent had it; or the file, in a parent that left it alone."""
-        path, new = scope.file.path, scope.file.delta.new
-        for parent in self.submission.by_parents:
-            entry = parent.head.file(path)
-            if entry == new:
-                yield Scope(scope.shared, parent, scope.file)
-            elif entry and not rule.needs_a_change:
-                yield _as_it_stood(scope, parent.head, path, entry, scope.file.document_type)
+    def _was_so_before(self, rule: Rule, reasons: list[Reason], states: Iterable[EarlierState]) -> str | None:
+        """The outcome that the first of these states gives, in which the rule had all these faults too."""
+        for state in states:
+            if all(state.answers_for(reason.leaf) for reason in reasons) and self._had(state, rule, reasons):
+                return state.outcome
+        return None
 
-    def _on_merged_branches(self, rule: Rule, scope: Scope) -> Iterator[Scope]:
-        """The same subject as each parent of a merge had it."""
-        path, merged = scope.file.path, self.submission.merged
-        type = self.policy.types.get(rule.each)
-        for parent in merged:
-            for file in parent.documents(type) if type else parent.files:
-                if file.path == path:
-                    yield Scope(scope.shared, parent, file)
+    def _had(self, state: EarlierState, rule: Rule, reasons: list[Reason]) -> bool:
+        scope, rule = state.scope, rule.whole or rule
+        if scope is None:
+            return True
+        head = scope.change.head
+        key = None if state.is_loose else (head.tree, id(head.overlay) if head.overlay else None, scope.file.delta)
+        if key not in self._unclaimed:
+            result = rule.tree.evaluate(scope)
+            old = [] if rule.is_met_by(result) else reasons_for(rule, result)
+            # Whatever a broken header hid was already there.
+            hides_all = state.is_loose and old and all(_is_broken_file(reason) for reason in old)
+            self._unclaimed[key] = None if hides_all else _faults(old, state.is_loose)
+        unclaimed = self._unclaimed[key]
+        return unclaimed is None or _claim(_faults(reasons, state.is_loose), unclaimed)
 
     def _add_entry(self, finding: Finding, reasons: list[Reason], scope: Scope, is_unknown: bool) -> None:
         commit, path = scope.own_commit, scope.own_file.path if scope.own_file else None
@@ -310,19 +252,25 @@ def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> 
     return bool(repairs(result, limit=8, can_change=is_open, trusting=not rule.blocks))
 
 
-def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str, entry: Entry, type: DocumentType | None) -> Scope:
-    library = scope.shared.library
-    change = Change(library, snapshot, snapshot, [], as_landed=scope.change.as_landed)
-    return Scope(scope.shared, change, File.unchanged(library, path, entry, type))
+def _is_broken_file(reason: Reason) -> bool:
+    return reason.about is not None and not reason.about[1] and is_in_content(reason.leaf)
 
 
-def _claim(faults: Faults, unclaimed: Faults | None) -> bool:
+def _claim(faults: Faults, unclaimed: Faults) -> bool:
     """Take some faults from the old ones, if all are there. One old fault excuses one item, and not two."""
-    if unclaimed is None or any(count > unclaimed[each] for each, count in faults.items()):
+    if not unclaimed or any(count > unclaimed[each] for each, count in faults.items()):
         return False
     unclaimed.subtract(faults)
     return True
 
 
 def _faults(reasons: list[Reason], loosely: bool = False) -> Faults:
-    return total(fault(each.leaf, None) if loosely and is_gradual(each.leaf) else each.faults for each in reasons)
+    return total(fault(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.faults for each in reasons)
+
+
+def _is_gradual(leaf: Result) -> bool:
+    """Whether a fault is mended a little at a time, so that its values change while it lasts."""
+    node = leaf.node
+    if isinstance(node, Leaf):
+        return isinstance(node.term, Comparison) and node.term.sign in ("<", "<=", ">", ">=")
+    return isinstance(node, Check) and node.is_gradual

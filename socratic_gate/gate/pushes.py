@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.branches import USUAL_DEFAULTS, Branches, Target, list_refs, short_name
@@ -12,10 +13,10 @@ from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.check import GateRun, Options, against_each, range_run
-from socratic_gate.gate.policy_choice import POLICY_PATHSPECS, NoPolicy, Policies
-from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies
+from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, combined
+from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
 from socratic_gate.gate.targets import Targets, find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
@@ -107,7 +108,9 @@ class ServerBranches(Branches):
 
 def check_pushes(git: Git, pushes: Sequence[Push], remote: str | None, options: Options) -> Report:
     """`remote` is None on the receiving side. Raises NoPolicy if no ref has one."""
-    objects, reports, lacking = Objects(git), {}, None
+    objects = Objects(git)
+    sources, reports, lacking = options.sources(objects), {}, None
+    branches: dict[Policies, Branches]
     if remote is None:
         refs = list_refs(git, ["refs/heads"])
         tips = {short_name(ref): oid for ref, (oid, link) in refs.items() if not link}
@@ -116,21 +119,24 @@ def check_pushes(git: Git, pushes: Sequence[Push], remote: str | None, options: 
             Push(git, link, push.old, push.new) if (link := refs.get(push.name, ("", ""))[1]) else push
             for push in pushes
         ]
-        branches: Branches = ServerBranches(options.policies(objects), tips)
+        branches = {policies: ServerBranches(policies, tips) for policies in sources}
     else:
-        branches = RemoteBranches(git, remote, pushes)
+        branches = dict.fromkeys(sources, RemoteBranches(git, remote, pushes))
+
+    def runs_for(push: Push, policies: Policies) -> list[LayerRun]:
+        return push_runs(policies, push, branches[policies], options, Trigger("push", push, is_open=True))
+
     for push in pushes:
         try:
-            reports[push.name] = push_run(
-                objects, push, branches, options, Trigger("push", push, is_open=True)
-            ).report()
+            reports[push.name] = Run.of("push", sources, options, partial(runs_for, push)).report()
         except NoPolicy as none:
             if none.was_removed(git):
                 raise
             lacking = none
     whole = combined("push", list(reports.values()))
-    if isinstance(branches, ServerBranches) and not whole.blocked:
-        branches.refuse_a_new_default(pushes)
+    for each in branches.values():
+        if isinstance(each, ServerBranches) and not whole.blocked:
+            each.refuse_a_new_default(pushes)
     if lacking and not reports:
         raise lacking
     if whole.blocked and len(pushes) > 1:
@@ -138,8 +144,18 @@ def check_pushes(git: Git, pushes: Sequence[Push], remote: str | None, options: 
     return whole
 
 
-def push_run(objects: Objects, push: Push, branches: Branches, options: Options, trigger: Trigger) -> GateRun:
-    git, policies = objects.git, options.policies(objects)
+def push_runs(policies: Policies, push: Push, branches: Branches, options: Options, trigger: Trigger) -> list[LayerRun]:
+    """A floor has none for a ref that holds no commit, in a repository with no target."""
+    try:
+        return [_push_run(policies, push, branches, options, trigger)]
+    except NoPolicy:
+        if policies.floor:
+            return []
+        raise
+
+
+def _push_run(policies: Policies, push: Push, branches: Branches, options: Options, trigger: Trigger) -> LayerRun:
+    git, objects = policies.git, policies.objects
     tip = push.new and resolve(git, push.new)
     if push.new and not tip and git.ask("cat-file", "-e", push.new, no=(1, 128)) is None:
         raise GateError(f"git does not have the pushed object {push.new[:12]}")
@@ -156,7 +172,7 @@ def push_run(objects: Objects, push: Push, branches: Branches, options: Options,
     if is_made and push.branch and not targets.named(push.branch):
         targets = targets.older_than(push.branch)
 
-    def against(target: Target | None, replaces: bool = False) -> GateRun:
+    def against(target: Target | None, replaces: bool = False) -> LayerRun:
         end = brought or (target.oid if target else push.old_commit)
         if end is None:
             raise NoPolicy()
@@ -174,7 +190,7 @@ def push_run(objects: Objects, push: Push, branches: Branches, options: Options,
             target_name=push.branch if is_direct and not targets.existing else None,
             has_commits=bool(brought),
         )
-        return range_run(span, options)
+        return range_run(policies, span, options)
 
     if own := targets.named(push.branch):
         # Another remote's copy is not what this push replaces.
@@ -185,7 +201,7 @@ def push_run(objects: Objects, push: Push, branches: Branches, options: Options,
         # With no target at all, a branch answers to what it held before, as a commit then does to HEAD.
         return against(Target(push.branch, push.old_commit), replaces=True)
     # When the repository gained a policy of its own has no bearing on a floor.
-    return against(_before_the_policy(git, brought) if brought and not options.floor else None, replaces=True)
+    return against(_before_the_policy(git, brought) if brought and not policies.floor else None, replaces=True)
 
 
 def _before_the_policy(git: Git, tip: str) -> Target | None:

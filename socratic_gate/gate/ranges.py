@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Target, list_refs, refuse_ambiguous, short_name
+from socratic_gate.evidence.git.branches import Branches, Target, list_refs, refuse_ambiguous, short_name
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import diff_trees
 from socratic_gate.evidence.git.history import Branch, base_tree, commit_named, merge_bases, resolve
@@ -15,10 +15,14 @@ from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.submissions import Submission
+from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.runs import LayerRun, Options, edits_policy
+from socratic_gate.gate.submissions import StoredCommits, Submission
+from socratic_gate.gate.targets import find_targets
 from socratic_gate.language.values import either
 from socratic_gate.policy.model import Policy
-from socratic_gate.structs import Struct
+from socratic_gate.policy.sources import StoredSource
+from socratic_gate.structs import Struct, replace
 
 
 class Range(Struct, kw_only=True):
@@ -85,12 +89,12 @@ class Range(Struct, kw_only=True):
         elif self.trigger.push and self.trigger.push.branch is None:
             # A tag is no branch.
             kinds = policy.kinds - {"branch"}
-        return Submission(
+        return StoredCommits(
             self.trigger,
             branch,
             Change(library, base, head, diff_trees(git, [(before, after)])[0]),
             kinds=kinds,
-            title=self._title(branch) if is_squashed else None,
+            squashed=self._title(branch) if is_squashed else None,
             notes=[self._conflict_note(conflicts)] if conflicts else [],
         )
 
@@ -153,6 +157,49 @@ class Range(Struct, kw_only=True):
         # The title is by whoever began the branch, even if a bot has since added a commit.
         title.identities = {role: branch.stored[0].identities[role] for role in ("author", "committer")}
         return title
+
+
+def among_targets(policies: Policies, span: Range, branches: Branches) -> Range:
+    """If the range starts at a target, the default branch and the other targets have a bearing on it."""
+    if span.target is None:
+        return span
+    try:
+        targets = find_targets(branches, policies, lambda: None)
+    except GateError:
+        # Without them, more commits are checked and nothing is lost, so long as the target has its own policy.
+        if policies.of_target(span.target.oid):
+            return span
+        raise
+    if targets.default is None or not targets.includes(span.target.name):
+        return span
+    # A later tip of the range's own target may already hold the change, and its policy.
+    default = None if targets.default.name == span.target.name else targets.default.oid
+    return replace(span, default=default, settled=targets.settled(but=span.target.name))
+
+
+def range_run(policies: Policies, span: Range, options: Options) -> LayerRun:
+    target = span.target.oid if span.target else None
+    layer = policies.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci")
+    run = LayerRun(span.objects, layer, span.submission, options)
+    whole = run.submission.whole
+    if not policies.given and edits_policy(whole, run.policy):
+        landed = StoredSource(whole.head, span.tip, f"commit {span.tip[:10]}")
+        if landed.paths:
+            # A policy that does not load must not reach the target, where it would judge everyone.
+            _refuse_shadowing(run.policy, policies.load(landed), whole)
+        else:
+            run.notes.append("this change removes the policy: once it lands, nothing is checked")
+    return run
+
+
+def _refuse_shadowing(was: Policy, now: Policy, change: Change) -> None:
+    """A named file is looked for at the root first, where it need not be guarded as the policy's folder is."""
+    for delta in change.deltas:
+        if delta.path in was.data_files and was.data_files[delta.path] is None and now.data_files.get(delta.path):
+            for hidden in was.data_files.keys() - now.data_files.keys():
+                if hidden.endswith(f"/{delta.path}") and change.head.file(hidden):
+                    message = f"{delta.path} would take the place of {hidden}, which the policy uses"
+                    raise GateError(message, f"edit {hidden} instead, or delete it in the same change")
 
 
 def _refuse_edited_merges(branch: Branch) -> None:

@@ -177,7 +177,7 @@ class Report:
     def trace_hash(self) -> str:
         """The same for the same policy, change and evidence, on any machine."""
         findings = [(each.fingerprint, each.outcome, each.commit, each.line) for each in self.findings]
-        return digest([self.policy_hash, self._change, findings, self.counts])
+        return digest([self.policy_hash, self._change, findings, self.counts, *(each["hash"] for each in self.floors)])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -194,17 +194,22 @@ class Report:
 
 
 def combined(gate: str, reports: Sequence[Report]) -> Report:
-    """One report for several changes, such as the refs of a push. What they share is said once."""
+    """One report for several layers, or several changes such as the refs of a push. What they share is said once."""
     if len(reports) == 1:
         return reports[0]
-    findings = {
-        (each.fingerprint, each.outcome, each.blocking, each.commit, each.subject): each
-        for report in reports
-        for each in report.findings
-    }
-    source, hash = (reports[0].policy_source, reports[0].policy_hash) if reports else ("", "")
+    findings: list[Finding] = []
+    said: set[object] = set()
+    for report in reports:
+        findings += [each for each in report.findings if _identity(each) not in said]
+        said.update(map(_identity, report.findings))
+    own = next((report for report in reports if report.policy_source), Report(gate))
     passes = sum(report.counts["pass"] for report in reports)
-    whole = Report(gate, source, hash, list(findings.values()), passes, [report.trace_hash for report in reports])
+    whole = Report(gate, own.policy_source, own.policy_hash, findings, passes, [each.trace_hash for each in reports])
     whole.notes = list(dict.fromkeys(note for report in reports for note in report.notes))
+    whole.floors = list({floor["name"]: floor for report in reports for floor in report.floors}.values())
     whole.fix_command = max((report.fix_command for report in reports), key=len, default="")
     return whole
+
+
+def _identity(each: Finding) -> object:
+    return each.fingerprint, each.outcome, each.blocking, each.commit, each.subject, each.line, each.column

@@ -1,35 +1,32 @@
-"""What is put before each gate, in the one form that rules are run on."""
+"""What is put before a gate. Each kind says which subjects it has, and how things stood before it."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Collection, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from socratic_gate.errors import GateError
 from socratic_gate.evidence.changes import AllFiles, Change, against_base
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.git.branches import Target
-from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
-from socratic_gate.evidence.git.diffs import Delta, diff_index, diff_trees, expect_staged, overlay, touched_paths
-from socratic_gate.evidence.git.history import (
-    Branch,
-    base_tree,
-    current_branch,
-    follow_renames,
-    is_ancestor,
-    merged_tree,
-)
-from socratic_gate.evidence.git.objects import Objects, Snapshot, folders_of
-from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.commits import Commit, tree_of
+from socratic_gate.evidence.git.diffs import Delta, diff_trees
+from socratic_gate.evidence.git.history import Branch, base_tree, follow_renames
+from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of
 from socratic_gate.evidence.scope import Scope, Trigger
 from socratic_gate.evidence.tools import Tool
-from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.structs import Struct, lazy
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import Rule
+from socratic_gate.reads import Reads
+from socratic_gate.structs import Struct, lazy, replace
 
 COMMIT = Trigger("commit", is_open=True)
+# What a branch rule reads that a later commit can still alter, beside other files.
+_CHANGE_SET = Reads(change=True, commit=True)
+
+# Other content for some files, or None to delete one.
+Entries = Mapping[str, Entry | None]
 
 
 class Untouched(Struct):
@@ -48,183 +45,297 @@ class Subject(NamedTuple):
     untouched: Untouched | None = None
 
 
+def is_in_content(leaf: Result) -> bool:
+    """Only a fault in the files themselves can be an old one. A failure to read them never is."""
+    if leaf.node.reads.outside:
+        return False
+    if isinstance(leaf.evidence, Unknown):
+        return leaf.evidence.kind in ("absent", "invalid")
+    return leaf.certified
+
+
+def any_leaf(leaf: Result) -> bool:
+    return True
+
+
+class EarlierState(Struct):
+    """A subject as it was before the change. A fault that it had then is not the change's doing."""
+
+    # None if nothing that the rule reads has changed since.
+    scope: Scope | None
+    # What such a fault comes to: "existing", or "pass" where it is not even reported.
+    outcome: str
+    # The leaves whose faults it can answer for.
+    answers_for: Callable[[Result], bool]
+    # Whether a fault is still the same one while it is being mended, and its values change.
+    is_loose: bool = False
+
+
 class Submission(Struct):
+    """One change to a target. The kinds below add what each gate knows of it."""
+
     trigger: Trigger
     branch: Branch
     # The net change to the target.
     whole: Change
-    # The part of it that file rules judge here, if not all.
-    part: Change | None = None
-    # The last step alone, where more commits may follow.
-    step: Change | None = None
-    # What the commit being made answers for, where that is not all of `change`.
-    own: Sequence[Delta] | None = None
-    # Whether it is one edit by an agent, and if more may follow: the same files as they are before it.
-    is_one_edit: bool = False
-    unedited: Change | None = None
-    tools: Sequence[Tool] = ()
-    # The kinds of subject that it has, if not all.
-    kinds: Collection[str] | None = None
-    # Whether this is history being replayed, where only what would have failed needs explaining.
-    is_replay: bool = False
-    # Whether edits are being tried, where no failure needs explaining.
-    is_trial: bool = False
-    # Whether to go without the files that the change may have broken from afar.
-    skips_untouched: bool = False
-    # Whether files are judged as they stand, with no change in question.
-    is_all_files: bool = False
-    # For that case: the change since the state whose faults are the old ones. Without it, all are.
-    since_then: Callable[[], Change] | None = None
-    # For that case too: the work in hand, which an edit to any of the files would become a part of.
-    as_change: Callable[[], Submission] | None = None
-    # Under `merge: squash`, the pull request's title, as the message that will land.
-    title: Commit | None = None
     # What the report should say about how the change was worked out.
     notes: Sequence[str] = ()
     # The files and folders that file rules are narrowed to, if any. The root is "".
     only: frozenset[str] = frozenset()
+    # Whether the files that the change may have broken from afar are checked too.
+    checks_untouched: bool = True
+
+    @property
+    def change(self) -> Change:
+        """The part of the whole that file rules judge here."""
+        return self.whole
+
+    @property
+    def last_step(self) -> Change:
+        """What the latest commit does, where more may follow."""
+        return self.whole
+
+    @property
+    def of_draft(self) -> Change:
+        """The files of the commit being made, worked out as they will be once it is stored."""
+        return self.change
+
+    @property
+    def commits(self) -> Sequence[Commit]:
+        return [self.branch.draft] if self.branch.draft else self.branch.unsettled
+
+    @property
+    def title(self) -> Commit | None:
+        """Under `merge: squash`, the pull request's title, as the message that will land."""
+        return None
+
+    def has_subjects_for(self, rule: Rule) -> bool:
+        return True
 
     def selects(self, delta: Delta) -> bool:
         paths = (delta.path, delta.old_path)
         return not self.only or any(not self.only.isdisjoint(("", path, *folders_of(path))) for path in paths)
 
+    def unnarrowed(self) -> Submission:
+        """With every file that an edit could break."""
+        return replace(self, only=frozenset(), checks_untouched=True)
+
+    def with_files(self, entries: Entries) -> Submission:
+        """The same, had these files other content."""
+        return replace(self, whole=with_entries(self.whole, entries))
+
+    def may_yet_change(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
+        """Tells the leaves that further work on the change could give another value."""
+        is_open = rule.each == "branch" and self.trigger.is_open
+        return lambda leaf: is_open and (leaf.node.reads.other_files or leaf.node.reads.overlaps(_CHANGE_SET))
+
+    def before_untouched(self, rule: Rule, scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
+        """The earlier states of a file that the change leaves alone."""
+        return _in_each(self._snapshots_before(rule, scope), scope, untouched)
+
+    def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
+        return [self.whole.base]
+
+    def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
+        """The earlier states of a subject that the change answers for."""
+        if rule.allows_existing and scope.own_file:
+            yield from _old_version(scope, scope.change, scope.file.delta)
+
+
+class StoredCommits(Submission, kw_only=True):
+    """Commits that are pushed, or wait to be merged."""
+
+    # The kinds of subject that it has, if not all.
+    kinds: Collection[str] | None = None
+    squashed: Commit | None = None
+
+    @property
+    def title(self) -> Commit | None:
+        return self.squashed
+
+    def has_subjects_for(self, rule: Rule) -> bool:
+        return self.kinds is None or rule.each in self.kinds
+
+
+class NextCommit(Submission, kw_only=True):
+    """The commit that is about to be made, after any that the branch has already."""
+
+    # The part of the whole that it touches, and what it does to its first parent. Each is None if that is the whole.
+    touched: Change | None = None
+    step: Change | None = None
+    # What it answers for, where that is not all that it touches: a merge does not answer for what it brings.
+    own_deltas: Sequence[Delta] | None = None
+
     @property
     def change(self) -> Change:
-        return self.part or self.whole
+        return self.touched or self.whole
 
     @property
     def last_step(self) -> Change:
         return self.step or self.whole
 
     @property
-    def commits(self) -> Sequence[Commit]:
-        return [self.branch.draft] if self.branch.draft else self.branch.unsettled
-
-    @lazy
-    def debts_since(self) -> Change | None:
-        return self.since_then() if self.since_then else None
-
-    @lazy
     def of_draft(self) -> Change:
-        """The files of the commit being made, worked out as they will be once it is stored."""
+        return self._against_target
+
+    @lazy
+    def _against_target(self) -> Change:
         whole, draft = self.whole, self.branch.draft
-        if self.own is None or draft is None:
+        if self.own_deltas is None or draft is None:
             return self.change
         origins: dict[str, str] = {}
         # The branch's history can matter only if some file has left its place.
         if any(delta.new is None or delta.path != delta.old_path for delta in whole.deltas):
-            step = (self.step or whole).deltas
-            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), step)
-        return against_base(whole.library, whole.base, whole.head, self.own, origins)
+            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), self.last_step.deltas)
+        return against_base(whole.library, whole.base, whole.head, self.own_deltas, origins)
+
+    @property
+    def is_merge(self) -> bool:
+        return self.branch.draft is not None and self.branch.draft.is_merge
 
     @lazy
-    def merged(self) -> list[Change]:
-        """For a merge being made: what each parent had already done to the target."""
-        return self.by_parents if self.branch.draft and self.branch.draft.is_merge else []
-
-    @lazy
-    def by_parents(self) -> list[Change]:
-        """What each parent of the commit being made had already done to the target."""
-        draft, library = self.branch.draft, self.whole.library
-        if draft is None:
-            return []
-        git, since = library.objects.git, self.branch.since
-        pairs = [(base_tree(git, since, [parent]), tree_of(git, parent)) for parent in draft.parents]
+    def _by_parents(self) -> list[Change]:
+        """What each parent had already done to the target."""
+        library, since = self.whole.library, self.branch.since
+        git, parents = library.objects.git, self.branch.draft.parents if self.branch.draft else ()
+        pairs = [(base_tree(git, since, [parent]), tree_of(git, parent)) for parent in parents]
         return [
             Change(library, Snapshot(library.objects, base), Snapshot(library.objects, head), deltas)
             for (base, head), deltas in zip(pairs, diff_trees(git, pairs), strict=True)
         ]
 
-
-class Index:
-    """The commit that git would make of the index."""
-
-    def __init__(self, objects: Objects, message: str | None, amends: bool = False) -> None:
-        self.objects = objects
-        self.git = git = objects.git
-        if not git.has_worktree:
-            raise GateError("there is no working tree here", "check commits with --range A..B")
-        expect_staged(git)
-        self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
-        if self.head is None and git.line("symbolic-ref", "--quiet", "HEAD") is None:
-            raise GateError("HEAD names no commit and no branch", "the repository is damaged")
-        self.head_tree = tree_of(git, self.head)
-        self.staged = diff_index(git, "HEAD^{tree}" if self.head else git.empty_tree)
-        self.snapshot = Snapshot(objects, self.head_tree, overlay(self.staged))
-        self.parents = [self.head, *self._merging()] if self.head else []
-        self.message = message
-        self.amends = amends
-
-    def _merging(self) -> list[str]:
-        try:
-            with open(os.path.join(self.git.git_dir, "MERGE_HEAD"), encoding="ascii") as stream:
-                return stream.read().split()
-        except FileNotFoundError:
-            # A clean merge runs its first hook before writing that file.
-            named = sorted(
-                name.removeprefix("GITHEAD_").lower() for name in self.git.env if name.startswith("GITHEAD_")
-            )
-            # The variables outlive the merge, in any commit that a post-merge hook makes.
-            return [oid for oid in named if self.git.ask("merge-base", "--is-ancestor", oid, "HEAD") is None]
-        except (OSError, ValueError) as problem:
-            raise GateError(f"cannot read MERGE_HEAD: {problem}") from problem
-
-    def submission(
-        self, library: Library, policy: Policy, target: Target | None, trigger: Trigger = COMMIT
-    ) -> Submission:
-        git, parents, parent_tree, step = self.git, self.parents, self.head_tree, self.staged
-        # An amend takes HEAD's place, unless HEAD has landed: then it can only be undone by a forced push.
-        if (
-            self.amends
-            and self.head
-            and not (target and not target.is_local and is_ancestor(git, self.head, target.oid))
-        ):
-            parents = list(read_commits(git, [self.head])[0].parents)
-            parent_tree = tree_of(git, parents[0] if parents else None)
-            step = diff_index(git, parent_tree)
-        since = target.oid if target else parents[0] if parents else None
-        before = Snapshot(self.objects, parent_tree if [since] == parents else base_tree(git, since, parents))
-        net = step if before.tree == parent_tree else diff_index(git, before.tree)
-        own = diff_index(git, merged_tree(git, parents, since)) if len(parents) > 1 else step
-        touched = touched_paths(own)
-        if len(parents) > 1:
-            # What both sides edited may break a rule that neither side did.
-            sides = (step, *(diff_index(git, tree_of(git, parent)) for parent in parents[1:]))
-            touched |= set.intersection(*({delta.path for delta in side if delta.new} for side in sides))
-        if net is not step and any(delta.new is None or delta.path != delta.old_path for delta in own):
-            # A file that the branch has renamed is known to the target by its first path.
-            earlier = diff_trees(git, [(before.tree, parent_tree)])[0]
-            touched |= {delta.old_path for delta in earlier if delta.path in touched}
-        return Submission(
-            trigger,
-            local_branch(git, policy, target, since, Commit(git, parents, self.message)),
-            Change(library, before, self.snapshot, net),
-            part=Change(library, before, self.snapshot, net, touched),
-            step=None if net is step else Change(library, Snapshot(self.objects, parent_tree), self.snapshot, step),
-            own=None if own is net else own,
+    def with_files(self, entries: Entries) -> Submission:
+        head, own = self.whole.head.with_entries(entries), self.own_deltas
+        return replace(
+            self,
+            whole=with_entries(self.whole, entries, head),
+            touched=self.touched and with_entries(self.touched, entries, head),
+            step=self.step and with_entries(self.step, entries, head),
+            own_deltas=None if own is None else _deltas_with(own, entries, self.whole.head),
         )
 
-    def all_files(
-        self, library: Library, policy: Policy, target: Target | None, since: str | None = None
-    ) -> Submission:
-        """A fault is an old one if `since` has it. By default that is the target, or else HEAD."""
-        branch = Branch(self.git, target, None, [], Commit(self.git, self.parents, self.message))
+    def before_untouched(self, rule: Rule, scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
+        if not untouched.is_earlier_work:
+            yield from super().before_untouched(rule, scope, untouched)
+            return
+        # What the earlier commit did to the file, as each parent had it; or the file, in a parent that left it alone.
+        path, new = scope.file.path, scope.file.delta.new
+        for parent in self._by_parents:
+            entry = parent.head.file(path)
+            if entry == new:
+                yield EarlierState(Scope(scope.shared, parent, scope.file), "pass", any_leaf)
+            elif entry and not rule.needs_a_change:
+                yield EarlierState(_as_it_stood(scope, parent.head, path, scope.file.document_type), "pass", any_leaf)
 
-        def since_then() -> Change:
-            tree = tree_of(self.git, since or (target.oid if target else self.head))
-            return Change(library, Snapshot(self.objects, tree), self.snapshot, diff_index(self.git, tree))
+    def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
+        snapshots = [self.last_step.base, *(parent.head for parent in (self._by_parents if self.is_merge else ()))]
+        # A file that an earlier commit of the branch touched must pass outright once the branch is judged whole.
+        if self.step and (rule.allows_existing or self.whole.base.file(scope.file.path) == scope.file.delta.new):
+            snapshots.append(self.whole.base)
+        return snapshots
 
-        whole = AllFiles(library, self.snapshot)
-        as_change = partial(self.submission, library, policy, target)
-        return Submission(
-            Trigger("commit"), branch, whole, is_all_files=True, since_then=since_then, as_change=as_change
+    def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
+        """A merge does not answer for a fault that one of its parents had."""
+        type = self.whole.library.types.get(rule.each)
+        for parent in self._by_parents if self.is_merge and scope.own_file else ():
+            for file in parent.documents(type) if type else parent.files:
+                if file.path == scope.file.path:
+                    yield EarlierState(Scope(scope.shared, parent, file), "pass", is_in_content)
+        yield from super().before_changed(rule, scope)
+
+
+class ToolCall(Submission, kw_only=True):
+    """A shell line that an agent is about to run."""
+
+    tools: Sequence[Tool]
+
+
+class StandingFiles(Submission, kw_only=True):
+    """Files as they stand, with no change in question."""
+
+    checks_untouched: bool = False
+    # Gives the change since the state whose faults are the old ones. Without it, all are.
+    since_old_faults: Callable[[], Change | None] | None = None
+    # Gives the work in hand, which an edit to any of the files would become a part of.
+    work_in_hand: Callable[[], Submission] | None = None
+
+    def has_subjects_for(self, rule: Rule) -> bool:
+        return rule.each not in ("commit", "branch") and not rule.needs_a_change
+
+    def unnarrowed(self) -> Submission:
+        return replace(self, only=frozenset())
+
+    def with_files(self, entries: Entries) -> Submission:
+        head = self.whole.head.with_entries(entries)
+        whole: Change = AllFiles(self.whole.library, head)
+        if not isinstance(self.whole, AllFiles):
+            paths = sorted({*entries, *(delta.path for delta in self.whole.deltas)})
+            whole = unchanged_files(whole.library, head, paths)
+        return replace(
+            self, whole=whole, since_old_faults=lambda: self._since and with_entries(self._since, entries, head)
         )
 
+    @lazy
+    def _since(self) -> Change | None:
+        return self.since_old_faults() if self.since_old_faults else None
 
-def local_branch(git: Git, policy: Policy, target: Target | None, since: str | None, draft: Commit) -> Branch:
-    @cache
-    def is_squashed() -> bool:
-        # A commit on the target itself will be pushed straight there.
-        return policy.settings.squashes and target is not None and current_branch(git) != target.name
+    def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
+        if not (rule.allows_existing and scope.own_file):
+            return
+        from socratic_gate.gate.subjects.dependents import deltas_read
 
-    return Branch(git, target, since, draft.parents, draft, signers=policy.settings.signers, is_squashed=is_squashed)
+        since, delta = self._since, scope.file.delta
+        if since:
+            delta = since.deltas_by_path(since.library.types.get(rule.each)).get(delta.path, delta)
+            if delta.old != delta.new or delta.old_path != delta.path or deltas_read(rule.reads, since):
+                yield from _old_version(scope, since, delta)
+                return
+        yield EarlierState(None, "existing", is_in_content)
+
+
+def unchanged_files(library: Library, snapshot: Snapshot, paths: Iterable[str]) -> Change:
+    deltas = [Delta(path, snapshot.file(path), path, snapshot.file(path)) for path in paths]
+    return Change(library, snapshot, snapshot, deltas)
+
+
+def _old_version(scope: Scope, change: Change, delta: Delta) -> Iterator[EarlierState]:
+    if delta.new and delta.old:
+        old = _as_it_stood(scope, change.base, delta.old_path, scope.file.document_type, delta.old)
+        yield EarlierState(old, "existing", is_in_content)
+
+
+def _in_each(snapshots: Iterable[Snapshot], scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
+    path, type = scope.file.path, untouched.type_before or scope.file.document_type
+    for snapshot in snapshots:
+        if snapshot.file(path):
+            yield EarlierState(_as_it_stood(scope, snapshot, path, type), "pass", any_leaf)
+
+
+def _as_it_stood(
+    scope: Scope, snapshot: Snapshot, path: str, type: DocumentType | None, entry: Entry | None = None
+) -> Scope:
+    library, entry = scope.shared.library, entry or snapshot.file(path)
+    change = Change(library, snapshot, snapshot, [], as_landed=scope.change.as_landed)
+    return Scope(scope.shared, change, File(library, Delta(path, entry, path, entry), type))
+
+
+def with_entries(change: Change, entries: Entries, head: Snapshot | None = None) -> Change:
+    touched = None if change.touched is None else {*change.touched, *entries}
+    deltas = _deltas_with(change.deltas, entries, change.base)
+    return Change(
+        change.library, change.base, head or change.head.with_entries(entries), deltas, touched, change.as_landed
+    )
+
+
+def _deltas_with(deltas: Sequence[Delta], entries: Entries, base: Snapshot) -> list[Delta]:
+    listed = {delta.path for delta in deltas}
+    kept = [delta._replace(new=entries[delta.path]) if delta.path in entries else delta for delta in deltas]
+    added = [Delta(path, entry, path, base.file(path)) for path, entry in entries.items() if path not in listed]
+    return sorted(
+        (
+            delta
+            for delta in (*kept, *added)
+            if delta.path not in entries or (delta.path, delta.new) != (delta.old_path, delta.old)
+        ),
+        key=lambda delta: delta.path,
+    )

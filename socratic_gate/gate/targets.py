@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from socratic_gate.evidence.git.branches import Branches, Target, is_glob, short_name
 from socratic_gate.evidence.git.history import current_branch
 from socratic_gate.evidence.git.repository import Git, to_text
-from socratic_gate.gate.policy_choice import Policies
+from socratic_gate.gate.layers import Policies
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.globs import compile_globs

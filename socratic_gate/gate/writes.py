@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from socratic_gate.errors import GateError, PolicyError
@@ -16,14 +16,15 @@ from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.evidence.git.worktree import Listing, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.evidence.tools import Tool
-from socratic_gate.gate.check import GateRun, Options, SubmitTo, local_run
-from socratic_gate.gate.policy_choice import Choice
+from socratic_gate.evidence.tools import tools_in
+from socratic_gate.gate.check import StagedFiles, SubmitTo, local_branch, local_run
+from socratic_gate.gate.layers import Layer, Policies, from_each, in_one_view, loaded_layers
+from socratic_gate.gate.one_edit import AgentEdit
 from socratic_gate.gate.results import Report, combined
-from socratic_gate.gate.submissions import Index, Submission, local_branch
+from socratic_gate.gate.runs import LayerRun, Options, Run
+from socratic_gate.gate.submissions import Submission, ToolCall
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS
-from socratic_gate.structs import replace
 
 _WRITE = Trigger("write", is_open=True)
 # Stands for content that nobody knows. Rules find it unreadable.
@@ -38,86 +39,92 @@ class WriteGate:
         self.options = options
         self.objects = objects or Objects(git)
         self.objects.unstored.clear()
-        self.policies = options.policies(self.objects)
+        self.sources = options.sources(self.objects)
         self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
-        # Why the policy that should judge does not load, once that has been tried.
-        self.broken: PolicyError | None = None
-        self._choice: Choice | None = None
+        self._layers: dict[Policies, Layer] = {}
 
-    def choice(self) -> Choice:
-        if self._choice is None:
-            try:
-                self._choice = self.policies.for_agent(self.head)
-            except PolicyError as problem:
-                self.broken = problem
-                raise
-            self.broken = self._choice.broken
-        return self._choice
+    def layer_of(self, policies: Policies) -> Layer:
+        if policies not in self._layers:
+            self._layers[policies] = policies.for_agent(self.head)
+        return self._layers[policies]
 
     def policy(self) -> Policy:
-        return self.choice().policy
+        """The rules of every layer, to be named or described."""
+        return in_one_view(loaded_layers(self.sources, self.layer_of))
 
     def check_write(self, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None) -> Report:
         """`files` gives each path's new content, or None to delete it. `renames` gives new paths their old ones."""
-        try:
-            self.choice()
-        except PolicyError:
-            if not self._mends_policy(files):
-                raise
-        if self.broken and self._mends_policy(files):
-            report = Report("write")
-            report.notes = [f"the policy does not load ({self.broken.summary}), so an edit to it is allowed"]
-            return report
-        policy = self.policy()
+        broken = self._mended_by(files)
         # What git ignores is never committed, so only rules written for this gate have a say in it.
         ignored = self._never_committed(list(files))
-        for_agents = [rule for rule in policy.rules if rule.reads.gate]
         reports = []
-        for paths, rules in ((files.keys() - ignored, policy.rules), (ignored, for_agents)):
-            if paths:
-                edits = {path: files[path] for path in sorted(paths)}
-                reports.append(self.gate_run(edits, renames or {}).report(rules))
-        return combined("write", reports)
+        for paths in filter(None, (files.keys() - ignored, ignored)):
+            edits = {path: files[path] for path in sorted(paths)}
+            submit = partial(self.submission, files=edits, renames=renames or {})
+            run = self.run(submit, lambda policies: None if broken and not policies.floor else self.layer_of(policies))
+            reports.append(run.report([rule for rule in run.policy.rules if rule.reads.gate or paths is not ignored]))
+        report = combined("write", reports)
+        if broken:
+            report.notes.append(f"the policy does not load ({broken.summary}), so an edit to it is allowed")
+        return report
+
+    def _mended_by(self, paths: Iterable[str]) -> PolicyError | None:
+        """Why the repository's policy does not load, if these are its own files."""
+        try:
+            broken = self.layer_of(self.sources[-1]).broken
+        except PolicyError as problem:
+            broken = problem
+        except GateError:
+            # The run will meet it again, and say so.
+            return None
+        is_mend = broken and all(path.partition("/")[0] in FOLDERS or path == broken.path for path in paths)
+        return broken if is_mend else None
 
     def governs(self, path: str) -> bool:
         """Whether what is written to this file could be refused."""
         if self.check_write({path: _UNSEEN}).blocked:
             return True
         # A document that is broken already would hide the answer, as an old fault.
-        types = self._choice.policy.types.values() if self._choice else ()
+        types = (type for layer in self._layers.values() for type in layer.policy.types.values())
         return any(type.globs.match(path) for type in types) and not self._never_committed([path])
 
-    def _mends_policy(self, paths: Iterable[str]) -> bool:
-        broken = self.broken
-        return broken is not None and all(path.partition("/")[0] in FOLDERS or path == broken.path for path in paths)
-
-    def check_tools(self, tools: Sequence[Tool]) -> Report:
-        policy = self.policy()
-        if "tool" not in policy.kinds:
-            return Report("write", policy.origin.name, policy.hash)
+    def check_tools(self, line: str) -> Report:
+        def with_tool_rules(policies: Policies) -> Layer | None:
+            try:
+                layer = self.layer_of(policies)
+            except PolicyError:
+                # No version of it loads. Some agents read files only through the shell, and need it for the repair.
+                return None
+            return layer if "tool" in layer.policy.kinds else None
 
         def submit(library: Library, policy: Policy, target: Target | None) -> Submission:
-            return replace(self.submission(library, policy, target, {}, {}), tools=tools, kinds={"tool"})
+            nothing = self.submission(library, policy, target, {}, {})
+            return ToolCall(nothing.trigger, nothing.branch, nothing.whole, tools=tools_in(line))
 
-        return self.run(submit).report()
+        run = self.run(submit, with_tool_rules)
+        return run.report([rule for rule in run.policy.rules if rule.each == "tool"])
 
     def check_worktree(self, is_not_the_agents: Callable[[Delta], bool]) -> Report:
         """Catches what was written through the shell."""
-        policy = self.policy()
+        # Staging the working tree is slow, and of no use if no policy loads.
+        from_each(self.sources, lambda policies: [self.layer_of(policies)])
         with worktree_staged(self.git, untracked=True):
-            index = Index(self.objects, None)
+            index = StagedFiles(self.objects, None)
             if paths := [delta.path for delta in index.staged if is_not_the_agents(delta)]:
                 self.git.run("reset", "--quiet", "--", *paths)
-                index = Index(self.objects, None)
+                index = StagedFiles(self.objects, None)
             if not index.staged:
-                return Report("write", policy.origin.name, policy.hash)
+                return Report("write")
             return self.run(partial(index.submission, trigger=_WRITE)).report()
 
-    def run(self, submit: SubmitTo, choice: Choice | None = None) -> GateRun:
-        return local_run(self.policies, choice or self.choice(), [self.head] if self.head else [], submit, self.options)
+    def run(self, submit: SubmitTo, choose: Callable[[Policies], Layer | None] | None = None) -> Run:
+        """`choose` gives each source's layer, or None to leave it out. By default that is the committed one."""
 
-    def gate_run(self, files: Mapping[str, bytes | None], renames: Mapping[str, str]) -> GateRun:
-        return self.run(partial(self.submission, files=files, renames=renames))
+        def run_for(policies: Policies) -> list[LayerRun]:
+            layer = (choose or self.layer_of)(policies)
+            return [local_run(policies, layer, [self.head] if self.head else [], submit, self.options)] if layer else []
+
+        return Run.of("write", self.sources, self.options, run_for)
 
     def submission(
         self,
@@ -155,7 +162,7 @@ class WriteGate:
             return Change(library, base, Worktree(objects, head_tree, entries, listing), deltas)
 
         branch = local_branch(git, policy, target, since, Commit(git, parents, None))
-        return Submission(_WRITE, branch, change(then, renames), is_one_edit=True, unedited=change(now, {}))
+        return AgentEdit(_WRITE, branch, change(then, renames), unedited=change(now, {}))
 
     def _as_stored(self, base: Snapshot, path: str, entry: Entry | None) -> Entry | None:
         """A checkout may differ from its blob in line ends or mode bits, and that is no change."""

@@ -3,7 +3,7 @@
 import pytest
 
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
 
 NOTES = """

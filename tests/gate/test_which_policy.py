@@ -7,8 +7,8 @@ from scenes import branch
 from socratic_gate.errors import PolicyError
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options
 from socratic_gate.gate.pushes import check_pushes
+from socratic_gate.gate.runs import Options
 
 STRICT = "rules: {no-logs: {each: file, forbid: 'glob(file.path, \"*.log\")'}}\n"
 LAX = "version: 1\nrules: {anything: {require: true}}\n"

@@ -18,7 +18,7 @@ from socratic_gate.evidence.git.diffs import diff_index, overlay
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.warm import warm_gate
-from socratic_gate.gate.check import Options
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.functions import changes

@@ -61,14 +61,15 @@ class Git:
         self.absent: frozenset[str] = frozenset()
         self._expected: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-object-format")
-        done = self._spawn("rev-parse", *asked, "--git-dir", "--git-common-dir", "--show-cdup")
+        folders = [["--git-dir"], ["--git-common-dir"], ["--git-path", "hooks"]]
+        done = self._spawn("rev-parse", *asked, *(word for folder in folders for word in folder), "--show-cdup")
         if done.returncode:
             raise GateError(f"cannot open a git repository at {self.top}", _complaint(done.stderr))
-        inside, shallow, self.hash_name, git_dir, common_dir, *up = os.fsdecode(done.stdout).split("\n")
+        inside, shallow, self.hash_name, git_dir, common_dir, hooks_dir, *up = os.fsdecode(done.stdout).split("\n")
         self.has_worktree = inside == "true"
         if len(up) > (2 if self.has_worktree else 1):
             # A path holds a newline, and rev-parse has no -z.
-            git_dir, common_dir = (self.line("rev-parse", option) or "" for option in ("--git-dir", "--git-common-dir"))
+            git_dir, common_dir, hooks_dir = (self.line("rev-parse", *folder) or "" for folder in folders)
             up = up[-2:]
         self.is_shallow = shallow == "true"
         self.empty_tree = _EMPTY_TREES[self.hash_name]
@@ -76,6 +77,7 @@ class Git:
         here = os.path.realpath(self.top)
         self.git_dir = os.path.normpath(os.path.join(here, git_dir))
         self.common_dir = os.path.normpath(os.path.join(here, common_dir))
+        self.hooks_dir = os.path.normpath(os.path.join(here, hooks_dir))
         self.top = os.path.normpath(os.path.join(here, up[0])) if self.has_worktree else here
 
     def __enter__(self) -> Git:

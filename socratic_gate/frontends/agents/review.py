@@ -10,16 +10,14 @@ from functools import partial
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.evidence.tools import tools_in
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.agents import calls
 from socratic_gate.frontends.agents.edits import locate, read_current, root_of
 from socratic_gate.frontends.agents.hosts import SETTINGS_FILES, Host
-from socratic_gate.gate.check import Options
-from socratic_gate.gate.policy_choice import NoPolicy
+from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.gate.results import Report
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
-from socratic_gate.options import by_every_policy
 
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
@@ -59,7 +57,7 @@ def review_call(host: Host, kind: str, arguments: calls.Arguments, folders: Sequ
         return _review_steps(steps, folders[0], options)
     line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
     for root in _roots([cwd, *folders]):
-        if refusal := _refusal(root, options, partial(_check_line, line), _COMMAND):
+        if refusal := _refusal(root, options, lambda write_gate: write_gate.check_tools(line), _COMMAND):
             return refusal
     if not calls.may_hold_patch(line):
         return ""
@@ -107,16 +105,6 @@ def _roots(folders: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, (root_of(os.path.realpath(folder)) for folder in folders))))
 
 
-def _check_line(line: str, write_gate: WriteGate) -> Report | None:
-    try:
-        if "tool" not in write_gate.policy().kinds:
-            return None
-    except PolicyError:
-        # No version of the policy loads. Some agents read files only through the shell, and need it for the repair.
-        return None
-    return write_gate.check_tools(tools_in(line))
-
-
 def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -> str:
     repositories: dict[str, _Edits] = {}
 
@@ -144,17 +132,13 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
 
 
 def _refusal(root: str, options: Options, check: Callable[[WriteGate], Report | None], opening: str) -> str:
-    def judge(chosen: Options) -> Report:
-        try:
-            return check(WriteGate(git, chosen)) or Report("write")
-        except PolicyError as problem:
-            raise GateError(f"the policy does not load: {problem}", "an edit that mends it is allowed") from None
-
     try:
         with Git(root) as git:
-            report = by_every_policy(git, options, judge)
+            report = check(WriteGate(git, options)) or Report("write")
     except NoPolicy:
         return ""
+    except PolicyError as problem:
+        raise GateError(f"the policy does not load: {problem}", "an edit that mends it is allowed") from None
     if not report.blocked:
         return ""
     from socratic_gate.frontends.agents.text import denial

@@ -9,10 +9,10 @@ from socratic_gate.errors import as_gate_error
 from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.ci.events import read_event
-from socratic_gate.frontends.ci.runs import ci_runs
-from socratic_gate.gate.check import GateRun, Options, edits_policy
-from socratic_gate.gate.policy_choice import NO_CACHE, cache_of
-from socratic_gate.gate.results import Report, combined
+from socratic_gate.frontends.ci.runs import ci_run
+from socratic_gate.gate.layers import NO_CACHE, cache_of
+from socratic_gate.gate.results import Report
+from socratic_gate.gate.runs import LayerRun, edits_policy
 from socratic_gate.policy.sources import StoredSource
 from socratic_gate.report.ci import github, markdown
 from socratic_gate.report.formats import FORMATS
@@ -55,29 +55,21 @@ def run(arguments: Namespace) -> int:
 def _check(arguments: Namespace, token: str) -> tuple[Report, str]:
     event = read_event(os.environ, token, required=arguments.range is None)
     comparison = ""
-
-    def judge(given: Options) -> Report:
-        return combined("ci", [report_of(each) for each in ci_runs(git, event, arguments.range, given)])
-
-    def report_of(gate_run: GateRun) -> Report:
-        nonlocal comparison
-        report = gate_run.report()
+    with Git() as git:
+        git.env[NO_CACHE] = "1"
+        run = ci_run(git, event, arguments.range, options.options_of(arguments))
+        report = run.report()
         try:
-            if gate_run.options.floor is None:
-                comparison += _compare_policies(gate_run, report)
+            for part in run.parts:
+                comparison += "" if part.layer.floor else _compare_policies(part, report)
         except Exception as problem:
             # The comparison is for the reviewer, and has no say in the verdict.
             cause = str(as_gate_error(problem)).partition("\n")[0]
             report.notes.append(f"the policies before and after could not be compared, so take it as weakened: {cause}")
-        return report
-
-    with Git() as git:
-        git.env[NO_CACHE] = "1"
-        report = options.by_every_policy(git, options.options_of(arguments), judge)
     return report, comparison
 
 
-def _compare_policies(gate_run: GateRun, report: Report) -> str:
+def _compare_policies(gate_run: LayerRun, report: Report) -> str:
     """If the change edits the policy or a script that it names: notes that in the report, and gives the diff."""
     if not (edits_policy(gate_run.submission.whole, gate_run.policy) or _edits_a_script(gate_run)):
         return ""
@@ -93,7 +85,7 @@ def _compare_policies(gate_run: GateRun, report: Report) -> str:
     return diff_markdown(result)
 
 
-def _edits_a_script(gate_run: GateRun) -> bool:
+def _edits_a_script(gate_run: LayerRun) -> bool:
     from socratic_gate.evidence.programs.trust import Program
 
     change = gate_run.submission.whole

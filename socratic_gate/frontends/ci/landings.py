@@ -13,8 +13,9 @@ from socratic_gate.evidence.git.fetching import Remote
 from socratic_gate.evidence.git.history import is_ancestor, resolve
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import GateRun, Options, range_run
-from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.ranges import Range, range_run
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.structs import replace
 
 
@@ -67,9 +68,11 @@ def as_proposed(span: Range, head: str | None) -> Range | None:
     return proposed if proposed and proposed.landed_tree() == tree_of(span.objects.git, span.tip) else None
 
 
-def landing_run(span: Range, proposed: Range | None, number: int | None, options: Options) -> GateRun:
+def landing_run(
+    policies: Policies, span: Range, proposed: Range | None, number: int | None, options: Options
+) -> LayerRun:
     if proposed is None:
-        return range_run(replace(span, trigger=replace(span.trigger, is_remade=True)), options)
-    run = range_run(proposed, options)
+        return range_run(policies, replace(span, trigger=replace(span.trigger, is_remade=True)), options)
+    run = range_run(policies, proposed, options)
     run.notes.append(f"the commits of pull request {number} were checked, in place of those that the forge made of it")
     return run

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.merges import Merges
@@ -17,9 +18,10 @@ from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.ci.events import Merge, Pushed
 from socratic_gate.frontends.ci.landings import as_proposed, head_of, landing_run, landings_in
-from socratic_gate.gate.check import GateRun, Options, among_targets, range_run
-from socratic_gate.gate.pushes import push_run
-from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.pushes import push_runs
+from socratic_gate.gate.ranges import Range, among_targets, range_run
+from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.targets import find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
@@ -62,9 +64,16 @@ class _FetchedBranches(Branches):
         return [*found, pushed] if pushed else found
 
 
-def ci_runs(git: Git, event: Merge | Pushed | None, given_range: str | None, options: Options) -> list[GateRun]:
+def ci_run(git: Git, event: Merge | Pushed | None, given_range: str | None, options: Options) -> Run:
+    runs_for = partial(_runs_for, Remote(git), event, given_range, options)
+    return Run.of("ci", options.sources(Objects(git)), options, runs_for)
+
+
+def _runs_for(
+    remote: Remote, event: Merge | Pushed | None, given_range: str | None, options: Options, policies: Policies
+) -> list[LayerRun]:
     """There are several where one push lands several pull requests."""
-    objects, remote = Objects(git), Remote(git)
+    git, objects = policies.git, policies.objects
     merge = event if isinstance(event, Merge) else None
     push = Push(git, event.ref, event.old, event.new, event.forced) if isinstance(event, Pushed) else None
     pr = merge.pr if merge else None
@@ -77,12 +86,12 @@ def ci_runs(git: Git, event: Merge | Pushed | None, given_range: str | None, opt
         # A job's checkout is as a rule detached, or on a branch that the job named.
         name = (merge.branch if merge else push.branch if push else None) or span.branch_name
         span = replace(span, trigger=trigger, branch_name=name)
-        return [range_run(among_targets(span, Branches(git), options), options)]
+        return [range_run(policies, among_targets(policies, span, Branches(git)), options)]
     assert event is not None, "an event is required where there is no range"
     if push and isinstance(event, Pushed):
         remote.require([push.new] if push.new else [], [push.name])
         branches = _FetchedBranches(remote, event.default_branch, push)
-        return _push_runs(objects, push, event.merges, branches, options, trigger)
+        return _push_runs(policies, push, event.merges, branches, options, trigger)
     assert merge is not None
     given = merge.base or merge.fallback or ""
     remote.require([given, merge.head], [f"refs/heads/{merge.target}", merge.ref])
@@ -91,59 +100,63 @@ def ci_runs(git: Git, event: Merge | Pushed | None, given_range: str | None, opt
         objects=objects, target=Target(merge.target, tip), tip=merge.head, branch_name=merge.branch, trigger=trigger
     )
     if not merge.runs_in_fork:
-        span = among_targets(span, _FetchedBranches(remote, merge.default_branch), options)
+        span = among_targets(policies, span, _FetchedBranches(remote, merge.default_branch))
     if merge.is_queued:
         number = merge.queued_number
         proposed = as_proposed(span, head_of(remote, f"refs/pull/{number}/head")) if number else None
-        return [landing_run(span, proposed, number, options)]
-    run = range_run(span, options)
+        return [landing_run(policies, span, proposed, number, options)]
+    run = range_run(policies, span, options)
     if note:
         run.notes.append(note)
     return [run]
 
 
 def _push_runs(
-    objects: Objects, push: Push, merges: Merges | None, branches: _FetchedBranches, options: Options, trigger: Trigger
-) -> list[GateRun]:
+    policies: Policies,
+    push: Push,
+    merges: Merges | None,
+    branches: _FetchedBranches,
+    options: Options,
+    trigger: Trigger,
+) -> list[LayerRun]:
     notes = []
     try:
-        if merges and (runs := _merged_runs(objects, push, merges, branches, options, trigger)):
+        if merges and (runs := _merged_runs(policies, push, merges, branches, options, trigger)):
             return runs
     except Unknown as unknown:
         notes.append(f"checked as a direct push, since the forge could not say if it is a merge: {unknown.reason}")
-    run = push_run(objects, push, branches, options, trigger)
-    run.notes += notes
-    return [run]
+    runs = push_runs(policies, push, branches, options, trigger)
+    for run in runs:
+        run.notes += notes
+    return runs
 
 
 def _merged_runs(
-    objects: Objects, push: Push, merges: Merges, branches: _FetchedBranches, options: Options, trigger: Trigger
-) -> list[GateRun]:
+    policies: Policies, push: Push, merges: Merges, branches: _FetchedBranches, options: Options, trigger: Trigger
+) -> list[LayerRun]:
     """A run for each pull request, if the push is nothing but the forge's merging of them into a target."""
     if not (push.branch and push.old and push.new) or push.is_force:
         return []
-    if not find_targets(branches, options.policies(objects), lambda: None).includes(push.branch):
+    if not find_targets(branches, policies, lambda: None).includes(push.branch):
         return []
     # The target's name is not the one that the work was done under.
     trigger, runs = replace(trigger, lacks=trigger.lacks | Reads(branch_name=True)), []
-    for landing in landings_in(objects.git, push, merges):
+    for landing in landings_in(policies.git, push, merges):
         target = Target(push.branch, landing.before)
         span = Range(
-            objects=objects,
+            objects=policies.objects,
             target=target,
             tip=landing.after,
             branch_name=None,
             trigger=trigger,
             is_direct=landing.is_merge,
         )
-        span, head = (
-            among_targets(span, branches, options),
-            head_of(branches.remote, landing.pull.ref, landing.pull.head),
-        )
+        span = among_targets(policies, span, branches)
+        head = head_of(branches.remote, landing.pull.ref, landing.pull.head)
         proposed = as_proposed(span, head)
         if head and proposed is None:
             return []
-        runs.append(landing_run(span, proposed, landing.pull.number, options))
+        runs.append(landing_run(policies, span, proposed, landing.pull.number, options))
     return runs
 
 

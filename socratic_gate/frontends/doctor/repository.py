@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from socratic_gate.errors import GateError
+from socratic_gate.errors import GateError, summary_of
 from socratic_gate.evidence.git.branches import Branches
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
@@ -16,8 +16,8 @@ from socratic_gate.frontends.doctor.agents import examine_agents
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
 from socratic_gate.frontends.doctor.hooks import examine_hook
 from socratic_gate.frontends.git_hooks import installer, managers
-from socratic_gate.gate.floors.judging import open_floors, summary_of
-from socratic_gate.gate.policy_choice import NoPolicy, Policies, stored_source, working_policy
+from socratic_gate.gate.floors import open_floors
+from socratic_gate.gate.layers import NoPolicy, Policies, installed_floors, stored_source, working_policy
 from socratic_gate.gate.targets import find_targets
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource
@@ -41,7 +41,7 @@ def examine(git: Git) -> Iterator[Diagnosis]:
     yield _git_version(git)
     yield from (examine_hook(git, stage) for stage in installer.stages_for(git))
     policy, diagnosis = _policy(git)
-    floors = installer.installed_floors(git)
+    floors = installed_floors(git)
     if floors and policy is None and not _has_a_policy(git):
         diagnosis = Diagnosis("policy", "ok", "the repository has none of its own")
     yield diagnosis

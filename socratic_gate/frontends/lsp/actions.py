@@ -10,7 +10,9 @@ from socratic_gate.frontends.lsp import diagnostics
 from socratic_gate.frontends.lsp.repository import Repository
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.gate.results import Edit, Finding
+from socratic_gate.options import offer_edits
 from socratic_gate.report.lines import visible
+from socratic_gate.structs import replace
 
 
 def quick_fixes(repository: Repository, path: str, lines: range, with_versions: bool) -> list[types.CodeAction]:
@@ -23,10 +25,12 @@ def quick_fixes(repository: Repository, path: str, lines: range, with_versions: 
         return [each for each in found if each.range.start.line in lines]
 
     # Some editors ask whenever the cursor moves, and trying edits costs more than finding faults.
-    if repository.policy is None or not any(map(on_the_lines, repository.findings(path))):
+    if not any(map(on_the_lines, repository.findings(path))):
         return []
     with repository.gate() as gate:
-        findings = gate.findings_with_edits(repository.policy, repository.contents, path)
+        findings = gate.findings_with_edits(
+            repository.policy, repository.contents, path, replace(gate.options, add_edits=offer_edits)
+        )
     return [
         types.CodeAction(
             title=without_surrogates(visible(fix.edit_label)),

@@ -16,7 +16,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.lsp import diagnostics
 from socratic_gate.frontends.lsp.repository import Repository
 from socratic_gate.frontends.lsp.text import MARKER, Cursor, without_surrogates
-from socratic_gate.gate.check import GateRun
+from socratic_gate.gate.runs import LayerRun
 from socratic_gate.policy.doctypes.lifecycle import state_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
@@ -51,7 +51,8 @@ def complete(repository: Repository, path: str, cursor: Cursor) -> types.Complet
         contents = {**repository.contents, path: cursor.typing(MARKER.join(slot.surround)).encode()}
         with repository.gate() as gate:
             for run in gate.runs(policy, contents, [path]):
-                values = _next_states(run, slot.type, path) if is_state else _ids(run, slot, path)
+                own = run.parts[-1]
+                values = _next_states(own, slot.type, path) if is_state else _ids(own, slot, path)
     where = cursor.around(len(slot.left), len(slot.right))
     items = [
         types.CompletionItem(
@@ -100,7 +101,7 @@ def _item_around(field: Field, text: str, cursor: Cursor) -> tuple[str, str]:
     return left if cursor.before.endswith(left) else "", right if cursor.after.startswith(right) else ""
 
 
-def _next_states(run: GateRun, type: DocumentType, path: str) -> dict[str, str]:
+def _next_states(run: LayerRun, type: DocumentType, path: str) -> dict[str, str]:
     """Where the lifecycle lets the document go from the target's state, or from the one that the branch has reached."""
     lifecycle, whole = type.lifecycle, run.submission.whole
     assert lifecycle is not None
@@ -117,7 +118,7 @@ def _next_states(run: GateRun, type: DocumentType, path: str) -> dict[str, str]:
     return {**states, was: "as it was"} if was else states
 
 
-def _ids(run: GateRun, slot: _Slot, path: str) -> dict[str, str]:
+def _ids(run: LayerRun, slot: _Slot, path: str) -> dict[str, str]:
     """The first ids that hold what has been typed, each with its document's title or path."""
     whole, type = run.submission.whole, run.policy.types[slot.field.refers_to]
     assert type.id is not None

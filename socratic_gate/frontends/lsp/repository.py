@@ -19,7 +19,7 @@ from socratic_gate.frontends.lsp.edited_policy import EditedPolicy
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.buffers import OPTIONS, BufferGate
-from socratic_gate.gate.policy_choice import NoPolicy
+from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.gate.results import Finding
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS
@@ -64,7 +64,7 @@ class Repository:
         if self.policy is None:
             with self.gate() as gate:
                 try:
-                    self.policy = gate.policy()
+                    self.policy = gate.layer_of(gate.sources[-1]).policy
                 except (NoPolicy, PolicyError):
                     self.policy = None
 
@@ -81,8 +81,6 @@ class Repository:
             self._gate, self._listing = gate, gate.listing
 
     def findings(self, path: str) -> list[Finding]:
-        if self.policy is None:
-            return []
         if self._findings is None:
             with self.gate() as gate:
                 self._findings = list(filter(diagnostics.is_shown, gate.findings(self.policy, self.contents)))

@@ -11,7 +11,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.sources import Canon, CanonSource
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.mcp.workspace import Workspace
-from socratic_gate.gate.policy_choice import NoPolicy
+from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.tools.eval_tree import standalone as native_trees
 
 Data = dict[str, object]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from copy import copy
+from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,9 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import locate, root_of
 from socratic_gate.frontends.mcp.brief import brief_report
 from socratic_gate.frontends.warm import warm_gate
-from socratic_gate.gate.check import MODES, Options
+from socratic_gate.gate.check import MODES
 from socratic_gate.gate.results import Report
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
 
 if TYPE_CHECKING:
@@ -79,7 +81,9 @@ class Workspace:
     def canon(self) -> Iterator[Canon]:
         with (
             self.write_gate() as write_gate,
-            closing(write_gate.gate_run({}, {}).shared) as shared,
+            closing(
+                write_gate.run(partial(write_gate.submission, files={}, renames={})).loaded_parts[-1].shared
+            ) as shared,
         ):
             yield shared.outside.canon
 

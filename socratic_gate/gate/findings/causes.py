@@ -50,15 +50,6 @@ class Reason(NamedTuple):
     def about(self) -> tuple[str, str] | None:
         return self.leaf.evidence.about if isinstance(self.leaf.evidence, Unknown) else None
 
-    @property
-    def is_in_content(self) -> bool:
-        """Only a fault in the files themselves can be an old one. A failure to read them never is."""
-        if self.leaf.node.reads.outside:
-            return False
-        if isinstance(self.leaf.evidence, Unknown):
-            return self.leaf.evidence.kind in ("absent", "invalid")
-        return self.leaf.certified
-
 
 def reasons_for(rule: Rule, result: Result) -> list[Reason]:
     blames = diagnose(result)

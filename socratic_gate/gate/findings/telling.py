@@ -7,6 +7,7 @@ from collections import Counter
 
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.findings.causes import Reason
+from socratic_gate.gate.submissions import is_in_content
 from socratic_gate.language.words.phrases import Clarity
 
 _LONGEST_HEADLINE = 160
@@ -56,7 +57,7 @@ def worth_telling(
             if is_authors and isinstance(unknown := reason.leaf.evidence, Unknown) and unknown.kind == "pending":
                 return False
             # Beside a plain failure, a value that is missing is most often that same failure.
-            return is_unknown or not reason.is_in_content
+            return is_unknown or not is_in_content(reason.leaf)
         if is_authors and (reason.clarity > Clarity.PLAIN or id(reason.choice) in spoilt):
             return False
         # Once the author has said what is wrong and what to do, a test read back with its value is only the rule again.

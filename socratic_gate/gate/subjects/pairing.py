@@ -9,23 +9,22 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.submissions import Subject, Submission, Untouched
+from socratic_gate.gate.submissions import NextCommit, Subject, Submission, ToolCall, Untouched
 from socratic_gate.policy.model import Policy, Rule
 
 
 def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule]) -> Iterator[Subject]:
     by_kind: dict[str, list[Rule]] = {}
     for rule in rules:
-        has_subjects = submission.kinds is None or rule.each in submission.kinds
-        if has_subjects and not (submission.is_all_files and rule.needs_a_change):
+        if submission.has_subjects_for(rule):
             by_kind.setdefault(rule.each, []).append(rule)
-    if "commit" in by_kind and not submission.is_all_files:
+    if "commit" in by_kind:
         yield from _commits(shared, submission, by_kind["commit"])
-    if "branch" in by_kind and not submission.is_all_files:
+    if "branch" in by_kind:
         yield Subject(Scope(shared, submission.whole), by_kind["branch"])
     if "push" in by_kind and submission.trigger.push:
         yield Subject(Scope(shared, submission.whole), by_kind["push"])
-    for tool in submission.tools if "tool" in by_kind else ():
+    for tool in submission.tools if isinstance(submission, ToolCall) and "tool" in by_kind else ():
         yield Subject(Scope(shared, submission.change, tool=tool), by_kind["tool"])
     for kind in ("file", *policy.types):
         others = []
@@ -47,10 +46,11 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
     yield from _files(shared, submission.change, files, chosen)
     if in_history := [rule for rule in chosen if rule.in_history]:
         yield from _earlier_versions(shared, submission, type, files, in_history)
-    may_break_others = not submission.is_all_files and not submission.is_one_edit and not submission.skips_untouched
-    if may_break_others and submission.step:
+    if not submission.checks_untouched:
+        return
+    if isinstance(submission, NextCommit) and submission.step:
         yield from _earlier_work(shared, submission, submission.step, type, chosen)
-    if may_break_others and (any(rule.can_break_untouched for rule in chosen) or (type and type.schema)):
+    if any(rule.can_break_untouched for rule in chosen) or (type and type.schema):
         from socratic_gate.gate.subjects.untouched import untouched_subjects
 
         untouched = untouched_subjects(policy, shared, submission, chosen, files)

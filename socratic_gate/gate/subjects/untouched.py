@@ -13,7 +13,7 @@ from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.subjects.dependents import at_risk
 from socratic_gate.gate.subjects.result_index import files_at, subjects_in
-from socratic_gate.gate.submissions import Subject, Submission, Untouched
+from socratic_gate.gate.submissions import NextCommit, Subject, Submission, Untouched
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.sources import StoredSource
@@ -29,7 +29,7 @@ def untouched_subjects(
     changed = touched_paths(step.deltas)
     if linked := [rule for rule in rules if rule.can_break_untouched]:
         found = at_risk(policy, shared, step, linked)
-        if submission.merged:
+        if isinstance(submission, NextCommit) and submission.is_merge:
             # The index knows what files asked on our side. Those that the other side brings may ask something else.
             found |= {delta.path: linked for delta in step.deltas if delta.new}
         for file in touched:

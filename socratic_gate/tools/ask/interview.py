@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NotRequired, TypedDict
 
 from socratic_gate.errors import GateError, nearest
-from socratic_gate.gate.check import GateRun
+from socratic_gate.gate.runs import Run
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions.registry import FUNCTIONS
 from socratic_gate.language.terms import Call, walk
@@ -53,8 +53,7 @@ def read_answer(text: str) -> bool | None:
 class _Verdict:
     """Whether the change passes, as a function of its open leaves."""
 
-    def __init__(self, gate_run: GateRun) -> None:
-        self.shared = gate_run.shared
+    def __init__(self, gate_run: Run) -> None:
         self.diagram = Diagram()
         self.questions: dict[Hashable, Attestation] = {}
         self.others: dict[Hashable, dict[str, object]] = {}
@@ -95,9 +94,9 @@ class _Verdict:
             return None
         key, truths = key.lower(), []
         for value in (True, False):
-            self.shared.answers[key] = value
+            leaf.scope.shared.answers[key] = value
             truths.append(leaf.node.evaluate(leaf.scope).sure)
-        del self.shared.answers[key]
+        del leaf.scope.shared.answers[key]
         if None in truths:
             return None
         asked = Attestation(
@@ -113,7 +112,7 @@ def _fixed(truth: Truth) -> tuple[int, int]:
 
 
 def ask(
-    gate_run: GateRun,
+    gate_run: Run,
     given: Mapping[str, bool | None],
     put: Callable[[Attestation], bool | None] = lambda question: None,
     most: int | None = None,
@@ -143,7 +142,8 @@ def ask(
     except TooLarge as problem:
         raise GateError(str(problem)) from None
     remaining = [verdict.others.get(name) or _unanswered(questions[name]) for name in diagram.support(left)]
-    gate_run.shared.answers.update(answers)
+    for part in gate_run.parts:
+        part.shared.answers.update(answers)
     # An attestation that is still open will block at commit-msg, though it is only deferred now.
     passes = left == TRUE and not gate_run.report().blocked
     return {

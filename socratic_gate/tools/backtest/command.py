@@ -4,10 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
-from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.floors.loading import load_floors
-from socratic_gate.gate.policy_choice import NoPolicy, cache_of, working_policy
+from socratic_gate.gate.layers import NoPolicy, from_each, sources_of
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
 from socratic_gate.report.progress import ProgressBar
@@ -25,20 +24,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    broken = None
     with Git() as git, ProgressBar() as progress:
-        policies = [floor.policy_in(git) for floor in load_floors(arguments.with_policy, cache_of(git))]
-        try:
-            policies.append(working_policy(git, arguments.policy))
-        except GateError as problem:
-            if not policies:
-                raise
-            broken = None if isinstance(problem, NoPolicy) else problem
+        sources = sources_of(Objects(git), arguments.policy, arguments.with_policy, may_be_tracked=True)
+        policies, broken = from_each(sources, lambda source: [source.of_worktree().policy])
         result = together([backtest(git, policy, arguments.span, progress) for policy in policies])
     if arguments.format == "json":
         write_json(result.to_dict(), sys.stdout)
     else:
         show(backtest_lines(result), sys.stdout)
-    if broken:
+    if broken and not isinstance(broken, NoPolicy):
         raise broken
     return 0

@@ -22,12 +22,12 @@ from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice, cache_of
+from socratic_gate.gate.layers import Layer, cache_of
 from socratic_gate.gate.ranges import Range
 from socratic_gate.gate.results import Finding
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.workers import spread
-from socratic_gate.gate.submissions import Submission
+from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.policy.model import Policy, Rule
 
 _BATCH = 500
@@ -35,6 +35,8 @@ _READ_AHEAD = 25
 _TRIAL = 8
 _STRETCH = 100
 _RECENT = 200
+# History is full of old faults, and none of them would have blocked.
+WORTH_EXPLAINING = ("fail", "unknown", "deferred")
 
 
 class Backtest(NamedTuple):
@@ -122,7 +124,7 @@ def _submission(commit: Commit, change: Change, library: Library, policy: Policy
         branch = Branch(git, Target("its parent", since), since, tips, signers=signers, target_name=policy.main_target)
     else:
         branch = _OneCommitBranch(git, commit, list(change.deltas), policy, change.base.tree)
-    return Submission(Trigger("push"), branch, change, is_replay=True)
+    return StoredCommits(Trigger("push"), branch, change)
 
 
 def _time_of(commit: Commit) -> datetime | None:
@@ -157,12 +159,12 @@ def _changes(library: Library, oids: list[str]) -> Iterator[tuple[Commit, Change
             yield commit, Change(library, Snapshot(objects, before), Snapshot(objects, after), steps[number])
 
 
-def replay(library: Library, policy: Policy, oids: list[str]) -> Iterator[tuple[Commit, Change, GateRun]]:
+def replay(library: Library, policy: Policy, oids: list[str]) -> Iterator[tuple[Commit, Change, LayerRun]]:
     """Each of these commits as a change to its first parent, ready to be judged."""
     objects = library.objects
     for commit, change in _changes(library, oids):
         options = Options(now=_time_of(commit), open_outside=_OutsideInHistory)
-        yield commit, change, GateRun(objects, Choice(policy), partial(_submission, commit, change), options, library)
+        yield commit, change, LayerRun(objects, Layer(policy), partial(_submission, commit, change), options, library)
 
 
 def rules_in_history(policy: Policy) -> list[Rule]:
@@ -179,7 +181,7 @@ class _Replayed(NamedTuple):
 def _replayed(library: Library, policy: Policy, rules: list[Rule], oids: list[str]) -> dict[str, _Replayed]:
     replayed = {}
     for commit, _, run in replay(library, policy, oids):
-        found = run.verdict(rules).findings
+        found = run.verdict(rules, explains=WORTH_EXPLAINING).findings
         failed = (finding for finding in found if finding.outcome in ("fail", "unknown"))
         replayed[commit.sha] = _Replayed(
             any(finding.blocking for finding in found),

@@ -17,10 +17,10 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun, Options, local_run
-from socratic_gate.gate.policy_choice import Choice, Policies
+from socratic_gate.gate.check import StagedFiles, local_run
+from socratic_gate.gate.layers import Layer, Policies
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.selection import path_in_repository
-from socratic_gate.gate.submissions import Index
 from socratic_gate.language.context import Context
 from socratic_gate.language.evaluation import Getter, compile_term
 from socratic_gate.language.parser import Expression
@@ -42,11 +42,11 @@ def evaluate_expression(git: Git, text: str, message: str | None, options: Optio
         if options.paths and git.has_worktree:
             stack.enter_context(worktree_staged(git, untracked=True))
         objects = Objects(git)
-        index, policies = Index(objects, message), Policies(objects, options.policy)
+        index, policies = StagedFiles(objects, message), Policies(objects, options.policy)
         source = FolderSource(git.top, options.policy)
         policy = policies.of_worktree().policy if source.paths or options.policy is not None else Policy()
         term, policy = _compiled(text, "file" if options.paths else "commit", source, policy)
-        run = local_run(policies, Choice(policy), index.parents, index.submission, options)
+        run = local_run(policies, Layer(policy), index.parents, index.submission, options)
         stack.enter_context(closing(run.shared))
         get = compile_term(term)
         return [_row(get, scope) for scope in _scopes(run, options.paths)]
@@ -72,7 +72,7 @@ def _compiled(text: str, each: str, source: Source, policy: Policy) -> tuple[Ter
     return term, replace(policy, settings=replace(settings, trees={**settings.trees, **trees}))
 
 
-def _scopes(run: GateRun, paths: Sequence[str]) -> Iterator[Scope]:
+def _scopes(run: LayerRun, paths: Sequence[str]) -> Iterator[Scope]:
     submission, shared = run.submission, run.shared
     if not paths:
         yield Scope(shared, submission.of_draft, commit=submission.branch.draft)

@@ -12,7 +12,7 @@ from socratic_gate.errors import GateError, TextError, nearest
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.clock import Moment
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.policy_choice import working_policy
+from socratic_gate.gate.layers import working_policy
 from socratic_gate.gate.subjects.selection import path_in_repository
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.sources import FolderSource

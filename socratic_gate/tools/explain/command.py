@@ -6,14 +6,13 @@ from argparse import ArgumentParser, Namespace
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.policy_choice import working_policy
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show
 from socratic_gate.tools.explain.briefing import guide
 from socratic_gate.tools.explain.html import page
 from socratic_gate.tools.explain.mermaid import diagram
 from socratic_gate.tools.explain.text import explanation_lines
-from socratic_gate.tools.explain.topics import explain, explain_whole
+from socratic_gate.tools.explain.topics import explain, explain_whole, working_rules
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,7 +31,7 @@ def run(arguments: Namespace) -> int:
         if arguments.format == "agents":
             if not is_whole:
                 raise GateError("--format agents describes the whole policy", "give it no topic, change or message")
-            sys.stdout.write(guide(working_policy(git, given.policy)))
+            sys.stdout.write(guide(working_rules(git, given)))
             return 0
         if arguments.format == "html" and is_whole:
             data = explain_whole(git, given)

@@ -12,8 +12,8 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun
 from socratic_gate.gate.findings.causes import facts_of
+from socratic_gate.gate.runs import LayerRun, Run
 from socratic_gate.gate.subjects.renames import by_path_alone
 from socratic_gate.language.functions.registry import selects_changed_files
 from socratic_gate.language.terms import Call, Constant, Name, Term, constant_texts, walk
@@ -140,7 +140,7 @@ def evaluated(result: Result) -> ExplainedNode:
     )
 
 
-def explain_change(gate_run: GateRun, only: Rule | None = None) -> Data:
+def explain_change(gate_run: Run, only: Rule | None = None) -> Data:
     rules, skipped = [], set()
 
     def observe(rule: Rule, result: Result, outcome: str) -> None:
@@ -159,8 +159,14 @@ def explain_change(gate_run: GateRun, only: Rule | None = None) -> Data:
     return {"kind": "change", "verdict": report.verdict, "rules": rules, "not_applying": sorted(skipped)}
 
 
-def explain_path(gate_run: GateRun, path: str) -> Data:
-    """`gate_run` is for the working tree. The path need not exist yet."""
+def explain_path(run: Run, path: str) -> Data:
+    """`run` is for the working tree. The path need not exist yet."""
+    by_layer = [_path_in_layer(part, path) for part in run.loaded_parts]
+    typed = [data for data in by_layer if data["type"]]
+    return {**(typed or by_layer)[-1], "rules": [rule for data in by_layer for rule in data["rules"]]}
+
+
+def _path_in_layer(gate_run: LayerRun, path: str) -> Data:
     library, whole = gate_run.shared.library, gate_run.submission.whole
     entry, old = whole.head.file(path), whole.base.file(path)
     # A made-up entry will do for a file that is yet to be written: only its path is looked at.

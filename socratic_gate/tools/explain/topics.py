@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 
 from socratic_gate.errors import GateError, closest, nearest
 from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options, open_run
-from socratic_gate.gate.policy_choice import working_policy
+from socratic_gate.gate.check import open_run
+from socratic_gate.gate.layers import in_one_view, loaded_layers
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.tools.explain.explanations import (
@@ -28,8 +30,13 @@ def find_rule(policy: Policy, name: str) -> Rule | None:
     return next((rule for rule in policy.all_rules if rule.id == name), None)
 
 
+def working_rules(git: Git, options: Options) -> Policy:
+    """Those of the floors, and of the policy as its author is editing it."""
+    return in_one_view(loaded_layers(options.sources(Objects(git))))
+
+
 def explain_whole(git: Git, options: Options) -> Data:
-    policy = working_policy(git, options.policy)
+    policy = working_rules(git, options)
     return explain_policy(policy, os.path.basename(git.top), (options.now or datetime.now(UTC)).date())
 
 
@@ -45,7 +52,7 @@ def explain(
                     f'there is no rule "{topic}"', nearest(topic, [rule.id for rule in gate_run.policy.rules])
                 )
             return explain_change(gate_run, only)
-    policy = working_policy(git, options.policy) if git.has_worktree else None
+    policy = working_rules(git, options) if git.has_worktree else None
     if policy and (rule := find_rule(policy, topic)):
         return {**explain_rule(rule), **origin_of(policy, rule)}
     if policy and topic in policy.types:

@@ -9,7 +9,7 @@ from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
-from socratic_gate.gate.last_blocked import last_blocked
+from socratic_gate.gate.hook_notes import last_blocked
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show
@@ -59,8 +59,8 @@ def run(arguments: Namespace) -> int:
 def _of_path(git: Git, arguments: Namespace, rules: list[str]) -> int:
     path = path_in(git, arguments.rule)
     with open_run(git, "worktree", None, options.options_of(arguments)) as gate_run:
-        keeps_steps = "inference" in gate_run.policy.types
-        steps = steps_concluding(gate_run, path) if keeps_steps else []
+        keeps_steps = [part for part in gate_run.loaded_parts if "inference" in part.policy.types]
+        steps = steps_concluding(keeps_steps[-1], path) if keeps_steps else []
     if not steps and not os.path.lexists(arguments.rule):
         raise GateError(f'there is no rule "{arguments.rule}", and no such file', nearest(arguments.rule, rules))
     if not keeps_steps:

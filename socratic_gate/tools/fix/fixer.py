@@ -10,11 +10,12 @@ from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.fixing.trials import Trials
 from socratic_gate.fixing.writing.splices import Edited, StoredText
-from socratic_gate.gate.check import GateRun, Options, local_run, open_run
+from socratic_gate.gate.check import StagedFiles, local_run, open_run
 from socratic_gate.gate.faults import Failure
+from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.results import Report
+from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.subjects.selection import rules_named
-from socratic_gate.gate.submissions import Index
 from socratic_gate.structs import replace
 from socratic_gate.tools.fix.mending import Chooser, Mending
 from socratic_gate.tools.fix.saving import Disk, Stage, save
@@ -31,7 +32,7 @@ class Fixer:
 
     def __init__(self, git: Git, options: Options, rules: Sequence[str], old_faults_too: bool) -> None:
         self.git = git
-        self.options = replace(options, with_untracked=True, offers_edits=False)
+        self.options = replace(options, with_untracked=True, add_edits=None)
         self.rules = rules
         self.old_faults_too = old_faults_too
         self.disk = Disk(git)
@@ -54,7 +55,7 @@ class Fixer:
     def mend_index(self) -> None:
         """It is mended from its own content, so that no unstaged work comes along."""
         with self._run(staged=True, is_narrowed=False) as run:
-            head: Snapshot = run.submission.whole.head
+            head: Snapshot = run.parts[-1].submission.whole.head
             self._stage = Stage(self.git, head)
             mending = self._mending(run, self._stage.may_edit)
             self._staged = _edits_of(mending)
@@ -73,34 +74,40 @@ class Fixer:
     def check(self) -> Report:
         """Of the index, if that was mended too."""
         with self._run(staged=self._stage is not None, is_narrowed=self._stage is None) as run:
-            run.submission = replace(run.submission, only=frozenset(self.options.paths))
+            for part in run.parts:
+                part.submission = replace(part.submission, only=frozenset(self.options.paths))
             report = run.report(rules_named(run.policy, self.rules) if self.rules else None)
         report.notes += self.notes
         return report
 
     @contextmanager
-    def _run(self, staged: bool, is_narrowed: bool = True) -> Iterator[GateRun]:
+    def _run(self, staged: bool, is_narrowed: bool = True) -> Iterator[Run]:
         """The index need not have every path that was named."""
         options = self.options if is_narrowed else replace(self.options, paths=())
         if staged and self.old_faults_too:
             objects = Objects(self.git)
-            index, policies = Index(objects, None), options.policies(objects)
-            yield local_run(policies, policies.of_index(index.snapshot), index.parents, index.all_files, options)
+            index = StagedFiles(objects, None)
+
+            def run_for(policies: Policies) -> list[LayerRun]:
+                return [local_run(policies, policies.of_index(index.snapshot), index.parents, index.all_files, options)]
+
+            yield Run.of("commit", options.sources(objects), options, run_for)
             return
         mode = "all" if self.old_faults_too else "staged" if staged else "worktree"
         with open_run(self.git, mode, None, options) as run:
             yield run
 
-    def _mending(self, run: GateRun, may_edit: Callable[[str, StoredText], bool]) -> Mending:
+    def _mending(self, run: Run, may_edit: Callable[[str, StoredText], bool]) -> Mending:
         rules = {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
         outcomes = ("fail", "unknown", "existing") if self.old_faults_too else ("fail", "unknown")
-        submission = replace(run.submission, only=frozenset(self.options.paths))
+        run = run.about(lambda each: replace(each, only=frozenset(self.options.paths)))
+        submission = run.loaded_parts[-1].submission
 
         def is_wanted(failure: Failure) -> bool:
             is_chosen = failure.scope is not None and submission.selects(failure.scope.file.delta)
             return is_chosen and failure.rule.id in rules and failure.outcome in outcomes
 
-        mending = Mending(Trials(run.policy, run.shared, submission, may_edit), is_wanted)
+        mending = Mending(Trials(run, may_edit), is_wanted)
         mending.mend()
         return mending
 

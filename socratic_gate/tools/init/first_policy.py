@@ -11,7 +11,7 @@ from socratic_gate.evidence.documents.library import Progress
 from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.submissions import Index
+from socratic_gate.gate.check import StagedFiles
 from socratic_gate.policy.editor_schema import schema_text
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FOLDERS, FolderSource
@@ -60,7 +60,7 @@ def write_first_policy(
     # In a repository where nothing was added yet, the files that are about to be are all there is to go by.
     with worktree_staged(git, untracked=not git.run("ls-files", "-z")):
         objects = Objects(git)
-        index = Index(objects, None)
+        index = StagedFiles(objects, None)
         survey = Survey(git, index.snapshot.files())
         questions: list[Question] = []
         draft.uses.append(PackUse("hygiene", "no conflict markers, large files, or names that differ only by case", {}))

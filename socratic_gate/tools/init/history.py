@@ -13,10 +13,10 @@ from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git, to_text
-from socratic_gate.gate.policy_choice import cache_of
+from socratic_gate.gate.layers import cache_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import replace
-from socratic_gate.tools.backtest.replay import replay, rules_in_history
+from socratic_gate.tools.backtest.replay import WORTH_EXPLAINING, replay, rules_in_history
 from socratic_gate.tools.init.draft import DraftPolicy, Severity
 from socratic_gate.tools.init.survey import Survey
 
@@ -131,10 +131,12 @@ def _outcomes(git: Git, policy: Policy, commits: list[str], is_large: bool) -> I
         chosen = [rule for rule in rules if is_whole or rule.each in ("commit", "branch")]
         if is_large and all(delta.new and delta.path == delta.old_path for delta in change.deltas):
             # Learning what depends on what would read every file again, and it is a removal that breaks others.
-            run.submission = replace(run.submission, skips_untouched=True)
+            run.submission = replace(run.submission, checks_untouched=False)
         is_cut = bool(git.absent) or (git.is_shallow and commit.is_merge)
         try:
-            findings = [finding for finding in run.verdict(chosen).findings if finding.blocking]
+            findings = [
+                finding for finding in run.verdict(chosen, explains=WORTH_EXPLAINING).findings if finding.blocking
+            ]
         except GateError:
             if not is_cut:
                 raise

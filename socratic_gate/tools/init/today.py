@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from socratic_gate.evidence.documents.library import Progress
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice
+from socratic_gate.gate.check import StagedFiles
+from socratic_gate.gate.layers import Layer
 from socratic_gate.gate.results import Finding
-from socratic_gate.gate.submissions import Index
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.sources import TextSource
@@ -26,7 +26,7 @@ _ONLY_IF_CLEAN = ("github-actions.", "links.")
 _ADR_ESSENTIALS = {"adr.parse", "adr.unique", "adr.field.status", "adr.field.id"}
 
 
-def fit_to_today(draft: DraftPolicy, index: Index, progress: Progress | None) -> tuple[Policy, list[str]]:
+def fit_to_today(draft: DraftPolicy, index: StagedFiles, progress: Progress | None) -> tuple[Policy, list[str]]:
     """Loosen the draft until `check --all` passes. Also gives the files that made that necessary."""
     passed: set[str] = set()
     stragglers: dict[str, set[str]] = defaultdict(set)
@@ -69,15 +69,15 @@ def fit_to_today(draft: DraftPolicy, index: Index, progress: Progress | None) ->
                 passed.add(rule.id)
 
 
-def _findings(policy: Policy, rules: list[Rule], index: Index, progress: Progress | None) -> list[Finding]:
+def _findings(policy: Policy, rules: list[Rule], index: StagedFiles, progress: Progress | None) -> list[Finding]:
     git = index.objects.git
-    run = GateRun(
+    run = LayerRun(
         index.objects,
-        Choice(policy),
-        lambda library, policy: replace(index.all_files(library, policy, None), since_then=None),
-        Options(progress=progress, cache=cache_for(git), offers_edits=False),
+        Layer(policy),
+        lambda library, policy: replace(index.all_files(library, policy, None), since_old_faults=None),
+        Options(progress=progress, cache=cache_for(git)),
     )
-    findings = run.report(rules).findings
+    findings = run.verdict(rules).findings
     if not git.absent:
         return findings
     # A sparse checkout of a partial clone lacks some of today's files too, and that is no fault of theirs.

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun
+from socratic_gate.gate.runs import LayerRun
 from socratic_gate.gate.subjects.items import with_items
 from socratic_gate.gate.subjects.result_index import files_at, subjects_in
 from socratic_gate.policy.model import Rule
@@ -21,7 +21,7 @@ _MOST_EVALUATIONS = 100_000
 _ENOUGH = 50
 
 
-def always_unknown(run: GateRun) -> Iterator[tuple[Rule, str]]:
+def always_unknown(run: LayerRun) -> Iterator[tuple[Rule, str]]:
     """Each with the first reason. `run` is for all files. No program is started."""
     with closing(run.shared):
         for kind in ("file", *run.policy.types):
@@ -37,7 +37,7 @@ def _can_be_tried(rule: Rule) -> bool:
     return reads.fields or reads.content
 
 
-def _among(run: GateRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, str]]:
+def _among(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, str]]:
     whole, type = run.submission.whole, run.policy.types.get(kind)
     reasons: dict[str, list[str]] = {rule.id: [] for rule in rules}
     waiting, evaluations = rules, 0

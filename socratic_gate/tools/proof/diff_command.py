@@ -10,7 +10,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.policy_choice import cache_of, stored_source
+from socratic_gate.gate.layers import cache_of, stored_source
 from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show

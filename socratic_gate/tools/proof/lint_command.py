@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
     problems = [Problem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in unloaded]
     problems += lint(policy, paths, Moment(options.options_of(arguments).now, policy.settings.timezone).when.date())
     with suppress(GateError), Git() as git, open_run(git, "all", None, options.options_of(arguments)) as everything:
-        for rule, reason in always_unknown(everything):
+        for rule, reason in always_unknown(everything.loaded_parts[-1]):
             problems.append(Problem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at))
     if arguments.format == "json":
         write_json({"version": 1, "problems": [problem._asdict() for problem in problems]}, sys.stdout)

@@ -13,7 +13,8 @@ from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import Options, open_run
+from socratic_gate.gate.check import open_run
+from socratic_gate.gate.runs import Options
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, show
@@ -55,8 +56,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _ask_model(git: Git, source: FolderSource, wish: str) -> tuple[Proposal | None, list[list[str]]]:
-    with open_run(git, "worktree", None, Options()) as gate_run, closing(gate_run.shared) as shared:
-        if not gate_run.policy.settings.judge:
+    with open_run(git, "worktree", None, Options()) as gate_run, closing(gate_run.loaded_parts[-1].shared) as shared:
+        if not shared.settings.judge:
             raise GateError("propose needs a model, and this policy names none", "add `judge` to it, and trust it")
         try:
             return propose(shared.outside.model, source, wish, shared.now.when.date())

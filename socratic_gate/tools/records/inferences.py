@@ -16,15 +16,14 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice, working_policy
+from socratic_gate.gate.layers import Layer, working_policy
 from socratic_gate.gate.results import Report
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.gate.submissions import Submission
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.policy.model import Policy
-from socratic_gate.structs import replace
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 
 STEP_VERSION = 1
 FIELDS = (
@@ -62,17 +61,18 @@ def record_step(git: Git, step: Mapping[str, object], options: Options) -> tuple
 
     def submit(library: Library, policy: Policy, target: Target | None) -> Submission:
         # Nothing else is about to be written, so what the step refers to must be there now.
-        return replace(write_gate.submission(library, policy, target, {wanted: content}, {}), unedited=None)
+        edit = write_gate.submission(library, policy, target, {wanted: content}, {})
+        return Submission(edit.trigger, edit.branch, edit.whole, checks_untouched=False)
 
-    gate_run = write_gate.run(submit, Choice(policy))
-    report = gate_run.report([rule for rule in policy.rules if rule.each in ("inference", "file")])
+    run = write_gate.run(submit, lambda policies: policies.floor or Layer(policy))
+    report = run.report([rule for rule in run.policy.rules if rule.each in ("inference", "file")])
     if not report.blocked:
         os.makedirs(os.path.dirname(os.path.join(git.top, wanted)), exist_ok=True)
         replace_file(os.path.join(git.top, wanted), content)
     return wanted, report
 
 
-def steps_concluding(gate_run: GateRun, path: str) -> list[dict[str, object]]:
+def steps_concluding(gate_run: LayerRun, path: str) -> list[dict[str, object]]:
     """The steps whose conclusion is this file, with the current ones first."""
     found = []
     for step in Scope(gate_run.shared, gate_run.submission.whole).documents("inference").all():

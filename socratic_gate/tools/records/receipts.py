@@ -18,10 +18,11 @@ from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.programs.outside import Evidence, Outside, OutsideInputs
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import Options, range_run
 from socratic_gate.gate.findings.causes import facts_of
-from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, digest
+from socratic_gate.gate.runs import Options
 from socratic_gate.logic.tree import Result
 from socratic_gate.logic.truth import Truth, truth_name
 from socratic_gate.policy.model import Rule
@@ -118,7 +119,9 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     log: dict[str, object] = {}
     steps: list[dict[str, object]] = []
     run = range_run(
-        span, Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log))
+        Policies(span.objects),
+        span,
+        Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log)),
     )
     report = run.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen)))
     receipt = {

@@ -12,10 +12,10 @@ from itertools import islice
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.fields import Field
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun
 from socratic_gate.gate.results import Finding
+from socratic_gate.gate.runs import LayerRun
 from socratic_gate.gate.writes import WriteGate
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.explain.explanations import Data, explain_type
 from socratic_gate.tools.skeletons.layouts import text_for
 from socratic_gate.tools.skeletons.names import Series
@@ -27,7 +27,7 @@ _MOST_LACKS = 3
 
 
 class Drafter:
-    def __init__(self, write_gate: WriteGate, gate_run: GateRun, series: Series, today: date) -> None:
+    def __init__(self, write_gate: WriteGate, gate_run: LayerRun, series: Series, today: date) -> None:
         self.write_gate = write_gate
         self.gate_run = gate_run
         self.series = series

@@ -12,8 +12,8 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.git.commits import tree_of
 from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.gate.check import GateRun
-from socratic_gate.gate.submissions import Index
+from socratic_gate.gate.check import StagedFiles
+from socratic_gate.gate.runs import LayerRun, Run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.terms import Call, constant_texts
 from socratic_gate.language.trees import terms_in
@@ -29,8 +29,8 @@ def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Data
     """The path need not exist. The repository's root is the folder with an empty path."""
     git, today = write_gate.git, (write_gate.options.now or datetime.now(UTC)).date()
     with worktree_staged(git, untracked=True):
-        gate_run = write_gate.run(Index(write_gate.objects, None).submission)
-        types, head = gate_run.policy.types.values(), gate_run.submission.whole.head
+        gate_run = write_gate.run(StagedFiles(write_gate.objects, None).submission)
+        types, head = gate_run.policy.types.values(), gate_run.loaded_parts[-1].submission.whole.head
         on_disk = os.path.join(git.top, path)
         is_folder |= os.path.isdir(on_disk)
         folder = posixpath.join(path, "")
@@ -61,7 +61,7 @@ def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Data
             for rule in gate_run.policy.rules
             if rule.id in named
         ]
-        drafter = series and Drafter(write_gate, gate_run, series, today)
+        drafter = series and Drafter(write_gate, _part_with(gate_run, series.type), series, today)
     # Outside, since a write is judged with the real index.
     if drafter:
         if drafter.series.number is not None:
@@ -74,23 +74,28 @@ def _may_lie_in(type: DocumentType, folder: str) -> bool:
     return any(folder.startswith(posixpath.join(root, "")) for root in type.globs.roots)
 
 
-def _series(gate_run: GateRun, type: DocumentType, folder: str) -> Series:
+def _part_with(run: Run, type: DocumentType) -> LayerRun:
+    return next(part for part in run.parts if type in part.policy.types.values())
+
+
+def _series(gate_run: Run, type: DocumentType, folder: str) -> Series:
     """An id that the target has gained since this branch left it would clash at the merge."""
-    library, submission = gate_run.shared.library, gate_run.submission
+    part = _part_with(gate_run, type)
+    library, submission = part.shared.library, part.submission
     snapshots = [submission.whole.head, submission.whole.base]
     if target := submission.branch.merges_into:
         snapshots.append(Snapshot(library.objects, tree_of(library.objects.git, target.oid)))
     return Series(type, [library.document_set(type, each) for each in snapshots], folder)
 
 
-def _rules(gate_run: GateRun, path: str) -> list[Data]:
+def _rules(gate_run: Run, path: str) -> list[Data]:
     return list(explain_path(gate_run, path)["rules"])
 
 
-def _samples(gate_run: GateRun, folder: str, new_documents: list[str]) -> Iterator[str]:
+def _samples(gate_run: Run, folder: str, new_documents: list[str]) -> Iterator[str]:
     """Files that are in the folder, one of each kind, and files that the policy's globs would match there."""
     yield from new_documents[:1]
-    present = gate_run.submission.whole.head.files([folder.rstrip("/")])
+    present = gate_run.parts[-1].submission.whole.head.files([folder.rstrip("/")])
     kinds = {(posixpath.dirname(path), posixpath.splitext(path)[1]): path for path in present}
     yield from islice(sorted(kinds.values(), key=lambda path: path.count("/")), _MOST_SAMPLES)
     globs = ["*"]

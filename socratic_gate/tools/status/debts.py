@@ -11,23 +11,26 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import nullcontext
+from functools import partial
 
-from socratic_gate.errors import GateError, as_gate_error
+from socratic_gate.errors import GateError, as_gate_error, summary_of
 from socratic_gate.evidence.changes import AllFiles
 from socratic_gate.evidence.documents.library import Library, Progress
 from socratic_gate.evidence.git.branches import USUAL_DEFAULTS
 from socratic_gate.evidence.git.commits import Commit
+from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.history import Branch, resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.check import GateRun, Options, open_run
-from socratic_gate.gate.floors.judging import options_for, summary_of
-from socratic_gate.gate.floors.loading import load_floors
-from socratic_gate.gate.policy_choice import NoPolicy, cache_of, stored_source
+from socratic_gate.gate.check import StagedFiles, local_run
+from socratic_gate.gate.floors import load_floors
+from socratic_gate.gate.layers import NoPolicy, Policies, from_each, sources_of, stored_source
+from socratic_gate.gate.results import Finding
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.workers import work_alone
-from socratic_gate.gate.submissions import Submission
+from socratic_gate.gate.submissions import StandingFiles, Submission
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import replace
 from socratic_gate.tools.status.rows import Row, read_rows
@@ -104,23 +107,27 @@ def _rows(path: str, options: Options) -> list[Row]:
 
 def _row(git: Git, path: str, options: Options) -> Row:
     row = Row(path=path, debts={}, unknown={}, waivers=[], packs=[], notes=[])
-    for floor in load_floors(options.floors, cache_of(git)):
-        _add(row, git, options_for(floor, git, options), is_own=False)
-    try:
-        _add(row, git, options, is_own=True)
-    except GateError as problem:
-        if not options.floors:
-            raise
-        broken = f"its own policy could not judge it: {summary_of(problem)}"
-        row["notes"].append("it has no policy of its own" if isinstance(problem, NoPolicy) else broken)
+    objects = Objects(git)
+    sources = sources_of(objects, None, options.floors, may_be_tracked=True)
+    with worktree_staged(git, untracked=False) if git.has_worktree else nullcontext():
+        run_for = partial(_of_worktree, StagedFiles(objects, None)) if git.has_worktree else _of_default_branch
+        judged, problem = from_each(sources, lambda policies: [_judged(run_for(policies, options))])
+    for run, findings in judged:
+        _add(row, run, findings)
+    if isinstance(problem, NoPolicy):
+        row["notes"].append("it has no policy of its own")
+    elif problem:
+        row["notes"].append(f"its own policy could not judge it: {summary_of(problem)}")
     return row
 
 
-def _add(row: Row, git: Git, options: Options, is_own: bool) -> None:
-    with open_run(git, "all", None, options) if git.has_worktree else _of_default_branch(git, options) as run:
-        # An old fault is owed like any other, unless it is waived. So is one that this clone has dismissed.
-        rules = [replace(rule, allows_existing=False) for rule in run.policy.rules]
-        findings, today = run.verdict(rules).findings, str(run.shared.now.when.date())
+def _judged(run: LayerRun) -> tuple[LayerRun, list[Finding]]:
+    # An old fault is owed like any other, unless it is waived. So is one that this clone has dismissed.
+    return run, run.verdict([replace(rule, allows_existing=False) for rule in run.policy.rules]).findings
+
+
+def _add(row: Row, run: LayerRun, findings: list[Finding]) -> None:
+    today = str(run.shared.now.when.date())
     for counts, outcomes in ((row["debts"], _OWED), (row["unknown"], ("unknown",))):
         found = Counter(finding.rule for finding in findings if finding.outcome in outcomes)
         # A pack and a floor may be the same rules under the same name.
@@ -131,23 +138,26 @@ def _add(row: Row, git: Git, options: Options, is_own: bool) -> None:
         if each.expires >= today
     )
     row["waivers"].sort(key=lambda waiver: waiver["expires"])
-    for pack in run.policy.packs if is_own else ():
+    for pack in () if run.layer.floor else run.policy.packs:
         row["packs"].append({"name": pack.name, "url": pack.url, "ref": pack.ref, "commit": pack.commit})
 
 
-@contextmanager
-def _of_default_branch(git: Git, options: Options) -> Iterator[GateRun]:
+def _of_worktree(index: StagedFiles, policies: Policies, options: Options) -> LayerRun:
+    return local_run(policies, policies.of_worktree(index.snapshot), index.parents, index.all_files, options)
+
+
+def _of_default_branch(policies: Policies, options: Options) -> LayerRun:
+    git, objects = policies.git, policies.objects
     names = ("HEAD", *(f"refs/heads/{name}" for name in USUAL_DEFAULTS))
     tip = next(filter(None, (resolve(git, name) for name in names)), None)
     if tip is None:
         raise GateError("its default branch has no commit")
-    objects = Objects(git)
     source = stored_source(objects, tip)
-    if not source.paths and options.floor is None:
+    if not source.paths and not policies.floor:
         raise NoPolicy()
 
     def submit(library: Library, policy: Policy) -> Submission:
         branch = Branch(git, None, None, [], Commit(git, [tip], None))
-        return Submission(Trigger("commit"), branch, AllFiles(library, source.snapshot), is_all_files=True)
+        return StandingFiles(Trigger("commit"), branch, AllFiles(library, source.snapshot))
 
-    yield GateRun(objects, options.policies(objects).of_commit(tip), submit, options)
+    return LayerRun(objects, policies.of_commit(tip), submit, options)

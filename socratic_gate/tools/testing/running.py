@@ -27,9 +27,9 @@ from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.tools import tools_in
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import GateRun, Options
-from socratic_gate.gate.policy_choice import Choice
-from socratic_gate.gate.submissions import Submission
+from socratic_gate.gate.layers import Layer
+from socratic_gate.gate.runs import LayerRun, Options
+from socratic_gate.gate.submissions import Submission, ToolCall
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.syntax.dates import parse_timestamp
@@ -160,20 +160,24 @@ def _submission(test: Test, before: str, after: str, library: Library, policy: P
     change = Change(library, base, head, diff_trees(git, [trees])[0])
     # The trigger is never the last, so that what a test leaves out is deferred.
     trigger = Trigger(test.get("gate", "write" if "tool" in test else "ci"), push, pr)
-    return Submission(trigger, branch, change, tools=tools_in(test["tool"]) if "tool" in test else ())
+    return (
+        ToolCall(trigger, branch, change, tools=tools_in(test["tool"]))
+        if "tool" in test
+        else Submission(trigger, branch, change)
+    )
 
 
-def gate_runs(tests: Sequence[Test], policy_for: Callable[[Test], Policy]) -> Iterator[tuple[Test, GateRun]]:
+def gate_runs(tests: Sequence[Test], policy_for: Callable[[Test], Policy]) -> Iterator[tuple[Test, LayerRun]]:
     """Each test, with the gate ready to judge its change."""
     with _staged(tests) as (git, commits):
         objects = Objects(git)
         for test, before, after in zip(tests, commits[::2], commits[1::2], strict=True):
             now = parse_timestamp(test["now"]) if "now" in test else None
             options = Options(now=now, cache=Cache(None), open_outside=partial(_OutsideInTest, test))
-            yield test, GateRun(objects, Choice(policy_for(test)), partial(_submission, test, before, after), options)
+            yield test, LayerRun(objects, Layer(policy_for(test)), partial(_submission, test, before, after), options)
 
 
-def _run(test: Test, run: GateRun) -> tuple[TestResult, dict[str, str]]:
+def _run(test: Test, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
     """The test's result, and the outcome of each rule that it exercised."""
     seen: dict[str, list[str]] = {}
 

@@ -14,8 +14,8 @@ from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.programs.trust import Program, TrustStore
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.gate.policy_choice import Policies, stored_source
-from socratic_gate.gate.submissions import Index
+from socratic_gate.gate.check import StagedFiles
+from socratic_gate.gate.layers import Policies, stored_source
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
 
@@ -26,11 +26,11 @@ def programs_in(git: Git, revision: str | None, folder: str | None, staged: bool
     policies = Policies(objects, folder)
     with ExitStack() as stack:
         if staged:
-            home = Index(objects, None).snapshot
+            home = StagedFiles(objects, None).snapshot
             choice = policies.of_index(home)
         elif revision is None and git.has_worktree:
             stack.enter_context(worktree_staged(git, untracked=True))
-            choice, home = policies.of_worktree(), Index(objects, None).snapshot
+            choice, home = policies.of_worktree(), StagedFiles(objects, None).snapshot
         else:
             oid = resolve(git, revision or "HEAD")
             if oid is None:

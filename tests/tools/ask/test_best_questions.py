@@ -9,7 +9,8 @@ import pytest
 from repos import POLICY
 
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options, open_run
+from socratic_gate.gate.check import open_run
+from socratic_gate.gate.runs import Options
 from socratic_gate.tools.ask.interview import ask
 
 ASKABLE = list("abcde")

@@ -63,5 +63,5 @@ def test_no_gate_imports_the_proofs_without_need(repo):
     repo.commit({POLICY: TEXT, "a": "a"})
     runs.append(repo.gate("ci", "--range", "HEAD^..HEAD", env=TRACED))
     for done in runs:
-        assert "socratic_gate.gate.verdict" in done.stderr
+        assert "socratic_gate.gate.runs" in done.stderr
         assert not any(name in done.stderr for name in ("tools.proof", "logic.diagram"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import Options
+from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.tools.skeletons.places import rules_for
 

@@ -1,23 +1,24 @@
-"""A folder that --with-policy names, to a policy that owes nothing to the repository."""
+"""Floors: policies from outside the repository, which judge it as well as its own and which it cannot lower."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.git.objects import Objects, Snapshot
-from socratic_gate.evidence.git.repository import Git, for_system
+from socratic_gate.evidence.git.repository import Git, for_system, to_text
 from socratic_gate.evidence.settings import ProgramSpec, Settings
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PackSource
 from socratic_gate.structs import Struct, replace
 
-_PACK_KEY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(?:about|settings) *:").search
+_MOST_LINKS = 40
+_HINT = "keep it outside the repository, in a folder that does not hold the repository"
 
 
 class Floor(Struct):
@@ -54,10 +55,14 @@ class FloorSource(FolderSource):
         return f"{self.name}/{path}"
 
 
+def name_of(folder: str) -> str:
+    return os.path.basename(os.path.abspath(folder))
+
+
 def load_floors(folders: Sequence[str], cache: Cache | None = None) -> list[Floor]:
     named: dict[str, str] = {}
     for folder in folders:
-        name = os.path.basename(os.path.abspath(folder))
+        name = name_of(folder)
         if os.path.realpath(named.setdefault(name, folder)) != os.path.realpath(folder):
             message = f'{named[name]} and {folder} would both give their rules the name "{name}"'
             raise GateError(message, "rename one of the folders")
@@ -65,7 +70,7 @@ def load_floors(folders: Sequence[str], cache: Cache | None = None) -> list[Floo
 
 
 def _load(name: str, source: FloorSource, cache: Cache | None) -> Policy:
-    if source.lock is None and any(_PACK_KEY(source.read(path) or b"") for path in source.paths):
+    if source.lock is None and _is_pack(source, cache or Cache(None)):
         # A pack's rules are named after it already.
         policy = load_policy(PackSource(name, under=source), cache)
         return replace(policy, settings=_with_own_files(policy.settings, source.top))
@@ -79,6 +84,20 @@ def _load(name: str, source: FloorSource, cache: Cache | None) -> Policy:
         ],
         settings=_with_own_files(policy.settings, source.top),
     )
+
+
+def _is_pack(source: FloorSource, cache: Cache) -> bool:
+    """Only a pack has `about` or `settings`. The answer is kept, since a commit should not wait for a YAML parser."""
+    is_pack: bool | None = cache.load("floor", source.key)
+    if is_pack is None:
+        from socratic_gate.policy.load.files import PolicyFile
+
+        roots = (PolicyFile(source.shown(path), source.read(path) or b"").read() for path in source.paths)
+        is_pack = any(
+            root and isinstance(root.value, dict) and root.value.keys() & {"about", "settings"} for root in roots
+        )
+        cache.save("floor", source.key, is_pack)
+    return is_pack
 
 
 def _with_own_files(settings: Settings, root: str) -> Settings:
@@ -107,3 +126,65 @@ def _whole_path(root: str, path: str, may_be_folder: bool) -> str | None:
     whole = os.path.normpath(os.path.join(root, path))
     exists = os.path.exists if may_be_folder else os.path.isfile
     return whole if whole.startswith(os.path.join(root, "")) and exists(for_system(whole)) else None
+
+
+def open_floors(git: Git, folders: Sequence[str], cache: Cache | None = None) -> list[Floor]:
+    """Floors for a gate, which must lie where no change to the repository could reach."""
+    for folder in folders:
+        _refuse_reachable(git, folder)
+    floors = load_floors(folders, cache)
+    for floor in floors:
+        _refuse_reachable_files(git, floor)
+    return floors
+
+
+def _refuse_reachable(git: Git, folder: str) -> None:
+    """An untracked folder in the checkout is allowed, since a CI job may have nowhere else to put one."""
+    if not git.has_worktree or not os.path.isdir(folder):
+        return
+    top, root = Path(git.top), Path(folder).resolve()
+    if top.is_relative_to(root) and root != top and not (root / FOLDERS[0]).is_dir():
+        raise GateError(f"the floor {folder} holds the repository, whose files would be read as its rules", _HINT)
+    _refuse_tracked(git, folder, Path(folder))
+
+
+def _refuse_reachable_files(git: Git, floor: Floor) -> None:
+    """A floor that lies around the checkout may name a file in it, or link to one."""
+    root = Path(floor.folder).resolve()
+    if not git.has_worktree or not Path(git.top).is_relative_to(root):
+        return
+    specs = [*floor.policy.settings.programs.values(), *floor.policy.settings.canon.values()]
+    named = [path for spec in specs for path in (*spec.get("run", ()), *spec.get("paths", ()))]
+    for path in (*(root / FOLDERS[0]).rglob("*"), *(root / name for name in (*floor.policy.data_files, *named))):
+        if os.path.exists(path) and path.resolve() != root:
+            _refuse_tracked(git, floor.folder, path)
+
+
+def _refuse_tracked(git: Git, folder: str, path: Path) -> None:
+    top = Path(git.top)
+    steps = [step.relative_to(top).as_posix() for step in _steps(Path.cwd() / path) if step.is_relative_to(top)]
+    end = path.resolve().relative_to(top).as_posix() if path.resolve().is_relative_to(top) else None
+    # Letter case is ignored, as some file systems ignore it.
+    pathspecs = [f":(top,literal,icase){step}" for step in dict.fromkeys(steps) if step != "."]
+    if end != "." and not pathspecs:
+        return
+    on_the_way = {step.lower() for step in steps}
+    for tracked in to_text(git.run("ls-files", "-z", "--", *([] if end == "." else pathspecs))).split("\0")[:-1]:
+        if end == "." or tracked.lower() in on_the_way or (end and tracked.lower().startswith(f"{end.lower()}/")):
+            message = f"the repository tracks {tracked}, so a change could alter the floor {folder}"
+            raise GateError(message, _HINT)
+
+
+def _steps(path: Path) -> Iterator[Path]:
+    """Each real place that the system looks at on its way to a path, links included."""
+    here, waiting, links = Path(path.anchor), list(path.parts[1:]), 0
+    while waiting and links <= _MOST_LINKS:
+        part = waiting.pop(0)
+        step = here.parent if part == ".." else here / part
+        yield step
+        if step.is_symlink():
+            links += 1
+            target = here / step.readlink()
+            here, waiting = Path(target.anchor), [*target.parts[1:], *waiting]
+        else:
+            here = step

@@ -1,9 +1,12 @@
-"""Which policy judges a change. Every gate and command asks here."""
+"""Which policies judge a change: the floors, and then the repository's own. Every gate and command asks here."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.cache import Cache
@@ -15,8 +18,11 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import COPIES, FOLDERS, LOCK, SUFFIXES, FolderSource, Source, StoredSource
-from socratic_gate.structs import Struct, replace
+from socratic_gate.structs import Struct, lazy, replace
 
+T = TypeVar("T")
+
+HOOK_MARK = b"\n# Installed by socratic-gate (hook format "
 NO_CACHE = "SOCRATIC_GATE_NO_CACHE"
 POLICY_PATHSPECS = [f":(top,glob,icase){folder}/**/*{suffix}" for folder in FOLDERS for suffix in SUFFIXES]
 
@@ -38,12 +44,28 @@ class NoPolicy(GateError):
         return not git.line("rev-list", "-1", default.oid, "--", *POLICY_PATHSPECS)
 
 
-class Choice(Struct):
+class Layer(Struct):
+    """One of the policies that judge a change. None has a say in another's rules."""
+
     policy: Policy
     # What the report should say about how it was chosen.
     notes: Sequence[str] = ()
     # Why the policy that should have judged does not load, if this one stands in for it.
     broken: PolicyError | None = None
+    # Its name, if it is a floor.
+    floor: str = ""
+
+
+def in_one_view(layers: Iterable[Layer]) -> Policy:
+    """All their rules, types and waivers, to be named or described. Nothing can be judged by it."""
+    policies = [layer.policy for layer in layers]
+    return replace(
+        policies[-1] if policies else Policy(),
+        types={name: type for policy in policies for name, type in policy.types.items()},
+        all_rules=[rule for policy in policies for rule in policy.all_rules],
+        waivers=[waiver for policy in policies for waiver in policy.waivers],
+        packs=[pack for policy in policies for pack in policy.packs],
+    )
 
 
 def cache_home(git: Git) -> str | None:
@@ -76,50 +98,56 @@ def working_policy(git: Git, folder: str | None) -> Policy:
 
 
 class Policies:
-    """`folder` is the one that --policy names. It is used in place of any other. A `floor` is that one, loaded."""
+    """Where one layer comes from. It is the repository, unless a `folder` or a `floor` is given in its place."""
 
-    def __init__(self, objects: Objects, folder: str | None, floor: Policy | None = None) -> None:
+    def __init__(self, objects: Objects, folder: str | None = None, floor: Layer | None = None) -> None:
         self.objects = objects
         self.git = objects.git
         self.folder = folder
         self.floor = floor
         self._loaded: dict[str, Policy] = {}
 
+    @lazy
+    def given(self) -> Layer | None:
+        """The layer, if it is the same whatever the change."""
+        if self.folder is None:
+            return self.floor
+        source = FolderSource(self.git.top, self.folder)
+        if not source.paths:
+            raise GateError(f"{self.folder} holds no policy file")
+        return Layer(self.load(source))
+
     def load(self, source: Source, is_trusted: bool = False) -> Policy:
         policy = self._loaded[source.key] = load_policy(source, cache_of(self.git), is_trusted)
         return policy
 
-    def of_index(self, index: Snapshot) -> Choice:
+    def of_index(self, index: Snapshot) -> Layer:
         """A commit is judged by the policy that it would hold, or by one that is yet to be added."""
-        if self.folder is None and (staged := StoredSource(index, "index", "the index")).paths:
-            return Choice(self.load(staged))
+        if not self.given and (staged := StoredSource(index, "index", "the index")).paths:
+            return Layer(self.load(staged))
         return self.of_worktree(index)
 
-    def of_worktree(self, index: Snapshot | None = None) -> Choice:
-        if self.floor:
-            return Choice(self.floor)
-        source: Source = FolderSource(self.git.top, self.folder)
-        if not source.paths and self.folder is not None:
-            raise GateError(f"{self.folder} holds no policy file")
+    def of_worktree(self, index: Snapshot | None = None) -> Layer:
+        if self.given:
+            return self.given
+        source: Source = FolderSource(self.git.top)
         if not source.paths and index:
             # A sparse checkout may leave the policy's folder off the disk.
             source = StoredSource(index, "index", "the index")
         if not source.paths:
             raise NoPolicy("HEAD" if index else None)
-        return Choice(self.load(source))
+        return Layer(self.load(source))
 
-    def of_commit(self, commit: str) -> Choice:
-        if self.folder is not None:
-            return self.of_worktree()
-        return Choice(self.load(stored_source(self.objects, commit)))
+    def of_commit(self, commit: str) -> Layer:
+        return self.given or Layer(self.load(stored_source(self.objects, commit)))
 
-    def of_target(self, target: str, is_trusted: bool = False) -> Choice | None:
+    def of_target(self, target: str, is_trusted: bool = False) -> Layer | None:
         """The target's policy or, if that is broken, the last one that loads, so that the repair can land."""
-        if self.folder is not None:
-            return self.of_worktree()
+        if self.given:
+            return self.given
         source = stored_source(self.objects, target)
         try:
-            return Choice(self.load(source, is_trusted)) if source.paths else None
+            return Layer(self.load(source, is_trusted)) if source.paths else None
         except PolicyError as broken:
             return self._before_it_broke(target, broken, is_trusted)
 
@@ -131,30 +159,30 @@ class Policies:
     def targets_at(self, commit: str) -> Sequence[str] | None:
         """The targets that a commit's policy lists; None if it has no policy."""
         # A commit's own policy is mostly the same as the default branch's, and need not be loaded twice.
-        if self.folder is None and (known := self._loaded.get(stored_source(self.objects, commit).key)):
+        if not self.given and (known := self._loaded.get(stored_source(self.objects, commit).key)):
             return known.targets
-        choice = self.of_target(commit)
-        return choice.policy.targets if choice else None
+        layer = self.of_target(commit)
+        return layer.policy.targets if layer else None
 
-    def for_range(self, target: str | None, default: str | None, tip: str, in_ci: bool) -> Choice:
+    def for_range(self, target: str | None, default: str | None, tip: str, in_ci: bool) -> Layer:
         """A change cannot approve itself, so its own policy counts only where the receiving side has none."""
         if target and (found := self.of_target(target, is_trusted=in_ci)):
             return found
         if default and default != target and (found := self.of_target(default, is_trusted=in_ci)):
             return replace(found, notes=[*found.notes, "the target has no policy, so the default branch's is used"])
-        if self.folder is not None:
-            return self.of_worktree()
+        if self.given:
+            return self.given
         if not stored_source(self.objects, tip).paths:
             raise NoPolicy(None if target else tip)
         notes = ["the target has no policy that loads, so this change is judged by its own"]
         return replace(self.of_commit(tip), notes=notes)
 
-    def for_agent(self, head: str | None) -> Choice:
+    def for_agent(self, head: str | None) -> Layer:
         """HEAD's policy, so that an agent's own edit to it changes nothing."""
         broken = None
-        if head and self.folder is None and (source := stored_source(self.objects, head)).paths:
+        if head and not self.given and (source := stored_source(self.objects, head)).paths:
             try:
-                return Choice(self.load(source))
+                return Layer(self.load(source))
             except PolicyError as problem:
                 broken = problem
             if earlier := self._before_it_broke(head, broken, is_trusted=False):
@@ -164,7 +192,7 @@ class Policies:
         except NoPolicy as none:
             raise broken or none from None
 
-    def _before_it_broke(self, commit: str, broken: PolicyError, is_trusted: bool) -> Choice | None:
+    def _before_it_broke(self, commit: str, broken: PolicyError, is_trusted: bool) -> Layer | None:
         source = stored_source(self.objects, commit)
         with suppress(PolicyError):
             # To learn which other files it is made from.
@@ -182,11 +210,68 @@ class Policies:
             note = f"the target's policy does not load ({broken.summary}), so that of {earlier[:10]} is used"
             with suppress(PolicyError):
                 if source.paths:
-                    return Choice(self.load(source, is_trusted), [note], broken)
+                    return Layer(self.load(source, is_trusted), [note], broken)
         if self.git.is_shallow:
             message = f"the target's policy does not load ({broken.summary}), and this clone lacks the one before"
             raise GateError(message, SHALLOW)
         return None
+
+
+def installed_floors(git: Git) -> list[str]:
+    """The folders that `install` was given. Its hooks name them, and a hook manager may have set those aside."""
+    folders = []
+    for name in (
+        stage + suffix
+        for stage in ("pre-commit", "commit-msg", "pre-push", "pre-receive")
+        for suffix in ("", ".legacy")
+    ):
+        with (
+            suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError),
+            open(os.path.join(git.hooks_dir, name), "rb") as hook,
+        ):
+            script = hook.read(200)
+            if HOOK_MARK in script:
+                folders += (script + hook.read()).partition(b"\n# Floors: ")[2].split(b"\n")[:1]
+    return list(dict.fromkeys(folder for listed in folders if listed.strip() for folder in json.loads(listed)))
+
+
+def sources_of(
+    objects: Objects, folder: str | None, floors: Sequence[str], may_be_tracked: bool = False
+) -> list[Policies]:
+    """The floors go first, since the repository's own programs could write to their folders.
+
+    `may_be_tracked` is for commands that enforce nothing, where a floor may lie within the repository's reach.
+    """
+    own, installed = Policies(objects, folder), installed_floors(objects.git)
+    if not (floors or installed):
+        return [own]
+    from socratic_gate.gate.floors import load_floors, name_of, open_floors
+
+    git, named = objects.git, set(map(name_of, floors))
+    floors = [*floors, *(each for each in installed if name_of(each) not in named)]
+    found = load_floors(floors, cache_of(git)) if may_be_tracked else open_floors(git, floors, cache_of(git))
+    return [*(Policies(objects, floor=Layer(each.policy_in(git), floor=each.name)) for each in found), own]
+
+
+def from_each(sources: Sequence[Policies], make: Callable[[Policies], Iterable[T]]) -> tuple[list[T], Exception | None]:
+    """What is made of each source, and why the repository's own gave nothing, if floors judge without it."""
+    made = [each for source in sources[:-1] for each in make(source)]
+    try:
+        return [*made, *make(sources[-1])], None
+    except Exception as problem:
+        if len(sources) == 1:
+            raise
+        return made, problem
+
+
+def loaded_layers(
+    sources: Sequence[Policies], choose: Callable[[Policies], Layer] = Policies.of_worktree
+) -> list[Layer]:
+    """For describing the rules. Beside a floor, the repository need have no policy, but one that it has must load."""
+    layers, problem = from_each(sources, lambda source: [choose(source)])
+    if problem and not isinstance(problem, NoPolicy):
+        raise problem
+    return layers
 
 
 def _is_inside(path: str) -> bool:

@@ -1,1 +1,0 @@
-"""Policies from outside the repository, which judge it as well as its own and which it cannot lower."""

@@ -1,0 +1,328 @@
+"""A run: one change, judged by each of its layers, to one report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import repeat
+from typing import TYPE_CHECKING
+
+from socratic_gate.errors import GateError, summary_of
+from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.documents.library import Library, Progress
+from socratic_gate.evidence.git.branches import Target
+from socratic_gate.evidence.git.diffs import touched_paths
+from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.scope import SharedFacts
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies, cache_of, files_of, from_each, in_one_view, sources_of
+from socratic_gate.gate.results import OUTCOMES, Report, combined
+from socratic_gate.gate.subjects.items import with_items
+from socratic_gate.gate.subjects.pairing import subjects
+from socratic_gate.gate.submissions import NextCommit, StandingFiles, Submission
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.structs import Struct, lazy, replace
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
+    from socratic_gate.gate.faults import Failure
+
+# What is submitted depends on the policy, which names the target and the document types.
+Submit = Callable[[Library, Policy], Submission]
+# Shown each rule's evaluated tree and its outcome.
+Observer = Callable[[Rule, Result, str], None]
+
+
+class Options(Struct):
+    """What every kind of check accepts."""
+
+    # The folders that --policy and --with-policy name.
+    policy: str | None = None
+    floors: Sequence[str] = ()
+    now: datetime | None = None
+    progress: Progress | None = None
+    # Under --all: the revision whose faults are the old ones.
+    since: str | None = None
+    # Under --all: whether untracked files count too.
+    with_untracked: bool = False
+    # The files and folders, from the root, that file rules are narrowed to.
+    paths: Sequence[str] = ()
+    # Whether git is waiting for the answer.
+    in_hook: bool = False
+    # Gives a report's fixes their edits. It runs the policy again, so it lies above the gate and is handed in.
+    add_edits: Callable[[Run, Report, Sequence[Failure]], None] | None = None
+    # In place of the repository's own cache, and of the real outside world.
+    cache: Cache | None = None
+    open_outside: Callable[[OutsideInputs], Outside] | None = None
+
+    def sources(self, objects: Objects) -> list[Policies]:
+        return sources_of(objects, self.policy, self.floors)
+
+
+class LayerRun:
+    """A change, as one layer sees it. Each has its own targets, document types and programs."""
+
+    def __init__(
+        self, objects: Objects, layer: Layer, submit: Submit, options: Options, library: Library | None = None
+    ) -> None:
+        """Runs under one policy may share a `library`, and with it the documents that were read."""
+        self.objects = objects
+        self.layer = layer
+        self.policy = policy = layer.policy
+        self.options = options
+        # The same change against other targets that are just as near.
+        self.other_targets: Sequence[Callable[[], LayerRun]] = ()
+        self._submit = submit
+        library = library or Library(objects, policy.types, options.cache or cache_of(objects.git), options.progress)
+        self.submission = made = submit(library, policy)
+        if options.paths:
+            from socratic_gate.gate.subjects.selection import require_paths
+
+            require_paths(made.whole, options.paths)
+            self.submission = replace(made, only=frozenset(options.paths))
+        self.shared = SharedFacts(
+            policy.settings,
+            policy.origin,
+            made.whole,
+            made.branch,
+            made.trigger,
+            options.now,
+            options.open_outside,
+            made.title,
+        )
+        self.notes = [*layer.notes, *made.notes]
+
+    def about(self, submission: Submission) -> LayerRun:
+        """Another change, at the same moment and under the same policy."""
+        options = replace(self.options, paths=())
+        other = LayerRun(self.objects, self.layer, lambda library, policy: submission, options, self.shared.library)
+        other.shared.answers = self.shared.answers
+        return other
+
+    def verdict(
+        self,
+        rules: Sequence[Rule] | None = None,
+        observe: Observer | None = None,
+        failures: list[Failure] | None = None,
+        explains: Collection[str] = OUTCOMES,
+    ) -> Report:
+        """What the rules say, whatever this clone has dismissed.
+
+        Each result that is not a pass is added to `failures`. It gets a finding if its outcome is among `explains`.
+        """
+        report = self._judge(self.policy.rules if rules is None else rules, observe, failures, explains)
+        for other in self.other_targets:
+            if report.blocked:
+                _keep_common_blocks(report, other())
+        return report
+
+    def _judge(
+        self, rules: Sequence[Rule], observe: Observer | None, failures: list[Failure] | None, explains: Collection[str]
+    ) -> Report:
+        policy, shared, submission = self.policy, self.shared, self.submission
+        passes = 0
+        outcomes = None
+        commits = []
+        has_items = any(rule.loops for rule in rules)
+        is_standing = isinstance(submission, StandingFiles)
+        with closing(shared):
+            if is_standing and observe is None and not submission.only:
+                from socratic_gate.gate.subjects.known_passes import beyond_known_passes
+
+                passes, paired = beyond_known_passes(policy, shared, submission, rules)
+            else:
+                paired = subjects(policy, shared, submission, rules)
+            for subject, chosen, untouched in paired:
+                is_untouched = untouched is not None
+                if subject.own_commit and not subject.own_file:
+                    commits.append(subject.own_commit.oid or subject.own_commit.written)
+                for rule, scope in with_items(chosen, subject) if has_items else zip(chosen, repeat(subject)):
+                    # How many untouched files are looked at depends on the cache, so their passes are not counted.
+                    if (observe is None or is_untouched) and rule.plainly_passes(scope):
+                        passes += not is_untouched
+                        continue
+                    result, outcome = rule.tree.evaluate(scope), "pass"
+                    if not rule.is_met_by(result):
+                        if outcomes is None:
+                            # Explaining takes more code than deciding, and a clean pass never loads it.
+                            from socratic_gate.gate.outcomes import Outcomes
+
+                            outcomes = Outcomes(policy, submission, failures, explains)
+                        outcome = outcomes.add(rule, result, untouched)
+                    if is_untouched and outcome == "pass":
+                        continue
+                    passes += outcome == "pass"
+                    if observe:
+                        observe(rule, result, outcome)
+        if not explains:
+            return Report(shared.gate, passes=passes)
+        shared.library.save()
+        findings = outcomes.findings() if outcomes else []
+        change = submission.whole.head.identity() if is_standing else [submission.whole.deltas, commits]
+        report = Report(shared.gate, policy.origin.name, policy.hash, findings, passes, change)
+        if self.layer.floor:
+            report.floors = [{"name": self.layer.floor, "source": policy.origin.name, "hash": policy.hash}]
+            report.policy_source = report.policy_hash = ""
+        report.notes = outcomes.notes() if outcomes else []
+        return report
+
+    def report(self, rules: Sequence[Rule], observe: Observer | None, failures: list[Failure] | None) -> Report:
+        """The verdict, as it is shown in this clone."""
+        report = self.verdict(rules, observe, failures)
+        report.notes += self.notes
+        if self.layer.floor:
+            return report
+        if self.shared.gate != "ci" and any(each.is_advice for each in report.findings):
+            from socratic_gate.gate.dismissals import hide_dismissed
+
+            hide_dismissed(self.objects.git, report, self.shared.now.when)
+        is_commit = self.shared.gate == "commit" and isinstance(self.submission, NextCommit)
+        if is_commit and not report.blocked and self.options.policy is None:
+            report.notes += self._self_approval()
+        return report
+
+    def _self_approval(self) -> list[str]:
+        """Push and CI take the policy from the target, so say now what that one would refuse."""
+        since = self.submission.branch.since
+        if since is None or not edits_policy(self.submission.whole, self.policy):
+            return []
+        try:
+            layer = Policies(self.objects).of_commit(since)
+        except GateError:
+            # The target has no policy, or a broken one, and this change may be what mends that.
+            return []
+        findings = LayerRun(self.objects, layer, self._submit, self.options).verdict().findings
+        refused = {each.rule for each in findings if each.blocking}
+        if not refused:
+            return []
+        return [
+            "this change passes only by its own edit to the policy. Push and CI use the target's policy, which "
+            f"blocks it ({', '.join(sorted(refused))}): land the policy change first, on its own"
+        ]
+
+
+class Run:
+    """`parts` has the floors first. It has several for one layer where a push lands several pull requests."""
+
+    def __init__(
+        self, git: Git, gate: str, parts: Sequence[LayerRun], options: Options, problem: Exception | None = None
+    ) -> None:
+        self.git = git
+        self.gate = gate
+        self.parts = parts
+        self.options = options
+        # Why the repository's own policy is not among the layers, where floors judge without it.
+        self.problem = problem
+        # The words of the command that would make its safe fixes.
+        self.fix_command = ""
+
+    @classmethod
+    def of(
+        cls, gate: str, sources: Sequence[Policies], options: Options, make: Callable[[Policies], Iterable[LayerRun]]
+    ) -> Run:
+        parts, problem = from_each(sources, make)
+        return cls(sources[0].git, gate, parts, options, problem)
+
+    @lazy
+    def policy(self) -> Policy:
+        """The rules of every layer, to be named or described."""
+        return in_one_view(part.layer for part in self.parts)
+
+    @property
+    def loaded_parts(self) -> Sequence[LayerRun]:
+        """For a use that gives no verdict, and so cannot go on without a policy that the repository has."""
+        if self.problem and not isinstance(self.problem, NoPolicy):
+            raise self.problem
+        return self.parts
+
+    def part_of(self, rule: Rule) -> LayerRun:
+        return next(part for part in self.parts if (rule.whole or rule) in part.policy.all_rules)
+
+    def with_parts(self, parts: Iterable[LayerRun]) -> Run:
+        return Run(self.git, self.gate, list(parts), self.options, self.problem)
+
+    def about(self, submitted: Callable[[Submission], Submission]) -> Run:
+        """The run of another change, which is made from this one for each layer."""
+        return self.with_parts(part.about(submitted(part.submission)) for part in self.parts)
+
+    def failures(self, rules: Collection[Rule], explained: bool = False) -> list[Failure]:
+        """Every result that is not a pass. Only if they are `explained` do they have findings."""
+        failures: list[Failure] = []
+        for part in self.parts:
+            part.verdict(_among(rules, part), None, failures, OUTCOMES if explained else ())
+        return failures
+
+    def report(self, rules: Collection[Rule] | None = None, observe: Observer | None = None) -> Report:
+        # What is being pushed is past editing.
+        is_editable = all(part.submission.trigger.push is None for part in self.parts)
+        add_edits = self.options.add_edits if is_editable and observe is None else None
+        failures: list[Failure] | None = [] if add_edits else None
+        reports, problem = [], self.problem
+        for part in self.parts:
+            try:
+                reports.append(part.report(_among(rules, part), observe, failures))
+            except Exception as raised:
+                if part.layer.floor or not self.parts[0].layer.floor:
+                    raise
+                problem = raised
+        report = combined(self.gate, reports)
+        if problem:
+            self._go_on_without_own_policy(problem, report)
+        if add_edits and (editable := self._editable(failures or [])):
+            add_edits(self, report, editable)
+            report.fix_command = self.fix_command
+        return report
+
+    def _go_on_without_own_policy(self, problem: Exception, report: Report) -> None:
+        """A floor's block is still given. Its pass is not, unless the repository simply has no policy."""
+        # A hook refuses a branch that has dropped its policy, and a floor must not let that through.
+        if isinstance(problem, NoPolicy) and not (self.options.in_hook and problem.was_removed(self.git)):
+            if not self.options.in_hook:
+                names = " and ".join(floor["name"] for floor in report.floors)
+                report.notes.append(f"the repository has no policy of its own, so only {names} judged it")
+        elif report.blocked:
+            report.notes.append(f"the repository's own policy could not judge this change: {summary_of(problem)}")
+        else:
+            raise problem
+
+    def _editable(self, failures: Sequence[Failure]) -> list[Failure]:
+        # Old faults are not what a change's author asked about, and must not slow a commit that passes.
+        wants_old = any(isinstance(part.submission, StandingFiles) or part.submission.only for part in self.parts)
+        return [each for each in failures if each.may_have_edits and (wants_old or each.outcome != "existing")]
+
+
+def _among(rules: Collection[Rule] | None, part: LayerRun) -> Sequence[Rule]:
+    if rules is None:
+        return part.policy.rules
+    chosen = set(rules)
+    return [rule for rule in part.policy.all_rules if rule in chosen]
+
+
+def _keep_common_blocks(report: Report, other: LayerRun) -> None:
+    blocking = {finding.rule for finding in report.findings if finding.blocking}
+    found = other.verdict([rule for rule in other.policy.rules if rule.id in blocking]).findings
+    common = {(each.rule, each.path, each.commit) for each in found if each.blocking}
+    dropped = [each for each in report.findings if each.blocking and (each.rule, each.path, each.commit) not in common]
+    report.drop(dropped)
+    if rules := ", ".join(sorted({each.rule for each in dropped})):
+        report.notes.append(f"not blocking, as this may be work for {other.shared.branch.target_name}: {rules}")
+
+
+def edits_policy(change: Change, policy: Policy) -> bool:
+    paths = touched_paths(change.deltas)
+    if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
+        return True
+    return not paths.isdisjoint(files_of(policy, change.base))
+
+
+def against_each(targets: Sequence[Target], run_for: Callable[[Target | None], LayerRun]) -> LayerRun:
+    """The run for the first of some equally near targets. Only what fails against the others too will block."""
+    run = run_for(targets[0] if targets else None)
+    run.other_targets = [partial(run_for, target) for target in targets[1:]]
+    return run
