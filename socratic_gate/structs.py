@@ -1,4 +1,4 @@
-"""Typed records that cost nothing to import, and the one codec that caches them.
+"""Typed records that cost nothing to import, the codec that caches them, and values that are worked out once.
 
 Importing `dataclasses`, or making a few dozen named tuples, would add a tenth to a commit's wait.
 """
@@ -6,7 +6,7 @@ Importing `dataclasses`, or making a few dozen named tuples, would add a tenth t
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
@@ -29,6 +29,45 @@ class lazy(Generic[T]):
     def __get__(self, instance: object, owner: type | None = None) -> T:
         value = instance.__dict__[self.name] = self.compute(instance)
         return value
+
+
+class Memo(dict[Hashable, Any]):
+    """Values that are worked out once. A key stands for one kind of value, and holds all that the value depends on."""
+
+    __slots__ = ()
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        value: T | None = self.recall(key)
+        if value is None:
+            self.remember(key, value := work_out())
+        return value
+
+    def recall(self, key: Hashable) -> Any:
+        return self.get(key)
+
+    def remember(self, key: Hashable, value: object) -> None:
+        self[key] = value
+
+
+class RecentMemo(Memo):
+    """Keeps the last `limit` values that were used, and at most as many again."""
+
+    __slots__ = ("_limit", "_older")
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._older: dict[Hashable, object] = {}
+
+    def recall(self, key: Hashable) -> Any:
+        if key in self._older:
+            self.remember(key, self._older.pop(key))
+        return self.get(key)
+
+    def remember(self, key: Hashable, value: object) -> None:
+        if len(self) >= self._limit:
+            self._older = dict(self)
+            self.clear()
+        self[key] = value
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)

@@ -89,25 +89,3 @@ class Cache:
 
 def _header(key: str, body: bytes) -> bytes:
     return f"{program_stamp()} {crc32(body):08x} {key!a}\n".encode()
-
-
-class Table:
-    """A cached mapping from blobs to something computed from them."""
-
-    # Recomputing a few rows is quicker than writing the whole table again.
-    _WORTH_SAVING = 32
-
-    def __init__(self, cache: Cache, kind: str, key: str) -> None:
-        self._cache, self._kind, self._key = cache, kind, key
-        self.rows: dict[str, Any] = cache.load(kind, key) or {}
-        self._loaded = len(self.rows)
-        self.in_use: set[str] = set()
-
-    def save(self) -> None:
-        if len(self.rows) - self._loaded < self._WORTH_SAVING:
-            return
-        # Rows for other branches' blobs are kept until they outnumber the ones in use.
-        if len(self.rows) > 2 * len(self.in_use) + 1000:
-            self.rows = {key: self.rows[key] for key in self.in_use if key in self.rows}
-        self._cache.save(self._kind, self._key, self.rows)
-        self._loaded = len(self.rows)

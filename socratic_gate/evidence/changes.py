@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
@@ -12,7 +12,7 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.objects import Snapshot, folders_of
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import lazy
+from socratic_gate.structs import Memo, lazy
 
 
 class Change:
@@ -36,11 +36,8 @@ class Change:
         self.deltas = deltas
         self.touched = touched
         self.as_landed = as_landed
-        self._documents: dict[str, list[File]] = {}
-        self.files_read: dict[Delta, File] = {}
-        self._by_path: dict[str, dict[str, Delta]] = {}
-        # The values that rules have worked out which are the same for every subject.
-        self.known: dict[Hashable, object] = {}
+        # What has been worked out about the change, and is the same for every subject.
+        self.memo = Memo()
 
     def files_under(self, folders: Iterable[str]) -> list[File]:
         """The changed files that have either of their paths in one of these folders, in order."""
@@ -64,18 +61,19 @@ class Change:
 
     def documents(self, type: DocumentType) -> list[File]:
         """Every changed document of a type, its old and new versions paired by id, then by path or rename."""
-        if type.name not in self._documents:
-            deltas = sorted(self._pair(type), key=lambda delta: delta.path)
-            self._documents[type.name] = [File(self.library, delta, type) for delta in deltas]
-        return self._documents[type.name]
+        return self.memo.once(("documents", type.name), lambda: self._paired_files(type))
+
+    def _paired_files(self, type: DocumentType) -> list[File]:
+        return [File(self.library, delta, type) for delta in sorted(self._pair(type), key=lambda delta: delta.path)]
 
     def deltas_by_path(self, type: DocumentType | None) -> dict[str, Delta]:
         """How each file that is still there, or each document of a type, has changed."""
-        name = type.name if type else ""
-        if name not in self._by_path:
+
+        def by_path() -> dict[str, Delta]:
             deltas = [file.delta for file in self.documents(type)] if type else self.deltas
-            self._by_path[name] = {delta.path: delta for delta in deltas if delta.new}
-        return self._by_path[name]
+            return {delta.path: delta for delta in deltas if delta.new}
+
+        return self.memo.once(("deltas", type and type.name), by_path)
 
     def _pair(self, type: DocumentType) -> list[Delta]:
         olds = {delta.old_path: delta for delta in self.deltas if type.holds(delta.old_path, delta.old)}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.library import Library
@@ -19,6 +20,8 @@ from socratic_gate.syntax.places import Source, Trace
 if TYPE_CHECKING:
     from socratic_gate.evidence.data.content import Content
     from socratic_gate.syntax.markup import parts
+
+T = TypeVar("T")
 
 _CONTENT = Reads(content=True)
 _OLD = Reads(old_version=True)
@@ -176,14 +179,12 @@ class File(Facts):
     def sections(self) -> list[Excerpt]:
         from socratic_gate.syntax.outline import headings
 
-        objects, type = self.library.objects, self.document_type
-        key = ("headings", self.doc.cache_key, type and type.name)
-        found = objects.recall(key)
-        if found is None:
+        def titles() -> list[tuple[str, tuple[int, int] | Trace]]:
             body = self._page
             lines = body.split("\n")
-            found = [(each.title, _place_of(each, lines, body.line)) for each in headings(self.path, body)]
-            objects.remember(key, found)
+            return [(each.title, _place_of(each, lines, body.line)) for each in headings(self.path, body)]
+
+        found = self._once_for_content("headings", titles)
         origin = excerpt("", self.path)
         return [origin.traced(title, at) if isinstance(at, Trace) else origin.at(title, *at) for title, at in found]
 
@@ -255,15 +256,11 @@ class File(Facts):
     def fragments(self) -> list[str]:
         from socratic_gate.syntax.outline import named_anchors
 
-        # Many pages may link into one, so these are kept.
-        objects, type = self.library.objects, self.document_type
-        key = ("fragments", self.doc.cache_key, type and type.name)
-        found: list[str] | None = objects.recall(key)
-        if found is None:
-            names = (*self.anchors, *named_anchors(self.text))
-            found = [name.lower().removeprefix("user-content-") for name in names]
-            objects.remember(key, found)
-        return found
+        def names() -> list[str]:
+            return [name.lower().removeprefix("user-content-") for name in (*self.anchors, *named_anchors(self.text))]
+
+        # Many pages may link into one.
+        return self._once_for_content("fragments", names)
 
     @fact(
         "text",
@@ -280,6 +277,10 @@ class File(Facts):
         for index, line in enumerate(running_text(self.path, body).split("\n") if body else (), body.line - 1):
             kept[index] = line.ljust(len(lines[index]))
         return self.text.rewritten("\n".join(kept), [])
+
+    def _once_for_content(self, what: str, work_out: Callable[[], T]) -> T:
+        type = self.document_type
+        return self.library.objects.memo.once((what, self.doc.cache_key, type and type.name), work_out)
 
     @property
     def _page(self) -> Excerpt:

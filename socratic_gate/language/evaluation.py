@@ -164,9 +164,7 @@ def _once_for_all(term: Term, get: Getter) -> Getter:
         # Each subject must be seen to ask its own questions.
         if isinstance(change.head, WatchedSnapshot) or not names.isdisjoint(scope.variables):
             return get(scope)
-        if key not in change.known:
-            change.known[key] = get(scope)
-        return change.known[key]
+        return change.memo.once(key, lambda: get(scope))
 
     return recall
 

@@ -161,7 +161,7 @@ def test_a_stored_catalog_finds_every_key_and_no_other(tmp_path):
     words = sorted({"".join(chance.choices('ab "\\\n,:é!', k=chance.randrange(4))) for _ in range(250)})
     for size in (0, 1, 2, 90):
         rows = {f"path\n{word},": [word] for word in chance.sample(words, size)}
-        Catalog().updated(rows, {}).flattened().save(cache, "catalog", "key", {"tree": "t"})
+        Catalog().updated(rows).flattened().save(cache, "catalog", "key", {"tree": "t"})
         catalog, about = saved_catalog(cache, "catalog", "key")
         assert about == {"tree": "t"}
         # Twice, since after many searches it is decoded whole.

@@ -82,9 +82,9 @@ def content_of(version: Document) -> Content:
     label = f"the old version of {path}" if version.is_old else path
     if entry[0] in (LINK, SUBMODULE):
         raise Unknown("invalid", f"{label} is a {'symbolic link' if entry[0] == LINK else 'submodule'}, not data")
-    held: _RecentContents | None = version.objects.recall(_RecentContents)
+    held: _RecentContents | None = version.objects.memo.recall(_RecentContents)
     if held is None:
-        version.objects.remember(_RecentContents, held := _RecentContents())
+        version.objects.memo.remember(_RecentContents, held := _RecentContents())
     key = path, entry[1], version.is_old
     if key not in held.contents:
         read = reader_for(path)

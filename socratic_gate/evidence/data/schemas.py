@@ -46,7 +46,7 @@ def _ordinary(value: object) -> object:
 
 def _checker(schema: object, files: Snapshot) -> Checker:
     key = Checker, repr(schema)
-    known: tuple[Checker, dict[str, Entry | None]] | None = files.objects.recall(key)
+    known: tuple[Checker, dict[str, Entry | None]] | None = files.objects.memo.recall(key)
     # Asking for each file again also tells the gate that this result depends on it.
     if known and all(files.file(path) == entry for path, entry in known[1].items()):
         return known[0]
@@ -73,5 +73,5 @@ def _checker(schema: object, files: Snapshot) -> Checker:
         checker = Checker(bundled or bundle(schema, path, read))
     except TextError as problem:
         raise Unknown("invalid", problem.message, None, problem.hint) from None
-    files.objects.remember(key, (checker, entries))
+    files.objects.memo.remember(key, (checker, entries))
     return checker

@@ -72,11 +72,8 @@ class Document:
             return no_header()
         if self.entry[0] == LINK and self.type:
             return no_header(Problem("it is a symbolic link, not a document"))
-        header: Header | None = self.objects.recall((self.cache_key, self._format))
-        if header is None:
-            header = read_header(self.path, self._decoded(), self._format)
-            self.objects.remember((self.cache_key, self._format), header)
-        return header
+        key = self.cache_key, self._format
+        return self.objects.memo.once(key, lambda: read_header(self.path, self._decoded(), self._format))
 
     @lazy
     def written(self) -> Fields:
@@ -112,7 +109,7 @@ class Document:
         return self.type.format if self.type else None
 
     def knows_header(self) -> bool:
-        return "header" in self.__dict__ or self.objects.recall((self.cache_key, self._format)) is not None
+        return "header" in self.__dict__ or self.objects.memo.recall((self.cache_key, self._format)) is not None
 
     @lazy
     def error(self) -> Problem | None:

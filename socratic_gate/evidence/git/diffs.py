@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.objects import Entry
+from socratic_gate.evidence.git.objects import Entry, pathspecs_of
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
 
 # Spelled out, so that no user's settings make one gate see another change than the next.
@@ -42,6 +42,18 @@ def overlay(deltas: Sequence[Delta]) -> dict[str, Entry | None]:
     return entries
 
 
+def in_a_row(steps: Iterable[Sequence[Delta]]) -> list[Delta]:
+    """Differences that follow one another, as one. A rename becomes a deletion and an addition."""
+    old: dict[str, Entry | None] = {}
+    new: dict[str, Entry | None] = {}
+    for deltas in steps:
+        had = {delta.old_path: delta.old for delta in deltas if delta.old}
+        for path, entry in overlay(deltas).items():
+            old.setdefault(path, had.get(path))
+            new[path] = entry
+    return [Delta(path, entry, path, old[path]) for path, entry in new.items() if entry != old[path]]
+
+
 def diff_index(git: Git, tree: str) -> list[Delta]:
     return _parse(git.run(*_DIFF_INDEX, tree, "--"))[0]
 
@@ -67,15 +79,20 @@ def diff_trees(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Delta]]:
     return groups
 
 
-def entries_changed(git: Git, old: str, new: str, folders: Sequence[str]) -> dict[str, Entry | None]:
-    """What must be laid over one tree to make another, within some folders."""
-    return entries_matching(git, old, new, [f":(top,literal){folder}" for folder in folders] if all(folders) else [])
+def diff_folders(git: Git, old: str, new: str, folders: Sequence[str]) -> list[Delta]:
+    """How two trees differ within some folders. A rename is a deletion and an addition."""
+    return _diff_matching(git, old, new, pathspecs_of(folders))
 
 
 def entries_matching(git: Git, old: str, new: str, pathspecs: Sequence[str]) -> dict[str, Entry | None]:
+    """What must be laid over one tree to make another, at some paths."""
+    return overlay(_diff_matching(git, old, new, pathspecs))
+
+
+def _diff_matching(git: Git, old: str, new: str, pathspecs: Sequence[str]) -> list[Delta]:
     if old == new:
-        return {}
-    return overlay(_parse(git.run("diff-tree", "-r", *_OPTIONS, "--no-renames", old, new, "--", *pathspecs))[0])
+        return []
+    return _parse(git.run("diff-tree", "-r", *_OPTIONS, "--no-renames", old, new, "--", *pathspecs))[0]
 
 
 def _parse(output: bytes) -> list[list[Delta]]:

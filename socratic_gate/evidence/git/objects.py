@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import lazy
+from socratic_gate.structs import RecentMemo, lazy
 
 # A mode and an object id.
 Entry = tuple[str, str]
@@ -39,9 +38,8 @@ class Objects:
         self._bytes_ahead = 0
         # How to get content that git does not have: a file on disk, or an agent's edit.
         self.unstored: dict[str, Callable[[], bytes | int | None]] = {}
-        # In two generations, so that what is still in use outlives a clearing.
-        self._derived: dict[Hashable, object] = {}
-        self._derived_before: dict[Hashable, object] = {}
+        # What was lately worked out from blobs. One commit's new version is the next one's old.
+        self.memo = RecentMemo(_HELD_DERIVED)
         # The blobs that may be asked for next, and how many of them have been.
         self._coming: list[str] = []
         self._asked = 0
@@ -90,17 +88,6 @@ class Objects:
             reason = f"{path} has {content:,} bytes, past the limit of {MAX_CONTENT >> 20} MB for content"
             raise Unknown("unreadable", reason, (path, ""), "make the file smaller, or leave it out of this rule")
         return content
-
-    def recall(self, key: Hashable) -> Any:
-        """What was lately worked out from a blob, or None. One commit's new version is the next one's old."""
-        if key in self._derived_before:
-            self.remember(key, self._derived_before.pop(key))
-        return self._derived.get(key)
-
-    def remember(self, key: Hashable, value: object) -> None:
-        if len(self._derived) >= _HELD_DERIVED:
-            self._derived_before, self._derived = self._derived, {}
-        self._derived[key] = value
 
     def size(self, path: str, entry: Entry | None) -> int:
         if entry is None or entry[0] == SUBMODULE:
@@ -289,12 +276,16 @@ def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None])
 _PART_BYTES = 48 * 1024
 
 
+def pathspecs_of(folders: Sequence[str]) -> list[str]:
+    """The root is the folder "", which needs none."""
+    return [f":(top,literal){folder}" for folder in folders] if all(folders) else []
+
+
 def listing_in_parts(git: Git, tree: str, folders: Sequence[str]) -> list[bytes]:
-    """A few hundred files in each part. The root is the folder ""."""
+    """A few hundred files in each part."""
     if tree == git.empty_tree or not folders:
         return []
-    only = [f":(top,literal){folder}" for folder in folders] if all(folders) else []
-    listing = git.run("ls-tree", "-r", "-z", "--full-tree", tree, "--", *only)
+    listing = git.run("ls-tree", "-r", "-z", "--full-tree", tree, "--", *pathspecs_of(folders))
     parts, start = [], 0
     while start < len(listing):
         end = listing.find(b"\0", start + _PART_BYTES) + 1 or len(listing)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import cast
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.watching import (
@@ -53,11 +52,9 @@ def breaking_deltas(rule: Rule, scope: Scope, step: Change) -> list[Delta]:
         subject.variables = scope.variables
         asked |= questions_asked([rule], subject, watched)[0]
     # One change may break a great many files, so what it alters is worked out once.
-    key = breaking_deltas, frozenset(rule.reads.items())
-    if key not in step.known:
-        read = {delta: position for position, delta in enumerate(deltas_read(rule.reads, step))}
-        step.known[key] = answers_altered(step, rule.reads), read
-    answered, read = cast("tuple[dict[str, list[Delta]], dict[Delta, int]]", step.known[key])
+    reads = frozenset(rule.reads.items())
+    answered = step.memo.once((answers_altered, reads), lambda: answers_altered(step, rule.reads))
+    read = step.memo.once((deltas_read, reads), lambda: {d: at for at, d in enumerate(deltas_read(rule.reads, step))})
     bearing = {delta for question in asked for delta in answered.get(question, ())}
     if not bearing or ANYTHING in asked:
         return list(read)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import chain
-from typing import cast
 
 from socratic_gate.evidence.clock import Weekday
 from socratic_gate.evidence.documents.document import Document
@@ -12,11 +11,12 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
 from socratic_gate.language.values import contains, member
+from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.formats import field_key
 
 # Nothing is kept to speed up later questions about a list or a trail of up to this many items.
 _FEW = 20
-_MOST_INDEXES = 20
+_MOST_GROUPED = 20
 # A trail that is longer than this is not watched step by step.
 _LONG_TRAIL = 100
 
@@ -70,33 +70,31 @@ def _values(item: object, field: str) -> list[object]:
 )
 def _where(scope: Scope, items: list[object], field: str, value: object) -> list[object]:
     if len(items) > _FEW and (type(value) is int or (isinstance(value, str) and not isinstance(value, Weekday))):
-        kind, holders = _index(scope, items, field)
+        kind, holders = _grouped_once(scope, items, field)
         if kind is not None and isinstance(value, kind):
             return holders.get(value, [])
     return [item for item in items if contains(value, _values(item, field))]
 
 
-_Index = tuple[type | None, dict[object, list[object]]]
+_Grouped = tuple[type | None, dict[object, list[object]]]
 
 
-def _index(scope: Scope, items: list[object], field: str) -> _Index:
-    """The items under each value of a field, and the type of those values if it is text or whole numbers throughout.
+def _grouped_once(scope: Scope, items: list[object], field: str) -> _Grouped:
+    """A join asks about one list again and again. The list is kept with its groups, so that its id is not reused."""
+    recent = scope.change.memo.once(_grouped, lambda: RecentMemo(_MOST_GROUPED))
+    return recent.once((id(items), field), lambda: (items, _grouped(items, field)))[1]
 
-    A join asks about one list again and again. Its index is kept with the list, whose id then stays its own.
-    """
-    kept = cast("dict[tuple[int, str], tuple[object, _Index]]", scope.change.known.setdefault(_index, {}))
-    if (id(items), field) not in kept:
-        holders: dict[object, list[object]] = {}
-        pairs = [(value, item) for item in items for value in _values(item, field)]
-        kinds = {type(value) for value, _ in pairs}
-        kind = next((each for each in (str, int) if kinds == {each}), None)
-        for value, item in pairs if kind else ():
-            if not (found := holders.setdefault(value, [])) or found[-1] is not item:
-                found.append(item)
-        if len(kept) > _MOST_INDEXES:
-            kept.clear()
-        kept[id(items), field] = items, (kind, holders)
-    return kept[id(items), field][1]
+
+def _grouped(items: list[object], field: str) -> _Grouped:
+    """The type of a field's values if it is text or whole numbers throughout, and the items under each value."""
+    holders: dict[object, list[object]] = {}
+    pairs = [(value, item) for item in items for value in _values(item, field)]
+    kinds = {type(value) for value, _ in pairs}
+    kind = next((each for each in (str, int) if kinds == {each}), None)
+    for value, item in pairs if kind else ():
+        if not (found := holders.setdefault(value, [])) or found[-1] is not item:
+            found.append(item)
+    return kind, holders
 
 
 @function(
@@ -108,7 +106,7 @@ def _index(scope: Scope, items: list[object], field: str) -> _Index:
 )
 def _pluck(scope: Scope, items: list[object], field: str) -> list[object]:
     if len(items) > _FEW and set(map(type, items)) == {Document}:
-        kept = cast("_FieldValues", scope.change.known.setdefault((_pluck, field), _FieldValues(field)))
+        kept = scope.change.memo.once((_pluck, field), lambda: _FieldValues(field))
         return list(chain.from_iterable(map(kept.__getitem__, items)))
     return [value for item in items for value in _values(item, field)]
 

@@ -13,6 +13,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions.definition import Wording, function
 from socratic_gate.reads import Reads
+from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.globs import compile_globs
 
 _OTHER_FILES = Reads(any_file=True, paths=True)
@@ -24,12 +25,8 @@ def _as_changed(scope: Scope, path: str, entry: Entry) -> File:
     change = scope.change
     delta = change.deltas_by_path(None).get(path) or Delta(path, entry, path, change.base.file(path))
     # The items of a rule often read one file, which is then decoded and parsed once.
-    held = change.files_read
-    if delta not in held:
-        if len(held) >= _FILES_HELD:
-            held.clear()
-        held[delta] = File(change.library, delta)
-    return held[delta]
+    held = change.memo.once(_as_changed, lambda: RecentMemo(_FILES_HELD // 2))
+    return held.once(delta, lambda: File(change.library, delta))
 
 
 @function(

@@ -77,14 +77,15 @@ def _changed_regions(scope: Scope, file: object, opening: str, closing: str, nam
 
 def _named(file: File, key: Hashable, find: Callable[[], list[Region]], name: str | None) -> list[Region]:
     """Many regions may each ask for one in the same file, so that is read once."""
-    by_name: dict[str | None, list[Region]] | None = file.library.objects.recall(key)
-    if by_name is None:
+
+    def by_name() -> dict[str | None, list[Region]]:
         found = find()
-        by_name = {None: found}
+        named: dict[str | None, list[Region]] = {None: found}
         for region in found:
-            by_name.setdefault(region.groups[0], []).append(region)
-        file.library.objects.remember(key, by_name)
-    return by_name.get(name, [])
+            named.setdefault(region.groups[0], []).append(region)
+        return named
+
+    return file.library.objects.memo.once(key, by_name).get(name, [])
 
 
 def _marked(text: Excerpt, opening: str, closing: str) -> MarkedText:
