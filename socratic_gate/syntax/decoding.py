@@ -2,86 +2,91 @@
 
 from __future__ import annotations
 
+import json
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
-from socratic_gate.errors import TextError
+from socratic_gate.errors import GateError, TextError
 from socratic_gate.syntax.places import Source
 
-_UTF8_BOM = b"\xef\xbb\xbf"
-_UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
-_UTF32_BOMS = (b"\xff\xfe\0\0", b"\0\0\xfe\xff")
-_WIDE_BOMS = _UTF16_BOMS + _UTF32_BOMS
+BOM = "\ufeff"
+
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 # Git looks this far for a NUL.
 _SNIFFED_BYTES = 8000
+_ASCII = r"[\t\n\r -~]"
 # What text holds none of, NUL aside.
-_CONTROL = rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]"
-_ASCII = rb"[\t\n\r -~]"
-_CJK_CODES = ("gb2312", "big5", "shift_jis", "euc_kr")
+_CONTROL = r"[\x01-\x08\x0e-\x1a\x1c-\x1f]"
+# Wide text has short runs of ASCII's bytes by chance. A run is text if it ends a line or the file, or is long.
+_NARROW_TEXT = rf"{_ASCII}{{11}}\n(?!\0)|{_ASCII}{{12}}\Z|{_ASCII}{{24}}".encode()
+_WIDE_TEXT = rf"(?:{_ASCII}\0){{12}}".encode()
+
+
+class Encoding(NamedTuple):
+    """How a file stores its text. `mark` is its BOM, or empty."""
+
+    name: str = "utf-8"
+    mark: str = ""
+
+    def encode(self, text: str) -> bytes:
+        try:
+            return (self.mark + text).encode(self.name, "surrogateescape" if self.name == "utf-8" else "surrogatepass")
+        except UnicodeEncodeError:
+            raise GateError("the new text holds half of a character", "write valid Unicode") from None
 
 
 def decode(data: bytes) -> str:
-    """Text with LF line endings. A byte that is not UTF-8 is kept as a lone surrogate."""
-    text = _decode_wide(data)
-    if text is None:
-        text = data.removeprefix(_UTF8_BOM).decode("utf-8", "surrogateescape")
+    """Text with no BOM, and LF line endings."""
+    text = decode_as_stored(data)[0]
     if "\r" in text:
         # Among LFs a lone CR is content: git does not count it as a line either.
         return text.replace("\r\n" if "\n" in text else "\r", "\n")
     return text
 
 
-def _wide_codec(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, by a mark at the start or by where the NULs stand."""
-    if data.startswith(_WIDE_BOMS):
-        # A mark may have been put in front of ordinary text.
-        if b"\0" not in data and len(data) > 2 and _is_utf8(data[2:]):
-            return None
-        return "utf-32" if data.startswith(_UTF32_BOMS) else "utf-16"
-    if data.find(b"\0", 0, _SNIFFED_BYTES) < 0:
+def decode_as_stored(data: bytes) -> tuple[str, Encoding]:
+    """Text with no BOM but its own line endings, and the encoding that gives the same bytes back.
+
+    Whatever is not UTF-16 or UTF-32 text is read as UTF-8, and a byte that does not fit is kept as a lone surrogate.
+    """
+    name, text = _wide(data) or ("utf-8", data.decode("utf-8", "surrogateescape"))
+    return text.removeprefix(BOM), Encoding(name, BOM if text.startswith(BOM) else "")
+
+
+def _wide(data: bytes) -> tuple[str, str] | None:
+    """The encoding and the text, if that is UTF-16 or UTF-32."""
+    name: str = json.detect_encoding(data)
+    if name.startswith("utf-8") or _has_only_a_mark(data):
         return None
-    head = data[:_SNIFFED_BYTES]
-    for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        text = head.decode(codec, "ignore")
-        plain = len(re.findall(_ASCII.decode(), text))
-        if plain >= 4 and plain * 3 >= len(text) and not re.search(f"\0|{_CONTROL.decode()}", text):
-            return codec
-    return None
-
-
-def _is_utf8(data: bytes) -> bool:
+    if has_mark := name in ("utf-16", "utf-32"):
+        # Named with its byte order, a codec leaves the mark in the text, and writes the same order back.
+        name += "-le" if data[0] == 0xFF else "-be"
     try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _decode_wide(data: bytes) -> str | None:
-    """None if it is not wide after all: such data is searched byte by byte."""
-    codec = _wide_codec(data) if b"\0" in data or data.startswith(_WIDE_BOMS) else None
-    try:
-        return data.decode(codec, "surrogatepass") if codec else None
+        text = data.decode(name, "surrogatepass")
     except UnicodeDecodeError:
         return None
+    return (name, text) if has_mark or _is_readable(text[:_SNIFFED_BYTES]) else None
+
+
+def _has_only_a_mark(data: bytes) -> bool:
+    """Whether there is a wide mark with no NUL after it, as when one was put in front of ordinary text."""
+    return data.startswith(_WIDE_MARKS) and len(data) > 2 and b"\0" not in data
+
+
+def _is_readable(text: str) -> bool:
+    """Fonts, icons and other binary files start as wide text with no mark does."""
+    return len(re.findall(_ASCII, text)) >= max(4, len(text) / 3) and not re.search(f"\0|{_CONTROL}", text)
 
 
 def mixes_encodings(data: bytes) -> bool:
-    """Whether it is text, part wide and part not, so that either reading would hide some of it."""
-    if b"\0" not in data and not data.startswith(_WIDE_BOMS):
-        return False
-    codec = _wide_codec(data)
-    if codec and _decode_wide(data) is not None:
-        order = "utf-16-be" if codec.endswith("be") or data.startswith(_UTF16_BOMS[1]) else "utf-16-le"
-        # Chinese and Japanese text can consist of bytes that are ASCII's, but ASCII read as theirs is seldom words.
-        runs = (data[(found.start() + 1) & ~1 : found.end() & ~1] for found in re.finditer(_ASCII + b"{12,}", data))
-        return not all(_is_common_cjk(run.decode(order)) for run in runs)
-    has_wide_text = re.search(b"(?:%s\0){12}" % _ASCII, data) is not None
-    return has_wide_text and (codec is not None or not re.search(_CONTROL + b"|\0\0\0", data))
-
-
-def _is_common_cjk(text: str) -> bool:
-    return any(text.encode(codec, "ignore").decode(codec) == text for codec in _CJK_CODES)
+    """Whether it is text, part wide and part not, so that either reading could hide some of it."""
+    if b"\0" not in data:
+        return _has_only_a_mark(data)
+    if _wide(data):
+        return re.search(_NARROW_TEXT, data) is not None
+    is_text = data.startswith(_WIDE_MARKS) or not re.search(f"\0\0\0|{_CONTROL}".encode(), data)
+    return is_text and re.search(_WIDE_TEXT, data) is not None
 
 
 def require_unicode(text: str) -> None:
@@ -105,8 +110,8 @@ def is_binary(data: bytes) -> bool:
     """Git's test, a NUL near the start, except that UTF-16 or UTF-32 is text."""
     if data.find(b"\0", 0, _SNIFFED_BYTES) < 0:
         return False
-    text = _decode_wide(data)
-    return not mixes_encodings(data) if text is None else "\0" in text[:_SNIFFED_BYTES]
+    wide = _wide(data)
+    return "\0" in wide[1][:_SNIFFED_BYTES] if wide else not mixes_encodings(data)
 
 
 def split_lines(text: str) -> list[str]:

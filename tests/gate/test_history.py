@@ -140,11 +140,7 @@ def test_an_edit_inside_a_merge_is_the_mergers(repo, monkeypatch, slipped_in, ex
 def saved_as(text):
     """Each way to save the text, with the outcome of a rule that forbids it."""
     wide = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
-    return {
-        **{f"{codec}.txt": text.encode(codec) for codec in wide},
-        "false-mark-le.txt": b"\xff\xfe" + text.encode(),
-        "false-mark-be.txt": b"\xfe\xff" + text.encode(),
-    }
+    return {f"{codec}.txt": text.encode(codec) for codec in wide}
 
 
 @pytest.mark.parametrize("padding", ["", " "])
@@ -163,6 +159,8 @@ def test_text_in_two_encodings_is_unknown_and_other_binary_data_is_not(repo):
     mixed = {
         "wide-first.txt": harmless.encode("utf-16") + hidden.encode(),
         "wide-last.txt": harmless.encode() * 400 + hidden.encode("utf-16-le"),
+        "false-mark-le.txt": b"\xff\xfe" + hidden.encode(),
+        "false-mark-be.txt": b"\xfe\xff" + hidden.encode(),
     }
     repo.stage({**mixed, "picture.txt": bytes(range(256)), "chinese.txt": "这是一行普通的文字。\n".encode("utf-16")})
     assert repo.outcomes() == {("no-todo", path): "unknown" for path in mixed}

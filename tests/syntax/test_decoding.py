@@ -3,7 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.decoding import decode, is_binary, require_unicode, split_lines
+from socratic_gate.syntax.decoding import (
+    decode,
+    decode_as_stored,
+    is_binary,
+    mixes_encodings,
+    require_unicode,
+    split_lines,
+)
 from socratic_gate.syntax.places import Source
 
 
@@ -27,6 +34,22 @@ def test_data_that_only_starts_like_utf16_stays_searchable():
 @given(st.sampled_from([b"", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0"]), st.binary())
 def test_any_bytes_decode(mark, data):
     assert isinstance(decode(mark + data), str)
+    text, encoding = decode_as_stored(mark + data)
+    assert encoding.encode(text) == mark + data
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_wide_text_whose_bytes_look_like_ascii_is_in_one_encoding(encoding):
+    data = "\ufeffこうしてかきたい\nそして\n".encode(encoding)
+    assert not mixes_encodings(data)
+    assert mixes_encodings(data + b"a line added by echo \n")
+    assert mixes_encodings(data + b"with no line end")
+
+
+@pytest.mark.parametrize("data", [b"\0asm\1\0\0\0secret", b"\0 secret", b"x\0secret"])
+def test_binary_data_that_starts_like_wide_text_stays_searchable(data):
+    assert is_binary(data)
+    assert "secret" in decode(data)
 
 
 @pytest.mark.parametrize(("data", "word"), [(b"a\n\xc3\xa9b\xe9", "0xE9"), (b"a\nbb\0", "NUL")])

@@ -5,7 +5,6 @@ import random
 import re
 
 import pytest
-import yaml
 
 from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.toml_reader import read_toml
@@ -188,7 +187,6 @@ FORMATS = {
     "vsl": (write_vsl, lambda text: read_blocks(text)[0].tree, True),
     "toml": (write_toml, read_toml, False),
     "yaml": (write_yaml, read_yaml, True),
-    "yaml in python": (write_yaml, read_yaml, True),
     "yaml front matter": (lambda w: f"\n---\n{write_yaml(w)}---\nk1: a\n", fields("front-matter"), True),
     "toml front matter": (lambda w: f"+++\n{write_toml(w)}+++\n", fields("front-matter"), False),
     "headers": (write_headers, fields("headers"), False),
@@ -218,9 +216,7 @@ def walk(node):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_every_value_and_every_word_in_it_is_where_it_was_written(format, monkeypatch):
-    if format == "yaml in python":
-        monkeypatch.delattr(yaml, "CBaseLoader", raising=False)
+def test_every_value_and_every_word_in_it_is_where_it_was_written(format):
     write, read, marks_root = FORMATS[format]
     for seed in range(150):
         writer = Writer(seed)
@@ -339,3 +335,12 @@ def test_a_heading_or_a_link_stands_where_it_was_written(find, path, marked, wor
     part = trace.cut(len(found) - len(word), len(found))
     assert found.endswith(word)
     assert ((trace.start, trace.end), (part.start, part.end)) == (whole, last)
+
+
+def test_toml_1_1_is_read_and_placed():
+    text = 'a = {\n  b = "\\e\\x41z", # why\n  "\\x63" = [1],\n}\nt = 07:32\n'
+    root = read_toml(text, is_data=True).value
+    inner = root["a"].value
+    assert (inner["b"].text, inner["b"].place, inner["b"].place_of(2)) == ("\x1bAz", (2, 7), (2, 14))
+    assert (inner["c"].written, root["a"].keys["c"], root["a"].written[-1]) == ("[1]", (3, 3), "}")
+    assert (root["t"].text, root["t"].place) == ("07:32", (5, 5))

@@ -9,11 +9,8 @@ from typing import NamedTuple
 
 from socratic_gate.gate.results import Edit, Position
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.decoding import decode
+from socratic_gate.syntax.decoding import decode, decode_as_stored
 from socratic_gate.syntax.places import Source
-
-_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_BOM = "\ufeff"
 
 
 class Splice(NamedTuple):
@@ -56,25 +53,12 @@ class StoredText:
         self.data = data
         self.text = decode(data)
         self.source = Source(self.text)
-
-    @lazy
-    def _form(self) -> tuple[str, str, str, str]:
-        """The encoding, how it treats what it cannot read, the BOM, and the text with its own line ends."""
-        for encoding in _ENCODINGS:
-            errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-            try:
-                whole = self.data.decode(encoding, errors)
-            except UnicodeDecodeError:
-                continue
-            raw = whole.removeprefix(_BOM)
-            if raw.replace("\r\n" if "\n" in raw else "\r", "\n") == self.text:
-                return encoding, errors, whole[: len(whole) - len(raw)], raw
-        raise AssertionError("`decode` knows an encoding that is not listed here")
+        self._raw, self._encoding = decode_as_stored(data)
 
     @lazy
     def _line_ends(self) -> tuple[list[str], list[int], list[int]]:
         """Each as it is stored, the offset of each in the decoded text, and the offsets of those that are CRLF."""
-        raw = self._form[3]
+        raw = self._raw
         ends = re.findall("\r?\n" if "\n" in raw else "\r", raw)
         breaks = [found.start() for found in re.finditer("\n", self.text)]
         return ends, breaks, [offset for offset, end in zip(breaks, ends, strict=True) if len(end) == 2]
@@ -84,12 +68,11 @@ class StoredText:
         return text.isascii() or not re.search("[\ud800-\udfff]", self.text + text)
 
     def with_splices(self, splices: Sequence[Splice]) -> bytes:
-        encoding, errors, bom, raw = self._form
-        return (bom + spliced(raw, self.as_stored(splices))).encode(encoding, errors)
+        return self._encoding.encode(spliced(self._raw, self.as_stored(splices)))
 
     def as_stored(self, splices: Sequence[Splice]) -> Iterator[Splice]:
         """The same splices for the text with its own line ends."""
-        if self._form[3] == self.text:
+        if self._raw == self.text:
             yield from splices
             return
         ends, breaks, wide = self._line_ends

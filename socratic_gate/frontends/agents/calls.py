@@ -9,7 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from socratic_gate.errors import GateError
-from socratic_gate.frontends.agents.edits import Encoding, decoded, replaced
+from socratic_gate.frontends.agents.edits import replaced
+from socratic_gate.syntax.decoding import Encoding, decode_as_stored
 
 if TYPE_CHECKING:
     from socratic_gate.frontends.agents.patches import FilePatch
@@ -121,7 +122,7 @@ def _patched(file: FilePatch, current: ReadCurrent) -> bytes:
     content = b"" if file.action == "add" else current()
     if content is None:
         raise GateError("there is no such file to update")
-    text, encoding = decoded(content)
+    text, encoding = decode_as_stored(content)
     return encoding.encode(patched(text, file.hunks)) if file.hunks else content
 
 

@@ -3,55 +3,20 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
-
-# The mark of UTF-32 begins with that of UTF-16, so it is tried first.
-_MARKS = (
-    (b"\xef\xbb\xbf", "utf-8"),
-    (b"\xff\xfe\0\0", "utf-32-le"),
-    (b"\0\0\xfe\xff", "utf-32-be"),
-    (b"\xff\xfe", "utf-16-le"),
-    (b"\xfe\xff", "utf-16-be"),
-)
-
-
-class Encoding(NamedTuple):
-    mark: bytes = b""
-    name: str = "utf-8"
-
-    def encode(self, text: str) -> bytes:
-        try:
-            return self.mark + text.encode(self.name, _errors(self.name))
-        except UnicodeEncodeError:
-            raise GateError("the new text holds half of a character", "write valid Unicode") from None
-
-
-def _errors(name: str) -> str:
-    return "surrogateescape" if name == "utf-8" else "surrogatepass"
-
-
-def decoded(content: bytes) -> tuple[str, Encoding]:
-    """The text with its line ends as they are, and the encoding that gives the same bytes back."""
-    for mark, name in _MARKS:
-        if content.startswith(mark):
-            try:
-                return content[len(mark) :].decode(name, _errors(name)), Encoding(mark, name)
-            except UnicodeDecodeError:
-                continue
-    return content.decode("utf-8", "surrogateescape"), Encoding()
+from socratic_gate.syntax.decoding import BOM, decode_as_stored
 
 
 def replaced(content: bytes, old: str, new: str, replace_all: bool = False) -> bytes:
     """The file after the edit. Agents write LF whatever the file has, so an edit takes the file's line ends."""
-    text, encoding = decoded(content)
+    text, encoding = decode_as_stored(content)
     if not old:
         if text.strip():
             raise GateError("the old text is empty, and the file is not", "quote the text to replace")
         return encoding.encode(new)
     if encoding.mark:
-        old, new = old.removeprefix("\ufeff"), new.removeprefix("\ufeff")
+        old, new = old.removeprefix(BOM), new.removeprefix(BOM)
     plain_old, plain_new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     spellings = [(old, new), (plain_old, plain_new)]
     mostly_crlf = 2 * text.count("\r\n") > text.count("\n")

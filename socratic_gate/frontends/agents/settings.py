@@ -6,7 +6,6 @@ import json
 import os
 import re
 import stat
-import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,13 +14,16 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import tomli
+
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.agents.edits import decoded, read_current
+from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import Setup, TextEdit, drop_extras, hook_edit, program_words, project_edits
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks.installer import HookChange
+from socratic_gate.syntax.decoding import decode_as_stored
 
 _EXCLUDE_MARK = "# Added by socratic-gate install --agent"
 
@@ -99,7 +101,7 @@ def _apply(files: Iterable[_File], is_removal: bool) -> list[HookChange]:
     for file in files:
         path = os.path.join(file.folder, file.name)
         before = read_current(path)
-        text, encoding = decoded(before or b"")
+        text, encoding = decode_as_stored(before or b"")
         if is_removal and not re.search("socratic[-_]gate", text):
             continue
         try:
@@ -150,7 +152,7 @@ def _store(path: str, content: bytes | None, top: str) -> None:
 
 def is_only_installed(name: str, before: bytes, after: bytes) -> bool:
     """Whether `install --agent`, of this release or an earlier one, is all that happened to a project's file."""
-    old, new = decoded(before)[0], decoded(after)[0]
+    old, new = decode_as_stored(before)[0], decode_as_stored(after)[0]
     for host, portable in product(HOSTS, (True, False)):
         setup = Setup(program_words(portable))
         if edits := project_edits(host, setup).get(name):
@@ -164,7 +166,7 @@ def _meaning(name: str, text: str, host: str, setup: Setup) -> object:
     """A host may lay its file out afresh, and OpenCode adds `$schema` to its own."""
     if not name.endswith((".toml", ".json")):
         return text.replace("\r\n", "\n")
-    settings = tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
+    settings = tomli.loads(text) if name.endswith(".toml") else json.loads(text)
     if isinstance(settings, dict):
         settings.pop("$schema", None)
         drop_extras(host, setup, settings)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
+
+import tomli
 
 from socratic_gate.errors import GateError
 
@@ -44,7 +45,7 @@ def _unique(pairs: list[tuple[str, object]]) -> Settings:
 def set_toml_table(text: str, parent: str, name: str, values: Settings | None) -> str:
     """Set these keys of `[parent.name]`, or with None remove it. Other lines stay as they are."""
     try:
-        expected = tomllib.loads(text)
+        expected = tomli.loads(text)
     except (ValueError, RecursionError) as problem:
         raise GateError(f"it is not TOML: {problem}", _MEND) from None
     tables = expected.setdefault(parent, {})
@@ -58,7 +59,7 @@ def set_toml_table(text: str, parent: str, name: str, values: Settings | None) -
     result = _rewritten(text, parent, name, values)
     # The edit is made on lines, so it is trusted only if it reads back as intended.
     with suppress(ValueError):
-        if {parent: {}} | tomllib.loads(result) == expected:
+        if {parent: {}} | tomli.loads(result) == expected:
             return result
     raise GateError(f"{parent}.{name} cannot be changed in the form that the file has", _MEND)
 

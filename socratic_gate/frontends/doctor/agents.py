@@ -7,20 +7,22 @@ import os
 import re
 import shlex
 import shutil
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+import tomli
+
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.agents.edits import decoded, read_current
+from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import Settings
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
+from socratic_gate.syntax.decoding import decode_as_stored
 
 # A JSON string, which is kept, or a comment, which Gemini CLI and OpenCode allow.
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
@@ -184,14 +186,14 @@ class _HostSetup:
 
 
 def _text(path: Path) -> str:
-    return decoded(read_current(str(path)) or b"")[0]
+    return decode_as_stored(read_current(str(path)) or b"")[0]
 
 
 def _settings(path: Path) -> Settings:
     text = _text(path)
     try:
         if path.suffix == ".toml":
-            return tomllib.loads(text)
+            return tomli.loads(text)
         if not any(part in (".claude", ".codex", ".cursor", ".mcp.json") for part in path.parts[-2:]):
             text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
         settings = json.loads(text.strip() or "{}")

@@ -8,11 +8,11 @@ from contextlib import suppress
 from lsprotocol import types
 
 from socratic_gate.errors import GateError
-from socratic_gate.frontends.agents.edits import decoded, read_current
+from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.structs import Struct, lazy
+from socratic_gate.syntax.decoding import BOM, decode_as_stored
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
-_BOM = "\ufeff"
 
 
 def without_surrogates(text: str) -> str:
@@ -31,7 +31,7 @@ class Buffer(Struct):
     @lazy
     def lines(self) -> list[str]:
         # As in git and in editors, a form feed or a lone CR among LFs ends no line.
-        return re.split(r"\r?\n" if "\n" in self.text else "\r", self.text.removeprefix(_BOM))
+        return re.split(r"\r?\n" if "\n" in self.text else "\r", self.text.removeprefix(BOM))
 
     def line(self, number: int) -> str:
         return self.lines[min(max(number, 1), len(self.lines)) - 1]
@@ -53,7 +53,7 @@ class Buffer(Struct):
         return Cursor(self, line, before, self.line(line)[len(before) :])
 
     def _mark(self, line: int) -> str:
-        return _BOM if line == 1 and self.text.startswith(_BOM) else ""
+        return BOM if line == 1 and self.text.startswith(BOM) else ""
 
     def as_saved(self, path: str) -> bytes:
         """What saving would write. An editor hides a file's BOM and encoding, and keeps them."""
@@ -62,8 +62,8 @@ class Buffer(Struct):
             on_disk = read_current(path) or b""
         if self.text in (on_disk.decode("utf-8", "replace"), on_disk.decode("latin-1")):
             return on_disk
-        encoding = decoded(on_disk)[1]
-        return encoding.encode(self.text.removeprefix(_BOM) if encoding.mark else self.text)
+        encoding = decode_as_stored(on_disk)[1]
+        return encoding.encode(self.text.removeprefix(BOM) if encoding.mark else self.text)
 
 
 class Cursor(Struct):

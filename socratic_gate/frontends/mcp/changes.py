@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.agents.edits import Encoding, read_current, replaced
+from socratic_gate.frontends.agents.edits import read_current, replaced
 from socratic_gate.frontends.mcp.workspace import path_within
+from socratic_gate.syntax.decoding import Encoding
 
 
 class Edit(BaseModel):

@@ -10,7 +10,7 @@ import re
 from socratic_gate.syntax.data.bare import Marked, number, unquoted
 from socratic_gate.syntax.data.refusals import MAX_DATA_DEPTH, MAX_DEPTH
 
-# An integer whose spelling tomllib would lose, or so long a dotted key that it would take quadratic time.
+# An integer whose spelling tomli would lose, or so long a dotted key that it would take quadratic time.
 _ODD_TOML = rf"(?m)(?:[=,\[]|^)[ \t]*+(?:\+[0-9]|-0|0[xob]|-?[0-9]++_)|^(?:[^.\n]*+\.){{{MAX_DEPTH}}}"
 _SCALARS = frozenset([str, int, float, bool, type(None), Marked])
 
@@ -40,11 +40,11 @@ def _refuse_constant(name: str) -> None:
 
 
 def toml_values(text: str) -> list[object]:
-    import tomllib
+    import tomli
 
     if re.search(_ODD_TOML, text):
         raise Unusual
-    return _checked([tomllib.loads(text, parse_float=number)], MAX_DEPTH)
+    return _checked([tomli.loads(text, parse_float=number)], MAX_DEPTH)
 
 
 def _checked(roots: list[object], most_levels: int) -> list[object]:
@@ -68,8 +68,6 @@ def yaml_values(text: str) -> list[object]:
     """Gives up on an alias, a tag, a merge and a repeated key."""
     import yaml
 
-    if not hasattr(yaml, "CBaseLoader"):
-        raise Unusual
     documents: list[object] = []
     holder: list[object] | dict[str, object] = documents
     outer: list[list[object] | dict[str, object]] = []

@@ -1,10 +1,12 @@
-"""TOML to nodes. tomllib gives the values, and a scan of the tokens their places."""
+"""TOML to nodes. tomli gives the values, and a scan of the tokens their places."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import tomli
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.data.refusals import MAX_DEPTH, duplicate_field, pasting_hint, too_many_nodes, values_too_deep
@@ -39,25 +41,23 @@ def read_toml(text: str, *, start: int = 0, end: int | None = None, is_data: boo
 
     With `is_data` there may be any number of nodes, and integers and dates stay as they were written.
     """
-    import tomllib
-
     source, block = Source(text), text[start:end]
-    # Scanning first refuses the depths at which tomllib would recurse or take quadratic time.
+    # Scanning first refuses the depths at which tomli would recurse or take quadratic time.
     layout = _Layout(source, start, start + len(block), is_data)
     try:
-        return layout.node(tomllib.loads(block, parse_float=_Float), ())
-    except tomllib.TOMLDecodeError as problem:
-        reason, _, where = str(problem).rpartition(" (at ")
-        numbers = [int(each) for each in re.findall(r"\d+", where)]
-        line, column = numbers or (block.rstrip().count("\n") + 1, 1)
+        return layout.node(tomli.loads(block, parse_float=_Float), ())
+    except tomli.TOMLDecodeError as problem:
+        is_at_end = problem.pos >= len(problem.doc)
+        line, column = (block.rstrip().count("\n") + 1, 1) if is_at_end else (problem.lineno, problem.colno)
         hint = pasting_hint(*block.split("\n", line)[line - 1 : line])
-        raise TextError(f"not valid TOML: {reason[:200]}", line + source.place(start)[0] - 1, column, hint) from None
+        message = f"not valid TOML: {problem.msg[:200]}"
+        raise TextError(message, line + source.place(start)[0] - 1, column, hint) from None
     except ValueError:
         raise TextError("a TOML integer has too many digits", *source.place(start), "put it in quotes") from None
 
 
 class _Layout:
-    """Where each key and value is written, by its path. Mistakes are left for tomllib to name."""
+    """Where each key and value is written, by its path. Mistakes are left for tomli to name."""
 
     def __init__(self, source: Source, start: int, end: int, is_data: bool) -> None:
         self.source = source
@@ -186,10 +186,8 @@ def _statements(source: Source, start: int, end: int, is_data: bool) -> Iterator
 
 def _name(word: str) -> str:
     if word[0] == '"' and "\\" in word:
-        import tomllib
-
         try:
-            return str(tomllib.loads(f"name = {word}")["name"])
-        except tomllib.TOMLDecodeError:
+            return str(tomli.loads(f"name = {word}")["name"])
+        except tomli.TOMLDecodeError:
             return word
     return word[1:-1] if word[0] in "\"'" else word

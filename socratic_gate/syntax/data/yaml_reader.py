@@ -9,7 +9,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.syntax.data.refusals import duplicate_key, pasting_hint, too_deep, too_many_nodes
 from socratic_gate.syntax.data.yaml_hints import open_quote, quoting_hint
 from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import MAX_CHARACTERS, MAX_NESTING, MAX_NODES, Node
+from socratic_gate.syntax.nodes import MAX_CHARACTERS, MAX_NODES, Node
 from socratic_gate.syntax.places import Source
 from socratic_gate.syntax.quoting import YAML_BREAKS, in_yaml
 
@@ -20,6 +20,8 @@ _STYLES = {"'": "quoted", '"': "quoted", "|": "block", ">": "block"}
 _UNPRINTABLE = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
 _CORE_TAG = "tag:yaml.org,2002:"
 MERGE = "<<"
+# Some builds of the parser stop at 1,000 levels. Stopping short of that gives one answer with all of them.
+MAX_YAML_NESTING = 999
 
 
 def read_yaml(
@@ -55,9 +57,9 @@ class Open:
 
 
 class Composer:
-    """Builds one document, and refuses tags, repeated keys and a second document. `yaml_stream.py` allows those."""
+    """Builds one document, and refuses tags, repeated keys and a second document. A data file may have those."""
 
-    max_nesting = MAX_NESTING
+    max_nesting = MAX_YAML_NESTING
 
     def __init__(self, source: Source, start: int, end: int | None, expressions: bool, max_nodes: int) -> None:
         self.source = source
@@ -66,12 +68,11 @@ class Composer:
         self.lines = source.text.split("\n") if expressions else []
         self.expressions = expressions
         self.max_nodes = max_nodes
-        self._reset()
-
-    def _reset(self) -> None:
         self.root: Node | None = None
-        # The offset that the parser's marks count from, and that at which the latest value ended.
-        self.origin = self.reached = self.start
+        # The offset that the parser's marks count from. It does not count a byte order mark.
+        self.origin = start + self.text.startswith("\ufeff")
+        # The offset at which the latest value ended.
+        self.reached = start
         self.stack: list[Open] = []
         # Each anchor's node, with its size, height and characters once expanded. None while it is still open.
         self.anchors: dict[str, tuple[Node, int, int, int] | None] = {}
@@ -85,23 +86,7 @@ class Composer:
         import yaml
 
         self._check_characters()
-        if hasattr(yaml, "CBaseLoader"):
-            # The C parser does not count a byte order mark.
-            self.origin += 1 if self.text.startswith("\ufeff") else 0
-            try:
-                return self._compose(yaml.CBaseLoader(self.text))
-            except TextError as error:
-                # Some builds of the C parser stop at 1,000 levels, just short of the deepest tree allowed.
-                if not error.message.startswith("invalid YAML: exceeded maximum nesting depth"):
-                    raise
-            self._reset()
-        from socratic_gate.syntax.data.yaml_fallback import FallbackParser
-
-        return self._compose(FallbackParser(self.text))
-
-    def _compose(self, parser: yaml.BaseLoader | yaml.CBaseLoader) -> Node | None:
-        import yaml
-
+        parser = yaml.CBaseLoader(self.text)
         last = self.start
         try:
             while (event := parser.get_event()) is not None:
@@ -166,6 +151,9 @@ class Composer:
         mark, opened = error.problem_mark, error.context_mark
         assert mark is not None
         offset = self.origin + mark.index
+        if error.problem == "exceeded maximum nesting depth":
+            # The parser reads ahead, so it may meet its own limit before we meet ours.
+            return self._too_deep(offset)
         line, column = self.source.place(offset)
         first = self.source.place(self.origin + opened.index)[0] if opened else line
         self.suspects = [self.source.place(last)[0] - 1, first - 1, line - 1]

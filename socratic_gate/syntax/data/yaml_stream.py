@@ -14,8 +14,7 @@ _KINDS |= {"!!str": "text", "!!seq": "list", "!!map": "mapping"}
 
 def read_yaml_stream(text: str, start: int = 0, end: int | None = None) -> list[Node]:
     """The documents in `text[start:end]` that are not empty."""
-    # Only aliases can make more nodes than there are characters.
-    composer = _StreamComposer(Source(text), start, end, False, max(MAX_EXPANDED_NODES, len(text)))
+    composer = _StreamComposer(text, start, end)
     last = composer.read()
     return [*composer.earlier, last] if last else composer.earlier
 
@@ -23,8 +22,9 @@ def read_yaml_stream(text: str, start: int = 0, end: int | None = None) -> list[
 class _StreamComposer(Composer):
     max_nesting = MAX_DATA_DEPTH
 
-    def _reset(self) -> None:
-        super()._reset()
+    def __init__(self, text: str, start: int, end: int | None) -> None:
+        # Only aliases can make more nodes than there are characters.
+        super().__init__(Source(text), start, end, False, max(MAX_EXPANDED_NODES, len(text)))
         self.earlier: list[Node] = []
 
     def _too_deep(self, offset: int) -> TextError:

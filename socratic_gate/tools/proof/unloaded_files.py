@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.policy.sources import FOLDERS, SUFFIXES, FolderSource, is_test_file
+from socratic_gate.syntax.decoding import decode
 
 _LOOKALIKES = (
     ":(glob,icase)**/*socratic[-_]gate*",
@@ -45,8 +46,8 @@ def _looks_like_policy(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as stream:
-            text = stream.read(100_000)
+        with open(path, "rb") as stream:
+            text = decode(stream.read(100_000))
     except OSError:
         return False
     # Kubernetes resources have `rules`, and are often kept in policies/.

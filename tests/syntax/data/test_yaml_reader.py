@@ -1,17 +1,9 @@
 import random
 
 import pytest
-import yaml
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.yaml_reader import read_yaml
-from socratic_gate.syntax.nodes import MAX_NESTING
-
-
-@pytest.fixture(autouse=True, params=["C", "Python"])
-def parser(request, monkeypatch):
-    if request.param == "Python":
-        monkeypatch.delattr(yaml, "CBaseLoader", raising=False)
+from socratic_gate.syntax.data.yaml_reader import MAX_YAML_NESTING, read_yaml
 
 
 def refusal(text, **options):
@@ -84,8 +76,8 @@ def test_an_alias_counts_as_what_it_stands_for():
 
 
 def test_nesting_is_limited_through_aliases_too():
-    assert read_yaml("- " * MAX_NESTING + "x").line == 1
-    assert "500 levels" in refusal("- " * (MAX_NESTING + 1) + "x").message
+    assert read_yaml("- " * MAX_YAML_NESTING + "x").line == 1
+    assert "500 levels" in refusal("- " * (MAX_YAML_NESTING + 1) + "x").message
     assert "500 levels" in refusal("[" * 100_000).message
     assert "500 levels" in refusal("a: &a\n" + "- " * 600 + "x\nb:\n" + "- " * 600 + "*a").message
 

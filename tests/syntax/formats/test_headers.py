@@ -222,6 +222,6 @@ from socratic_gate.syntax.outline import headings
 assert read_header("a.md", '---\\nid: A-1\\ndate: "2020"\\ntags: [a, b]\\nby:\\n  - c\\n---\\n', None).fields
 assert read_header("a.md", "# T\\n\\n* Status: open\\n", None).fields
 assert headings("a.md", "# T\\n\\n- a\\n\\n```\\nx\\n```\\n")
-print({"yaml", "markdown_it", "tomllib", "jsonschema"} & set(sys.modules))
+print({"yaml", "markdown_it", "tomli", "jsonschema"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
