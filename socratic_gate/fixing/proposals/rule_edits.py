@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from typing import assert_never
 
+from socratic_gate.errors import TextError
 from socratic_gate.evidence.data.addresses import Address, dotted
 from socratic_gate.evidence.data.values import Container, Mapping, Value
 from socratic_gate.evidence.facts import Excerpt
@@ -14,17 +17,30 @@ from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.fixing.proposals.proposal import Proposal, compatible
 from socratic_gate.fixing.writing.containers import adding_key, is_aliased
-from socratic_gate.fixing.writing.fields import setting
-from socratic_gate.fixing.writing.scalars import Literal, quote_of, replacing, syntax_of_data, written
-from socratic_gate.fixing.writing.splices import Splice, line_end
+from socratic_gate.fixing.writing.fields import setting, syntax_at
+from socratic_gate.fixing.writing.scalars import (
+    DateText,
+    Literal,
+    quote_of,
+    replacing,
+    replacing_part,
+    scalar_at,
+    syntax_of_data,
+    written,
+)
+from socratic_gate.fixing.writing.splices import Splice
 from socratic_gate.gate.faults import Failure
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.terms import Alias, Index, Member, Name, Term
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import RuleEdit
+from socratic_gate.syntax.data.formats import reader_for
+from socratic_gate.syntax.nodes import Node
 
 # What an edit does for one item, and how.
 _Made = tuple[str, list[Splice]]
+# A shebang counts only on the first line, and a comment that names the encoding only on the first two.
+_MUST_STAY_FIRST = re.compile(r"(?:(?:#.*)?\n)?#.*coding[:=].*|#!.*")
 
 
 def for_own_edit(failure: Failure, edit: RuleEdit, blamed: list[Result]) -> Iterator[Proposal]:
@@ -51,7 +67,8 @@ def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Mad
     text, shown = scope.file.doc.text, value if isinstance(value, Literal) else quote(value)
     match edit.kind:
         case "prepend":
-            at = line_end(text, 0) + 1 if text.startswith("#!") else 0
+            opening = _MUST_STAY_FIRST.match(text)
+            at = opening.end() + 1 if opening else 0
             splice = Splice(at, at, value) if at <= len(text) else Splice(at - 1, at - 1, f"\n{value}")
             yield f"add {shown} at the start", [splice]
         case "append":
@@ -76,7 +93,9 @@ def _as_text(value: object) -> str | None:
         return Literal(str(value).lower())
     if isinstance(value, int | float):
         return Literal((isinstance(value, Value) and value.written) or repr(value)) if math.isfinite(value) else None
-    return str(value).replace("\r\n", "\n") if isinstance(value, str | date) else None
+    if isinstance(value, date):
+        return DateText(value)
+    return str(value).replace("\r\n", "\n") if isinstance(value, str) else None
 
 
 def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
@@ -93,7 +112,21 @@ def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
     # Text that was worked out from the file may claim a place at which something else stands.
     if doc.text[start : start + len(there)].lower() != there.lower():
         return None
+    if match.trace and (holder := _scalar_at(start, scope)):
+        return replacing_part(holder[0], start, len(match), value, holder[1])
     return Splice(start, start + len(there), value)
+
+
+def _scalar_at(offset: int, scope: Scope) -> tuple[Node, str] | None:
+    """The scalar of the file's header or data that is written at this offset, and its format."""
+    doc = scope.file.doc
+    if doc.type and not doc.header.error and (node := scalar_at(doc.root, offset)):
+        return node, syntax_at(doc, node)
+    with suppress(TextError):
+        for root in reader_for(doc.path)(str(doc.text)).nodes:
+            if node := scalar_at(root, offset):
+                return node, syntax_of_data(doc.path, doc.text)
+    return None
 
 
 def _is_in_file(address: Address, scope: Scope) -> bool:

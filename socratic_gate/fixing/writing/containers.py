@@ -19,7 +19,15 @@ def _end_of_value(key: Node, value: Node) -> int:
     """The end of the line on which an entry's value ends."""
     text = key.source.text
     # The node of an alias lies at its anchor, further up.
-    return line_end(text, key.start + len(text[key.start : max(key.end, value.end)].rstrip()))
+    end = line_end(text, key.start + len(text[key.start : max(key.end, value.end)].rstrip()))
+    last = value
+    while last.value and not isinstance(last.value, str):
+        last = [*last.value.values()][-1] if isinstance(last.value, dict) else last.value[-1]
+    if last.style == "block" and last.start > key.start:
+        # The blank lines after a `|+` block are a part of its text.
+        for _ in range(len(last.text) - len(last.text.rstrip("\n")) - 1):
+            end = line_end(text, end + 1)
+    return end
 
 
 def end_of_entry(key: Node, value: Node) -> int:

@@ -12,12 +12,15 @@ from socratic_gate.fixing.writing.scalars import (
     as_field_value,
     quote_of,
     replacing,
+    replacing_part,
     respelling,
+    scalar_at,
     syntax_of_field,
     written,
     written_key,
 )
 from socratic_gate.fixing.writing.splices import Splice
+from socratic_gate.syntax.data.writers import is_plain_yaml
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.nodes import Node
@@ -55,6 +58,9 @@ def setting_item(doc: Document, key: str, index: int, text: str) -> Splice | Non
     whole = node if isinstance(node.value, str) else part if part in node.value else None
     if syntax in TYPED and whole and whole.text == part.text:
         return replacing(whole, _value_for(doc, key, text, whole), syntax)
+    scalar = scalar_at(node, part.trace.start) if syntax in TYPED else None
+    if scalar:
+        return replacing_part(scalar, part.trace.start, len(part.text), text, syntax)
     return respelling(part, text) if text.isprintable() else None
 
 
@@ -113,4 +119,6 @@ def renaming(key: Node, name: str, syntax: str) -> Splice | None:
     if not key.written or not re.fullmatch(r"[\w .()/-]+", name):
         return None
     text = written_key(name, syntax, quote_of(key)) if syntax == "toml" else None
+    if syntax == "yaml" and not is_plain_yaml(name):
+        return replacing(key, name, syntax)
     return Splice(key.start, key.end, text) if text else respelling(key, name)

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import re
+from bisect import bisect_right
 
 from socratic_gate.fixing.writing.splices import Splice
 from socratic_gate.syntax import config
 from socratic_gate.syntax.data import formats
+from socratic_gate.syntax.data.writers import is_plain_yaml, json_value, toml_key, toml_value, yaml_value
 from socratic_gate.syntax.formats.front_matter import split
-from socratic_gate.syntax.nodes import BOOLEANS, NULLS, NUMBER, Node
+from socratic_gate.syntax.nodes import Node
 
 # The formats whose values have types. In any other, a value is text as it stands.
 TYPED = ("yaml", "json", "toml")
 
-_PLAIN_YAML = re.compile(r"(?![-?:](?: |$)|[\s,\[\]{}#&*!|>'\"%@`])(?:(?!:(?: |$)| #)[^,\[\]{}])+(?<! )").fullmatch
 _ANCHOR = re.compile(r"(?:[&!]\S*\s*)*").match
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&apos;"})
 
 
 class Literal(str):
     """A number or a boolean, as it is to be written."""
+
+
+class DateText(str):
+    """A date, which YAML takes with no quotes."""
 
 
 def syntax_of_data(path: str, text: str) -> str:
@@ -49,6 +53,8 @@ def _of_front_matter(text: str) -> str:
 
 def as_field_value(text: str, is_typed: bool) -> str:
     """A field's text. If the field or its present value is a number or a boolean, it needs no quotes."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return DateText(text)
     return Literal(text) if is_typed and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text) else text
 
 
@@ -56,13 +62,10 @@ def written(value: str, syntax: str, quote: str = "") -> str | None:
     """None if the format has no way to hold it. `quote` is the one to keep, if that can be done."""
     if isinstance(value, Literal):
         return str(value)
+    if syntax == "yaml":
+        return str(value) if isinstance(value, DateText) and not quote else yaml_value(value, quote)
     if syntax in TYPED:
-        if quote == "'" and value.isprintable() and (syntax == "yaml" or "'" not in value):
-            return "'" + value.replace("'", "''") + "'"
-        is_plain = syntax == "yaml" and not quote and value.isprintable() and _PLAIN_YAML(value)
-        if is_plain and value not in (*NULLS, *BOOLEANS) and not re.fullmatch(NUMBER, value):
-            return value
-        return json.dumps(value, ensure_ascii=False)
+        return toml_value(value, quote) if syntax == "toml" else json_value(value)
     if syntax == "xml":
         return quote + value.translate(_XML_ESCAPES) + quote
     if syntax == "dotenv" and not quote and re.search(r"[\s#]", value):
@@ -75,8 +78,8 @@ def written(value: str, syntax: str, quote: str = "") -> str | None:
 
 
 def written_key(name: str, syntax: str, quote: str = "") -> str | None:
-    if syntax == "toml" and not quote and re.fullmatch(r"[A-Za-z0-9_-]+", name):
-        return name
+    if syntax == "toml":
+        return toml_key(name, quote)
     return written(name, syntax, quote) if syntax in TYPED or re.fullmatch(r"[^=:\n]+", name) else None
 
 
@@ -102,6 +105,40 @@ def replacing(node: Node, value: str, syntax: str) -> Splice | None:
     if start == node.end and syntax in ("yaml", "headers", "inline", "vsm") and source[start - 1 : start] != " ":
         text = f" {text}"
     return Splice(start, node.end, text)
+
+
+def replacing_part(node: Node, start: int, length: int, value: str, syntax: str) -> Splice | None:
+    """Replaces `length` characters of a scalar's text, the first of which is written at `start`.
+
+    The value is escaped for the scalar's quotes. If they cannot hold it, the whole scalar is written anew.
+    """
+    first = bisect_right(range(len(node.text)), start, key=lambda at: node.trace.cut(at, at + 1).start) - 1
+    part, quote = node.cut(first, first + length), quote_of(node)
+    whole = node.text[:first] + value + node.text[first + length :]
+    if syntax == "xml":
+        return respelling(part, value.translate(_XML_ESCAPES))
+    if syntax not in TYPED:
+        if quote and (quote in value or "\\" in value):
+            return replacing(node, whole, syntax)
+        escaped = value.replace("\\", "\\\\") if syntax == "properties" else value
+        return respelling(part, escaped) if value.isprintable() else None
+    if quote:
+        quoted = written(str(value), syntax, quote) or ""
+        if quoted.startswith(quote):
+            return respelling(part, quoted[1:-1])
+    elif node.style == "block":
+        return respelling(part, value) if value.isprintable() else None
+    elif syntax == "yaml" and is_plain_yaml(whole, may_be_in_brackets=is_plain_yaml(node.text)):
+        return respelling(part, value)
+    return replacing(node, as_field_value(whole, node.kind != "text"), syntax)
+
+
+def scalar_at(node: Node, offset: int) -> Node | None:
+    """The key or value under a node whose text is written at this offset."""
+    if isinstance(node.value, str):
+        return node if node.start <= offset < node.end else None
+    inner = [*node.key_nodes.values(), *node.value.values()] if isinstance(node.value, dict) else node.value
+    return next(filter(None, (scalar_at(each, offset) for each in inner)), None)
 
 
 def respelling(node: Node, text: str) -> Splice:

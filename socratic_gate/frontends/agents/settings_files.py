@@ -10,6 +10,7 @@ from contextlib import suppress
 import tomli
 
 from socratic_gate.errors import GateError
+from socratic_gate.syntax.data.writers import json_value, toml_document
 
 Settings = dict[str, object]
 _MEND = "mend it, or make the change by hand; nothing was changed"
@@ -31,7 +32,7 @@ def edit_json(text: str, change: Callable[[Settings], None]) -> str:
         return ""
     indent = re.search(r'(?m)^[ \t]+(?=")', text)
     ending = "\n" if text.endswith("\n") or not text.strip() else ""
-    written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + ending
+    written = json_value(settings, indent[0] if indent else 2) + ending
     return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 
@@ -66,7 +67,7 @@ def set_toml_table(text: str, parent: str, name: str, values: Settings | None) -
 
 def _rewritten(text: str, parent: str, name: str, values: Settings | None) -> str:
     end = "\r\n" if "\r\n" in text else "\n"
-    settings = [f"{key} = {json.dumps(value, ensure_ascii=False)}{end}" for key, value in (values or {}).items()]
+    settings = toml_document(values or {}).replace("\n", end)
     header = re.compile(rf"\[{re.escape(parent)}\.\"?{re.escape(name)}\"?([].])")
     rows: list[str] = []
     table, is_placed = None, False
@@ -80,11 +81,11 @@ def _rewritten(text: str, parent: str, name: str, values: Settings | None) -> st
             if bare.startswith("[") and rows[-1:] == [end]:
                 rows.pop()
         elif table[1] == "]" and bare.startswith("["):
-            rows += [bare + end, *settings]
+            rows += [bare + end, settings]
             is_placed = True
         elif table[1] == "." or bare.partition("=")[0].strip() not in values:
             rows.append(row)
     if values and not is_placed:
         gap = "" if not text else end if text.endswith("\n") else end * 2
-        rows += [f"{gap}[{parent}.{name}]{end}", *settings]
+        rows += [f"{gap}[{parent}.{name}]{end}", settings]
     return "".join(rows)

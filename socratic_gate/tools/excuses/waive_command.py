@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -18,6 +17,7 @@ from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
+from socratic_gate.syntax.data.writers import yaml_value
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.decoding import decode
@@ -39,7 +39,8 @@ def run(arguments: Namespace) -> int:
     with Git() as git:
         policy = working_policy(git, arguments.policy)
         source = FolderSource(git.top, arguments.policy)
-        first = next(path for path in source.paths if not Lock(source).holds(path))
+        lock = Lock(source)
+        first = next(path for path in source.paths if not lock.holds(path))
         globs = [_from_the_root(git, given) for given in arguments.path or ()]
     rules = [rule.id for rule in policy.all_rules]
     for pattern in (arguments.rule, *(arguments.path or ())):
@@ -80,7 +81,7 @@ def _append(path: str, waiver: Mapping[str, object]) -> bool:
         with open(path, "rb") as stream:
             before = stream.read()
     newline = "\r\n" if b"\r\n" in before else "\n"
-    rows = [f"{key}: {_scalar(value)}" for key, value in waiver.items()]
+    rows = [f"{key}: " + yaml_value(value, quote='"') for key, value in waiver.items()]
     for indent in ("  ", "", "    "):
         item = f"{indent}- " + f"{newline}{indent}  ".join(rows) + newline
         after = before + (item if before.endswith(b"\n") else newline + item).encode()
@@ -99,8 +100,3 @@ def _append(path: str, waiver: Mapping[str, object]) -> bool:
 def _data(content: bytes) -> object:
     root = read_yaml(decode(content))
     return root.natural() if root else {}
-
-
-def _scalar(value: object) -> str:
-    # JSON is YAML, so long as no character outside the basic plane is split into an escaped pair.
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))

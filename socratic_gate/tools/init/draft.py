@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from socratic_gate.policy.editor_schema import SCHEMA_NAME
 from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.syntax.data.writers import yaml_value
 from socratic_gate.tools.init.folders import DraftType
 
 POLICY_PATH = f"{FOLDERS[0]}/policy.yaml"
@@ -66,12 +67,12 @@ class DraftPolicy:
         if self.rules:
             lines += ["", "rules:"]
         for id, keys in self.rules.items():
-            lines.append(f"  {_flow(id)}:")
-            lines += [f"    {key}: {_flow(value)}" for key, value in keys.items()]
+            lines.append(f"  {yaml_value(id)}:")
+            lines += [f"    {key}: {yaml_value(value)}" for key, value in keys.items()]
         if self.severities:
             lines += ["", "# Delete a line to give the rule its usual force.", "severity:"]
         for id, (level, reason) in self.severities.items():
-            lines.append(f"  {_flow(id)}: {_flow(level)}  # {_comment(reason)}")
+            lines.append(f"  {yaml_value(id)}: {yaml_value(level)}  # {_comment(reason)}")
         return "\n".join(lines) + "\n"
 
 
@@ -85,24 +86,28 @@ def _use_lines(use: PackUse) -> list[str]:
     remark = f"  # {_comment(use.reason)}"
     if not use.settings:
         return [f"  - {use.pack}{remark}"]
-    return [f"  - {use.pack}:{remark}", *(f"      {name}: {_flow(value)}" for name, value in use.settings.items())]
+    return [f"  - {use.pack}:{remark}", *(f"      {name}: {yaml_value(value)}" for name, value in use.settings.items())]
 
 
 def _type_lines(doctype: DraftType) -> Iterator[str]:
-    yield f"{_flow(doctype.name)}:  # {doctype.total:,} file{'s' if doctype.total > 1 else ''}"
+    yield f"{yaml_value(doctype.name)}:  # {doctype.total:,} file{'s' if doctype.total > 1 else ''}"
     for key in ("paths", "format", "when", "existing", "id"):
         if value := doctype.spec.get(key):
             yield from _remark(doctype, key)
-            yield f"  {key}: {_flow(value)}"
+            yield f"  {key}: {yaml_value(value)}"
     if fields := doctype.declared_fields():
         yield "  fields:"
-        yield from (f"    {_flow(name)}: {_flow(spec)}" for name, spec in fields.items())
+        yield from (f"    {yaml_value(name)}: {yaml_value(spec)}" for name, spec in fields.items())
     if lifecycle := doctype.spec.get("lifecycle"):
         yield from _remark(doctype, "lifecycle")
         yield "  lifecycle:"
-        yield from (f"    {name}: {_flow(lifecycle.get(name))}" for name in ("field", "start") if name in lifecycle)
+        yield from (
+            f"    {name}: {yaml_value(lifecycle.get(name))}" for name in ("field", "start") if name in lifecycle
+        )
         yield "    moves:"
-        yield from (f"      {_flow(state)}: {_flow(targets)}" for state, targets in lifecycle["moves"].items())
+        yield from (
+            f"      {yaml_value(state)}: {yaml_value(targets)}" for state, targets in lifecycle["moves"].items()
+        )
 
 
 def _remark(doctype: DraftType, key: str) -> list[str]:
@@ -111,21 +116,3 @@ def _remark(doctype: DraftType, key: str) -> list[str]:
 
 def _comment(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-def _flow(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if not isinstance(value, str):
-        return str(value).lower()
-    # An editor's YAML reader takes more words for booleans than the loader does.
-    if re.fullmatch(r"[^\W\d]([\w ./*-]*[\w*])?", value) and not re.fullmatch(
-        "(?i)true|false|null|yes|no|on|off", value
-    ):
-        return value
-    if value.isprintable() and ('"' in value or "\\" in value):
-        return "'" + value.replace("'", "''") + "'"
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in escaped) + '"'

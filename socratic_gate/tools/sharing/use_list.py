@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,6 +9,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.fixing.writing.splices import Splice, StoredText, line_end, line_start
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.packs import uses
+from socratic_gate.syntax.data.writers import json_value, yaml_value
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import mapping
 
@@ -39,12 +39,12 @@ class UseList:
 
     def _additions(self, name: str) -> Iterator[Splice]:
         node, text = self.node, self.text
-        word = json.dumps(name) if self.path.lower().endswith(".json") else name
+        word = json_value(name) if self.path.lower().endswith(".json") else yaml_value(name)
         if node is None:
             yield Splice(
                 len(text), len(text), ("" if text.endswith("\n") or not text else "\n") + f"use:\n  - {word}\n"
             )
-            yield Splice(self.root.start + 1, self.root.start + 1, f'"use": ["{name}"], ')
+            yield Splice(self.root.start + 1, self.root.start + 1, f'"use": [{json_value(name)}], ')
         elif not node.value or node.is_null:
             yield Splice(node.start, node.end, f"[{word}]")
             end = line_end(text, self.root.key_nodes["use"].end)

@@ -6,10 +6,9 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-import yaml
-
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.syntax.data.writers import json_value, toml_document, yaml_document
 from socratic_gate.syntax.formats import FORMATS, field_key
 
 Values = Mapping[str, object]
@@ -28,11 +27,11 @@ def text_for(type: DocumentType, path: str, values: Values, sections: Sequence[s
     title = heading("Title", 1)
     match format:
         case "json":
-            return json.dumps(values, indent=2, ensure_ascii=False) + "\n"
+            return json_value(values, indent=2) + "\n"
         case "yaml":
-            return _yaml(values)
+            return yaml_document(dict(values))
         case "toml":
-            return _toml(values)
+            return toml_document(values)
         case "vsm":
             kind = (model and model.header.kind) or type.name.upper()
             parts = [f"⟦ title | {kind} ⟧", "\n".join(f"@{name} {_plain(value)}" for name, value in values.items())]
@@ -47,9 +46,9 @@ def text_for(type: DocumentType, path: str, values: Values, sections: Sequence[s
             empty = [heading(each) for each in sections if field_key(each) not in map(field_key, own)]
             parts = [title, *lines, *filled, *empty]
         case _ if model and model.text.startswith("+++"):
-            parts = [f"+++\n{_toml(values)}+++", title, *body]
+            parts = [f"+++\n{toml_document(values)}+++", title, *body]
         case _:
-            parts = [f"---\n{_yaml(values)}---" if values else "", title, *body]
+            parts = [f"---\n{yaml_document(dict(values))}---" if values else "", title, *body]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -61,23 +60,3 @@ def _plain(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_plain, value))
     return value if isinstance(value, str) else json.dumps(value)
-
-
-def _yaml(values: Values) -> str:
-    return yaml.safe_dump(dict(values), sort_keys=False, allow_unicode=True, width=1000)
-
-
-def _toml(values: Values) -> str:
-    return "".join(f"{_toml_pair(name, value)}\n" for name, value in values.items())
-
-
-def _toml_pair(name: str, value: object) -> str:
-    return f"{name if re.fullmatch('[A-Za-z0-9_-]+', name) else _toml_value(name)} = {_toml_value(value)}"
-
-
-def _toml_value(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(_toml_pair(*pair) for pair in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml_value, value))}]"
-    return json.dumps(value, ensure_ascii=False)
