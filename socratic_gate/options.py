@@ -13,7 +13,7 @@ from socratic_gate.evidence.git.repository import Git
 # The gate is imported late, so that git can be started first and work beside the imports.
 if TYPE_CHECKING:
     from socratic_gate.evidence.documents.library import Progress
-    from socratic_gate.gate.faults import Failure
+    from socratic_gate.gate.failures import Failure
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options, Run
 
@@ -104,6 +104,6 @@ def options_of(arguments: Namespace, progress: Progress | None = None) -> Option
 
 def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
     # Only a report with something to mend waits for the code that edits.
-    from socratic_gate.fixing.in_reports import add_edits
+    from socratic_gate.fixing.offers import add_edits
 
     add_edits(run, report, failures)

@@ -5,12 +5,59 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from socratic_gate.fixing.proposals.proposal import Proposal, compatible
-from socratic_gate.fixing.trials import Attempt, Group, State, Trials, paths_of
-from socratic_gate.fixing.writing.splices import Edited
-from socratic_gate.gate.results import Edit
+from socratic_gate.errors import as_gate_error
+from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
+from socratic_gate.fixing.trials import FixGroup, Judged, Trial, Trials, paths_of
+from socratic_gate.gate.failures import Failure
+from socratic_gate.gate.results import Edit, Finding, Fix, Position, Report
+from socratic_gate.gate.runs import Run
 from socratic_gate.gate.submissions import StandingFiles
 from socratic_gate.structs import Struct, replace
+from socratic_gate.syntax.editing.splices import EditedText
+
+# Each choice costs a run of the whole policy, and nobody picks among choices for so many findings at once.
+_MOST_FINDINGS_WITH_CHOICES = 25
+
+
+def add_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
+    """`failures` are those of the run that made the report."""
+    trials = Trials(run)
+    reported = set(map(id, report.findings))
+    by_finding: dict[int, list[Offer]] = {}
+    try:
+        proposals = candidates(list(trials.proposals(each for each in failures if id(each.finding) in reported)))
+        if len(failures) > _MOST_FINDINGS_WITH_CHOICES:
+            proposals = [each for each in proposals if each.safe]
+        for offer in offers(trials, trials.judge({}), proposals) if proposals else ():
+            by_finding.setdefault(id(offer.proposal.failure.finding), []).append(offer)
+    except Exception as problem:
+        # Edits are a help to the reader, and have no say in the verdict.
+        report.notes.append(f"no edits are offered, as trying them failed: {as_gate_error(problem).message}")
+        return
+    report.findings = [_with_offers(each, by_finding.get(id(each), ())) for each in report.findings]
+
+
+def _with_offers(finding: Finding, offered: Sequence[Offer]) -> Finding:
+    """An edit goes with the fix that describes it, or else becomes a further one."""
+    fixes, seen = list(finding.fixes), []
+    for offer in offered:
+        proposal, edits = offer.proposal, offer.edits
+        if edits in seen or any(fix.safe for fix in fixes):
+            continue
+        seen.append(edits)
+        rule = proposal.failure.rule
+        number = proposal.fix
+        if not number and proposal.safe and (rule.is_declared or rule.demand.value.fix):
+            # The first fix is the check's or the author's own advice, which a safe edit carries out.
+            number = 1
+        if 0 < number <= len(fixes):
+            fixes[number - 1] = fixes[number - 1]._replace(edits=edits, safe=proposal.safe, edit_label=proposal.label)
+        else:
+            fixes.append(
+                Fix(len(fixes) + 1, proposal.label, edits=edits, safe=proposal.safe, edit_label=proposal.label)
+            )
+    return finding._replace(fixes=tuple(fixes))
+
 
 # Each run judges one edit for every file, so the work grows only in step with the number of findings.
 _MOST_RUNS = 48
@@ -23,16 +70,22 @@ _FEW_FILES = 300
 
 
 class Offer(Struct):
-    proposal: Proposal
+    proposal: ProposedFix
     # The files as it leaves them, with any slips that it brought to light mended too.
-    files: dict[str, Edited]
+    files: dict[str, EditedText]
 
     @property
     def edits(self) -> tuple[Edit, ...]:
-        return tuple(edit for path, edited in sorted(self.files.items()) for edit in edited.edits(path))
+        return tuple(edit for path, edited in sorted(self.files.items()) for edit in _edits(path, edited))
 
 
-def candidates(proposals: Sequence[Proposal]) -> list[Proposal]:
+def _edits(path: str, edited: EditedText) -> Iterator[Edit]:
+    source = edited.stored.source
+    for splice, stored in zip(edited.splices, edited.stored.as_stored(edited.splices), strict=True):
+        yield Edit(path, Position(*source.place(splice.start)), Position(*source.place(splice.end)), stored.text)
+
+
+def candidates(proposals: Sequence[ProposedFix]) -> list[ProposedFix]:
     """The safe ones come first. The slips of one finding become one proposal."""
     safe, others = [], []
     for _, same in groupby(proposals, key=lambda each: id(each.failure)):
@@ -48,7 +101,7 @@ def candidates(proposals: Sequence[Proposal]) -> list[Proposal]:
     return safe + others
 
 
-def offers(trials: Trials, state: State, proposals: Sequence[Proposal], in_part: bool = False) -> list[Offer]:
+def offers(trials: Trials, state: Judged, proposals: Sequence[ProposedFix], in_part: bool = False) -> list[Offer]:
     """With `in_part`, it is enough to mend one of a finding's faults."""
     rules = trials.policy.rules
     runs_programs = any(rule.reads.outside for rule in rules)
@@ -79,9 +132,9 @@ def offers(trials: Trials, state: State, proposals: Sequence[Proposal], in_part:
     return sorted(found, key=lambda offer: place[id(offer.proposal)])
 
 
-def _groups(proposals: Sequence[Proposal]) -> Iterator[Group]:
+def _groups(proposals: Sequence[ProposedFix]) -> Iterator[FixGroup]:
     """Each alone, unless a rule has many safe edits in one file: judging those one by one would take quadratic time."""
-    alike: dict[object, list[Proposal]] = {}
+    alike: dict[object, list[ProposedFix]] = {}
     for proposal in proposals:
         alike.setdefault(proposal.failure.subject if proposal.safe else id(proposal), []).append(proposal)
     for many in alike.values():
@@ -93,8 +146,8 @@ def _groups(proposals: Sequence[Proposal]) -> Iterator[Group]:
             yield from filter(None, (first, compatible(each for each in many if id(each) not in taken)))
 
 
-def _layers(groups: Sequence[Group]) -> list[list[Group]]:
-    layers: list[list[Group]] = []
+def _layers(groups: Sequence[FixGroup]) -> list[list[FixGroup]]:
+    layers: list[list[FixGroup]] = []
     depth: dict[str, int] = {}
     for group in groups:
         paths = paths_of(group)
@@ -106,7 +159,7 @@ def _layers(groups: Sequence[Group]) -> list[list[Group]]:
     return layers
 
 
-def _accepted(trials: Trials, attempt: Attempt, group: Group, paths: list[str]) -> Iterator[Offer]:
+def _accepted(trials: Trials, attempt: Trial, group: FixGroup, paths: list[str]) -> Iterator[Offer]:
     before, after = attempt.before.edits, attempt.after.edits
     if len(group) == 1:
         yield Offer(group[0], {path: after[path] for path in paths if after.get(path) is not before.get(path)})

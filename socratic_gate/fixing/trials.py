@@ -11,10 +11,9 @@ from socratic_gate.evidence.git.objects import Entry, is_pointer
 from socratic_gate.evidence.git.worktree import blob_of
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.fixing.proposals.proposal import Proposal, compatible
-from socratic_gate.fixing.proposals.proposing import proposals_for
-from socratic_gate.fixing.writing.splices import Edited, Splice, StoredText
-from socratic_gate.gate.faults import Failure, Faults
+from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
+from socratic_gate.fixing.proposing import proposals_for
+from socratic_gate.gate.failures import Failure, FaultCounts
 from socratic_gate.gate.layers import files_of
 from socratic_gate.gate.runs import Run
 from socratic_gate.gate.subjects.items import with_items
@@ -23,25 +22,26 @@ from socratic_gate.policy.model import Rule
 from socratic_gate.policy.sources import FOLDERS
 from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
+from socratic_gate.syntax.editing.splices import EditedText, Splice, StoredText
 
 # Proposals that stand or fall together. No two groups of one attempt have a file in common.
-Group = Sequence[Proposal]
+FixGroup = Sequence[ProposedFix]
 
 # How often mending one slip may bring another to light, as a field's name does its value.
 _MOST_REVEALED = 4
 
 
-class State(Struct):
+class Judged(Struct):
     """Some edits, and all that the policy finds with them made."""
 
-    edits: Mapping[str, Edited]
+    edits: Mapping[str, EditedText]
     failures: Sequence[Failure]
     # The run that judged them.
     run: Run
 
     @lazy
-    def faults(self) -> dict[object, Faults]:
-        found: dict[object, Faults] = {}
+    def faults(self) -> dict[object, FaultCounts]:
+        found: dict[object, FaultCounts] = {}
         for failure in self.failures:
             found.setdefault(failure.subject, Counter()).update(failure.faults)
         return found
@@ -53,7 +53,7 @@ class State(Struct):
     def count(self, failure: Failure, fault: str) -> int:
         return self.faults[failure.subject][fault] if failure.subject in self.faults else 0
 
-    def new_since(self, earlier: State) -> list[Failure]:
+    def new_since(self, earlier: Judged) -> list[Failure]:
         """A fault that the target already has is not new, though a slip may have hidden it."""
 
         def is_new(failure: Failure) -> bool:
@@ -66,25 +66,25 @@ class State(Struct):
         return [each for each in self.failures if each.outcome not in ("existing", "waived") and is_new(each)]
 
 
-class Attempt(Struct):
-    before: State
-    after: State
+class Trial(Struct):
+    before: Judged
+    after: Judged
     # The index of the group that each file belongs to.
     owners: Mapping[str, int]
     # The groups on whose files something new was found, each with those rules, and what is new in other places.
     harmful: Mapping[int, set[str]]
     elsewhere: Sequence[Failure]
     # The slips that came to light, and were mended too.
-    revealed: list[Proposal]
+    revealed: list[ProposedFix]
 
     def mended(self, failure: Failure, fault: str) -> int:
         return self.before.count(failure, fault) - self.after.count(failure, fault)
 
-    def helps(self, proposal: Proposal) -> bool:
+    def helps(self, proposal: ProposedFix) -> bool:
         failure = proposal.failure
         return any(self.mended(failure, fault) > 0 for fault in failure.faults) and not self._escapes(proposal)
 
-    def clears(self, proposals: Iterable[Proposal]) -> bool:
+    def clears(self, proposals: Iterable[ProposedFix]) -> bool:
         """Whether all their failures are gone."""
         failures = {id(each.failure): each.failure for each in proposals}.values()
         wanted: Counter[tuple[object, str]] = Counter()
@@ -94,7 +94,7 @@ class Attempt(Struct):
             self.mended(each, fault) >= wanted[each.subject, fault] for each in failures for fault in each.faults
         )
 
-    def _escapes(self, proposal: Proposal) -> bool:
+    def _escapes(self, proposal: ProposedFix) -> bool:
         """Whether the rule is met only because it no longer applies."""
         failure, scope = proposal.failure, proposal.failure.scope
         rule = failure.rule.whole or failure.rule
@@ -126,7 +126,7 @@ def _applies(rule: Rule, scope: Scope) -> list[bool] | None:
     return [not each.when or each.when.evaluate(item).sure is not False for each, item in with_items([rule], scope)]
 
 
-def paths_of(group: Group) -> set[str]:
+def paths_of(group: FixGroup) -> set[str]:
     return {path for each in group for path in (*each.splices, each.failure.path) if path}
 
 
@@ -146,9 +146,9 @@ class Trials:
             self._rules = [rule for rule in self._rules if rule.each != "commit"]
         self._may_edit = may_edit
         self._stored: dict[str, StoredText | None] = {}
-        self._entries: dict[Edited, Entry] = {}
+        self._entries: dict[EditedText, Entry] = {}
 
-    def proposals(self, failures: Iterable[Failure], every_value: bool = False) -> Iterator[Proposal]:
+    def proposals(self, failures: Iterable[Failure], every_value: bool = False) -> Iterator[ProposedFix]:
         last: Scope | None = None
         for failure in failures:
             if failure.scope is None or not failure.may_have_edits:
@@ -161,7 +161,7 @@ class Trials:
             last.file.forget()
             last.shared.close()
 
-    def _can_be_made(self, proposal: Proposal) -> bool:
+    def _can_be_made(self, proposal: ProposedFix) -> bool:
         return all(
             (stored := self.stored(path)) and all(stored.can_hold(splice.text) for splice in splices)
             for path, splices in proposal.splices.items()
@@ -185,7 +185,7 @@ class Trials:
         own = (part.policy for part in self.run.parts if not part.layer.floor)
         return {path for policy in own for path in files_of(policy, self.submission.whole.head)}
 
-    def judge(self, edits: Mapping[str, Edited]) -> State:
+    def judge(self, edits: Mapping[str, EditedText]) -> Judged:
         self.runs += 1
         entries = self._entries_of(edits)
         run = _with_files(self.run, entries)
@@ -195,7 +195,7 @@ class Trials:
             # An old fault's mending is a change like any other: it must not touch a frozen text, say.
             later = _with_files(self._work_in_hand, entries).failures(about_change)
             failures += [failure for failure in later if failure.outcome != "deferred"]
-        return State(edits, failures, run)
+        return Judged(edits, failures, run)
 
     @lazy
     def _work_in_hand(self) -> Run:
@@ -205,17 +205,17 @@ class Trials:
             if isinstance(part.submission, StandingFiles) and part.submission.work_in_hand
         )
 
-    def explained(self, edits: Mapping[str, Edited]) -> list[Failure]:
+    def explained(self, edits: Mapping[str, EditedText]) -> list[Failure]:
         """The failures that are left, each with its finding."""
         entries = self._entries_of(edits)
         return self.run.about(lambda each: each.with_files(entries)).failures(self._rules, explained=True)
 
-    def attempt(self, state: State, groups: Sequence[Group]) -> Attempt:
+    def attempt(self, state: Judged, groups: Sequence[FixGroup]) -> Trial:
         """Makes the proposals, and then mends the slips that they bring to light."""
         owners = {path: index for index, group in enumerate(groups) for path in paths_of(group)}
         after = self.judge(self._made(state, [each for group in groups for each in group]))
         new = after.new_since(state)
-        revealed: list[Proposal] = []
+        revealed: list[ProposedFix] = []
         for _ in range(_MOST_REVEALED):
             slips = self.proposals(each for each in new if each.path in owners and each.rule.is_declared)
             further = compatible(each for each in slips if each.safe)
@@ -228,22 +228,22 @@ class Trials:
         for failure in new:
             if failure.path in owners:
                 harmful.setdefault(owners[failure.path], set()).add(failure.rule.id)
-        return Attempt(state, after, owners, harmful, [each for each in new if each.path not in owners], revealed)
+        return Trial(state, after, owners, harmful, [each for each in new if each.path not in owners], revealed)
 
-    def _made(self, state: State, proposals: Iterable[Proposal]) -> dict[str, Edited]:
+    def _made(self, state: Judged, proposals: Iterable[ProposedFix]) -> dict[str, EditedText]:
         splices: dict[str, list[Splice]] = {}
         for proposal in proposals:
             for path, own in proposal.splices.items():
                 splices.setdefault(path, []).extend(own)
         return {**state.edits, **{path: self.edited(state, path, own) for path, own in splices.items()}}
 
-    def edited(self, state: State, path: str, splices: Sequence[Splice]) -> Edited:
+    def edited(self, state: Judged, path: str, splices: Sequence[Splice]) -> EditedText:
         """A file with these splices made after the edits of a state."""
         stored = self.stored(path)
         assert stored is not None
-        return state.edits.get(path, Edited(stored)).then(splices)
+        return state.edits.get(path, EditedText(stored)).then(splices)
 
-    def _entries_of(self, edits: Mapping[str, Edited]) -> dict[str, Entry | None]:
+    def _entries_of(self, edits: Mapping[str, EditedText]) -> dict[str, Entry | None]:
         given, entries = self.submission, dict[str, Entry | None]()
         for path, edited in edits.items():
             if edited not in self._entries:

@@ -10,7 +10,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.excuses import excuse_for
-from socratic_gate.gate.faults import Failure, Faults, fault, total
+from socratic_gate.gate.failures import Failure, FaultCounts, fault, total
 from socratic_gate.gate.findings.builder import finding_for
 from socratic_gate.gate.findings.causes import Reason, reasons_for
 from socratic_gate.gate.results import Finding
@@ -55,7 +55,7 @@ class Outcomes:
         # The subject in hand, and the faults of each of its earlier states that no item has yet been excused by.
         # None stands for every fault.
         self._subject: tuple[str, object] = "", None
-        self._unclaimed: dict[Hashable, Faults | None] = {}
+        self._unclaimed: dict[Hashable, FaultCounts | None] = {}
         # Which entry reports each failure of a command that ran for many files.
         self._entry_of_run: dict[str, int] = {}
 
@@ -256,7 +256,7 @@ def _is_broken_file(reason: Reason) -> bool:
     return reason.about is not None and not reason.about[1] and is_in_content(reason.leaf)
 
 
-def _claim(faults: Faults, unclaimed: Faults) -> bool:
+def _claim(faults: FaultCounts, unclaimed: FaultCounts) -> bool:
     """Take some faults from the old ones, if all are there. One old fault excuses one item, and not two."""
     if not unclaimed or any(count > unclaimed[each] for each, count in faults.items()):
         return False
@@ -264,7 +264,7 @@ def _claim(faults: Faults, unclaimed: Faults) -> bool:
     return True
 
 
-def _faults(reasons: list[Reason], loosely: bool = False) -> Faults:
+def _faults(reasons: list[Reason], loosely: bool = False) -> FaultCounts:
     return total(fault(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.faults for each in reasons)
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
-    from socratic_gate.gate.faults import Failure
+    from socratic_gate.gate.failures import Failure
 
 # What is submitted depends on the policy, which names the target and the document types.
 Submit = Callable[[Library, Policy], Submission]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socratic_gate.logic.tree import Result
 
 
-class Blame(NamedTuple):
+class UnmetLeaf(NamedTuple):
     leaf: Result
     # The certified value that the root needed from this leaf.
     wanted: bool
@@ -15,9 +15,9 @@ class Blame(NamedTuple):
     above: tuple[Result, ...]
 
 
-def diagnose(root: Result, wanted: bool = True) -> list[Blame]:
+def diagnose(root: Result, wanted: bool = True) -> list[UnmetLeaf]:
     found = []
-    waiting = [Blame(root, wanted, ())]
+    waiting = [UnmetLeaf(root, wanted, ())]
     while waiting:
         blame = waiting.pop()
         result = blame.leaf
@@ -27,7 +27,7 @@ def diagnose(root: Result, wanted: bool = True) -> list[Blame]:
         unmet = [(child, want) for child, want in demands if child.sure is not want]
         if unmet:
             above = (*blame.above, result)
-            waiting.extend(Blame(child, want, above) for child, want in reversed(unmet))
+            waiting.extend(UnmetLeaf(child, want, above) for child, want in reversed(unmet))
         else:
             # An operator is itself the cause when no child is, as with a jury that lacks its quorum.
             found.append(blame)

@@ -15,7 +15,7 @@ from socratic_gate.logic.tree import Node, Quantifier, Result
 from socratic_gate.logic.truth import Truth, combine
 
 # The leaves to change, each with the value that it must have.
-Repair = list[tuple[Result, bool]]
+LeafChanges = list[tuple[Result, bool]]
 
 _SMALL_TREE = 40
 _WIDE_BEAM = 64
@@ -56,7 +56,7 @@ def repairs(
     can_change: Callable[[Result], bool] = lambda leaf: True,
     last: Result | None = None,
     trusting: bool = False,
-) -> list[Repair]:
+) -> list[LeafChanges]:
     """Up to `limit` repairs, smallest first. Those that touch the subtree `last` come after the rest."""
     counts: Counter[Hashable] = Counter()
     if _may_repeat(root.node):
@@ -65,14 +65,14 @@ def repairs(
     small = bool(repeated) and counts.total() <= _SMALL_TREE
     late = set() if last is None else {leaf.key for leaf in last.leaves()}
 
-    def passes(repair: Repair) -> bool:
+    def passes(repair: LeafChanges) -> bool:
         return suppose(root, {leaf.key: value for leaf, value in repair}, trusting=trusting) is True
 
-    found = _Search(repeated, late, _WIDE_BEAM if small else limit, can_change, trusting).run(root)
+    found = _RepairSearch(repeated, late, _WIDE_BEAM if small else limit, can_change, trusting).run(root)
     if not found and repeated and not small:
         # A narrow beam can lose every consistent way; ignoring repeats may still hit on one.
-        found = _Search(set(), late, limit, can_change, trusting).run(root)
-    offered: list[Repair] = []
+        found = _RepairSearch(set(), late, limit, can_change, trusting).run(root)
+    offered: list[LeafChanges] = []
     for repair in found:
         if len(offered) < limit and passes(repair):
             shrunk = _shrink(repair, passes) if repeated and not small else repair
@@ -81,7 +81,7 @@ def repairs(
     return offered
 
 
-def _shrink(repair: Repair, passes: Callable[[Repair], bool]) -> Repair:
+def _shrink(repair: LeafChanges, passes: Callable[[LeafChanges], bool]) -> LeafChanges:
     # Each trial costs an evaluation, and nobody follows a long list of changes by hand.
     if not 1 < len(repair) <= 4:
         return repair
@@ -108,7 +108,7 @@ def _may_repeat(root: Node) -> bool:
     return False
 
 
-class _Search:
+class _RepairSearch:
     def __init__(
         self,
         repeated: set[Hashable],
@@ -127,7 +127,7 @@ class _Search:
         self.late_literals: set[int] = set()
         self.known: dict[tuple[int, bool], list[_Way]] = {}
 
-    def run(self, root: Result) -> list[Repair]:
+    def run(self, root: Result) -> list[LeafChanges]:
         ways = self.best([_Way(way.changes, frozenset()) for way in self.ways(root, True)])
         return [[(self.facts[n >> 1], bool(n & 1)) for n in sorted(way.changes)] for way in ways]
 

@@ -10,8 +10,7 @@ import sys
 import pytest
 from repos import POLICY
 
-from socratic_gate.fixing.proposals.dates import respellings
-from socratic_gate.fixing.proposals.slips import readings
+from socratic_gate.fixing.slips import readings, respellings
 from socratic_gate.tools.fix import fixer, saving
 
 RECORDS = """

@@ -8,8 +8,8 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.findings.causes import Reason, redacted, to_causes
 from socratic_gate.gate.findings.fixes import filled, fixes_for
+from socratic_gate.gate.findings.headlines import headline, worth_telling
 from socratic_gate.gate.findings.places import item_place, item_spot
-from socratic_gate.gate.findings.telling import headline, worth_telling
 from socratic_gate.gate.results import Finding, Fix
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Result

@@ -13,7 +13,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import json_mapping, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.faults import Faults, fault, faults_of, operands, said
+from socratic_gate.gate.failures import FaultCounts, fault, faults_of, operands, said
 from socratic_gate.gate.findings.places import Spot, spot_of
 from socratic_gate.gate.findings.reported import reported_by
 from socratic_gate.gate.results import Cause, Place
@@ -23,7 +23,7 @@ from socratic_gate.language.terms import Call, Comparison, Term, field_named
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.language.words.phrases import Clarity, quoted, where
 from socratic_gate.language.words.statements import account
-from socratic_gate.logic.diagnosis import Blame, diagnose
+from socratic_gate.logic.diagnosis import UnmetLeaf, diagnose
 from socratic_gate.logic.tree import Result
 from socratic_gate.logic.truth import truth_name
 from socratic_gate.policy.doctypes.checks import Check, Parses
@@ -36,7 +36,7 @@ class Reason(NamedTuple):
     headline: str
     text: str
     evidence: dict[str, object]
-    faults: Faults
+    faults: FaultCounts
     spot: Spot = None
     mark: str = ""
     covers: tuple[tuple[str, str], ...] = ()
@@ -61,12 +61,12 @@ def reasons_for(rule: Rule, result: Result) -> list[Reason]:
     ]
 
 
-def _choice(blame: Blame) -> Result | None:
+def _choice(blame: UnmetLeaf) -> Result | None:
     choices = (each for each in blame.above if (each.node.op, each.truth) in (("or", False), ("and", True)))
     return next((each for each in choices if len(each.children) > 1), None)
 
 
-def _with_conflict(blame: Blame, reason: Reason) -> Reason:
+def _with_conflict(blame: UnmetLeaf, reason: Reason) -> Reason:
     conflict = next((each.evidence for each in blame.above if each.node.op == "agree" and each.evidence), None)
     if not isinstance(conflict, dict):
         return reason
@@ -76,7 +76,7 @@ def _with_conflict(blame: Blame, reason: Reason) -> Reason:
     return reason._replace(text=text, evidence={**reason.evidence, **conflict}, faults=faults)
 
 
-def _reasons(blame: Blame) -> Iterator[Reason]:
+def _reasons(blame: UnmetLeaf) -> Iterator[Reason]:
     leaf, node = blame.leaf, blame.leaf.node
     if isinstance(node, Check):
         yield from _of_check(leaf, node)

@@ -19,7 +19,7 @@ from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS, either
 from socratic_gate.language.words import remedies
 from socratic_gate.language.words.phrases import Words
-from socratic_gate.logic.repair import Repair, repairs, suppose
+from socratic_gate.logic.repair import LeafChanges, repairs, suppose
 from socratic_gate.logic.tree import Result
 from socratic_gate.logic.truth import MIRRORED, Sign, Truth, truth_name
 from socratic_gate.policy.doctypes import lifecycle
@@ -181,7 +181,7 @@ def _can_change(rule: Rule, leaf: Result) -> bool:
     return not replace(leaf.node.reads, target_files=frozenset()).within(_BEYOND_REACH)
 
 
-def _steps(root: Result, repair: Repair, trusting: bool, has_when: bool) -> list[_Step]:
+def _steps(root: Result, repair: LeafChanges, trusting: bool, has_when: bool) -> list[_Step]:
     """What to do for each leaf of a repair; nothing if no values can make it so."""
     steps: list[_Step] = []
     supposed: dict[Hashable, Truth] = {leaf.key: value for leaf, value in repair}
@@ -219,7 +219,7 @@ def _bound_of(leaf: Result) -> tuple[str, Sign, float] | None:
     return None
 
 
-def _bounds_meet(root: Result, repair: Repair, supposed: dict[Hashable, Truth], trusting: bool) -> bool:
+def _bounds_meet(root: Result, repair: LeafChanges, supposed: dict[Hashable, Truth], trusting: bool) -> bool:
     """Whether some number satisfies all that the rule asks of each value that the repair moves."""
     moved = {bound[0] for leaf, _ in repair if (bound := _bound_of(leaf))}
     bounds = {leaf.key: bound for leaf in root.leaves() if (bound := _bound_of(leaf))} if moved else {}
@@ -233,13 +233,13 @@ def _bounds_meet(root: Result, repair: Repair, supposed: dict[Hashable, Truth], 
     return True
 
 
-class _Test(NamedTuple):
+class _ValueTest(NamedTuple):
     operand: Member
     sign: Sign
     constants: list[object]
 
 
-def _test_of(leaf: Result) -> _Test | None:
+def _test_of(leaf: Result) -> _ValueTest | None:
     """A leaf that asks whether one value is among some constants."""
     node = leaf.node
     if not isinstance(node, Leaf) or node.variables or node.reads.outside or node.reads.clock:
@@ -248,11 +248,11 @@ def _test_of(leaf: Result) -> _Test | None:
         return None
     match node.term:
         case Comparison("==" | "!=" as sign, Member() as operand, Constant(value)):
-            return _Test(operand, "in" if sign == "==" else "not in", [value])
+            return _ValueTest(operand, "in" if sign == "==" else "not in", [value])
         case Comparison("==" | "!=" as sign, Constant(value), Member() as operand):
-            return _Test(operand, "in" if sign == "==" else "not in", [value])
+            return _ValueTest(operand, "in" if sign == "==" else "not in", [value])
         case Comparison("in" | "not in" as sign, Member() as operand, Constant(list(values))):
-            return _Test(operand, sign, values)
+            return _ValueTest(operand, sign, values)
     return None
 
 

@@ -15,7 +15,7 @@ from socratic_gate.language.evaluation import compiled, value_of
 from socratic_gate.language.functions.registry import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
 from socratic_gate.language.trees import Loop
-from socratic_gate.logic.diagnosis import Blame
+from socratic_gate.logic.diagnosis import UnmetLeaf
 from socratic_gate.policy.model import Rule
 from socratic_gate.syntax.formats import field_key
 
@@ -23,7 +23,7 @@ from socratic_gate.syntax.formats import field_key
 Spot = Excerpt | File | None
 
 
-def spot_of(blame: Blame, whole: Term) -> Spot:
+def spot_of(blame: UnmetLeaf, whole: Term) -> Spot:
     """The place of the first part of the expression that has one."""
     scope: Scope = blame.leaf.scope
     fallback: Spot = None
@@ -53,7 +53,7 @@ def spot_of(blame: Blame, whole: Term) -> Spot:
     return fallback
 
 
-def _reached(blame: Blame, term: Term) -> tuple[object, Excerpt | None]:
+def _reached(blame: UnmetLeaf, term: Term) -> tuple[object, Excerpt | None]:
     """A term's value (of a list, the first item), and the place in some data at which the term ended."""
     scope: Scope = blame.leaf.scope
     try:
@@ -79,7 +79,7 @@ def _reached(blame: Blame, term: Term) -> tuple[object, Excerpt | None]:
     return value, held_in.place(key) if isinstance(held_in, Datum) and isinstance(key, str | int) else None
 
 
-def _list_behind(blame: Blame, variable: Variable) -> tuple[Term, int | None]:
+def _list_behind(blame: UnmetLeaf, variable: Variable) -> tuple[Term, int | None]:
     """The list that a loop's variable comes from, and the index of the item that it holds."""
     source: Term = variable
     index = None

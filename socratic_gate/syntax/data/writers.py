@@ -27,7 +27,7 @@ def _dumper() -> type[yaml.SafeDumper]:
         pass
 
     number = re.compile(rf"(?:{NUMBER})\Z")
-    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", number, "+-.0123456789")  # type: ignore[no-untyped-call]
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", number, "+-.0123456789")
     return Dumper
 
 

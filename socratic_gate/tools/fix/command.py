@@ -1,12 +1,14 @@
 from __future__ import annotations
 
+import difflib
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.repository import Git, to_text
+from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.subjects.selection import path_in_repository
 from socratic_gate.report.formats import write_json
@@ -14,7 +16,6 @@ from socratic_gate.report.lines import Line, columns, labelled, show, visible
 from socratic_gate.report.text import finding_lines, report_lines
 from socratic_gate.structs import replace
 from socratic_gate.tools.fix.fixer import Fixer
-from socratic_gate.tools.fix.patches import patch
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -81,7 +82,7 @@ def _nothing(fixer: Fixer) -> str:
 
 def _print_patch(fixer: Fixer) -> None:
     disk = fixer.disk
-    whole = b"".join(patch(path, disk.read[path].data, disk.edited(path, each)) for path, each in fixer.edits.items())
+    whole = b"".join(_patch(path, disk.read[path].data, disk.edited(path, each)) for path, each in fixer.edits.items())
     if sys.stdout.isatty():
         colours = {"+": "green", "-": "red", "@": "cyan"}
         rows = to_text(whole).replace("\r\n", "\n").split("\n")[:-1]
@@ -92,3 +93,23 @@ def _print_patch(fixer: Fixer) -> None:
         sys.stdout.write(to_text(whole))
     notes = fixer.notes if whole else [_nothing(fixer), *fixer.notes]
     show([line for note in notes for line in labelled("note: ", visible(note), columns(sys.stderr))], sys.stderr)
+
+
+def _patch(path: str, old: bytes, new: bytes) -> bytes:
+    names = _quoted_path(f"a/{path}"), _quoted_path(f"b/{path}")
+    lines = difflib.diff_bytes(difflib.unified_diff, _git_lines(old), _git_lines(new), *names)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def _git_lines(content: bytes) -> list[bytes]:
+    # To git, a lone CR ends no line.
+    return re.findall(rb"[^\n]*\n|[^\n]+", content)
+
+
+def _quoted_path(path: str) -> bytes:
+    raw = to_bytes(path)
+    escaped = re.sub(rb'[\0-\x1f"\\\x7f]', lambda found: b"\\%03o" % found[0][0], raw)
+    if escaped != raw:
+        return b'"%s"' % escaped
+    # Git ends a name that holds a space with a tab.
+    return raw + b"\t" if b" " in raw else raw

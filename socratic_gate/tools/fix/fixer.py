@@ -9,19 +9,19 @@ from typing import NamedTuple
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.fixing.trials import Trials
-from socratic_gate.fixing.writing.splices import Edited, StoredText
 from socratic_gate.gate.check import StagedFiles, local_run, open_run
-from socratic_gate.gate.faults import Failure
+from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.results import Report
 from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.subjects.selection import rules_named
 from socratic_gate.structs import replace
+from socratic_gate.syntax.editing.splices import EditedText, StoredText
 from socratic_gate.tools.fix.mending import Chooser, Mending
 from socratic_gate.tools.fix.saving import Disk, Stage, save
 
 
-class Made(NamedTuple):
+class AppliedFix(NamedTuple):
     rule: str
     path: str
     label: str
@@ -36,11 +36,11 @@ class Fixer:
         self.rules = rules
         self.old_faults_too = old_faults_too
         self.disk = Disk(git)
-        self.edits: Mapping[str, Edited] = {}
-        self.made: list[Made] = []
+        self.edits: Mapping[str, EditedText] = {}
+        self.made: list[AppliedFix] = []
         self.notes: list[str] = []
         self._stage: Stage | None = None
-        self._staged: dict[str, Edited] = {}
+        self._staged: dict[str, EditedText] = {}
         self._chosen: set[str] = set()
 
     def mend_worktree(self, choose: Chooser | None) -> None:
@@ -112,12 +112,12 @@ class Fixer:
         return mending
 
 
-def _edits_of(mending: Mending) -> dict[str, Edited]:
+def _edits_of(mending: Mending) -> dict[str, EditedText]:
     return {path: edited for path, edited in sorted(mending.state.edits.items()) if edited.splices}
 
 
-def _made_by(mending: Mending) -> list[Made]:
-    made = (Made(each.failure.rule.id, each.failure.path or "", each.label) for each in mending.made)
+def _made_by(mending: Mending) -> list[AppliedFix]:
+    made = (AppliedFix(each.failure.rule.id, each.failure.path or "", each.label) for each in mending.made)
     # Two checks may ask for the same edit.
     return sorted({(each.path, each.label): each for each in made}.values(), key=lambda each: each.path)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 
 from socratic_gate.fixing.offers import Offer, offers
-from socratic_gate.fixing.proposals.proposal import Proposal, compatible
-from socratic_gate.fixing.trials import Attempt, Group, Trials, paths_of
-from socratic_gate.gate.faults import Failure
+from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
+from socratic_gate.fixing.trials import FixGroup, Trial, Trials, paths_of
+from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.results import Finding
 
 # Shown a finding and what could be done, gives the index of one, or None. It raises EOFError to end the questions.
@@ -23,9 +23,9 @@ class Mending:
         self.trials = trials
         self.state = trials.judge({})
         self._is_wanted = is_wanted
-        self.made: list[Proposal] = []
+        self.made: list[ProposedFix] = []
         self._last_run = 0
-        self._left: list[Proposal] = []
+        self._left: list[ProposedFix] = []
         # The rules that a refused proposal would have broken.
         self._broken: dict[Hashable, list[str]] = {}
         # Each proposal that the policy refused, with how many had been made by then.
@@ -36,7 +36,7 @@ class Mending:
 
     def mend(self) -> None:
         self._last_run = self.trials.runs + _MOST_RUNS
-        proposed_for, proposals = None, list[Proposal]()
+        proposed_for, proposals = None, list[ProposedFix]()
         while True:
             if proposed_for is not self.state:
                 wanted = filter(self._is_wanted, self.state.failures)
@@ -55,7 +55,7 @@ class Mending:
             refused = self._settle(groups)
             self._refused.update(dict.fromkeys(map(_key, refused), len(self.made)))
 
-    def harmful(self) -> list[tuple[Proposal, list[str]]]:
+    def harmful(self) -> list[tuple[ProposedFix, list[str]]]:
         """The safe fixes that were not made, each with the rules that it would break."""
         return [(each, self._broken[_key(each)]) for each in self._left if self._broken.get(_key(each))]
 
@@ -87,7 +87,7 @@ class Mending:
                 waiting = self.trials.explained(self.state.edits)
         return paths
 
-    def _settle(self, groups: Sequence[Group]) -> list[Proposal]:
+    def _settle(self, groups: Sequence[FixGroup]) -> list[ProposedFix]:
         """Makes the groups that do no harm. Gives the proposals that are now known to be bad."""
         if not groups or self.trials.runs >= self._last_run:
             return []
@@ -99,7 +99,7 @@ class Mending:
             return []
         if not failed and len(groups) > 1:
             return self._settle(groups[: len(groups) // 2]) + self._settle(groups[len(groups) // 2 :])
-        refused: list[Proposal] = []
+        refused: list[ProposedFix] = []
         for index in failed or [0]:
             group = groups[index]
             # A harmful edit, such as one that breaks the file, can make the others look useless.
@@ -115,22 +115,22 @@ class Mending:
         return refused + self._settle([group for index, group in enumerate(groups) if failed and index not in failed])
 
 
-def _works(attempt: Attempt, group: Group) -> bool:
+def _works(attempt: Trial, group: FixGroup) -> bool:
     """One finding of a document type may list several slips, and each is mended on its own."""
     whole = [each for each in group if not each.failure.rule.is_declared]
     return all(map(attempt.helps, group)) and attempt.clears(whole)
 
 
-def _key(proposal: Proposal) -> Hashable:
+def _key(proposal: ProposedFix) -> Hashable:
     texts = tuple(splice.text for splices in proposal.splices.values() for splice in splices)
     return proposal.failure.subject, proposal.label, texts, frozenset(proposal.failure.faults)
 
 
-def _first_path(group: Group) -> str:
+def _first_path(group: FixGroup) -> str:
     return group[0].failure.path or ""
 
 
-def _grouped(proposals: Sequence[Proposal]) -> list[list[Proposal]]:
+def _grouped(proposals: Sequence[ProposedFix]) -> list[list[ProposedFix]]:
     """Those that share a file, directly or through others, are one group."""
     leaders: dict[str, str] = {}
 
@@ -143,7 +143,7 @@ def _grouped(proposals: Sequence[Proposal]) -> list[list[Proposal]]:
     for proposal in proposals:
         first, *others = map(leader, sorted(paths_of([proposal])))
         leaders.update(dict.fromkeys(others, first))
-    groups: dict[str, list[Proposal]] = {}
+    groups: dict[str, list[ProposedFix]] = {}
     for proposal in proposals:
         groups.setdefault(leader(next(iter(proposal.splices))), []).append(proposal)
     return list(groups.values())

@@ -12,8 +12,8 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.git.repository import Git, for_system, to_bytes, to_text
 from socratic_gate.evidence.git.worktree import store_blobs
-from socratic_gate.fixing.writing.splices import Edited, StoredText
 from socratic_gate.structs import lazy
+from socratic_gate.syntax.editing.splices import EditedText, StoredText
 
 _NOTHING_WRITTEN = "nothing was written"
 
@@ -54,7 +54,7 @@ class Disk:
         with open(full, "rb") as stream:
             return stream.read()
 
-    def edited(self, path: str, edits: Edited) -> bytes:
+    def edited(self, path: str, edits: EditedText) -> bytes:
         return edits.data if self.read[path] is edits.stored else self.read[path].with_splices(edits.splices)
 
 
@@ -77,7 +77,7 @@ class Stage:
     def may_edit(self, path: str, judged: StoredText) -> bool:
         return path in self._first
 
-    def store(self, edits: Mapping[str, Edited]) -> bytes:
+    def store(self, edits: Mapping[str, EditedText]) -> bytes:
         """Writes the blobs, and gives the lines that would put them in the index."""
         oids = store_blobs(self.git, [edited.data for edited in edits.values()])
         return to_bytes(
@@ -85,7 +85,7 @@ class Stage:
         )
 
 
-def save(disk: Disk, edits: Mapping[str, Edited], stage: Stage | None, staged: Mapping[str, Edited]) -> None:
+def save(disk: Disk, edits: Mapping[str, EditedText], stage: Stage | None, staged: Mapping[str, EditedText]) -> None:
     """Each new version is written beside its file first. What is left to do then takes no room, and is not stopped."""
     with ExitStack() as stack:
         copies: dict[str, str] = {}

@@ -23,6 +23,7 @@ from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.gate.submissions import Submission
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.policy.model import Policy
+from socratic_gate.syntax.data.writers import yaml_document
 from socratic_gate.syntax.formats.header import field_key
 
 STEP_VERSION = 1
@@ -91,8 +92,6 @@ def _field_of(step: Document, name: str) -> object:
 
 
 def _written(step: Mapping[str, object], fenced: bool) -> bytes:
-    import yaml
-
     given = {name: step[name] for name in FIELDS if step.get(name) not in (None, [], "")}
-    text = yaml.safe_dump({"version": STEP_VERSION, **given}, sort_keys=False, allow_unicode=True, width=100)
+    text = yaml_document({"version": STEP_VERSION, **given}, width=100)
     return (f"---\n{text}---\n" if fenced else text).encode()

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from socratic_gate.errors import TextError
-from socratic_gate.fixing.writing.splices import Splice, StoredText, line_end, line_start
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.packs import uses
 from socratic_gate.syntax.data.writers import json_value, yaml_value
+from socratic_gate.syntax.editing.splices import Splice, StoredText, line_end, line_start
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import mapping
 

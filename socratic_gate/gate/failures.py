@@ -24,7 +24,7 @@ from socratic_gate.policy.model import Rule
 from socratic_gate.structs import Struct
 
 # How many times each fault is there.
-Faults = Counter[str]
+FaultCounts = Counter[str]
 
 
 class Failure(Struct):
@@ -32,7 +32,7 @@ class Failure(Struct):
 
     rule: Rule
     outcome: str
-    faults: Faults
+    faults: FaultCounts
     path: str | None
     commit: str | None
     # None unless its subject is a file as it now stands.
@@ -56,18 +56,18 @@ class Failure(Struct):
         return bool(is_known) or any(fix.action for fix in fixes)
 
 
-def fault(leaf: Result, values: object, times: int = 1) -> Faults:
+def fault(leaf: Result, values: object, times: int = 1) -> FaultCounts:
     return Counter({json.dumps([leaf.node.text, leaf.truth, to_json(values, whole=True)]): times})
 
 
-def total(many: Iterable[Faults]) -> Faults:
-    together: Faults = Counter()
+def total(many: Iterable[FaultCounts]) -> FaultCounts:
+    together: FaultCounts = Counter()
     for faults in many:
         together.update(faults)
     return together
 
 
-def faults_of(leaf: Result) -> Faults:
+def faults_of(leaf: Result) -> FaultCounts:
     """For a leaf whose failure has no better description than the values that it read."""
     answer = {key: value for key, value in said(leaf).items() if key not in VOLATILE_EVIDENCE}
     if not isinstance(leaf.node, WithTerm):

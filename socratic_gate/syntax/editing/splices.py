@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from socratic_gate.gate.results import Edit, Position
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import decode, decode_as_stored
 from socratic_gate.syntax.places import Source
@@ -85,7 +84,7 @@ class StoredText:
             yield Splice(start + bisect_left(wide, start), end + bisect_left(wide, end), stored)
 
 
-class Edited:
+class EditedText:
     """A file after some rounds of splices. `splices` lead there from the stored text in one step."""
 
     def __init__(self, stored: StoredText, splices: Sequence[Splice] = ()) -> None:
@@ -100,7 +99,7 @@ class Edited:
     def data(self) -> bytes:
         return self.stored.with_splices(self.splices)
 
-    def then(self, later: Iterable[Splice]) -> Edited:
+    def then(self, later: Iterable[Splice]) -> EditedText:
         """`later` are placed in the text as it now is. Splices that meet become one."""
         # Each stretch of the present text that was or will be changed, and how much earlier splices lengthened it.
         stretches: list[tuple[int, int, int, Splice | None]] = [
@@ -122,9 +121,6 @@ class Edited:
                 if splice:
                     inner.append(Splice(splice.start - start, splice.end - start, splice.text))
             joined.append(Splice(stored_start, end - shift, spliced(self.text[start:end], inner)))
-        return Edited(self.stored, [each for each in joined if self.stored.text[each.start : each.end] != each.text])
-
-    def edits(self, path: str) -> Iterator[Edit]:
-        source = self.stored.source
-        for splice, stored in zip(self.splices, self.stored.as_stored(self.splices), strict=True):
-            yield Edit(path, Position(*source.place(splice.start)), Position(*source.place(splice.end)), stored.text)
+        return EditedText(
+            self.stored, [each for each in joined if self.stored.text[each.start : each.end] != each.text]
+        )

@@ -12,15 +12,21 @@ from typing import assert_never
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.data.addresses import Address, dotted
 from socratic_gate.evidence.data.values import Container, Mapping, Value
+from socratic_gate.evidence.documents.editing import setting, syntax_at
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.fixing.proposals.proposal import Proposal, compatible
-from socratic_gate.fixing.writing.containers import adding_key, is_aliased
-from socratic_gate.fixing.writing.fields import setting, syntax_at
-from socratic_gate.fixing.writing.scalars import (
+from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
+from socratic_gate.gate.failures import Failure
+from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.terms import Alias, Index, Member, Name, Term
+from socratic_gate.logic.tree import Result
+from socratic_gate.policy.model import RuleEdit
+from socratic_gate.syntax.data.formats import reader_for
+from socratic_gate.syntax.editing.containers import adding_key, is_aliased
+from socratic_gate.syntax.editing.scalars import (
+    BareValue,
     DateText,
-    Literal,
     quote_of,
     replacing,
     replacing_part,
@@ -28,13 +34,7 @@ from socratic_gate.fixing.writing.scalars import (
     syntax_of_data,
     written,
 )
-from socratic_gate.fixing.writing.splices import Splice
-from socratic_gate.gate.faults import Failure
-from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.terms import Alias, Index, Member, Name, Term
-from socratic_gate.logic.tree import Result
-from socratic_gate.policy.model import RuleEdit
-from socratic_gate.syntax.data.formats import reader_for
+from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.nodes import Node
 
 # What an edit does for one item, and how.
@@ -43,20 +43,20 @@ _Made = tuple[str, list[Splice]]
 _MUST_STAY_FIRST = re.compile(r"(?:(?:#.*)?\n)?#.*coding[:=].*|#!.*")
 
 
-def for_own_edit(failure: Failure, edit: RuleEdit, blamed: list[Result]) -> Iterator[Proposal]:
+def for_own_edit(failure: Failure, edit: RuleEdit, blamed: list[Result]) -> Iterator[ProposedFix]:
     """A number keeps the quotes of what it replaces. If the rule will not have that, a second proposal drops them."""
     scopes = {tuple(map(id, leaf.scope.variables.values())): leaf.scope for leaf in blamed}
     offered = []
     for keeps_quotes in (True, False) if edit.kind == "set" else (True,):
         made = [each for scope in scopes.values() for each in _for_item(edit, scope, keeps_quotes)]
-        parts = compatible(Proposal(failure, label, {"": splices}, True) for label, splices in made)
+        parts = compatible(ProposedFix(failure, label, {"": splices}, True) for label, splices in made)
         splices = [splice for part in parts for splice in part.splices[""]]
         if failure.path and splices and splices not in offered:
             offered.append(splices)
             labels = list(dict.fromkeys(part.label for part in parts))
             more = f", and make {len(labels) - 1:,} more such edits" if len(labels) > 1 else ""
             label = "make the rule's own edit" if failure.rule.redacts else labels[0] + more
-            yield Proposal(failure, label, {failure.path: splices}, True)
+            yield ProposedFix(failure, label, {failure.path: splices}, True)
 
 
 def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Made]:
@@ -64,7 +64,7 @@ def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Mad
     value = _as_text(value_of(edit.value, scope))
     if value is None or scope.doubted:
         return
-    text, shown = scope.file.doc.text, value if isinstance(value, Literal) else quote(value)
+    text, shown = scope.file.doc.text, value if isinstance(value, BareValue) else quote(value)
     match edit.kind:
         case "prepend":
             opening = _MUST_STAY_FIRST.match(text)
@@ -90,9 +90,9 @@ def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Mad
 
 def _as_text(value: object) -> str | None:
     if isinstance(value, bool):
-        return Literal(str(value).lower())
+        return BareValue(str(value).lower())
     if isinstance(value, int | float):
-        return Literal((isinstance(value, Value) and value.written) or repr(value)) if math.isfinite(value) else None
+        return BareValue((isinstance(value, Value) and value.written) or repr(value)) if math.isfinite(value) else None
     if isinstance(value, date):
         return DateText(value)
     return str(value).replace("\r\n", "\n") if isinstance(value, str) else None
@@ -123,7 +123,8 @@ def _scalar_at(offset: int, scope: Scope) -> tuple[Node, str] | None:
     if doc.type and not doc.header.error and (node := scalar_at(doc.root, offset)):
         return node, syntax_at(doc, node)
     with suppress(TextError):
-        for root in reader_for(doc.path)(str(doc.text)).nodes:
+        read = reader_for(doc.path)
+        for root in read(str(doc.text)).nodes if read else ():
             if node := scalar_at(root, offset):
                 return node, syntax_of_data(doc.path, doc.text)
     return None

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping, Sequence
 
-from socratic_gate.fixing.writing.splices import Splice
-from socratic_gate.gate.faults import Failure
+from socratic_gate.gate.failures import Failure
 from socratic_gate.structs import Struct
+from socratic_gate.syntax.editing.splices import Splice
 
 
-class Proposal(Struct):
+class ProposedFix(Struct):
     failure: Failure
     label: str
     # By path.
@@ -22,7 +22,7 @@ class Proposal(Struct):
     fix: int = 0
 
 
-def compatible(proposals: Iterable[Proposal]) -> list[Proposal]:
+def compatible(proposals: Iterable[ProposedFix]) -> list[ProposedFix]:
     """Those that can be made together. Of two that clash, the first is taken. Two may share a splice."""
     taken: dict[str, list[Splice]] = {}
     held: set[tuple[str, Splice | str]] = set()

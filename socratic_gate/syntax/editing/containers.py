@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from socratic_gate.fixing.writing.scalars import TYPED, quote_of, written, written_key
-from socratic_gate.fixing.writing.splices import Splice, line_end, line_start
+from socratic_gate.syntax.editing.scalars import TYPED, quote_of, written, written_key
+from socratic_gate.syntax.editing.splices import Splice, line_end, line_start
 from socratic_gate.syntax.nodes import Node
 
 _SEPARATORS = {"yaml": ": ", "json": ": ", "headers": ": ", "toml": " = ", "ini": " = ", "vsm": " "}

@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.documents.editing import renaming, reordering, setting, setting_item
 from socratic_gate.evidence.documents.fields import BadValue, Field
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.fixing.proposals.dates import respellings
-from socratic_gate.fixing.proposals.proposal import Proposal
-from socratic_gate.fixing.proposals.slips import readings
-from socratic_gate.fixing.writing.fields import renaming, setting, setting_item
-from socratic_gate.fixing.writing.ordering import reordering
-from socratic_gate.fixing.writing.scalars import syntax_of_field
-from socratic_gate.fixing.writing.splices import Splice
-from socratic_gate.gate.faults import Failure
+from socratic_gate.fixing.proposed_fix import ProposedFix
+from socratic_gate.fixing.slips import readings, respellings
+from socratic_gate.gate.failures import Failure
 from socratic_gate.policy.doctypes.checks import (
     Check,
     Closed,
@@ -28,20 +24,22 @@ from socratic_gate.policy.doctypes.checks import (
     Typed,
     type_of,
 )
+from socratic_gate.syntax.editing.scalars import syntax_of_field
+from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.formats import field_key, read_fields
 
 # What it does, how, and whether it is safe.
 _Found = tuple[str, Sequence[Splice | None], bool]
 
 
-def for_document(failure: Failure, scope: Scope, every_value: bool) -> Iterator[Proposal]:
+def for_document(failure: Failure, scope: Scope, every_value: bool) -> Iterator[ProposedFix]:
     """One proposal for each slip. With `every_value`, a value that is near none may become any that is allowed."""
     doc = scope.file.doc
     for check in failure.rule.requirement.walk():
         if isinstance(check, Check) and check.evaluate(scope).truth is False:
             for label, splices, is_safe in _for_check(check, doc, every_value):
                 if splices and all(splices):
-                    yield Proposal(failure, label, {doc.path: list(filter(None, splices))}, is_safe)
+                    yield ProposedFix(failure, label, {doc.path: list(filter(None, splices))}, is_safe)
 
 
 def _for_check(check: Check, doc: Document, every_value: bool) -> Iterator[_Found]:

@@ -1,4 +1,4 @@
-"""A link back that is missing: one document names another, and a rule asks that the other names it in turn."""
+"""Every edit that might mend one failure."""
 
 from __future__ import annotations
 
@@ -6,23 +6,67 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.documents.editing import extending, setting
 from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.fixing.proposals.proposal import Proposal
-from socratic_gate.fixing.proposals.slips import readings
-from socratic_gate.fixing.writing.fields import extending, setting
-from socratic_gate.fixing.writing.splices import Splice
-from socratic_gate.gate.faults import Failure
+from socratic_gate.fixing.proposed_fix import ProposedFix
+from socratic_gate.fixing.slips import readings
+from socratic_gate.fixing.type_edits import for_document
+from socratic_gate.gate.failures import Failure
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions.registry import FUNCTIONS
 from socratic_gate.language.terms import Alias, Call, Comparison, Constant, Index, Member, Term
 from socratic_gate.language.trees import Leaf
+from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.tree import Result
+from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.formats import field_key
 
 
-def for_links(failure: Failure, blamed: list[Result]) -> Iterator[Proposal]:
+def proposals_for(failure: Failure, scope: Scope, every_value: bool) -> list[ProposedFix]:
+    rule, edit = failure.rule, failure.rule.demand.value.edit
+    found: list[ProposedFix] = []
+    try:
+        if rule.is_declared:
+            found += for_document(failure, scope, every_value)
+        elif edit or rule.reads.document_types:
+            blamed = [blame.leaf for blame in diagnose(rule.requirement.evaluate(scope))]
+            if edit:
+                # It needs the code for data files, which a policy about documents does without.
+                from socratic_gate.fixing.rule_edits import for_own_edit
+
+                found += for_own_edit(failure, edit, blamed)
+            else:
+                found += for_links(failure, blamed)
+        found += _for_actions(failure, scope)
+    except Unknown:
+        # What cannot be read cannot be edited, and the finding says why.
+        pass
+    return found
+
+
+def _for_actions(failure: Failure, scope: Scope) -> Iterator[ProposedFix]:
+    """The finding's own fixes that set fields. They are choices, so none is safe."""
+    for fix in failure.finding.fixes if failure.finding else ():
+        settings = fix.action.get("set") if fix.action else None
+        if not isinstance(settings, dict):
+            continue
+        doc, old = scope.file.doc, scope.file.old
+        texts = {name: _as_text(value) for name, value in settings.items()}
+        splices = [setting(doc, name, text) for name, text in texts.items()]
+        if all(splices):
+            was = {name: old.written.get(field_key(name)) for name in texts}
+            label = "set " + ", and ".join(f"{name} to {quote(text)}" for name, text in texts.items())
+            yield ProposedFix(failure, label, {doc.path: list(filter(None, splices))}, False, was == texts, fix.n)
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(to_json(value, whole=True))
+
+
+def for_links(failure: Failure, blamed: list[Result]) -> Iterator[ProposedFix]:
     splices: dict[str, list[Splice]] = {}
     labels = []
     for leaf in blamed:
@@ -38,7 +82,7 @@ def for_links(failure: Failure, blamed: list[Result]) -> Iterator[Proposal]:
                 splices.setdefault(doc.path, []).append(splice)
                 labels.append(f"add {text} to {name} in {doc.path}")
     if splices:
-        yield Proposal(failure, ", and ".join(dict.fromkeys(labels)), splices, True)
+        yield ProposedFix(failure, ", and ".join(dict.fromkeys(labels)), splices, True)
 
 
 def _is_misspelt_in(doc: Document, name: str) -> bool:

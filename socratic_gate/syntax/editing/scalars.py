@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from socratic_gate.fixing.writing.splices import Splice
 from socratic_gate.syntax import config
 from socratic_gate.syntax.data import formats
 from socratic_gate.syntax.data.writers import is_plain_yaml, json_value, toml_key, toml_value, yaml_value
+from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.formats.front_matter import split
 from socratic_gate.syntax.nodes import Node
 
@@ -19,7 +19,7 @@ _ANCHOR = re.compile(r"(?:[&!]\S*\s*)*").match
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&apos;"})
 
 
-class Literal(str):
+class BareValue(str):
     """A number or a boolean, as it is to be written."""
 
 
@@ -55,12 +55,12 @@ def as_field_value(text: str, is_typed: bool) -> str:
     """A field's text. If the field or its present value is a number or a boolean, it needs no quotes."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return DateText(text)
-    return Literal(text) if is_typed and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text) else text
+    return BareValue(text) if is_typed and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", text) else text
 
 
 def written(value: str, syntax: str, quote: str = "") -> str | None:
     """None if the format has no way to hold it. `quote` is the one to keep, if that can be done."""
-    if isinstance(value, Literal):
+    if isinstance(value, BareValue):
         return str(value)
     if syntax == "yaml":
         return str(value) if isinstance(value, DateText) and not quote else yaml_value(value, quote)
