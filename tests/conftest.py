@@ -1,17 +1,12 @@
-import io
 import json
 import os
 import sys
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
-from types import SimpleNamespace
 
 import forge
 import pytest
 from hypothesis import HealthCheck, settings
 from repos import Repo, git_version
-
-from socratic_gate.frontends.cli import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -64,27 +59,22 @@ def repo(tmp_path):
     return Repo.init(tmp_path / "repo")
 
 
-def _call(repo, *argv, env=None, stdin=""):
-    out, err = io.StringIO(), io.StringIO()
-    with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
-        patch.chdir(repo.path)
-        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        for name, value in (env or {}).items():
-            patch.setenv(name, value)
-        status = main([str(word) for word in argv])
-    done = SimpleNamespace(returncode=status, stdout=out.getvalue(), output=out.getvalue() + err.getvalue())
+def _call(repo, *argv, **options):
+    done = repo.gate(*argv, **options)
+    status, done.words = done.returncode, " ".join(done.output.split())
     assert "this is a bug" not in done.output and forge.TOKEN not in done.output, done.output
     if "json" in argv and status != 2:
         done.report = json.loads(done.stdout)
-        done.outcomes = {finding["rule"]: finding["outcome"] for finding in done.report["findings"]}
-        done.notes = " ".join(done.report["notes"])
-        assert status == (done.report["verdict"] == "block")
+        if "verdict" in done.report and "findings" in done.report:
+            done.outcomes = {finding["rule"]: finding["outcome"] for finding in done.report["findings"]}
+            done.notes = " ".join(done.report["notes"])
+            assert status == (done.report["verdict"] == "block")
     return done
 
 
 @pytest.fixture
 def call():
-    """Run the command line in this process, which spares starting Python."""
+    """`Repo.gate`, with a JSON report parsed, and `words` for the output however it was wrapped."""
     return _call
 
 

@@ -10,9 +10,12 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from in_process import run_in
 
 ROOT = Path(__file__).parent.parent
 POLICY = ".socratic-gate/policy.yaml"
+GATE = [sys.executable, "-P", "-m", "socratic_gate"]
+READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "TMPDIR")
 
 
 def shared_data(name):
@@ -64,8 +67,17 @@ class Repo:
         assert done.returncode == 0, done.output
         return done.stdout.strip()
 
-    def gate(self, *args, **options):
-        return self.run(sys.executable, "-P", "-m", "socratic_gate", *args, **options)
+    def gate(self, *args, cwd=".", **options):
+        """Run the command line in this process, unless `env` holds something that Python reads as it starts."""
+        if any(name.startswith(READ_AT_START) for name in options.get("env") or ()):
+            return self.gate_process(*args, cwd=cwd, **options)
+        done = run_in(self.path / cwd, *args, **options)
+        assert "Traceback" not in done.output, done.output
+        return done
+
+    def gate_process(self, *args, **options):
+        """Run the command line in a process of its own, which is slow."""
+        return self.run(*GATE, *args, **options)
 
     def write(self, files):
         """Write text or bytes to each path; None deletes it."""
@@ -108,7 +120,7 @@ class Repo:
         return report
 
     def check(self, **options):
-        """The same report through the Python API, which is quicker."""
+        """The same report through the Python API."""
         import socratic_gate
 
         return socratic_gate.check(self.path, **options).to_dict()

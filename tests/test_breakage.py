@@ -5,15 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from repos import Repo
+from repos import GATE, Repo
 from scenes import NO_TODO, RECORDS, branch, record, script
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and a shell")
-GATE = [sys.executable, "-P", "-m", "socratic_gate"]
 ASCII_ONLY = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 # Calls may overlap, so each takes its number by making a folder.
 WRAPPER = """#!/bin/sh
@@ -153,7 +151,9 @@ def test_a_full_disk_changes_nothing_or_is_named(large, tmp_path):
 def test_eight_checks_at_once_agree(large):
     before = files_in(large.path)
     with ThreadPoolExecutor(8) as pool:
-        reports = list(pool.map(lambda _: large.report("--all"), range(8)))
+        runs = list(pool.map(lambda _: large.gate_process("check", "--all", "--format", "json"), range(8)))
+    assert [done.returncode for done in runs] == [1] * 8
+    reports = [json.loads(done.stdout) for done in runs]
     assert [each["path"] for each in reports[0]["findings"]] == ["adr/210.md"]
     assert reports == [large.report("--all")] * 8
     assert files_in(large.path) == before

@@ -1,19 +1,14 @@
-import contextlib
-import io
-
 import pytest
-
-from socratic_gate.frontends.cli import main
 
 
 @pytest.fixture
 def trust(repo):
-    """Runs `trust` in this process, which is quicker than starting one, and returns what it printed."""
+    """Runs `trust`, and returns what it printed."""
 
     def run(*args):
-        with contextlib.chdir(repo.path), contextlib.redirect_stdout(io.StringIO()) as printed:
-            assert main(["trust", *args]) == 0
-        return printed.getvalue()
+        done = repo.gate("trust", *args)
+        assert done.returncode == 0, done.output
+        return done.stdout
 
     return run
 

@@ -29,7 +29,7 @@ class Host:
     def gate(self, *words):
         """Runs socratic-gate as the person whose home this is."""
         unset = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"), "")
-        done = self.repo.gate(*words, env={"HOME": str(self.home), **unset})
+        done = self.repo.gate_process(*words, env={"HOME": str(self.home), **unset})
         assert done.returncode < 2, done.output
         return done.stdout
 

@@ -1,10 +1,7 @@
-import io
 import json
-import sys
 
 import pytest
-
-from socratic_gate.frontends.cli import main
+from in_process import run_in
 
 POLICY = """
 documents:
@@ -49,8 +46,8 @@ EVENTS = {
 class Agent:
     """Speaks to the hook as a host does. Each call gives the reason for a refusal, or None."""
 
-    def __init__(self, repo, capsys, monkeypatch):
-        self.repo, self.capsys, self.monkeypatch = repo, capsys, monkeypatch
+    def __init__(self, repo):
+        self.repo = repo
 
     @staticmethod
     def record(id, status="proposed", more=""):
@@ -58,10 +55,9 @@ class Agent:
 
     def send(self, host, payload, *options):
         raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        self.monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(raw)))
-        assert main(["hook", "agent", "--host", host, *options]) == 0
-        output = self.capsys.readouterr().out
-        return json.loads(output) if output else None
+        done = run_in(".", "hook", "agent", "--host", host, *options, stdin=raw)
+        assert done.returncode == 0, done.output
+        return json.loads(done.stdout) if done.stdout else None
 
     def reason(self, host, answer):
         if answer == ({"permission": "allow"} if host == "cursor" else None):
@@ -99,9 +95,9 @@ class Agent:
 
 
 @pytest.fixture
-def agent(repo, capsys, monkeypatch):
+def agent(repo, monkeypatch):
     for name in ("CLAUDE", "CURSOR", "GEMINI"):
         monkeypatch.delenv(f"{name}_PROJECT_DIR", raising=False)
     files = {"docs/1.md": Agent.record(1, "accepted"), "docs/2.md": Agent.record(2), "src/a.py": "x = 1\ny = 1\n"}
     repo.policy(POLICY, {**files, "notes.txt": "hello\n", ".gitignore": "src/built/\n"})
-    return Agent(repo, capsys, monkeypatch)
+    return Agent(repo)

@@ -52,8 +52,8 @@ def test_a_hook_at_a_terminal_does_not_wait(repo, tmp_path):
 
 def test_a_pipe_is_never_taken_for_a_person(repo, call):
     scene(repo, TRIED)
-    done = call("ask")
-    assert done.status == 1 and "--answer tried=yes" in done.output and "Gate-Attest" not in done.output
+    done = call(repo, "ask")
+    assert done.returncode == 1 and "--answer tried=yes" in done.words and "Gate-Attest" not in done.words
 
 
 @pytest.mark.parametrize(
@@ -62,43 +62,43 @@ def test_a_pipe_is_never_taken_for_a_person(repo, call):
 )
 def test_answers_on_the_command_line(repo, call, answer, status, trailers):
     scene(repo, TRIED)
-    done = call("ask", "--format", "json", "--answer", answer)
-    assert (done.status, done.data["trailers"]) == (status, trailers)
+    done = call(repo, "ask", "--format", "json", "--answer", answer)
+    assert (done.returncode, done.report["trailers"]) == (status, trailers)
 
 
 def test_a_given_answer_spares_the_questions_that_it_makes_moot(repo, call):
     scene(repo, f"{TRIED} or {TOLD}")
-    done = call("ask", "--format", "json", "--answer", "told=yes")
-    assert (done.status, done.data["questions"], done.data["halt"]) == (0, [], "threshold")
+    done = call(repo, "ask", "--format", "json", "--answer", "told=yes")
+    assert (done.returncode, done.report["questions"], done.report["halt"]) == (0, [], "threshold")
 
 
 def test_a_given_answer_that_lowers_confidence_leads_to_more_questions(repo, call):
     scene(repo, f"{TRIED} and {TOLD} and {SAVED}")
-    done = call("ask", "--format", "json", "--answer", "told=yes")
-    assert [each["key"] for each in done.data["questions"]] == ["tried", "saved"]
+    done = call(repo, "ask", "--format", "json", "--answer", "told=yes")
+    assert [each["key"] for each in done.report["questions"]] == ["tried", "saved"]
 
 
 def test_a_confident_guess_opens_nothing(repo, call):
     scene(repo, f"{TRIED} or {TOLD} or {SAVED}")
-    done = call("ask", "--format", "json")
-    assert (done.status, done.data["best_guess"], done.data["confidence"]) == (1, "pass", 0.875)
-    assert [each["question"] for each in done.data["remaining"]] == ["Was it tried?", "Was it told?", "Was it saved?"]
+    done = call(repo, "ask", "--format", "json")
+    assert (done.returncode, done.report["best_guess"], done.report["confidence"]) == (1, "pass", 0.875)
+    assert [each["question"] for each in done.report["remaining"]] == ["Was it tried?", "Was it told?", "Was it saved?"]
 
 
 def test_what_no_person_can_attest_is_named_as_remaining(repo, call):
     scene(repo, f'{TRIED} and canon("services").up == true', "canon: {prod: {file: none.json}}\n")
-    done = call("ask", "--format", "json", "--answer", "tried=yes")
-    assert (done.status, done.data["halt"]) == (1, "no_question")
-    assert ["none.json" in each["reason"] for each in done.data["remaining"]] == [True]
+    done = call(repo, "ask", "--format", "json", "--answer", "tried=yes")
+    assert (done.returncode, done.report["halt"]) == (1, "no_question")
+    assert ["none.json" in each["reason"] for each in done.report["remaining"]] == [True]
 
 
 def test_the_message_keeps_its_bytes_and_loses_only_a_vague_trailer(repo, call, tmp_path):
     scene(repo, TRIED)
     message = tmp_path / "message"
     message.write_bytes(b"Caf\xe9\n\nOne\n---\nTwo\n\nSee: 12\nGate-Attest: Tried=maybe\n\n# a comment\n")
-    assert call("ask", "--answer", "tried=yes", "--message-file", message).status == 0
+    assert call(repo, "ask", "--answer", "tried=yes", "--message-file", message).returncode == 0
     assert message.read_bytes() == b"Caf\xe9\n\nOne\n---\nTwo\n\nSee: 12\nGate-Attest: tried=yes\n\n# a comment\n"
-    assert call("check", "--message-file", message).status == 0
+    assert call(repo, "check", "--message-file", message).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def test_the_message_keeps_its_bytes_and_loses_only_a_vague_trailer(repo, call, 
 def test_attestations(repo, call, tmp_path, values, outcomes):
     scene(repo, TRIED)
     (tmp_path / "message").write_text("Drop a\n\n" + "".join(f"Gate-Attest: {value}\n" for value in values))
-    done = call("check", "--format", "json", "--message-file", tmp_path / "message")
-    assert [each["outcome"] for each in done.data["findings"]] == outcomes
+    done = call(repo, "check", "--format", "json", "--message-file", tmp_path / "message")
+    assert [each["outcome"] for each in done.report["findings"]] == outcomes
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ def test_attestations(repo, call, tmp_path, values, outcomes):
 )
 def test_bad_input(repo, call, argv, said):
     scene(repo, TRIED)
-    done = call("ask", *argv)
-    assert done.status == 2 and said in done.output
+    done = call(repo, "ask", *argv)
+    assert done.returncode == 2 and said in done.words
 
 
 @pytest.mark.parametrize("condition", ['not changed("*.sql")', TRIED])

@@ -17,13 +17,13 @@ DEPLOY = {"deploy/api.yaml": "replicas: 2\n"}
 
 
 def outcomes(done):
-    return {(each["rule"], each["path"]): each["outcome"] for each in done.data["findings"]}
+    return {(each["rule"], each["path"]): each["outcome"] for each in done.report["findings"]}
 
 
-def in_ci(call, folder, before, after):
+def in_ci(repo, call, folder, before, after):
     event = {"before": before, "after": after, "ref": "refs/heads/main", "repository": {"default_branch": "main"}}
     with forge.Api() as api:
-        done = call("ci", "--format", "json", env=forge.github_env(folder, "push", event, api))
+        done = call(repo, "ci", "--format", "json", env=forge.github_env(folder, "push", event, api))
     return done, (folder / "summary").read_text()
 
 
@@ -39,23 +39,23 @@ def in_ci(call, folder, before, after):
 def test_a_waiver_warns_in_its_last_week_and_then_blocks(repo, call, now, status, said):
     repo.commit({POLICY: RULES + WAIVER})
     repo.stage(TODO)
-    done = call("check", "--now", now)
-    assert done.status == status and said in done.output and "Imported as it was" in done.output
-    assert ("expires" in done.output) == ("expires" in said)
+    done = call(repo, "check", "--now", now)
+    assert done.returncode == status and said in done.words and "Imported as it was" in done.words
+    assert ("expires" in done.words) == ("expires" in said)
 
 
 def test_a_waiver_ends_in_the_policys_time_zone(repo, call):
     repo.commit({POLICY: RULES + WAIVER + "timezone: Asia/Tokyo\n"})
     repo.stage(TODO)
-    assert [call("check", "--now", f"2099-03-10T{hour}:00Z").status for hour in (14, 15)] == [0, 1]
+    assert [call(repo, "check", "--now", f"2099-03-10T{hour}:00Z").returncode for hour in (14, 15)] == [0, 1]
 
 
 def test_a_waiver_covers_only_its_paths(repo, call):
     repo.commit({POLICY: RULES + "waivers: [{rule: '*', paths: '*/a.*', reason: Agreed, expires: 2099-03-10}]\n"})
     repo.stage({**TODO, "old/b.txt": "TODO\n", "deploy/a.yaml": "a"})
-    assert sorted(outcomes(call("check", "--format", "json")).values()) == ["fail", "waived", "waived"]
+    assert sorted(outcomes(call(repo, "check", "--format", "json")).values()) == ["fail", "waived", "waived"]
     repo.stage({"old/b.txt": None, **DEPLOY})
-    assert call("check").status == 1
+    assert call(repo, "check").returncode == 1
 
 
 def test_a_change_cannot_waive_itself(repo, call, tmp_path):
@@ -67,17 +67,19 @@ def test_a_change_cannot_waive_itself(repo, call, tmp_path):
     assert done.returncode == 0 and "only by its own edit" in " ".join(done.output.split())
     pushed = repo.run("git", "push", "origin", "main")
     assert pushed.returncode == 1 and "block[no-todo]" in pushed.output
-    done, _ = in_ci(call, tmp_path / "job", before, repo.git("rev-parse", "HEAD"))
-    assert (done.status, outcomes(done)) == (1, {("no-todo", "old/a.txt"): "fail"})
+    done, _ = in_ci(repo, call, tmp_path / "job", before, repo.git("rev-parse", "HEAD"))
+    assert (done.returncode, outcomes(done)) == (1, {("no-todo", "old/a.txt"): "fail"})
 
 
 def test_every_excuse_is_in_the_report_and_the_summary(repo, call, tmp_path):
     before = repo.commit({POLICY: RULES + WAIVER})
     after = repo.commit({**TODO, **DEPLOY}, "Scale up\n\nGate-Waive: deploy the outage is over")
-    done, summary = in_ci(call, tmp_path / "job", before, after)
-    assert (done.status, done.data["counts"]["waived"]) == (0, 2)
-    shown = [call("check", "--range", "HEAD^..HEAD", "--format", each).output for each in ("text", "sarif", "junit")]
-    for text in (summary, done.output, *shown):
+    done, summary = in_ci(repo, call, tmp_path / "job", before, after)
+    assert (done.returncode, done.report["counts"]["waived"]) == (0, 2)
+    shown = [
+        call(repo, "check", "--range", "HEAD^..HEAD", "--format", each).words for each in ("text", "sarif", "junit")
+    ]
+    for text in (summary, done.words, *shown):
         assert "Imported as it was" in text and "the outage is over" in text
 
 
@@ -110,7 +112,7 @@ def test_a_trailer_never_excuses_a_block(repo, call, removed):
     done = repo.try_commit(TODO, message)
     assert done.returncode == 1 and "block[no-todo]" in done.output
     repo.commit(message=message)
-    assert call("check", "--range", "HEAD^..HEAD").status == 1
+    assert call(repo, "check", "--range", "HEAD^..HEAD").returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -126,13 +128,13 @@ def test_waive_leaves_what_is_written_alone(repo, call, kept):
     repo.commit({POLICY: RULES, **({path: kept} if kept else {})})
     reason = 'It says: "no" # 😀 \\'
     for glob in ("old/**", "*.txt"):
-        done = call("waive", "no-todo", "--path", glob, "--reason", reason, "--expires", "2099-03-10")
-        assert done.status == 0, done.output
+        done = call(repo, "waive", "no-todo", "--path", glob, "--reason", reason, "--expires", "2099-03-10")
+        assert done.returncode == 0, done.words
     assert (repo.path / POLICY).read_text() == RULES
     assert (repo.path / path).read_bytes().startswith((kept or "").encode())
     repo.commit()
     repo.stage({**TODO, "b.txt": "TODO"})
-    findings = call("check", "--format", "json").data["findings"]
+    findings = call(repo, "check", "--format", "json").report["findings"]
     assert [(each["outcome"], each["excuse"].endswith(reason)) for each in findings] == [("waived", True)] * 2
 
 
@@ -147,40 +149,40 @@ def test_waive_leaves_what_is_written_alone(repo, call, kept):
 )
 def test_a_bad_waiver_is_not_written(repo, call, rule, reason, expires, said):
     repo.commit({POLICY: RULES})
-    done = call("waive", rule, "--reason", reason, "--expires", expires)
-    assert done.status == 2 and said in done.output and not repo.git("status", "--porcelain")
+    done = call(repo, "waive", rule, "--reason", reason, "--expires", expires)
+    assert done.returncode == 2 and said in done.words and not repo.git("status", "--porcelain")
 
 
 def test_dismissed_advice_is_hidden_for_a_day_and_never_in_ci(repo, call, tmp_path):
     before = repo.commit({POLICY: RULES})
     repo.stage({"draft.md": "a", "b/draft.md": "b"})
-    first, second = call("check", "--format", "json").data["findings"]
-    assert f"socratic-gate dismiss {first['fingerprint']}" in call("check").output
-    assert call("dismiss", first["fingerprint"], "--now", "2099-01-01T10:00Z").status == 0
-    assert call("check", "--format", "json", "--now", "2099-01-02T09:59Z").data["findings"] == [second]
-    assert call("check", "--format", "json", "--now", "2099-01-02T10:00Z").data["findings"] == [first, second]
-    assert len(outcomes(in_ci(call, tmp_path / "job", before, repo.commit())[0])) == 2
+    first, second = call(repo, "check", "--format", "json").report["findings"]
+    assert f"socratic-gate dismiss {first['fingerprint']}" in call(repo, "check").words
+    assert call(repo, "dismiss", first["fingerprint"], "--now", "2099-01-01T10:00Z").returncode == 0
+    assert call(repo, "check", "--format", "json", "--now", "2099-01-02T09:59Z").report["findings"] == [second]
+    assert call(repo, "check", "--format", "json", "--now", "2099-01-02T10:00Z").report["findings"] == [first, second]
+    assert len(outcomes(in_ci(repo, call, tmp_path / "job", before, repo.commit())[0])) == 2
 
 
 def test_what_blocks_cannot_be_dismissed(repo, call):
     repo.commit({POLICY: RULES})
     repo.stage(TODO)
-    fingerprint = call("check", "--format", "json").data["findings"][0]["fingerprint"]
-    assert call("dismiss", fingerprint).status == call("dismiss", "no-todo").status == 2
+    fingerprint = call(repo, "check", "--format", "json").report["findings"][0]["fingerprint"]
+    assert call(repo, "dismiss", fingerprint).returncode == call(repo, "dismiss", "no-todo").returncode == 2
     repo.stage({"old/a.txt": None})
-    assert call("dismiss", fingerprint).status == 2
+    assert call(repo, "dismiss", fingerprint).returncode == 2
     repo.stage(TODO)
-    assert call("check").status == 1
+    assert call(repo, "check").returncode == 1
 
 
 def test_only_advice_that_was_given_can_be_dismissed_even_after_its_commit(repo, call):
     repo.commit({POLICY: RULES})
     repo.stage({"draft.md": "a"})
-    fingerprint = call("check", "--format", "json").data["findings"][0]["fingerprint"]
+    fingerprint = call(repo, "check", "--format", "json").report["findings"][0]["fingerprint"]
     repo.commit()
-    mistyped = call("dismiss", "0123456789abcdef")
-    assert mistyped.status == 2 and "no advice in this clone has the fingerprint" in mistyped.output
-    assert call("dismiss", fingerprint).status == 0
+    mistyped = call(repo, "dismiss", "0123456789abcdef")
+    assert mistyped.returncode == 2 and "no advice in this clone has the fingerprint" in mistyped.words
+    assert call(repo, "dismiss", fingerprint).returncode == 0
 
 
 @pytest.mark.parametrize("damage", ["{", '{"version": 1, "records": {"a": 5}}'])
@@ -188,15 +190,15 @@ def test_damaged_dismissals_do_not_stop_a_commit(repo, call, damage):
     repo.commit({POLICY: RULES})
     repo.stage({"draft.md": "a"})
     repo.write({".git/socratic-gate/dismissed.json": damage})
-    done = call("check")
-    assert done.status == 0 and "advise[drafts]" in done.output and "dismissed.json" in done.output
+    done = call(repo, "check")
+    assert done.returncode == 0 and "advise[drafts]" in done.words and "dismissed.json" in done.words
 
 
 def test_a_reason_cannot_redraw_the_terminal(repo, call):
     repo.commit({POLICY: RULES})
     repo.commit(DEPLOY, "Scale \x1b[2J\n\nGate-Waive: deploy fine \x1b[2J")
-    done = call("check", "--range", "HEAD^..HEAD")
-    assert "waived[deploy]" in done.output and "\x1b" not in done.output
+    done = call(repo, "check", "--range", "HEAD^..HEAD")
+    assert "waived[deploy]" in done.words and "\x1b" not in done.words
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_the_window_slides_and_a_refusal_does_not_count():
 @pytest.mark.parametrize("setting", ["LIMIT=many", "LIMIT=0", "WINDOW=nan"])
 def test_a_bad_limit_is_refused(repo, setting):
     name, value = f"SOCRATIC_MCP_RATE_{setting}".split("=")
-    done = repo.gate("mcp", env={name: value})
+    done = repo.gate_process("mcp", env={name: value})
     assert done.returncode == 2 and name in done.stderr and not done.stdout
 
 
