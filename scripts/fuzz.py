@@ -21,8 +21,8 @@ from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.frontends.agents.patches import parse_patch, patched
-from socratic_gate.language.context import Context
 from socratic_gate.language.parser import Expression
+from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import TextSource
 from socratic_gate.structs import decode as decode_struct
@@ -41,7 +41,7 @@ from socratic_gate.syntax.vsl import read_blocks
 from socratic_gate.tools.entailment.formulas import parse_formula
 
 PATHS = ("a.md", "docs/adr/1.md", "src/a b/.é.js", "a\nb/\udcff")
-CONTEXT = Context(
+CONTEXT = Vocabulary(
     each="adr",
     types={"adr": DocumentType(name="adr", paths=[], id_key="id")},
     data={"limits": {"n": 3}},

@@ -1,18 +1,20 @@
-"""Command-line options that several commands share."""
+"""What several commands share: their options, and the progress bar."""
 
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 
-# The gate is imported late, so that git can be started first and work beside the imports.
 if TYPE_CHECKING:
-    from socratic_gate.evidence.documents.library import Progress
+    from rich.progress import Progress
+
     from socratic_gate.gate.failures import Failure
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options, Run
@@ -87,7 +89,7 @@ def message_of(git: Git, arguments: Namespace) -> str | None:
     return read_message_file(git, arguments.message_file, in_hook=False)
 
 
-def options_of(arguments: Namespace, progress: Progress | None = None) -> Options:
+def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Options:
     from socratic_gate.gate.runs import Options
 
     now = None
@@ -107,3 +109,47 @@ def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
     from socratic_gate.fixing.offers import add_edits
 
     add_edits(run, report, failures)
+
+
+_PATIENCE = 0.5
+_BETWEEN_DRAWINGS = 0.1
+
+
+class ProgressBar:
+    """Appears only at a terminal, and only once the work has proved long."""
+
+    def __init__(self) -> None:
+        self._wanted = sys.stderr.isatty()
+        self._started = self._drawn = monotonic()
+        self._bar: Progress | None = None
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *problem: object) -> None:
+        self.hide()
+
+    def hide(self) -> None:
+        """Clear the bar until there is more to report."""
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        now = monotonic()
+        if not self._wanted or now - self._started < _PATIENCE:
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+            label = TextColumn("{task.description}", markup=False)
+            # With no thread of its own, so that the work can still be shared among processes.
+            parts = label, BarColumn(), MofNCompleteColumn()
+            self._bar = Progress(*parts, console=Console(stderr=True), transient=True, auto_refresh=False)
+            self._bar.add_task(doing, total=total)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=doing, completed=done, total=total)
+        if now - self._drawn > _BETWEEN_DRAWINGS:
+            self._drawn = now
+            self._bar.refresh()

@@ -21,7 +21,7 @@ from proof_cases import side
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.stores import JsonStore
 from socratic_gate.evidence.forge.pull_requests import PullRequest
-from socratic_gate.evidence.git.branches import Target
+from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import make_repository
 from socratic_gate.evidence.programs.outside import Outside

@@ -5,14 +5,14 @@ A tree is a leaf's name, or (op, needed, children). A world maps each name to (t
 
 from itertools import product
 
-from socratic_gate.logic.tree import Connective, Node, Result
+from socratic_gate.logic.tree import Connective, Result, TreeNode
 
 KLEENE = ("and", "or", "not", "implies", "exactly_one", "at_least")
 OPS = (*KLEENE, "agree", "jury")
 STATES = [(True, True), (False, True), (True, False), (False, False), (None, False)]
 
 
-class Atom(Node):
+class Atom(TreeNode):
     def __init__(self, name):
         self.text = name
 

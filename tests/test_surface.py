@@ -6,8 +6,9 @@ import socratic_gate
 from socratic_gate import engine
 from socratic_gate.frontends.cli import COMMANDS, parser_for
 from socratic_gate.frontends.mcp.tools import TOOLS
-from socratic_gate.language.functions.registry import FUNCTIONS
-from socratic_gate.language.names import NAMES, OBJECTS
+from socratic_gate.language.evaluation import NAMES
+from socratic_gate.language.functions import FUNCTIONS
+from socratic_gate.language.objects import OBJECTS
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy import packs
 from socratic_gate.policy.load import keys

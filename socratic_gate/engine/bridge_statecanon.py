@@ -7,8 +7,8 @@ from typing import Protocol
 
 from socratic_gate.engine.builtins import CANON_PREDICATES, built_in
 from socratic_gate.engine.engine import SocraticEngine
-from socratic_gate.evidence.canon.records import Record, to_record
 from socratic_gate.evidence.canon.sources import Canon
+from socratic_gate.evidence.facts import CanonRecord, to_record
 from socratic_gate.evidence.unknown import Unknown
 
 __all__ = ["StateCanonBridge", "register_statecanon_bridge"]
@@ -25,7 +25,7 @@ class ProvidedCanon(Canon):
         super().__init__({})
         self.provider = provider
 
-    def query(self, named: str, filter: Mapping[str, object]) -> list[Record]:
+    def query(self, named: str, filter: Mapping[str, object]) -> list[CanonRecord]:
         try:
             rows = list(self.provider.query(named, dict(filter)))
         except Exception as problem:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, TypeAlias
 
-from socratic_gate.logic.truth import truth_name
+from socratic_gate.logic.tree import truth_name
 
 # The source of a child that was not evaluated, because an earlier one had settled its parent.
 SKIPPED = "short_circuit"

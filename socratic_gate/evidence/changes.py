@@ -12,6 +12,7 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.objects import Snapshot, folders_of
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.reads import Reads
 from socratic_gate.structs import Memo, lazy
 
 
@@ -179,3 +180,16 @@ def against_base(
         if left and not head.file(delta.old_path):
             deltas.append(Delta(delta.old_path, None, delta.old_path, left))
     return Change(library, base, head, deltas)
+
+
+def deltas_read(reads: Reads, change: Change) -> list[Delta]:
+    """The parts of a change that something with these reads could notice."""
+    types = [change.library.types[name] for name in reads.document_types]
+    return [
+        delta
+        for delta in change.deltas
+        if reads.any_file
+        or not reads.target_files.isdisjoint((delta.path, delta.old_path))
+        or (reads.paths and delta.alters_paths)
+        or any(type.holds(delta.path, delta.new) or type.holds(delta.old_path, delta.old) for type in types)
+    ]

@@ -6,13 +6,16 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import accumulate
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from socratic_gate.evidence.unknown import Kind, Unknown
+from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.decoding import split_lines
 from socratic_gate.syntax.places import Source, Trace
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 T = TypeVar("T")
 
@@ -194,7 +197,7 @@ class Datum:
         """The first line of what is written for it, or for one of its members."""
 
     @abstractmethod
-    def unknown(self, kind: Kind, says: str, remedy: str = "") -> Unknown:
+    def unknown(self, kind: UnknownKind, says: str, remedy: str = "") -> Unknown:
         """`says` completes a sentence that starts with the path to the value."""
 
     @abstractmethod
@@ -352,3 +355,66 @@ class Requirement(Facts):
     @fact("version", "Its lower bound, if it has one: no version below this is allowed.")
     def lowest(self) -> object:
         return self._given(self._lowest, "lowest version")
+
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+class Moment(Facts):
+    def __init__(self, when: datetime | None, zone: str) -> None:
+        from datetime import UTC, datetime
+
+        when = when or datetime.now(UTC)
+        if zone == "UTC":
+            self.when = when.astimezone(UTC)
+        else:
+            from zoneinfo import ZoneInfo
+
+            self.when = when.astimezone(ZoneInfo(zone))
+
+    def label(self) -> str:
+        return self.when.isoformat(timespec="minutes")
+
+    @fact(
+        "weekday",
+        'The day of the week. It equals its name in any case (`"Friday"`, `"fri"`) and 0 to 6 from Monday.',
+    )
+    def weekday(self) -> Weekday:
+        return Weekday(WEEKDAYS[self.when.weekday()].title())
+
+    @fact("number", "The hour, 0 to 23.")
+    def hour(self) -> int:
+        return self.when.hour
+
+
+class Weekday(str):
+    """People write a day as a name or as Python's number, and neither should silently fail to match."""
+
+    @staticmethod
+    def number(day: object) -> int | None:
+        if isinstance(day, str):
+            return next((n for n, name in enumerate(WEEKDAYS) if day.lower() in (name, name[:3])), None)
+        return int(day) if isinstance(day, int) and not isinstance(day, bool) and 0 <= day <= 6 else None
+
+
+class CanonRecord(dict[str, object]):
+    """`label` says which record it is."""
+
+    label = "the record"
+
+
+class Bit(int):
+    """SQLite's 0 or 1, which equals false or true as well."""
+
+
+class Matches(list[CanonRecord]):
+    """Records that answer a yes-or-no question, so they also equal true if there are any."""
+
+
+def to_record(item: object, label: str, has_bits: bool) -> CanonRecord:
+    pairs = item.items() if isinstance(item, dict) else [("value", item)]
+    record = CanonRecord(
+        (key, Bit(value) if has_bits and type(value) is int and value in (0, 1) else value) for key, value in pairs
+    )
+    record.label = label
+    return record

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from socratic_gate.evidence.canon.records import Bit, Matches, Record
 from socratic_gate.evidence.documents.document import Document, FieldMapping
-from socratic_gate.evidence.facts import Datum, Excerpt, Facts
+from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.unknown import Unknown
 
 _SHOWN_ITEMS = 20
 _KINDS: dict[type, str] = {bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
-_KINDS |= {Bit: "a number", Matches: "a list", Record: "a mapping", FieldMapping: "a mapping"}
+_KINDS |= {Bit: "a number", Matches: "a list", CanonRecord: "a mapping", FieldMapping: "a mapping"}
 # By name, so that a check with no dates in it never imports datetime.
 _NAMED_KINDS = {
     "date": "a date",

@@ -6,17 +6,14 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.changes import Change, change_of
-from socratic_gate.evidence.clock import Moment
 from socratic_gate.evidence.documents.library import DocumentSet
 from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.forge.pull_requests import PullRequest
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.history import Branch, merge_bases
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
-from socratic_gate.evidence.tools import Tool
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import Struct, lazy
@@ -25,8 +22,11 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from socratic_gate.evidence.documents.versions import Versions
+    from socratic_gate.evidence.forge.pull_requests import PullRequest
+    from socratic_gate.evidence.git.pushes import Push
     from socratic_gate.evidence.programs.batches import CoveredFiles
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
+    from socratic_gate.evidence.tools import Tool
 
 
 class Trigger(Struct):

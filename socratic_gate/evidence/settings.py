@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.logic.tree import Node
+from socratic_gate.logic.tree import TreeNode
 from socratic_gate.structs import Struct, lazy
 
 # The only key of a schema that was gathered, with the files that it refers to, when the policy was loaded.
@@ -38,7 +38,7 @@ class Settings(Struct, kw_only=True):
     signers: str | None = None
     constants: Mapping[str, object] = {}
     # Only the trees that are evaluated by name; others were copied into the rules that use them.
-    trees: Mapping[str, Node] = {}
+    trees: Mapping[str, TreeNode] = {}
     canon: Mapping[str, ProgramSpec] = {}
     commands: Mapping[str, ProgramSpec] = {}
     # Empty if the policy names none.

@@ -12,7 +12,7 @@ T = TypeVar("T")
 # invalid: the value is there but is malformed, or of a type that the question does not fit.
 # unreadable: there may be a value, but it could not be fetched.
 # pending: the value does not exist yet at this gate.
-Kind = Literal["absent", "invalid", "unreadable", "pending"]
+UnknownKind = Literal["absent", "invalid", "unreadable", "pending"]
 
 
 class Unknown(Exception):
@@ -25,7 +25,7 @@ class Unknown(Exception):
 
     def __init__(
         self,
-        kind: Kind,
+        kind: UnknownKind,
         reason: str,
         about: tuple[str, str] | None = None,
         remedy: str = "",

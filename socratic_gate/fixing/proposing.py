@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.editing import extending, setting
-from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.documents.types import BadValue, Field
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -16,7 +16,7 @@ from socratic_gate.fixing.slips import readings
 from socratic_gate.fixing.type_edits import for_document
 from socratic_gate.gate.failures import Failure
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Alias, Call, Comparison, Constant, Index, Member, Term
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.diagnosis import diagnose

@@ -16,9 +16,8 @@ from socratic_gate.fixing.proposing import proposals_for
 from socratic_gate.gate.failures import Failure, FaultCounts
 from socratic_gate.gate.layers import files_of
 from socratic_gate.gate.runs import Run
-from socratic_gate.gate.subjects.items import with_items
 from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
-from socratic_gate.policy.model import Rule
+from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
 from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings

@@ -6,17 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.editing import renaming, reordering, setting, setting_item
-from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.documents.types import BadValue, Field
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.fixing.proposed_fix import ProposedFix
 from socratic_gate.fixing.slips import readings, respellings
 from socratic_gate.gate.failures import Failure
 from socratic_gate.policy.doctypes.checks import (
-    Check,
     Closed,
     FieldCheck,
-    Moves,
+    MovesLegally,
     OneOf,
     Ordered,
     Parses,
@@ -24,6 +23,7 @@ from socratic_gate.policy.doctypes.checks import (
     Typed,
     type_of,
 )
+from socratic_gate.policy.model import Check
 from socratic_gate.syntax.editing.scalars import syntax_of_field
 from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.formats import field_key, read_fields
@@ -46,7 +46,7 @@ def _for_check(check: Check, doc: Document, every_value: bool) -> Iterator[_Foun
     match check:
         case OneOf():
             yield from _values(check, doc, check.options, every_value)
-        case Moves() if (lifecycle := type_of(doc).lifecycle) and not lifecycle.options:
+        case MovesLegally() if (lifecycle := type_of(doc).lifecycle) and not lifecycle.options:
             yield from _values(check, doc, lifecycle.known_states, False)
         case Typed() if check.field(doc).type == "boolean":
             yield from _values(check, doc, ("true", "false"), every_value)

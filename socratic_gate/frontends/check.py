@@ -8,8 +8,8 @@ from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import expect_staged
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import FORMATS
-from socratic_gate.report.progress import ProgressBar
 from socratic_gate.structs import replace
 
 if TYPE_CHECKING:

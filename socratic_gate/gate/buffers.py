@@ -8,12 +8,11 @@ from typing import NoReturn
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Target
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_index, touched_paths
-from socratic_gate.evidence.git.history import base_tree
+from socratic_gate.evidence.git.history import Target, base_tree
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.evidence.git.worktree import Listing, Worktree, blob_of, entry_on_disk
+from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.check import local_branch
@@ -43,7 +42,7 @@ class BufferGate(WriteGate):
     """
 
     # A server may put an earlier gate's listing here, to spare reading the disk again.
-    listing: Listing | None = None
+    listing: PathsOnDisk | None = None
 
     def findings(self, policy: Policy | None, buffers: Mapping[str, bytes]) -> list[Finding]:
         runs = self.runs(policy, buffers, buffers)
@@ -56,7 +55,7 @@ class BufferGate(WriteGate):
         """
         own = Layer(policy) if policy else None
         rules = in_one_view(filter(None, (each.floor or own for each in self.sources)))
-        listing = self.listing = self.listing or Listing(self.git)
+        listing = self.listing = self.listing or PathsOnDisk(self.git)
         if _reads_the_change(rules) or any(rule.reads.other_files for rule in rules.rules):
             listing.start()
         ignored = self._never_committed(list(buffers))
@@ -85,7 +84,7 @@ class BufferGate(WriteGate):
         self,
         buffers: Mapping[str, bytes],
         judged: frozenset[str],
-        listing: Listing,
+        listing: PathsOnDisk,
         library: Library,
         policy: Policy,
         target: Target | None,

@@ -1,16 +1,18 @@
-"""The gate for work in this clone: what is staged, the working tree, or every file."""
+"""The gate for work in this clone (what is staged, the working tree, or every file), and the notes that it keeps."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
+from typing import Any
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.changes import AllFiles, Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Branches, Target
 from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import (
     diff_index,
@@ -20,14 +22,23 @@ from socratic_gate.evidence.git.diffs import (
     touched_paths,
     worktree_staged,
 )
-from socratic_gate.evidence.git.history import Branch, base_tree, commit_named, current_branch, is_ancestor, merged_tree
+from socratic_gate.evidence.git.history import (
+    Branch,
+    Branches,
+    Target,
+    base_tree,
+    commit_named,
+    current_branch,
+    is_ancestor,
+    merged_tree,
+)
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.layers import Layer, Policies
+from socratic_gate.gate.layers import Layer, Policies, local_targets
+from socratic_gate.gate.results import Report
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
 from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission
-from socratic_gate.gate.targets import local_targets
 from socratic_gate.policy.model import Policy
 
 MODES = ("staged", "worktree", "all")
@@ -173,3 +184,48 @@ def local_branch(git: Git, policy: Policy, target: Target | None, since: str | N
         return policy.settings.squashes and target is not None and current_branch(git) != target.name
 
     return Branch(git, target, since, draft.parents, draft, signers=policy.settings.signers, is_squashed=is_squashed)
+
+
+_BLOCKED = "last-blocked.json"
+
+
+def note_path(git: Git, name: str) -> str:
+    """A commit hook leaves notes: for the next hook, and on what stopped the commit, for `why` and `ask`."""
+    return os.path.join(git.git_dir, "socratic-gate", name)
+
+
+def read_note(git: Git, name: str) -> dict[str, Any]:
+    try:
+        with open(note_path(git, name), "rb") as stream:
+            note = json.load(stream)
+    except (OSError, ValueError):
+        return {}
+    return note if isinstance(note, dict) and note.get("version") == 1 else {}
+
+
+def write_note(git: Git, name: str, note: dict[str, object]) -> None:
+    # Without a note, the second hook checks everything again: slower, and no less safe.
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(note_path(git, name)), exist_ok=True)
+        replace_file(note_path(git, name), json.dumps({"version": 1, **note}).encode())
+
+
+def _head(git: Git) -> str | None:
+    return git.line("rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def keep_blocked(git: Git, report: Report, message: str | None) -> None:
+    write_note(git, _BLOCKED, {"head": _head(git), "findings": report.to_dict()["findings"], "message": message})
+
+
+def last_blocked(git: Git) -> list[dict[str, object]]:
+    """The findings that stopped the last attempt to commit, unless a commit has been made since."""
+    kept = read_note(git, _BLOCKED)
+    return list(kept["findings"]) if kept and kept["head"] == _head(git) else []
+
+
+def last_blocked_message(git: Git) -> str | None:
+    """The message of that attempt, if it got as far as having one."""
+    kept = read_note(git, _BLOCKED)
+    message = kept.get("message") if kept and kept["head"] == _head(git) else None
+    return message if isinstance(message, str) else None

@@ -15,11 +15,10 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import VOLATILE_EVIDENCE, Finding
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS, counted, function_of, presence_asked
+from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
 from socratic_gate.language.terms import Call, Comparison, Constant, Member, Term, Variable, parts_of, write_term
 from socratic_gate.language.trees import WithTerm
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Truth
+from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Truth
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import Struct
 

@@ -8,12 +8,11 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.submissions import EarlierState, Entries, Submission, any_leaf, with_entries
-from socratic_gate.language.functions.registry import selects_changed_files
+from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Name
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.tree import Result
-from socratic_gate.policy.doctypes.checks import Check
-from socratic_gate.policy.model import Rule
+from socratic_gate.policy.model import Check, Rule
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import replace
 

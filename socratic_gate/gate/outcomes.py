@@ -14,14 +14,13 @@ from socratic_gate.gate.failures import Failure, FaultCounts, fault, total
 from socratic_gate.gate.findings.builder import finding_for
 from socratic_gate.gate.findings.causes import Reason, reasons_for
 from socratic_gate.gate.results import Finding
-from socratic_gate.gate.subjects.dependents import breaking_deltas
+from socratic_gate.gate.subjects.untouched import breaking_deltas
 from socratic_gate.gate.submissions import EarlierState, Submission, Untouched, is_in_content
 from socratic_gate.language.terms import Comparison
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.repair import repairs
 from socratic_gate.logic.tree import Result
-from socratic_gate.policy.doctypes.checks import Check
-from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.model import Check, Policy, Rule
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 

@@ -7,17 +7,15 @@ from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.branches import USUAL_DEFAULTS, Branches, Target, list_refs, short_name
-from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branches, Target, list_refs, resolve, short_name
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies
+from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies, Targets, find_targets
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
-from socratic_gate.gate.targets import Targets, find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import compile_globs

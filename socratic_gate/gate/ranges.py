@@ -7,18 +7,27 @@ from collections.abc import Sequence
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Branches, Target, list_refs, refuse_ambiguous, short_name
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import diff_trees
-from socratic_gate.evidence.git.history import Branch, base_tree, commit_named, merge_bases, resolve
+from socratic_gate.evidence.git.history import (
+    Branch,
+    Branches,
+    Target,
+    base_tree,
+    commit_named,
+    list_refs,
+    merge_bases,
+    refuse_ambiguous,
+    resolve,
+    short_name,
+)
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.layers import Policies, find_targets
 from socratic_gate.gate.runs import LayerRun, Options, edits_policy
 from socratic_gate.gate.submissions import StoredCommits, Submission
-from socratic_gate.gate.targets import find_targets
 from socratic_gate.language.values import either
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import StoredSource

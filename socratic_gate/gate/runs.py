@@ -12,18 +12,17 @@ from socratic_gate.errors import GateError, summary_of
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
-from socratic_gate.evidence.git.branches import Target
 from socratic_gate.evidence.git.diffs import touched_paths
+from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import SharedFacts
 from socratic_gate.gate.layers import Layer, NoPolicy, Policies, cache_of, files_of, from_each, in_one_view, sources_of
 from socratic_gate.gate.results import OUTCOMES, Report, combined
-from socratic_gate.gate.subjects.items import with_items
 from socratic_gate.gate.subjects.pairing import subjects
 from socratic_gate.gate.submissions import NextCommit, StandingFiles, Submission
 from socratic_gate.logic.tree import Result
-from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.model import Policy, Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
 from socratic_gate.structs import Struct, lazy, replace
 

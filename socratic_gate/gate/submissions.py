@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from socratic_gate.evidence.changes import AllFiles, Change, against_base
+from socratic_gate.evidence.changes import AllFiles, Change, against_base, deltas_read
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
@@ -14,12 +14,14 @@ from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.history import Branch, base_tree, follow_renames
 from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of
 from socratic_gate.evidence.scope import Scope, Trigger
-from socratic_gate.evidence.tools import Tool
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct, lazy, replace
+
+if TYPE_CHECKING:
+    from socratic_gate.evidence.tools import Tool
 
 COMMIT = Trigger("commit", is_open=True)
 # What a branch rule reads that a later commit can still alter, beside other files.
@@ -282,7 +284,6 @@ class StandingFiles(Submission, kw_only=True):
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         if not (rule.allows_existing and scope.own_file):
             return
-        from socratic_gate.gate.subjects.dependents import deltas_read
 
         since, delta = self._since, scope.file.delta
         if since:

@@ -8,13 +8,12 @@ from functools import partial
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Target
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import Delta, worktree_staged
-from socratic_gate.evidence.git.history import base_tree
+from socratic_gate.evidence.git.history import Target, base_tree
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
-from socratic_gate.evidence.git.worktree import Listing, Worktree, blob_of, entry_on_disk
+from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.tools import tools_in
 from socratic_gate.gate.check import StagedFiles, SubmitTo, local_branch, local_run
@@ -135,7 +134,7 @@ class WriteGate:
         renames: Mapping[str, str],
     ) -> Submission:
         git, objects, parents = self.git, self.objects, [self.head] if self.head else []
-        listing = Listing(git)
+        listing = PathsOnDisk(git)
         linked = [policy.types.get(rule.each) for rule in policy.rules if rule.reads.other_files]
         if any(type and type.globs.match(path) for type in set(linked) for path in files):
             listing.start()

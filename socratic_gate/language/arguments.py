@@ -6,15 +6,15 @@ from collections.abc import Collection
 
 from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.settings import BUNDLED, ProgramSpec
-from socratic_gate.language.context import Context
-from socratic_gate.language.functions.definition import Kind
+from socratic_gate.language.functions import ParameterKind
 from socratic_gate.language.terms import Constant, Term
+from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.reads import NOTHING, Reads, file_facts
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.regex import compile_regex
 
 
-def check_argument(context: Context, function: str, kind: Kind, term: Term) -> Reads:
+def check_argument(context: Vocabulary, function: str, kind: ParameterKind, term: Term) -> Reads:
     """Gives what the call reads by naming this argument."""
     settings = context.settings
     name = term.value if isinstance(term, Constant) and isinstance(term.value, str) else None
@@ -48,7 +48,7 @@ def check_argument(context: Context, function: str, kind: Kind, term: Term) -> R
     return NOTHING
 
 
-def as_own(context: Context, term: Term, kind: Kind, is_schema: bool) -> Term:
+def as_own(context: Vocabulary, term: Term, kind: ParameterKind, is_schema: bool) -> Term:
     """A name that a pack or a floor gives means its own command, tree or schema, which no change can replace."""
     if isinstance(term, Constant) and isinstance(term.value, str):
         if kind in ("command", "tree") and context.prefix:

@@ -8,16 +8,14 @@ from operator import attrgetter
 from typing import assert_never
 
 from socratic_gate.errors import TextError
-from socratic_gate.evidence.documents.watching import WatchedSnapshot
-from socratic_gate.evidence.facts import Datum
+from socratic_gate.evidence.documents.catalog import WatchedSnapshot
+from socratic_gate.evidence.facts import Datum, Fact
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, json_list, json_mapping
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language import values
-from socratic_gate.language.functions.definition import Function
-from socratic_gate.language.functions.registry import FUNCTIONS
-from socratic_gate.language.names import NAMES
+from socratic_gate.language.functions import FUNCTIONS, Function
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,
@@ -39,14 +37,76 @@ from socratic_gate.language.terms import (
     Variable,
     walk,
 )
-from socratic_gate.logic.truth import Truth, combine
+from socratic_gate.logic.tree import Truth, combine
 from socratic_gate.reads import Reads
+from socratic_gate.structs import Struct
 from socratic_gate.syntax.formats import field_key
 
 Getter = Callable[[Scope], object]
 
 MOST_STEPS = 500_000
 _OF_THE_CHANGE = Reads(change=True, changed_files=True, paths=True, any_file=True)
+
+
+class Meaning(Struct):
+    fact: Fact
+    get: Callable[[Scope], object]
+    # The one kind of subject that has this name, if not all do.
+    only: str = ""
+    # What a sentence calls it.
+    noun: str = ""
+
+
+# No variable or definition can be called by one of these.
+KEYWORDS = ("data", "true", "false")
+
+NAMES = {
+    "commit": Meaning(
+        Fact(
+            "commit",
+            "The commit. In a file or document rule, the last one to change the file; in a branch rule, its last.",
+            Reads(commit=True),
+        ),
+        lambda scope: scope.commit,
+        noun="the commit",
+    ),
+    "files": Meaning(
+        Fact("list of file", "Every changed file.", Reads(change=True, changed_files=True)),
+        lambda scope: scope.change.files,
+    ),
+    "branch": Meaning(
+        Fact("branch", "The branch that the change is on."), lambda scope: scope.shared.branch, noun="the branch"
+    ),
+    "file": Meaning(Fact("file", "The changed file."), lambda scope: scope.own_file, "file", "the file"),
+    "doc": Meaning(Fact("document", "The file's fields.", Reads(fields=True)), lambda scope: scope.file.doc, "file"),
+    "old": Meaning(
+        Fact("document", "The fields that it has on the target.", Reads(old_fields=True, old_version=True)),
+        lambda scope: scope.file.old,
+        "file",
+    ),
+    "push": Meaning(Fact("push", "The pushed ref."), lambda scope: scope.shared.trigger.push, "push", "the push"),
+    "tool": Meaning(
+        Fact("tool", "One simple command that an agent is about to run."),
+        lambda scope: scope.tool,
+        "tool",
+        "the command",
+    ),
+    "pr": Meaning(
+        Fact("pr", "The pull request. Pending outside CI.", Reads(pr=True)),
+        lambda scope: scope.shared.pr,
+        noun="the pull request",
+    ),
+    "gate": Meaning(
+        Fact("text", "`write`, `commit`, `push` or `ci`.", Reads(gate=True)), lambda scope: scope.shared.gate
+    ),
+    "today": Meaning(
+        Fact("date", "The date in the policy's time zone.", Reads(clock=True)),
+        lambda scope: scope.shared.now.when.date(),
+    ),
+    "now": Meaning(
+        Fact("moment", "The time in the policy's time zone.", Reads(clock=True)), lambda scope: scope.shared.now
+    ),
+}
 
 
 def compile_term(term: Term) -> Getter:

@@ -9,11 +9,10 @@ from typing import Literal
 
 from socratic_gate.errors import PolicyError, TextError, closest, nearest
 from socratic_gate.language.arguments import as_own, check_argument
-from socratic_gate.language.context import Binding, Context, item_type
+from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.expression_text import MAX_DEPTH, TOO_DEEP, ExpressionText
-from socratic_gate.language.functions.definition import Function
-from socratic_gate.language.functions.registry import FUNCTIONS
-from socratic_gate.language.names import KEYWORDS, NAMES, OBJECTS
+from socratic_gate.language.functions import FUNCTIONS, Function
+from socratic_gate.language.objects import OBJECTS
 from socratic_gate.language.terms import (
     Arithmetic,
     Call,
@@ -32,7 +31,8 @@ from socratic_gate.language.terms import (
     Slice,
     Term,
 )
-from socratic_gate.logic.truth import Sign
+from socratic_gate.language.vocabulary import Binding, Vocabulary, item_type
+from socratic_gate.logic.tree import Sign
 from socratic_gate.native.parser import injected_reads
 from socratic_gate.native.predicates import BUILTINS, check_call, predicate_reads
 from socratic_gate.reads import NOTHING, Reads, file_facts, union
@@ -70,7 +70,7 @@ _QUANTIFIERS: dict[str, Literal["and", "or"]] = {"all": "and", "any": "or"}
 class Expression(ExpressionText):
     """Checks the parts of an expression against a context, and adds up what they read."""
 
-    def __init__(self, source: str, context: Context, locate: Callable[[int], tuple[int, int]]) -> None:
+    def __init__(self, source: str, context: Vocabulary, locate: Callable[[int], tuple[int, int]]) -> None:
         super().__init__(source, locate)
         self.context = context
         self.reads = NOTHING

@@ -6,11 +6,11 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Literal, assert_never
 
-from socratic_gate.logic.truth import Sign
+from socratic_gate.logic.tree import Sign
 from socratic_gate.structs import NOWHERE, Span, Struct, replace
 
 
-class _Term(Struct, kw_only=True):
+class _TermBase(Struct, kw_only=True):
     # Where it is written in its policy file. Two terms are equal wherever they stand.
     span: Span = NOWHERE
 
@@ -21,51 +21,51 @@ class _Term(Struct, kw_only=True):
         return type(other) is type(self) and repr(other) == repr(self)
 
 
-class Constant(_Term):
+class Constant(_TermBase):
     value: object
     # Such as "data.limit", if it was taken from the policy's `data`.
     name: str = ""
 
 
-class ListOf(_Term):
+class ListOf(_TermBase):
     items: list[Term]
 
 
-class MappingOf(_Term):
+class MappingOf(_TermBase):
     keys: list[Term]
     values: list[Term]
 
 
-class Name(_Term):
+class Name(_TermBase):
     """One of the language's own names, such as `file`."""
 
     name: str
 
 
-class Variable(_Term):
+class Variable(_TermBase):
     """Its name may end in primes, which keep it apart from another that is written the same."""
 
     name: str
 
 
-class Alias(_Term):
+class Alias(_TermBase):
     """A value that the policy names, under `let` or `define`."""
 
     name: str
     value: Term
 
 
-class Member(_Term):
+class Member(_TermBase):
     owner: Term
     name: str
 
 
-class Index(_Term):
+class Index(_TermBase):
     owner: Term
     index: Term
 
 
-class Slice(_Term):
+class Slice(_TermBase):
     """An end that is left out is the constant None."""
 
     owner: Term
@@ -73,32 +73,32 @@ class Slice(_Term):
     stop: Term
 
 
-class Comparison(_Term):
+class Comparison(_TermBase):
     sign: Sign
     left: Term
     right: Term
 
 
-class Arithmetic(_Term):
+class Arithmetic(_TermBase):
     sign: Literal["+", "-", "*", "/"]
     left: Term
     right: Term
 
 
-class Logic(_Term):
+class Logic(_TermBase):
     """`and`, `or` or `not` where a value is wanted, such as inside a comparison."""
 
     op: Literal["and", "or", "not"]
     parts: list[Term]
 
 
-class Conditional(_Term):
+class Conditional(_TermBase):
     then: Term
     test: Term
     otherwise: Term
 
 
-class Comprehension(_Term):
+class Comprehension(_TermBase):
     """With `splices`, each item is a list, as the second `for` of a comprehension gives."""
 
     item: Term
@@ -108,7 +108,7 @@ class Comprehension(_Term):
     splices: bool
 
 
-class Quantified(_Term):
+class Quantified(_TermBase):
     """`all`, whose `op` is "and", or `any`, where a value is wanted."""
 
     op: Literal["and", "or"]
@@ -117,13 +117,13 @@ class Quantified(_Term):
     source: Term
 
 
-class Call(_Term):
+class Call(_TermBase):
     name: str
     arguments: list[Term]
     keywords: dict[str, Term]
 
 
-class PredicateCall(_Term):
+class PredicateCall(_TermBase):
     """A call of a native predicate, or of a plugin's."""
 
     name: str

@@ -9,11 +9,11 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language import values
 from socratic_gate.language.evaluation import MOST_STEPS, Getter, compile_term, counted_scopes, too_many_steps
 from socratic_gate.language.terms import Term, walk
-from socratic_gate.logic.tree import Condition, Node, Quantifier, Result
+from socratic_gate.logic.tree import Condition, Quantifier, Result, TreeNode
 from socratic_gate.structs import lazy
 
 
-def unknown_result(node: Node, scope: Scope, unknown: Unknown) -> Result:
+def unknown_result(node: TreeNode, scope: Scope, unknown: Unknown) -> Result:
     # The traceback would keep every frame's blobs alive.
     return Result(node, scope, None, False, unknown.with_traceback(None))
 
@@ -57,7 +57,7 @@ class Loop(WithTerm, Quantifier):
 
     op: str
     variable: str
-    children: Sequence[Node]
+    children: Sequence[TreeNode]
 
     def scopes(self, scope: Scope) -> Sequence[Scope] | Result:
         try:
@@ -82,7 +82,7 @@ class CountedLoop(Loop):
         return unknown_result(self, result.scope, too_many_steps()) if steps and steps[0] > MOST_STEPS else result
 
 
-def terms_in(tree: Node) -> Iterator[Term]:
+def terms_in(tree: TreeNode) -> Iterator[Term]:
     """Every term in a tree, at any depth."""
     for node in tree.walk():
         if isinstance(node, WithTerm):

@@ -6,14 +6,12 @@ import operator
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeGuard
 
-from socratic_gate.evidence.canon.records import Bit, Matches, Record
-from socratic_gate.evidence.clock import Moment, Weekday
 from socratic_gate.evidence.documents.document import Document, FieldMapping
-from socratic_gate.evidence.facts import Datum, Excerpt, Facts
+from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, Moment, Weekday
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, to_json
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.logic.truth import Sign
+from socratic_gate.logic.tree import Sign
 from socratic_gate.syntax.formats import field_key
 
 _ORDERED = ("text", "a number", "a date", "a time", "a length of time", "a version")
@@ -205,7 +203,7 @@ def member(value: object, name: str) -> object:
     if found is None:
         found = next((item for key, item in value.items() if field_key(key) == field_key(name)), None)
     if found is None or found == "":
-        raise Unknown("absent", f"{value.label if isinstance(value, Record) else quote(value)} has no {name}")
+        raise Unknown("absent", f"{value.label if isinstance(value, CanonRecord) else quote(value)} has no {name}")
     return found
 
 

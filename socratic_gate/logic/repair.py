@@ -11,8 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from socratic_gate.logic.tree import Node, Quantifier, Result
-from socratic_gate.logic.truth import Truth, combine
+from socratic_gate.logic.tree import Quantifier, Result, TreeNode, Truth, combine
 
 # The leaves to change, each with the value that it must have.
 LeafChanges = list[tuple[Result, bool]]
@@ -92,7 +91,7 @@ def _shrink(repair: LeafChanges, passes: Callable[[LeafChanges], bool]) -> LeafC
     return repair
 
 
-def _may_repeat(root: Node) -> bool:
+def _may_repeat(root: TreeNode) -> bool:
     """Whether one fact could be two leaves: it is written twice, or it is in a loop and ignores the loop's item."""
     texts = set()
     for node in root.walk():

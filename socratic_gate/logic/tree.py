@@ -1,4 +1,4 @@
-"""Trees of conditions and their evaluation.
+"""Three truth values, the trees of conditions that have them, and their evaluation.
 
 A scope is whatever the leaves need to find their facts; the tree only passes it along.
 """
@@ -6,11 +6,53 @@ A scope is whatever the leaves need to find their facts; the tree only passes it
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from socratic_gate.logic.truth import Truth, combine, negate
 from socratic_gate.reads import NOTHING, Reads, union
 from socratic_gate.structs import NOWHERE, Span, Struct
+
+# None is unknown.
+Truth = bool | None
+
+
+def truth_name(truth: Truth) -> str:
+    return "unknown" if truth is None else "true" if truth else "false"
+
+
+def negate(truth: Truth) -> Truth:
+    return None if truth is None else not truth
+
+
+def combine(op: str, truths: Sequence[Truth], needed: int = 0) -> Truth:
+    """Kleene's tables, extended to counting. `needed` is the threshold of `at_least` and `jury`."""
+    if op == "not":
+        return negate(truths[0])
+    if op == "implies":
+        return combine("or", (negate(truths[0]), truths[1]))
+    total, trues, falses = len(truths), truths.count(True), truths.count(False)
+    if op == "and":
+        yes, no = trues == total, falses > 0
+    elif op == "or":
+        yes, no = trues > 0, falses == total
+    elif op == "at_least":
+        yes, no = trues >= needed, total - falses < needed
+    elif op == "exactly_one":
+        yes, no = trues == 1 and falses == total - 1, trues > 1 or falses == total
+    elif op == "agree":
+        yes, no = trues == total, falses == total
+    elif op == "jury":
+        yes, no = trues >= needed, falses >= needed
+    else:
+        raise ValueError(f"no such connective: {op}")
+    return True if yes else False if no else None
+
+
+Sign = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
+
+OPPOSITE: dict[Sign, Sign] = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
+OPPOSITE |= {second: first for first, second in OPPOSITE.items()}
+# The sign that says the same with the sides swapped.
+MIRRORED: dict[Sign, Sign] = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
 class Result:
@@ -22,7 +64,7 @@ class Result:
 
     __slots__ = ("certified", "evidence", "node", "scope", "seen", "truth", "unseen")
 
-    def __init__(self, node: Node, scope: object, truth: Truth, certified: bool, evidence: object = None) -> None:
+    def __init__(self, node: TreeNode, scope: object, truth: Truth, certified: bool, evidence: object = None) -> None:
         self.node = node
         self.scope: Any = scope
         self.truth = truth
@@ -65,12 +107,12 @@ class Result:
                 waiting.extend(reversed(result.children))
 
 
-class Node:
+class TreeNode:
     """A condition. `text` is how it reads and `at` is where it was written."""
 
     op = "leaf"
     needed = 0
-    children: Sequence[Node] = ()
+    children: Sequence[TreeNode] = ()
     # The quantified variables that this node's own fact mentions.
     variables: Sequence[str] = ()
     text = ""
@@ -91,8 +133,8 @@ class Node:
     def key(self, scope: Any) -> Hashable:
         return self.text
 
-    def walk(self) -> Iterator[Node]:
-        waiting: list[Node] = [self]
+    def walk(self) -> Iterator[TreeNode]:
+        waiting: list[TreeNode] = [self]
         while waiting:
             node = waiting.pop()
             yield node
@@ -107,19 +149,19 @@ class Node:
         return union(node.reads for node in self.walk())
 
 
-class Condition(Struct, Node, kw_only=True):
+class Condition(Struct, TreeNode, kw_only=True):
     """A node of a policy, which can be cached."""
 
     text: str = ""
     at: str = ""
     span: Span = NOWHERE
     reads: Reads = NOTHING
-    notes: Mapping[str, str] = Node.notes
+    notes: Mapping[str, str] = TreeNode.notes
 
 
 class Connective(Condition):
     op: str
-    children: Sequence[Node]
+    children: Sequence[TreeNode]
     needed: int = 0
 
     def evaluate(self, scope: object) -> Result:
@@ -142,7 +184,7 @@ class Connective(Condition):
         return truth
 
 
-class Quantifier(Node):
+class Quantifier(TreeNode):
     """An AND (every) or an OR (some) of one body over the items of a list."""
 
     variable = ""
@@ -162,7 +204,7 @@ class Quantifier(Node):
 _SETTLED_BY = {"and": False, "or": True, "implies": False}
 
 
-def conclude(node: Node, scope: object, results: Iterator[Result]) -> Result:
+def conclude(node: TreeNode, scope: object, results: Iterator[Result]) -> Result:
     """An operator's result, from as few of its children's as will settle it."""
     op = node.op
     seen = []

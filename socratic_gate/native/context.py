@@ -10,7 +10,7 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.plain import json_list, json_mapping, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Truth
 from socratic_gate.native.predicates import Loose
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import Struct

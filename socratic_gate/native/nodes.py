@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.logic.tree import Condition, Node, Result
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Condition, Result, TreeNode, Truth
 from socratic_gate.native.context import GateSetting
 from socratic_gate.native.predicates import BUILTINS, Builtin
 from socratic_gate.structs import Struct, lazy
@@ -86,7 +85,7 @@ class FromContext(Struct):
 
 
 class Subtree(Struct):
-    tree: Node
+    tree: TreeNode
 
 
 Argument = Given | FromContext | Subtree

@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from socratic_gate.errors import TextError, nearest
-from socratic_gate.evidence.canon.records import Record
+from socratic_gate.evidence.facts import CanonRecord
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.logic.truth import Sign
+from socratic_gate.logic.tree import Sign
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct
 from socratic_gate.syntax.regex import compile_regex
@@ -313,7 +313,7 @@ def _mapping(given: object, what: str) -> Mapping[str, object]:
     return found
 
 
-def _records(canon: Canon, domain: str, filter_arg: object, *fields: str) -> list[Record]:
+def _records(canon: Canon, domain: str, filter_arg: object, *fields: str) -> list[CanonRecord]:
     from socratic_gate.evidence.canon.sources import describe
 
     filter = _mapping(filter_arg, "filter")

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 from socratic_gate.errors import GateError
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Truth
 from socratic_gate.native.predicates import BUILTINS
 
 F = TypeVar("F", bound=Callable[..., object])

@@ -6,12 +6,12 @@ from socratic_gate.errors import GateError, PolicyError, TextError
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.settings import PolicyOrigin
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import Source
+from socratic_gate.policy.sources import PolicySource
 from socratic_gate.structs import decode, encode, replace
 from socratic_gate.syntax.nodes import allow_deep_trees
 
 
-def load_policy(source: Source, cache: Cache | None = None, is_trusted: bool = False) -> Policy:
+def load_policy(source: PolicySource, cache: Cache | None = None, is_trusted: bool = False) -> Policy:
     if not source.paths:
         raise GateError(f"there is no policy in {source.place}", "`socratic-gate init` writes one")
     if source.hidden:

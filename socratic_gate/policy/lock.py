@@ -13,7 +13,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.keys import TEXT
 from socratic_gate.policy.load.oldest_release import TooOld
-from socratic_gate.policy.sources import COPIES, Source
+from socratic_gate.policy.sources import COPIES, PolicySource
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import COUNT, Key, choice, key_mistake, map_of, mapping, record
 
@@ -63,7 +63,7 @@ def lock_text(pins: Mapping[str, Pin]) -> bytes:
 class Lock:
     """A source with no lock has no pins."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PolicySource) -> None:
         self.source = source
         self.pins: dict[str, Pin] = {}
         if source.lock is None:

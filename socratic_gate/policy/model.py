@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar, Literal
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.git.branches import is_glob
+from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.git.history import is_glob
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.terms import Term
-from socratic_gate.logic.tree import Condition, Connective, Node, Result
-from socratic_gate.policy.doctypes.checks import Check
+from socratic_gate.language.trees import Loop, unknown_result
+from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Packed, Struct, lazy, replace
 
@@ -24,6 +25,47 @@ SUBJECTS = ("commit", "branch", "file", "push", "tool")
 # Text, and the expressions to fill in between.
 Template = Sequence[str | Term]
 EditKind = Literal["set", "replace", "prepend", "append"]
+
+
+class Fault(Struct):
+    headline: str
+    cause: str
+    fix: str
+    # The values at fault, without line numbers, so that they compare across versions.
+    evidence: dict[str, object]
+    place: Excerpt | None = None
+    # The words beside the underline.
+    mark: str = ""
+    # What this reports, in the terms of `Unknown.about`.
+    covers: tuple[str, ...] = ()
+    # A field and a value for it that would mend the fault.
+    setting: tuple[str, object] | None = None
+    other_values: tuple[object, ...] = ()
+    # What tells it from other faults, where that is not its evidence.
+    identity: object = None
+    # How many faults it counts as, so that it can be mended in part.
+    times: int = 1
+
+
+class Check(Condition):
+    # Whether its faults are mended a little at a time, so that their values change while they last.
+    is_gradual: ClassVar[bool] = False
+    # Whether its faults may be slips, for which `fix` proposes edits.
+    finds_slips: ClassVar[bool] = False
+    # Whether it fails on what another file holds, and not on what is missing. No file that is yet to come mends that.
+    fails_by_clash: ClassVar[bool] = False
+
+    def evaluate(self, scope: Scope) -> Result:
+        try:
+            return Result(self, scope, self.holds(scope, scope.file.doc), True)
+        except Unknown as unknown:
+            return unknown_result(self, scope, unknown)
+
+    def holds(self, scope: Scope, doc: Document) -> bool:
+        return next(self.faults(scope, doc), None) is None
+
+    def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
+        raise NotImplementedError
 
 
 class RuleEdit(Struct):
@@ -37,7 +79,7 @@ class RuleEdit(Struct):
 class Demand(Struct):
     """The part of a rule that matters only once it applies."""
 
-    require: Node
+    require: TreeNode
     message: Template = ()
     fix: Template = ()
     edit: RuleEdit | None = None
@@ -52,7 +94,7 @@ class Rule(Struct, kw_only=True):
     severity: str
     reads: Reads
     demand: Packed[Demand]
-    when: Node | None = None
+    when: TreeNode | None = None
     # The globs of `paths`, which are also a part of `when`.
     paths: Sequence[str] = ()
     # How many loops of `for` the requirement starts with, and whether the `when` that names their items is inside.
@@ -60,7 +102,7 @@ class Rule(Struct, kw_only=True):
     has_inner_when: bool = False
     # The rule as it was written, if this is what it asks of some of its items.
     whole: Rule | None = None
-    advise_when: Node | None = None
+    advise_when: TreeNode | None = None
     advises_on_unknown: bool = False
     allows_existing: bool = False
     redacts: bool = False
@@ -112,11 +154,11 @@ class Rule(Struct, kw_only=True):
         return not self.requirement.all_reads().beyond_subject
 
     @lazy
-    def requirement(self) -> Node:
+    def requirement(self) -> TreeNode:
         return self.demand.value.require
 
     @lazy
-    def tree(self) -> Node:
+    def tree(self) -> TreeNode:
         if self.when is None:
             return self.requirement
         return Connective("implies", [self.when, self.requirement], text="when", at=self.at)
@@ -132,10 +174,10 @@ class Rule(Struct, kw_only=True):
         return replace(self, when=when, demand=demand, loops=self.loops - 1, whole=self.whole or self)
 
     @lazy
-    def tree_or_advice(self) -> Node | None:
+    def tree_or_advice(self) -> TreeNode | None:
         """True where the rule is met, or its failure is only advice."""
 
-        def widened(tree: Node, loops: int) -> Node:
+        def widened(tree: TreeNode, loops: int) -> TreeNode:
             assert self.advise_when is not None
             if loops and isinstance(tree, Condition):
                 return replace(tree, children=[widened(tree.children[0], loops - 1)])
@@ -239,3 +281,23 @@ class Policy(Struct, kw_only=True):
     @property
     def kinds(self) -> set[str]:
         return {rule.each for rule in self.rules}
+
+
+def with_items(rules: Iterable[Rule], subject: Scope) -> Iterator[tuple[Rule, Scope]]:
+    """Each rule with the subject or, under `for`, with each combination of items."""
+    for rule in rules:
+        if not rule.loops:
+            yield rule, subject
+            continue
+        loop = None if _is_skipped(rule, subject) else rule.requirement
+        scopes = loop.scopes(subject) if isinstance(loop, Loop) else None
+        if scopes is None or isinstance(scopes, Result):
+            # A list that cannot be had is reported once, by the rule for all its items.
+            yield rule, subject
+        else:
+            for scope in scopes:
+                yield from with_items([rule.for_one_item], scope)
+
+
+def _is_skipped(rule: Rule, scope: Scope) -> bool:
+    return rule.when is not None and rule.when.sure(scope) is False

@@ -14,7 +14,7 @@ from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.oldest_release import unmet
-from socratic_gate.policy.sources import Source, is_policy_file, is_test_file
+from socratic_gate.policy.sources import PolicySource, is_policy_file, is_test_file
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import (
@@ -59,7 +59,7 @@ _SECTIONS = {"about", *keys.POLICY, "settings"} - {"version", "requires"}
 class Copy(NamedTuple):
     """A shared pack's folder in a source, and all its files."""
 
-    source: Source
+    source: PolicySource
     folder: str
     paths: Sequence[str]
 

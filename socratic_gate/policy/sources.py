@@ -37,7 +37,7 @@ def is_part_of_pack(path: str) -> bool:
     return parts[0] != FOLDERS[0] and not any(part.startswith(".git") or part == "__pycache__" for part in parts)
 
 
-class Source:
+class PolicySource:
     """`name` is for the report, and `place` for a sentence. `paths` are the files to load; none means no policy."""
 
     name = ""
@@ -81,7 +81,7 @@ class Source:
         return repr([(self.shown(path), self.stamp(path)) for path in paths])
 
 
-class StoredSource(Source):
+class StoredSource(PolicySource):
     """The policy in a commit or the index."""
 
     snapshot: Snapshot
@@ -135,7 +135,7 @@ class StoredSource(Source):
         return path
 
 
-class FolderSource(Source):
+class FolderSource(PolicySource):
     """The policy in a folder on disk, or one file. Paths are from `top`, the repository root."""
 
     def __init__(self, top: str, folder: str | None = None, as_pack: bool = False) -> None:
@@ -212,13 +212,13 @@ class FolderSource(Source):
         return None if content is None else sha256(content).hexdigest()
 
 
-class TextSource(Source):
+class TextSource(PolicySource):
     """A policy that is not written anywhere yet, alone or laid over another."""
 
     name = "text"
     place = "the given text"
 
-    def __init__(self, files: dict[str, str], under: Source | None = None) -> None:
+    def __init__(self, files: dict[str, str], under: PolicySource | None = None) -> None:
         self.files = files
         self.under = under
         self.paths = sorted({*filter(is_policy_file, files), *(under.paths if under else ())})

@@ -6,7 +6,7 @@ import pytest
 from repos import POLICY
 
 from socratic_gate.evidence import cache
-from socratic_gate.gate import check
+from socratic_gate.gate import layers, runs
 from socratic_gate.gate.subjects import known_passes
 
 SIZE = 230
@@ -108,7 +108,8 @@ class Story:
     def compare(self, **options):
         cached = self.repo.check(**options, now="2030-01-01T00:00Z")
         with self.monkeypatch.context() as patch:
-            patch.setattr(check, "cache_of", lambda git: cache.Cache(None))
+            for module in (layers, runs):
+                patch.setattr(module, "cache_of", lambda git: cache.Cache(None))
             assert cached == self.repo.check(**options, now="2030-01-01T00:00Z")
             if options == {"mode": "all"}:
                 # Evaluating every rule on every file, with no index at all.

@@ -2,8 +2,8 @@
 
 import pytest
 
-from socratic_gate.evidence.documents.fields import Field
 from socratic_gate.evidence.documents.links import links_of
+from socratic_gate.evidence.documents.types import Field
 from socratic_gate.syntax.formats import read_fields
 
 FIELD = Field.from_keys("supersedes", {"list": True, "from_status": ["supersedes"]})

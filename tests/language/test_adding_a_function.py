@@ -5,7 +5,7 @@ from repos import POLICY
 from scenes import branch
 
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import DEFINED, Wording, function
+from socratic_gate.language.functions import DEFINED, Wording, function
 from socratic_gate.policy.reference import tables
 from socratic_gate.reads import Reads
 

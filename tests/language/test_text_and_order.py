@@ -8,7 +8,7 @@ from scenes import rule
 
 from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.values import COMPARISONS, arithmetic, member
 from socratic_gate.syntax.globs import Globs
 

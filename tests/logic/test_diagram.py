@@ -8,7 +8,7 @@ import pytest
 from reference import OPS, random_tree, truth
 
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, rails
-from socratic_gate.logic.truth import combine
+from socratic_gate.logic.tree import combine
 
 NAMES = list("abcd")
 WORLDS = [dict(zip(NAMES, values, strict=True)) for values in product((True, False), repeat=len(NAMES))]

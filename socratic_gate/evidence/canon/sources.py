@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 
 from socratic_gate.errors import GateError, nearest
-from socratic_gate.evidence.canon.records import Record, to_record
 from socratic_gate.evidence.canon.stores import JsonStore, Store, failure
+from socratic_gate.evidence.facts import CanonRecord, to_record
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
@@ -35,7 +35,7 @@ class CanonSource:
         self.spec = spec
         self._open = open
         self._now = now
-        self._domains: dict[str, list[Record] | Unknown | None] = {}
+        self._domains: dict[str, list[CanonRecord] | Unknown | None] = {}
 
     @lazy
     def _store(self) -> Store | Unknown:
@@ -50,7 +50,7 @@ class CanonSource:
             raise self._store
         return self._store
 
-    def records(self, domain: str) -> list[Record] | None:
+    def records(self, domain: str) -> list[CanonRecord] | None:
         """None if the source has no such domain."""
         records = self._read(domain)
         if records is not None and "max_age" in self.spec and self._staleness:
@@ -66,7 +66,7 @@ class CanonSource:
         except Unknown as problem:
             return problem
 
-    def _read(self, domain: str) -> list[Record] | None:
+    def _read(self, domain: str) -> list[CanonRecord] | None:
         if domain not in self._domains:
             store = self.store
             try:
@@ -114,7 +114,7 @@ class Canon:
     def __init__(self, sources: Mapping[str, CanonSource]) -> None:
         self.sources = sources
 
-    def query(self, named: str, filter: Mapping[str, object]) -> list[Record]:
+    def query(self, named: str, filter: Mapping[str, object]) -> list[CanonRecord]:
         """The records of a domain, named bare or as SOURCE:DOMAIN, whose fields equal the filter's."""
         records = self._domain(named)
         for key, wanted in filter.items() if records else ():
@@ -129,7 +129,7 @@ class Canon:
                 raise Unknown("invalid", reason, None, "convert it with number() or text()")
         return [record for record in records if all(record.get(key) == value for key, value in filter.items())]
 
-    def _domain(self, named: str) -> list[Record]:
+    def _domain(self, named: str) -> list[CanonRecord]:
         name, _, domain = named.partition(":")
         sources = [self.sources[name]] if domain and name in self.sources else list(self.sources.values())
         domain = domain if domain and name in self.sources else named

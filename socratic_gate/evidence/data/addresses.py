@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 
 from socratic_gate.evidence.facts import Excerpt, line_spans
-from socratic_gate.evidence.unknown import Kind, Unknown
+from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.formats import Parsed
 from socratic_gate.syntax.nodes import Node
@@ -89,7 +89,9 @@ class Address:
     def place(self) -> Excerpt:
         return self.origin.first_line(self.node())
 
-    def unknown(self, kind: Kind, says: str, remedy: str = "", place: Callable[[], Excerpt] | None = None) -> Unknown:
+    def unknown(
+        self, kind: UnknownKind, says: str, remedy: str = "", place: Callable[[], Excerpt] | None = None
+    ) -> Unknown:
         """`says` completes a sentence about the value."""
         label = self.origin.label
         reason, gist = (

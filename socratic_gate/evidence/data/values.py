@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.data.addresses import Address, Steps, Unplaced, dotted
 from socratic_gate.evidence.facts import Datum, Excerpt
-from socratic_gate.evidence.unknown import Kind, Unknown
+from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.bare import REPEATED, Marked, children, ordinary, structure, unmarked
 
@@ -52,7 +52,7 @@ class Value(Datum):
     def place(self, key: str | int | None = None) -> Excerpt | None:
         return self.address.place() if key is None else None
 
-    def unknown(self, kind: Kind, says: str, remedy: str = "") -> Unknown:
+    def unknown(self, kind: UnknownKind, says: str, remedy: str = "") -> Unknown:
         return self.address.unknown(kind, says, remedy)
 
     def member(self, key: str | int) -> object:

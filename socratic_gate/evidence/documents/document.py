@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from socratic_gate.evidence.documents.fields import BadValue, Field
-from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.documents.types import BadValue, DocumentType, Field
 from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot
 from socratic_gate.evidence.unknown import Unknown

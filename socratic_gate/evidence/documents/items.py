@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 
-from socratic_gate.evidence.documents.fields import Field
+from socratic_gate.evidence.documents.types import Field
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import between, trimmed
 from socratic_gate.syntax.regex import compile_regex

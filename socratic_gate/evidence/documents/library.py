@@ -7,10 +7,19 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.documents.catalog import BATCH_SIZE, Batch, Catalog, Rows, TreeIndex, Trees
+from socratic_gate.evidence.documents.catalog import (
+    ANYTHING,
+    BATCH_SIZE,
+    Batch,
+    Catalog,
+    Rows,
+    TreeIndex,
+    Trees,
+    WatchedSnapshot,
+    about_id,
+)
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.documents.watching import ANYTHING, WatchedSnapshot, about_id
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import RecentMemo, lazy

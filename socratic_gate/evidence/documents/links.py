@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from socratic_gate.evidence.documents.fields import Field
+from socratic_gate.evidence.documents.types import Field
 from socratic_gate.syntax.formats.header import Header
 from socratic_gate.syntax.formats.references import listed_in, may_name, named_after, named_on_page
 from socratic_gate.syntax.nodes import Node

@@ -12,7 +12,7 @@ from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.objects import Objects
 
 
-class Version(NamedTuple):
+class DocumentVersion(NamedTuple):
     # Of its commit, among the branch's.
     position: int
     old_path: str
@@ -23,7 +23,7 @@ class Versions:
     def __init__(self, objects: Objects, type: DocumentType, branch: Branch) -> None:
         commits = branch.commits
         self._all = [
-            Version(position, delta.old_path, Document(objects, type, delta.path, delta.new))
+            DocumentVersion(position, delta.old_path, Document(objects, type, delta.path, delta.new))
             for position, commit in enumerate(commits)
             for delta in branch.steps.get(commit.oid, ())
             if type.holds(delta.path, delta.new)
@@ -43,7 +43,7 @@ class Versions:
         # The positions at which a straight line of commits starts or ends.
         self.turns = starts | {position - 1 for position in starts if position} | {len(commits) - 1}
 
-    def near(self, identities: Collection[str | None], paths: Collection[str]) -> dict[int, list[Version]]:
+    def near(self, identities: Collection[str | None], paths: Collection[str]) -> dict[int, list[DocumentVersion]]:
         """By position: the versions with one of these ids, or linked to one of these paths by renames."""
         found = {number for identity in identities for number in self._by_id.get(identity, ())}
         seen = {*paths, *(self._all[number].document.path for number in found)}
@@ -54,7 +54,7 @@ class Versions:
                 if (later := self._all[number].document.path) not in seen:
                     seen.add(later)
                     waiting.append(later)
-        by_position: dict[int, list[Version]] = {}
+        by_position: dict[int, list[DocumentVersion]] = {}
         for number in sorted(found):
             by_position.setdefault(self._all[number].position, []).append(self._all[number])
         return by_position

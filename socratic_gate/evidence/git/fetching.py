@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.branches import list_refs
-from socratic_gate.evidence.git.history import SHALLOW, resolve
+from socratic_gate.evidence.git.history import SHALLOW, list_refs, resolve
 from socratic_gate.evidence.git.repository import Git, to_text
 
 
-class Remote:
+class CheckoutRemote:
     def __init__(self, git: Git) -> None:
         self.git = git
         names = to_text(git.run("remote")).split()

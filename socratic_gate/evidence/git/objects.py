@@ -17,7 +17,7 @@ from socratic_gate.structs import RecentMemo, lazy
 Entry = tuple[str, str]
 
 # Each entry as git stores it, by name. Most are never looked at, so none is decoded until it is.
-_Tree = dict[bytes, tuple[bytes, bytes, bytes]]
+_RawEntries = dict[bytes, tuple[bytes, bytes, bytes]]
 
 FOLDER = "40000"
 LINK = "120000"
@@ -43,7 +43,7 @@ class Objects:
         # The blobs that may be asked for next, and how many of them have been.
         self._coming: list[str] = []
         self._asked = 0
-        self._trees: dict[str, _Tree] = {git.empty_tree: {}}
+        self._trees: dict[str, _RawEntries] = {git.empty_tree: {}}
         self._tree_entries = 0
         self._tree_entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % (len(git.empty_tree) // 2), re.S)
 
@@ -98,7 +98,7 @@ class Objects:
             raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
         return size
 
-    def trees(self, oids: list[str]) -> list[_Tree]:
+    def trees(self, oids: list[str]) -> list[_RawEntries]:
         if self._tree_entries > _HELD_ENTRIES and any(oid not in self._trees for oid in oids):
             self._trees = {self.git.empty_tree: {}}
             self._tree_entries = 0

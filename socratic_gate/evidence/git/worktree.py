@@ -68,7 +68,7 @@ def entry_on_disk(objects: Objects, path: str, read_now: bool) -> Entry | None:
     return mode, oid
 
 
-class Listing:
+class PathsOnDisk:
     """The paths at which the disk differs from HEAD. Git has to look at every file, so it is asked once."""
 
     def __init__(self, git: Git) -> None:
@@ -95,13 +95,13 @@ class Listing:
     def is_out_of_date(self) -> bool:
         """Whether git would now answer differently. It is not asked if nobody needed its first answer."""
         with self._asking:
-            return self._paths is not None and self._paths != Listing(self._git).paths()
+            return self._paths is not None and self._paths != PathsOnDisk(self._git).paths()
 
 
 class Worktree(Snapshot):
     """HEAD's tree under the changes on disk, and `edits` over those. The disk is listed only if a rule needs it."""
 
-    def __init__(self, objects: Objects, tree: str, edits: Mapping[str, Entry | None], listing: Listing) -> None:
+    def __init__(self, objects: Objects, tree: str, edits: Mapping[str, Entry | None], listing: PathsOnDisk) -> None:
         self.listing = listing
         self.objects = objects
         self.tree = tree

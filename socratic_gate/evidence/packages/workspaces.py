@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from socratic_gate.evidence.documents.catalog import WatchedSnapshot
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.watching import WatchedSnapshot
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import (
     data_at,

@@ -14,12 +14,12 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.sources import Canon, CanonSource
 from socratic_gate.evidence.canon.stores import JsonStore, Store, failure
-from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.git.objects import LINK, Snapshot
 from socratic_gate.evidence.git.worktree import Worktree
 from socratic_gate.evidence.settings import PolicyOrigin, ProgramSpec, Settings
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Truth
 from socratic_gate.structs import Struct, lazy
 
 if TYPE_CHECKING:

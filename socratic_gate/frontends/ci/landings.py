@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from socratic_gate.evidence.forge.merges import MergedPull, Merges
 from socratic_gate.evidence.git.commits import read_commits, tree_of
-from socratic_gate.evidence.git.fetching import Remote
+from socratic_gate.evidence.git.fetching import CheckoutRemote
 from socratic_gate.evidence.git.history import is_ancestor, resolve
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git
@@ -53,7 +53,7 @@ def landings_in(git: Git, push: Push, merges: Merges) -> list[Landing]:
     return found[::-1]
 
 
-def head_of(remote: Remote, ref: str, head: str | None = None) -> str | None:
+def head_of(remote: CheckoutRemote, ref: str, head: str | None = None) -> str | None:
     """A pull request's last commit, if the clone has it or can fetch it."""
     git = remote.git
     if head and resolve(git, head):

@@ -7,10 +7,9 @@ from functools import partial
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.merges import Merges
-from socratic_gate.evidence.git.branches import USUAL_DEFAULTS, Branches, Target
 from socratic_gate.evidence.git.commits import read_commits
-from socratic_gate.evidence.git.fetching import Remote
-from socratic_gate.evidence.git.history import SHALLOW, is_ancestor, resolve
+from socratic_gate.evidence.git.fetching import CheckoutRemote
+from socratic_gate.evidence.git.history import SHALLOW, USUAL_DEFAULTS, Branches, Target, is_ancestor, resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git
@@ -18,11 +17,10 @@ from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.ci.events import Merge, Pushed
 from socratic_gate.frontends.ci.landings import as_proposed, head_of, landing_run, landings_in
-from socratic_gate.gate.layers import Policies
+from socratic_gate.gate.layers import Policies, find_targets
 from socratic_gate.gate.pushes import push_runs
 from socratic_gate.gate.ranges import Range, among_targets, range_run
 from socratic_gate.gate.runs import LayerRun, Options, Run
-from socratic_gate.gate.targets import find_targets
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import compile_globs
@@ -31,7 +29,7 @@ from socratic_gate.syntax.globs import compile_globs
 class _FetchedBranches(Branches):
     """The remote's branches as they stand now or, for the one that a push event is about, as it stood before."""
 
-    def __init__(self, remote: Remote, default_name: str | None, push: Push | None = None) -> None:
+    def __init__(self, remote: CheckoutRemote, default_name: str | None, push: Push | None = None) -> None:
         super().__init__(remote.git, remote.name or "origin")
         self.remote = remote
         self.default_name = default_name
@@ -65,12 +63,12 @@ class _FetchedBranches(Branches):
 
 
 def ci_run(git: Git, event: Merge | Pushed | None, given_range: str | None, options: Options) -> Run:
-    runs_for = partial(_runs_for, Remote(git), event, given_range, options)
+    runs_for = partial(_runs_for, CheckoutRemote(git), event, given_range, options)
     return Run.of("ci", options.sources(Objects(git)), options, runs_for)
 
 
 def _runs_for(
-    remote: Remote, event: Merge | Pushed | None, given_range: str | None, options: Options, policies: Policies
+    remote: CheckoutRemote, event: Merge | Pushed | None, given_range: str | None, options: Options, policies: Policies
 ) -> list[LayerRun]:
     """There are several where one push lands several pull requests."""
     git, objects = policies.git, policies.objects
@@ -160,7 +158,7 @@ def _merged_runs(
     return runs
 
 
-def _target_tip(remote: Remote, merge: Merge, given: str) -> tuple[str, str]:
+def _target_tip(remote: CheckoutRemote, merge: Merge, given: str) -> tuple[str, str]:
     """Where the target stands without this change, and a note if that may be out of date."""
     git = remote.git
     if merge.is_queued:

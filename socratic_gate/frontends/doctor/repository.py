@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from socratic_gate.errors import GateError, summary_of
-from socratic_gate.evidence.git.branches import Branches
-from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.history import Branches, resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.programs.trust import TrustStore
@@ -17,8 +16,7 @@ from socratic_gate.frontends.doctor.diagnosis import Diagnosis
 from socratic_gate.frontends.doctor.hooks import examine_hook
 from socratic_gate.frontends.git_hooks import installer, managers
 from socratic_gate.gate.floors import open_floors
-from socratic_gate.gate.layers import NoPolicy, Policies, installed_floors, stored_source, working_policy
-from socratic_gate.gate.targets import find_targets
+from socratic_gate.gate.layers import NoPolicy, Policies, find_targets, installed_floors, stored_source, working_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.lines import count_of

@@ -7,7 +7,7 @@ import re
 from itertools import pairwise
 
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.git_hooks.amending import command_line
+from socratic_gate.frontends.git_hooks.commit import command_line
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import Options

@@ -8,8 +8,7 @@ import sys
 from contextlib import suppress
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.branches import list_refs
-from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.history import list_refs, resolve
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, to_text
 

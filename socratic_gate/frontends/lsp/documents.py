@@ -9,8 +9,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.fields import Field
-from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.lsp import diagnostics

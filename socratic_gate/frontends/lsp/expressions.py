@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from lsprotocol.types import CompletionItemKind as Kind
 
-from socratic_gate.language.functions.registry import FUNCTIONS
-from socratic_gate.language.names import NAMES, OBJECTS
+from socratic_gate.language.evaluation import NAMES
+from socratic_gate.language.functions import FUNCTIONS
+from socratic_gate.language.objects import OBJECTS
 from socratic_gate.policy.model import Policy
 
 _CLOSED_STRINGS = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""

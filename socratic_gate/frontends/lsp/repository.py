@@ -12,7 +12,7 @@ from lsprotocol import types
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.repository import Git, for_system
-from socratic_gate.evidence.git.worktree import Listing
+from socratic_gate.evidence.git.worktree import PathsOnDisk
 from socratic_gate.frontends.lsp import diagnostics
 from socratic_gate.frontends.lsp.diagnostics import Severity
 from socratic_gate.frontends.lsp.edited_policy import EditedPolicy
@@ -49,7 +49,7 @@ class Repository:
         self._findings: list[Finding] | None = None
         self._stamps: dict[str, object] = {}
         # Listing the disk takes most of the time of a check, so while someone types it waits for a pause.
-        self._listing: Listing | None = None
+        self._listing: PathsOnDisk | None = None
         self._owes_a_listing = False
 
     def update(self, buffers: Buffers) -> None:

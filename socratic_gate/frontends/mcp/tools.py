@@ -14,7 +14,7 @@ from socratic_gate.frontends.mcp.changes import PATH, Content, Delete, EditedFil
 from socratic_gate.frontends.mcp.workspace import Workspace, checked_mode, checked_revisions, path_within
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.writes import WriteGate
-from socratic_gate.logic.tree import Node
+from socratic_gate.logic.tree import TreeNode
 from socratic_gate.native.nodes import Predicate
 from socratic_gate.tools.ask.interview import ask
 from socratic_gate.tools.eval_tree import standalone as native_trees
@@ -190,6 +190,6 @@ def _evaluation(workspace: Workspace, tree: Data | str, context: Data | None) ->
         return native_trees.evaluation(root, native_trees.Standalone(context or {}, sources))
 
 
-def _compiled(tree: Data | str) -> Node:
+def _compiled(tree: Data | str) -> TreeNode:
     # Built-in predicates only: an argument must never choose code to run.
     return native_trees.compile_tree(tree, added=False)

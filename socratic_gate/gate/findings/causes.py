@@ -18,16 +18,15 @@ from socratic_gate.gate.findings.places import Spot, spot_of
 from socratic_gate.gate.findings.reported import reported_by
 from socratic_gate.gate.results import Cause, Place
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked
+from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import Call, Comparison, Term, field_named
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.language.words.phrases import Clarity, quoted, where
 from socratic_gate.language.words.statements import account
 from socratic_gate.logic.diagnosis import UnmetLeaf, diagnose
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import truth_name
-from socratic_gate.policy.doctypes.checks import Check, Parses
-from socratic_gate.policy.model import Rule
+from socratic_gate.logic.tree import Result, truth_name
+from socratic_gate.policy.doctypes.checks import Parses
+from socratic_gate.policy.model import Check, Rule
 from socratic_gate.syntax.formats import field_key
 
 

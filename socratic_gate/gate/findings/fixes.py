@@ -12,19 +12,17 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Fix
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import selects_changed_files
-from socratic_gate.language.names import flag_of
+from socratic_gate.language.functions import selects_changed_files
+from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import Comparison, Constant, Member, Name, Term, field_named, walk, write_term
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS, either
 from socratic_gate.language.words import remedies
 from socratic_gate.language.words.phrases import Words
 from socratic_gate.logic.repair import LeafChanges, repairs, suppose
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import MIRRORED, Sign, Truth, truth_name
+from socratic_gate.logic.tree import MIRRORED, Result, Sign, Truth, truth_name
 from socratic_gate.policy.doctypes import lifecycle
-from socratic_gate.policy.doctypes.checks import Check
-from socratic_gate.policy.model import Rule, Template
+from socratic_gate.policy.model import Check, Rule, Template
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key

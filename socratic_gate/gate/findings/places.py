@@ -12,7 +12,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Place
 from socratic_gate.language.evaluation import compiled, value_of
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
 from socratic_gate.language.trees import Loop
 from socratic_gate.logic.diagnosis import UnmetLeaf

@@ -8,8 +8,7 @@ from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.programs.batches import CoveredFiles
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.submissions import Subject
-from socratic_gate.logic.tree import Connective, Node, Quantifier
-from socratic_gate.logic.truth import Truth, combine
+from socratic_gate.logic.tree import Connective, Quantifier, TreeNode, Truth, combine
 
 
 def with_covered_files(subjects: Iterable[Subject]) -> Iterator[Subject]:
@@ -26,7 +25,7 @@ def with_covered_files(subjects: Iterable[Subject]) -> Iterator[Subject]:
         subject.scope.file.forget()
 
 
-def _without_programs(node: Node, scope: Scope) -> Truth:
+def _without_programs(node: TreeNode, scope: Scope) -> Truth:
     """A tree's truth as far as it can be told without asking anything outside."""
     if isinstance(node, Connective):
         truths: list[Truth] = []

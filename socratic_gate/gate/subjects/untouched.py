@@ -5,14 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.changes import Change, deltas_read
+from socratic_gate.evidence.documents.catalog import (
+    ANYTHING,
+    WatchedSnapshot,
+)
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.diffs import touched_paths
+from socratic_gate.evidence.git.diffs import Delta, touched_paths
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.subjects.dependents import at_risk
-from socratic_gate.gate.subjects.result_index import files_at, subjects_in
+from socratic_gate.gate.subjects.result_index import (
+    ResultIndex,
+    answers_altered,
+    files_at,
+    is_steady,
+    questions_asked,
+    subjects_in,
+)
 from socratic_gate.gate.submissions import NextCommit, Subject, Submission, Untouched
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy, Rule
@@ -55,3 +65,34 @@ def _with_its_schema(type: DocumentType, shared: SharedFacts, snapshot: Snapshot
     except GateError:
         return None
     return replace(type, schema=there.schema) if there and there.schema else None
+
+
+def at_risk(policy: Policy, shared: SharedFacts, step: Change, rules: Sequence[Rule]) -> dict[str, list[Rule]]:
+    """For rules about one kind of file: each file on which `step` may have altered their results, with those rules."""
+    noticing = [rule for rule in rules if deltas_read(rule.reads, step)]
+    steady = [rule for rule in rules if is_steady(rule.reads)]
+    type, found = policy.types.get(rules[0].each), {}
+    if unsteady := [rule for rule in noticing if rule not in steady]:
+        found = dict.fromkeys(subjects_in(step.head, type), unsteady)
+    if len(unsteady) < len(noticing):
+        index = ResultIndex(policy, shared, steady)
+        catalog, _ = index.of_tree(step.base.tree)
+        found |= dict.fromkeys(index.altered(catalog, step) | set(catalog.paths(ANYTHING)), noticing)
+    return found
+
+
+def breaking_deltas(rule: Rule, scope: Scope, step: Change) -> list[Delta]:
+    """The parts of a change that bear on a rule's result on an untouched file."""
+    asked = {ANYTHING} if rule.reads.outside or rule.reads.target_files else set()
+    for watched in () if asked else map(WatchedSnapshot, (step.base, step.head)):
+        subject = Scope(scope.shared, Change(step.library, watched, watched, []), scope.file)
+        subject.variables = scope.variables
+        asked |= questions_asked([rule], subject, watched)[0]
+    # One change may break a great many files, so what it alters is worked out once.
+    reads = frozenset(rule.reads.items())
+    answered = step.memo.once((answers_altered, reads), lambda: answers_altered(step, rule.reads))
+    read = step.memo.once((deltas_read, reads), lambda: {d: at for at, d in enumerate(deltas_read(rule.reads, step))})
+    bearing = {delta for question in asked for delta in answered.get(question, ())}
+    if not bearing or ANYTHING in asked:
+        return list(read)
+    return sorted((delta for delta in bearing if delta in read), key=read.__getitem__)

@@ -1,1 +1,206 @@
-"""The functions of the language, by topic. Each definition is also its validation, wording and reference entry."""
+"""How a function is defined and found. The definitions are in this folder, by topic.
+
+All that the gate, the proofs and the manual know of a function is declared in its definition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, get_args
+
+from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.language.terms import Call, Term
+from socratic_gate.reads import NOTHING, Reads
+from socratic_gate.structs import Struct
+
+F = TypeVar("F", bound=Callable[..., object])
+
+# `maybe` is a value that may be absent, and `field` the name of a document's field. The last six are text that the
+# loader checks against the policy: a `type` is a document type, and an `identified` one must have an id.
+ParameterKind = Literal[
+    "any", "text", "number", "list", "regex", "glob", "maybe", "field",
+    "type", "identified", "domain", "tree", "command", "question",
+]  # fmt: skip
+Arity = Literal["", "?", "*", "**"]
+
+
+class Parameter(Struct):
+    name: str
+    kind: ParameterKind
+    # "" if required, "?" if optional, "*" for one or more, "**" for keywords.
+    arity: Arity
+
+
+class Wording(Struct, kw_only=True):
+    """A function in words. Each pair is for a call that is false, and for one that is true.
+
+    {0} and {1} stand for the arguments, {all}, {rest} or {globs} for several, and {value} for the result.
+    {first} names the first argument even if it is a constant, {given} lists the arguments' values, {values[0]}
+    is the first of those, and {value_as_is} is the result with a list left in its brackets. {texts} is {rest},
+    with each in quotes.
+    """
+
+    # What a finding says is the case, and what to do to make it so.
+    says: tuple[str, str] | None = None
+    remedy: tuple[str, str] | None = None
+    # What a finding calls the result, and what it calls it as the owner of a field.
+    noun: str = ""
+    owner: str = ""
+    # Whether its argument is easier to read than its result, as 2Gi is.
+    shows_argument: bool = False
+    # The same with no change in view, for a page that explains the policy. By default it is what it `says`.
+    general: tuple[str, str] | None = None
+    general_noun: str = ""
+
+
+class Function(Struct, kw_only=True):
+    name: str
+    parameters: list[Parameter]
+    returns: str
+    about: str
+    call: Callable[..., object]
+    # What it reads beyond its arguments. A `type`, `tree` or `command` that it is given is counted without saying.
+    reads: Reads = NOTHING
+    wording: Wording = Wording()
+    # The one kind of subject that it suits, if not all.
+    only: str = ""
+    # It gives the changed files that match its globs.
+    selects_changed_files: bool = False
+    # It is true of wider globs whenever it is true of narrower ones.
+    grows_with_globs: bool = False
+    # It tests its first argument against the globs that follow.
+    tests_path: bool = False
+    # It gives a glob that matches its argument and nothing else.
+    escapes_globs: bool = False
+    # It says whether its argument is there.
+    tests_presence: bool = False
+    # It gives the number of items or characters in its argument.
+    counts: bool = False
+    # It gives its first argument, converted or with a default.
+    passes_on: bool = False
+    # It is given a boolean from data as the text that was written, such as `True`.
+    takes_spelling: bool = False
+    # Its last argument is a JSON Schema, or the path of one.
+    takes_schema: bool = False
+    # No edit to the subject is meant to alter its result.
+    is_fixed: bool = False
+    # Given the text and the pattern of a call that is true: each occurrence that makes it so.
+    occurrences: Callable[[Excerpt, str], list[Excerpt]] | None = None
+
+    def parameter(self, position: int) -> Parameter:
+        positional = [parameter for parameter in self.parameters if parameter.arity != "**"]
+        return positional[min(position, len(positional) - 1)]
+
+    @property
+    def absorbs_absence(self) -> bool:
+        """Whether a missing field can give an answer, rather than an unknown."""
+        return any(parameter.kind in ("maybe", "field") for parameter in self.parameters)
+
+    @property
+    def usage(self) -> str:
+        forms = {"": "{}", "?": "[{}]", "*": "{}...", "**": "**{}"}
+        return f"{self.name}({', '.join(forms[each.arity].format(each.name) for each in self.parameters)})"
+
+
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class _Traits(TypedDict, total=False):
+        reads: Reads
+        wording: Wording
+        only: str
+        selects_changed_files: bool
+        grows_with_globs: bool
+        tests_path: bool
+        escapes_globs: bool
+        tests_presence: bool
+        counts: bool
+        passes_on: bool
+        takes_spelling: bool
+        takes_schema: bool
+        is_fixed: bool
+        occurrences: Callable[[Excerpt, str], list[Excerpt]]
+
+
+DEFINED: dict[str, Function] = {}
+_KINDS: dict[str, ParameterKind] = {kind: kind for kind in get_args(ParameterKind)}
+_ARITIES: dict[str, Arity] = {arity: arity for arity in get_args(Arity)}
+
+
+def function(signature: str, about: str, **traits: Unpack[_Traits]) -> Callable[[F], F]:
+    """Add a function to the language. A signature reads `name(first: kind, *more: kind) -> type`.
+
+    The type `same` is that of the first argument.
+    """
+    name, _, rest = signature.partition("(")
+    listed, _, returns = rest.partition(") -> ")
+    parameters = []
+    for parameter in filter(None, listed.split(", ")):
+        label, _, kind = parameter.partition(": ")
+        bare = label.strip("*?")
+        parameters.append(Parameter(bare, _KINDS[kind], _ARITIES[label.replace(bare, "")]))
+
+    def define(call: F) -> F:
+        DEFINED[name] = Function(name=name, parameters=parameters, returns=returns, about=about, call=call, **traits)
+        return call
+
+    return define
+
+
+# The commonest first. A check waits for no more of them to load than its policy uses.
+_TOPICS = (
+    "basic",
+    "changes",
+    "text",
+    "documents",
+    "paths",
+    "reviews",
+    "outside",
+    "trees",
+    "pieces",
+    "order",
+    "structure",
+    "lists",
+    "files",
+    "regions",
+    "workflows",
+    "manifests",
+)
+
+
+class _Functions(Mapping[str, Function]):
+    def __getitem__(self, name: str) -> Function:
+        topics = iter(_TOPICS)
+        while name not in DEFINED and (topic := next(topics, None)):
+            import_module(f"{__name__}.{topic}")
+        return DEFINED[name]
+
+    def __iter__(self) -> Iterator[str]:
+        for topic in _TOPICS:
+            import_module(f"{__name__}.{topic}")
+        return iter(DEFINED)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+FUNCTIONS = _Functions()
+
+
+def function_of(term: Term) -> Function | None:
+    return FUNCTIONS[term.name] if isinstance(term, Call) else None
+
+
+def selects_changed_files(term: Term) -> bool:
+    return isinstance(term, Call) and FUNCTIONS[term.name].selects_changed_files
+
+
+def presence_asked(term: Term) -> Term | None:
+    """What the term asks to be there, if that is all that it does."""
+    return term.arguments[0] if isinstance(term, Call) and FUNCTIONS[term.name].tests_presence else None
+
+
+def counted(term: Term) -> Term | None:
+    """What the term is the length of, if it is one."""
+    return term.arguments[0] if isinstance(term, Call) and FUNCTIONS[term.name].counts else None

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.fields import to_number
+from socratic_gate.evidence.documents.types import to_number
 from socratic_gate.evidence.facts import Datum
 from socratic_gate.evidence.plain import kind_of, misfit, quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.values import identity, plain
 
 

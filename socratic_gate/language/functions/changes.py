@@ -9,7 +9,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import chain
 
-from socratic_gate.evidence.clock import Weekday
 from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.facts import Weekday
 from socratic_gate.evidence.plain import misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.values import contains, member
 from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.formats import field_key
@@ -106,12 +106,12 @@ def _grouped(items: list[object], field: str) -> _Grouped:
 )
 def _pluck(scope: Scope, items: list[object], field: str) -> list[object]:
     if len(items) > _FEW and set(map(type, items)) == {Document}:
-        kept = scope.change.memo.once((_pluck, field), lambda: _FieldValues(field))
+        kept = scope.change.memo.once((_pluck, field), lambda: _ValuesByDocument(field))
         return list(chain.from_iterable(map(kept.__getitem__, items)))
     return [value for item in items for value in _values(item, field)]
 
 
-class _FieldValues(dict[object, list[object]]):
+class _ValuesByDocument(dict[object, list[object]]):
     """One field of each document that is asked about. Long trails hold the same documents again and again."""
 
     def __init__(self, field: str) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.values import COMPARISONS, arithmetic, as_list, as_number, truthy
 
 

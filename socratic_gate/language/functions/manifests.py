@@ -6,9 +6,9 @@ from socratic_gate.evidence.facts import Excerpt, as_kind, excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, misfit
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.functions.files import read_file
-from socratic_gate.language.names import Dependency
+from socratic_gate.language.objects import Dependency
 from socratic_gate.reads import Reads
 
 _MANIFESTS = Reads(content=True, any_file=True, paths=True)

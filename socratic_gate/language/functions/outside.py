@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from socratic_gate.evidence.canon.records import Matches, Record
 from socratic_gate.evidence.canon.sources import describe
+from socratic_gate.evidence.facts import CanonRecord, Matches
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import json_mapping
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 
 
@@ -17,7 +17,7 @@ from socratic_gate.reads import Reads
     "The records of a canon domain whose fields equal the filter's.",
     reads=Reads(canon=True),
 )
-def _canon_all(scope: Scope, domain: str, /, **filter: object) -> list[Record]:
+def _canon_all(scope: Scope, domain: str, /, **filter: object) -> list[CanonRecord]:
     return scope.shared.outside.canon.query(domain, json_mapping(filter))
 
 
@@ -27,12 +27,12 @@ def _canon_all(scope: Scope, domain: str, /, **filter: object) -> list[Record]:
     reads=Reads(canon=True),
     wording=Wording(owner="{given} in canon"),
 )
-def _canon(scope: Scope, domain: str, /, **filter: object) -> Record:
+def _canon(scope: Scope, domain: str, /, **filter: object) -> CanonRecord:
     records, wanted = _some(scope, domain, filter), describe(domain, json_mapping(filter, whole=False))
     if len(records) > 1:
         reason = f"canon has more than one {wanted}: {len(records)} match"
         raise Unknown("unreadable", reason, None, "narrow the filter, or remove the duplicate from canon")
-    record = Record(records[0])
+    record = CanonRecord(records[0])
     record.label = f"canon's {wanted}"
     return record
 
@@ -45,7 +45,7 @@ def _canon(scope: Scope, domain: str, /, **filter: object) -> Record:
         says=("no {0} record has drifted", "{1} and {2} differ in {value}"),
     ),
 )
-def _canon_drifted(scope: Scope, domain: str, declared: str, observed: str, /, **filter: object) -> list[Record]:
+def _canon_drifted(scope: Scope, domain: str, declared: str, observed: str, /, **filter: object) -> list[CanonRecord]:
     records = _some(scope, domain, filter)
     for field in (declared, observed):
         if any(record.get(field) is None for record in records):
@@ -53,7 +53,7 @@ def _canon_drifted(scope: Scope, domain: str, declared: str, observed: str, /, *
     return Matches(record for record in records if record[declared] != record[observed])
 
 
-def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[Record]:
+def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRecord]:
     records = _canon_all(scope, domain, **filter)
     if not records:
         raise Unknown(

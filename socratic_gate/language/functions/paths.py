@@ -9,7 +9,7 @@ from socratic_gate.evidence.git.objects import SUBMODULE, Snapshot, folders_of
 from socratic_gate.evidence.git.repository import to_text
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads, file_facts
 
 # As many as Linux follows.

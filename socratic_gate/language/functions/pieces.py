@@ -8,7 +8,7 @@ from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import as_text
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.syntax.nodes import MAX_CHARACTERS
 from socratic_gate.syntax.places import between, trimmed
 

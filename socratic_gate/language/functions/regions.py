@@ -8,7 +8,7 @@ from socratic_gate.evidence.facts import Excerpt, Region, as_kind
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import misfit
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.places import Source, trimmed
 from socratic_gate.syntax.regex import compile_regex

@@ -7,7 +7,7 @@ from functools import lru_cache
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.codeowners import MAX_BYTES, PLACES, Claim, CodeOwners
 from socratic_gate.syntax.decoding import decode

@@ -13,7 +13,7 @@ from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.plain import kind_of, misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.regex import compile_regex
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.definition import Wording, function
+from socratic_gate.language.functions import Wording, function
 from socratic_gate.logic.tree import Result
 from socratic_gate.native.nodes import route
 

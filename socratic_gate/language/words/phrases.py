@@ -11,9 +11,9 @@ from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS, selects_changed_files
-from socratic_gate.language.names import NAMES, flag_of
+from socratic_gate.language.evaluation import NAMES, value_of
+from socratic_gate.language.functions import FUNCTIONS, selects_changed_files
+from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,
@@ -30,7 +30,7 @@ from socratic_gate.language.terms import (
     write_term,
 )
 from socratic_gate.language.values import either, plain
-from socratic_gate.logic.truth import OPPOSITE, Sign
+from socratic_gate.logic.tree import OPPOSITE, Sign
 
 BOUNDS: dict[Sign, str] = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
 _DATE_BOUNDS: dict[Sign, str] = {"<": "earlier than", "<=": "no later than", ">": "later than", ">=": "no earlier than"}

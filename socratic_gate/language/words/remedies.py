@@ -6,8 +6,8 @@ from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS, counted, function_of, presence_asked
-from socratic_gate.language.names import flag_of
+from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
+from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
     Alias,
     Call,
@@ -25,8 +25,7 @@ from socratic_gate.language.trees import Leaf, Loop, WithTerm
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, sentence_for, where
 from socratic_gate.language.words.statements import plain_predicate, statement
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, truth_name
+from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, truth_name
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.formats import field_key
 

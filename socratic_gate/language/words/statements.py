@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked
+from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import (
     Alias,
     Call,
@@ -22,8 +22,7 @@ from socratic_gate.language.terms import (
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, where
-from socratic_gate.logic.tree import Node, Result
-from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, truth_name
+from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
 from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
 
@@ -66,7 +65,7 @@ def _headline(words: Words, leaf: Result, said: str) -> str:
     return said if len(said) <= _LONGEST_HEADLINE else said[: _LONGEST_HEADLINE - 3] + "..."
 
 
-def _claim(words: Words, node: Node, term: Term | None) -> str:
+def _claim(words: Words, node: TreeNode, term: Term | None) -> str:
     """What a leaf of doubtful truth would say if it were true."""
     if term is None and not isinstance(node, Loop):
         return f"{node.text} holds"
@@ -216,7 +215,7 @@ def _value_said(words: Words, term: Term) -> str | None:
     return None if quote(value) in name or (isinstance(term, Member) and value == name) else f"{name} is {quote(value)}"
 
 
-def plain_predicate(node: Node) -> tuple[Builtin, list[object]] | None:
+def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
     """A built-in predicate and its arguments after the context, if they can be shown as they are written."""
     given: list[Argument]
     match node:
@@ -242,7 +241,7 @@ def plain_predicate(node: Node) -> tuple[Builtin, list[object]] | None:
     return None
 
 
-def _found_by_predicate(node: Node, facts: dict[str, object]) -> str | None:
+def _found_by_predicate(node: TreeNode, facts: dict[str, object]) -> str | None:
     plain = plain_predicate(node)
     if plain and "statuses" in facts:
         return f"the list of statuses is {quote(facts['statuses'])}"

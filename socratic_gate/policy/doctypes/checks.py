@@ -5,65 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import ClassVar
 
 from socratic_gate.errors import closest, nearest
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.fields import FIELD_TYPES, BadValue, Field
-from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.documents.types import FIELD_TYPES, BadValue, DocumentType, Field
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.trees import unknown_result
 from socratic_gate.language.values import either
-from socratic_gate.logic.tree import Condition, Result
 from socratic_gate.policy.doctypes import lifecycle
-from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.policy.model import Check, Fault
+from socratic_gate.structs import lazy, replace
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.regex import Regex, compile_regex
-
-
-class Fault(Struct):
-    headline: str
-    cause: str
-    fix: str
-    # The values at fault, without line numbers, so that they compare across versions.
-    evidence: dict[str, object]
-    place: Excerpt | None = None
-    # The words beside the underline.
-    mark: str = ""
-    # What this reports, in the terms of `Unknown.about`.
-    covers: tuple[str, ...] = ()
-    # A field and a value for it that would mend the fault.
-    setting: tuple[str, object] | None = None
-    other_values: tuple[object, ...] = ()
-    # What tells it from other faults, where that is not its evidence.
-    identity: object = None
-    # How many faults it counts as, so that it can be mended in part.
-    times: int = 1
-
-
-class Check(Condition):
-    # Whether its faults are mended a little at a time, so that their values change while they last.
-    is_gradual: ClassVar[bool] = False
-    # Whether its faults may be slips, for which `fix` proposes edits.
-    finds_slips: ClassVar[bool] = False
-    # Whether it fails on what another file holds, and not on what is missing. No file that is yet to come mends that.
-    fails_by_clash: ClassVar[bool] = False
-
-    def evaluate(self, scope: Scope) -> Result:
-        try:
-            return Result(self, scope, self.holds(scope, scope.file.doc), True)
-        except Unknown as unknown:
-            return unknown_result(self, scope, unknown)
-
-    def holds(self, scope: Scope, doc: Document) -> bool:
-        return next(self.faults(scope, doc), None) is None
-
-    def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
-        raise NotImplementedError
 
 
 def type_of(doc: Document) -> DocumentType:
@@ -362,7 +317,7 @@ class Ordered(Check):
                 )
 
 
-class Section(Check):
+class HasSection(Check):
     title: str
 
     def holds(self, scope: Scope, doc: Document) -> bool:
@@ -382,7 +337,7 @@ def _heading_key(title: str) -> str:
     return " ".join(title.casefold().rstrip(": ").split())
 
 
-class Schema(Check):
+class FitsSchema(Check):
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         from socratic_gate.syntax.schemas.ecma import PatternTimeout
         from socratic_gate.syntax.schemas.violations import Message, violations
@@ -413,7 +368,7 @@ class Schema(Check):
             )
 
 
-class Moves(FieldCheck):
+class MovesLegally(FieldCheck):
     finds_slips = True
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:

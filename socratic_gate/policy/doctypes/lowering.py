@@ -5,29 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from socratic_gate.errors import nearest
-from socratic_gate.evidence.documents.fields import Field
-from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.evidence.documents.types import DocumentType, Field
+from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.doctypes.checks import (
-    Check,
     Closed,
+    FitsSchema,
     Frozen,
+    HasSection,
     MaxLength,
     MinLength,
-    Moves,
+    MovesLegally,
     OneOf,
     Ordered,
     Parses,
     Pattern,
     Present,
     Refers,
-    Schema,
-    Section,
     Typed,
     Unique,
 )
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.model import Demand, Rule
+from socratic_gate.policy.model import Check, Demand, Rule
 from socratic_gate.reads import Reads, union
 from socratic_gate.structs import Packed, replace
 from socratic_gate.syntax.formats import field_key
@@ -38,14 +36,14 @@ _CONTENT = Reads(content=True)
 
 
 def lower_type(
-    name: str, written: Record, file: PolicyFile, types: Mapping[str, DocumentType], when: Node | None = None
+    name: str, written: Record, file: PolicyFile, types: Mapping[str, DocumentType], when: TreeNode | None = None
 ) -> Iterator[Rule]:
     type = types[name]
 
     def placed(check: Check, holder: Record, key: str, fields: Reads = _FIELDS) -> Check:
         return replace(check, at=file.at(holder.node, key), span=span_of(holder.at(key)), reads=check.reads | fields)
 
-    def rule(suffix: str, why: str, leaves: Sequence[Node]) -> Rule:
+    def rule(suffix: str, why: str, leaves: Sequence[TreeNode]) -> Rule:
         require = leaves[0] if len(leaves) == 1 else Connective("and", leaves, text="all", at=leaves[0].at)
         # Other documents and other rules rely on these, whatever state a document is in.
         applies = None if suffix in ("parse", "unique", "lifecycle", "frozen") else when
@@ -87,19 +85,19 @@ def lower_type(
         yield rule("ordered", "Readers expect each field in its usual place.", [placed(ordered, written, "ordered")])
     if written.get("sections"):
         sections = [
-            Section(title, text=f'there is a section "{title}"', reads=_CONTENT) for title in written["sections"]
+            HasSection(title, text=f'there is a section "{title}"', reads=_CONTENT) for title in written["sections"]
         ]
         why = f"Readers expect the same sections in all {name} documents."
         yield rule("sections", why, [placed(section, written, "sections") for section in sections])
     if type.schema is not None:
-        schema = Schema(text="the fields fit the schema", reads=_CONTENT)
+        schema = FitsSchema(text="the fields fit the schema", reads=_CONTENT)
         yield rule(
             "schema", "Tools that read these documents rely on their schema.", [placed(schema, written, "schema")]
         )
     if lifecycle := type.lifecycle:
         state, changed = lifecycle.field, Reads(old_version=True)
         if lifecycle.start is not None or lifecycle.moves is not None:
-            moves = placed(Moves(state, text=f"{state} makes a legal move", reads=changed), written, "lifecycle")
+            moves = placed(MovesLegally(state, text=f"{state} makes a legal move", reads=changed), written, "lifecycle")
             yield rule("lifecycle", f"Other work relies on {state} moving only as agreed.", [moves])
         if lifecycle.frozen:
             text = f"the body is unchanged if {state} was {' or '.join(lifecycle.frozen)}"

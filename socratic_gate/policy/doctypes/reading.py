@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import TextError, closest, nearest
-from socratic_gate.evidence.documents.fields import BadValue, Field
-from socratic_gate.evidence.documents.types import DocumentType, Lifecycle
+from socratic_gate.evidence.documents.types import BadValue, DocumentType, Field, Lifecycle
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.nodes import Node

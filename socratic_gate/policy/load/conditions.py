@@ -11,12 +11,12 @@ from functools import partial
 from typing import NamedTuple
 
 from socratic_gate.errors import TextError, nearest
-from socratic_gate.language.context import Binding, Context, item_of
+from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.expression_text import MAX_DEPTH
-from socratic_gate.language.names import KEYWORDS, NAMES
 from socratic_gate.language.parser import SIGNS, Expression
 from socratic_gate.language.terms import Constant, Term, Variable, write_term
 from socratic_gate.language.trees import CountedLoop, Leaf
+from socratic_gate.language.vocabulary import Binding, Vocabulary, item_of
 from socratic_gate.logic.tree import Condition, Connective
 from socratic_gate.native.parser import InPolicy, NativeParser, is_native
 from socratic_gate.policy.load.files import PolicyFile
@@ -60,7 +60,7 @@ class Conditions(OwnNames):
     def __init__(
         self,
         file: PolicyFile,
-        context: Context,
+        context: Vocabulary,
         definitions: Definitions,
         size: int = 0,
         after: Conditions | None = None,
@@ -156,7 +156,7 @@ class Conditions(OwnNames):
         self.template_reads |= expression.reads
         return term
 
-    def _with_items(self) -> Context:
+    def _with_items(self) -> Vocabulary:
         items = {name: item for name, item in self._items.items() if name not in self.context.local}
         return replace(self.context, variables=items)
 
@@ -278,7 +278,7 @@ class Conditions(OwnNames):
                 return joined("and", list(map(link, [first, *rest], ops, rest)))
         return leaf(expression.text_of(part), lambda: _condition(expression, part))
 
-    def _is_defined(self, name: str, context: Context) -> bool:
+    def _is_defined(self, name: str, context: Vocabulary) -> bool:
         return name in self.definitions.plain and name not in context.variables and name not in context.local
 
     def _call(self, name: str, arguments: Sequence[Binding], depth: int) -> Condition:

@@ -15,7 +15,7 @@ from socratic_gate.policy.load.oldest_release import TooOld, unmet
 from socratic_gate.policy.load.programs import canon_spec, judge_spec, program_in_pack, registered_names
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
-from socratic_gate.policy.sources import Source
+from socratic_gate.policy.sources import PolicySource
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import Key, Record, items, key_mistake, map_of, mistake, raw, read_record
 
@@ -44,7 +44,7 @@ _RECORDS = {
 _TOP = {**keys.POLICY, **dict.fromkeys(_RECORDS, Key(map_of(raw({})), ""))}
 
 
-class Entry(NamedTuple):
+class Declaration(NamedTuple):
     """One entry of a top-level mapping, with the file and the mapping that hold it."""
 
     value: Any
@@ -53,11 +53,11 @@ class Entry(NamedTuple):
 
 
 class Gathered:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PolicySource) -> None:
         self.source = source
         self.mistakes = Mistakes()
-        self.named: dict[str, dict[str, Entry]] = {section: {} for section in _NAMED}
-        self.settings: dict[str, Entry] = {}
+        self.named: dict[str, dict[str, Declaration]] = {section: {} for section in _NAMED}
+        self.settings: dict[str, Declaration] = {}
         # The policy's own files and the data files that it names, by their paths in the source.
         self.files: dict[str, PolicyFile] = {}
         self.data_files: dict[str, PolicyFile | None] = {}
@@ -183,7 +183,12 @@ class Gathered:
             if key in _NAMED:
                 for name, item in value.items():
                     with self.checking(file):
-                        _add(self.named[key], name, Entry(item, file, written.at(key)), f'the {_NAMED[key]} "{name}"')
+                        _add(
+                            self.named[key],
+                            name,
+                            Declaration(item, file, written.at(key)),
+                            f'the {_NAMED[key]} "{name}"',
+                        )
                 continue
             with self.checking(file):
                 if key == "use":
@@ -192,7 +197,7 @@ class Gathered:
                 elif key == "waivers":
                     self.waivers += [(file, waiver) for waiver in value]
                 elif key not in ("version", "requires"):
-                    _add(self.settings, key, Entry(value, file, written.node), f"`{key}`")
+                    _add(self.settings, key, Declaration(value, file, written.node), f"`{key}`")
 
     def _use(self, file: PolicyFile, node: Node, settings: Node | None, used_by: str = "") -> None:
         # If the pack cannot be opened, this stays set.
@@ -210,7 +215,7 @@ class Gathered:
                     place = first.file.at(first.holder, name)
                     message = f'the pack {pack.name} has the document type "{name}", and so has {place}'
                     raise mistake(node, message, "give your own type another name")
-                self.named["documents"][name] = Entry(written, part.file, part.written.at("documents"))
+                self.named["documents"][name] = Declaration(written, part.file, part.written.at("documents"))
             self.packs[pack.id] = pack, file.at(node)
             self.lacks_rules = lacked
             if pack.copy:
@@ -227,12 +232,12 @@ class Gathered:
                 for section, prefix in (("commands", f"{pack.id}."), ("canon", "")):
                     for name, spec in written.get(section, {}).items():
                         own = program_in_pack(spec, copy.folder, copy.paths, policy_files)
-                        entry = Entry(own, file, written.at(section))
+                        entry = Declaration(own, file, written.at(section))
                         _add(self.named[section], prefix + name, entry, f'the {_NAMED[section]} "{name}"')
                 if "judge" in written:
                     written["judge"] = program_in_pack(written["judge"], copy.folder, copy.paths, policy_files)
                 for key in (key for key in ("judge", "timezone") if key in written):
-                    _add(self.settings, key, Entry(written[key], file, written.node), f"`{key}`")
+                    _add(self.settings, key, Declaration(written[key], file, written.node), f"`{key}`")
                 for used, settings in uses(written["use"]) if "use" in written else ():
                     self._use(file, used, settings, pack.name)
 
@@ -252,7 +257,7 @@ def _read_top(root: Node, mistakes: Mistakes) -> Record:
     return written
 
 
-def _add(known: dict[str, Entry], name: str, entry: Entry, what: str) -> None:
+def _add(known: dict[str, Declaration], name: str, entry: Declaration, what: str) -> None:
     if name in known:
         first = known[name]
         raise key_mistake(entry.holder, name, f"{what} is already defined at {first.file.at(first.holder, name)}")

@@ -8,21 +8,20 @@ from functools import partial
 from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import Settings
-from socratic_gate.language.context import Context
-from socratic_gate.language.names import KEYWORDS, NAMES
-from socratic_gate.logic.tree import Condition
-from socratic_gate.logic.tree import Node as Tree
+from socratic_gate.language.evaluation import KEYWORDS, NAMES
+from socratic_gate.language.vocabulary import Vocabulary
+from socratic_gate.logic.tree import Condition, TreeNode
 from socratic_gate.policy.doctypes.lowering import lower_type
 from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.load.gathering import Entry, Gathered
+from socratic_gate.policy.load.gathering import Declaration, Gathered
 from socratic_gate.policy.load.own_names import Definitions, definitions_from, is_usable, signature_of
 from socratic_gate.policy.load.programs import program_spec
 from socratic_gate.policy.load.rules import rule_edit, rule_trees
 from socratic_gate.policy.model import SUBJECTS, Demand, Policy, Rule, UsedPack, Waiver
 from socratic_gate.policy.packs import Pack
-from socratic_gate.policy.sources import Source
+from socratic_gate.policy.sources import PolicySource
 from socratic_gate.reads import NOTHING, Reads, union
 from socratic_gate.structs import Packed, replace
 from socratic_gate.syntax.dates import parse_date
@@ -34,7 +33,7 @@ NO_RULES = "this policy has no rules"
 
 
 class Loader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PolicySource) -> None:
         self.source = source
         self.gathered = Gathered(source)
         self.named, self.checking = self.gathered.named, self.gathered.checking
@@ -49,7 +48,7 @@ class Loader:
     def load(self) -> Policy:
         self._read_types()
         settings = self._settings()
-        context = Context(
+        context = Vocabulary(
             types=self.types, settings=settings, data=settings.constants, predicates=self.gathered.predicates
         )
         definitions = definitions_from({name: (each.file, each.value) for name, each in self.named["define"].items()})
@@ -70,7 +69,7 @@ class Loader:
                 )
         for pack, _ in self.gathered.packs.values():
             entries = pack.entries("severity")
-            given = {name: Entry(value, part.file, part.written.at("severity")) for name, value, part in entries}
+            given = {name: Declaration(value, part.file, part.written.at("severity")) for name, value, part in entries}
             self._set_severities(given, f"{pack.id}.")
         self._set_severities(self.named["severity"])
         waivers = list(self._read_waivers())
@@ -100,7 +99,7 @@ class Loader:
         pin = self.gathered.lock.pins.get(pack.name)
         return replace(used, url=pin.url, path=pin.path, ref=pin.ref, commit=pin.commit) if pin else used
 
-    def _context_of(self, pack: Pack, context: Context) -> Context:
+    def _context_of(self, pack: Pack, context: Vocabulary) -> Vocabulary:
         """A pack sees its own constants, definitions and commands, and none of the policy's."""
         commands = {name: program_spec(written) for name, written in pack.section("commands").items()}
         return replace(
@@ -136,7 +135,7 @@ class Loader:
                 self.broken_types.add(name)
                 self.gathered.lacks_rules = True
 
-    def _read_definitions(self, context: Context, definitions: Definitions) -> Iterator[tuple[str, Condition]]:
+    def _read_definitions(self, context: Vocabulary, definitions: Definitions) -> Iterator[tuple[str, Condition]]:
         conditions = None
         for key, (node, file, holder) in self.named["define"].items():
             name, parameters = signature_of(key)
@@ -154,7 +153,7 @@ class Loader:
                 else:
                     conditions.check_with_parameters(name)
 
-    def _lower_types(self, context: Context, definitions: Definitions) -> None:
+    def _lower_types(self, context: Vocabulary, definitions: Definitions) -> None:
         packs = {part.file: pack for pack, _ in self.gathered.packs.values() for part in pack.parts}
         for name, (written, file, _) in self.named["documents"].items():
             if name in self.broken_types:
@@ -175,7 +174,7 @@ class Loader:
                         rule = replace(rule, id=prefix + rule.id, prefix=prefix, pack=pack.used_by or pack.name)
                     self.rules[rule.id] = rule
 
-    def _read_packs(self, context: Context) -> Iterator[Rule]:
+    def _read_packs(self, context: Vocabulary) -> Iterator[Rule]:
         """Takes in their rules, and gives their invariants."""
         for pack, used_at in self.gathered.packs.values():
             definitions, own, owner = _definitions_of(pack), self._context_of(pack, context), pack.used_by or pack.name
@@ -199,7 +198,7 @@ class Loader:
         name: str,
         written: Record,
         file: PolicyFile,
-        context: Context,
+        context: Vocabulary,
         definitions: Definitions,
         at: str,
         default_each: str | None = "commit",
@@ -246,7 +245,7 @@ class Loader:
         )
         return _advised(rule, trees.advise_when)
 
-    def _set_severities(self, given: Mapping[str, Entry], prefix: str = "") -> None:
+    def _set_severities(self, given: Mapping[str, Declaration], prefix: str = "") -> None:
         # A rule's own id wins over a glob, and a longer glob over a shorter, whatever their order.
         for pattern in sorted(given, key=lambda each: (prefix + each in self.rules, len(each), each)):
             severity, file, holder = given[pattern]
@@ -292,7 +291,7 @@ def _definitions_of(pack: Pack) -> Definitions:
     return definitions_from({name: (part.file, node) for name, node, part in pack.entries("define")})
 
 
-def _trees_of(pack: Pack, context: Context, used: Collection[str]) -> Iterator[tuple[str, Condition]]:
+def _trees_of(pack: Pack, context: Vocabulary, used: Collection[str]) -> Iterator[tuple[str, Condition]]:
     """The definitions that its rules evaluate by name."""
     for name, _, part in pack.entries("define"):
         if context.prefix + name in used:
@@ -301,7 +300,7 @@ def _trees_of(pack: Pack, context: Context, used: Collection[str]) -> Iterator[t
                     yield context.prefix + name, tree
 
 
-def _advised(rule: Rule, advise_when: Tree | None) -> Rule:
+def _advised(rule: Rule, advise_when: TreeNode | None) -> Rule:
     """What it reads decides which hook runs the rule, but never which subjects the rule skips."""
     if advise_when is None:
         return rule

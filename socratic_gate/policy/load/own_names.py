@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from socratic_gate.errors import TextError
-from socratic_gate.language.context import Binding, Context, item_of
+from socratic_gate.language.evaluation import KEYWORDS
 from socratic_gate.language.expression_text import MAX_DEPTH
-from socratic_gate.language.names import KEYWORDS
 from socratic_gate.language.parser import Expression, list_problem
 from socratic_gate.language.terms import Alias, Constant, Logic, Name, Quantified, Term, Variable, parts_of
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
-from socratic_gate.logic.tree import Condition
-from socratic_gate.logic.tree import Node as Tree
+from socratic_gate.language.vocabulary import Binding, Vocabulary, item_of
+from socratic_gate.logic.tree import Condition, TreeNode
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.nodes import Node
@@ -68,7 +67,7 @@ def _local_key(name: str) -> str:
 class OwnNames:
     """Compiles each name where it is first used, for one rule. A subclass compiles the conditions among them."""
 
-    def __init__(self, file: PolicyFile, context: Context, definitions: Definitions) -> None:
+    def __init__(self, file: PolicyFile, context: Vocabulary, definitions: Definitions) -> None:
         self.file = file
         self.definitions = definitions
         parameters = {name: each.parameters for name, each in definitions.called.items()}
@@ -129,7 +128,7 @@ class OwnNames:
             yield
 
     @contextmanager
-    def _entering(self, name: str, node: Node, file: PolicyFile, context: Context) -> Iterator[None]:
+    def _entering(self, name: str, node: Node, file: PolicyFile, context: Vocabulary) -> Iterator[None]:
         self.refuse_circle(name, file, node)
         if len(self.expanding) > 5 * MAX_DEPTH:
             raise file.past_limit(node, f"names stand for one another past the limit of {5 * MAX_DEPTH} levels")
@@ -192,7 +191,14 @@ class OwnNames:
 
 
 def loop_over(
-    source: Binding, op: str, variable: str, body: list[Tree], text: str, at: str, node: Node, kind: type[Loop] = Loop
+    source: Binding,
+    op: str,
+    variable: str,
+    body: list[TreeNode],
+    text: str,
+    at: str,
+    node: Node,
+    kind: type[Loop] = Loop,
 ) -> Loop:
     variables = sorted(source.variables)
     return kind(
@@ -228,7 +234,7 @@ def _named(name: str, value: Binding) -> Binding:
     return replace(value, term=Alias(name, value.term), height=value.height + 1)
 
 
-def _as_term(tree: Tree) -> Term:
+def _as_term(tree: TreeNode) -> Term:
     if isinstance(tree, Leaf):
         return tree.term
     parts = list(map(_as_term, tree.children))

@@ -8,7 +8,7 @@ from typing import cast
 from socratic_gate.errors import TextError
 from socratic_gate.language.terms import Call, Constant, Member, Name, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
-from socratic_gate.logic.tree import Condition, Connective, Node
+from socratic_gate.logic.tree import Condition, Connective, TreeNode
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.keys import EDIT_FORMS
@@ -19,9 +19,9 @@ from socratic_gate.syntax.shapes import Record, each_of, mistake, span_of
 
 
 class RuleTrees(Struct):
-    when: Node | None
-    require: Node
-    advise_when: Node | None
+    when: TreeNode | None
+    require: TreeNode
+    advise_when: TreeNode | None
     # How many loops of `for` stand around the requirement, and whether a `when` stands inside them.
     loops: int
     has_inner_when: bool
@@ -32,11 +32,11 @@ def rule_trees(written: Record, file: PolicyFile, conditions: Conditions) -> Rul
     conditions.declare(written.get("let"), written.get("for"))
     given = [key for key in ("when", "require", "forbid", "advise_when") if key in written]
     trees = dict(each_of(given, lambda key: (key, conditions.tree(written[key]))))
-    require: Node = trees.get("require", Condition())
+    require: TreeNode = trees.get("require", Condition())
     if "forbid" in trees:
         place, span = file.at(written.node, "forbid"), span_of(written["forbid"])
         require = Connective("not", [trees["forbid"]], text="forbid", at=place, span=span)
-    when: Node | None = trees.get("when")
+    when: TreeNode | None = trees.get("when")
     names = {loop.variable for loop in conditions.loops}
     has_inner_when = when is not None and _mentions(when, names)
     if when and has_inner_when:
@@ -70,7 +70,7 @@ def rule_edit(written: Record, conditions: Conditions) -> RuleEdit:
     return RuleEdit(cast("EditKind", form[0]), value, *place)
 
 
-def within_loops(loops: Sequence[Loop], body: Node) -> Node:
+def within_loops(loops: Sequence[Loop], body: TreeNode) -> TreeNode:
     for loop in reversed(loops):
         body = replace(loop, children=[body])
     return body
@@ -82,11 +82,11 @@ def _in_paths(written: Record, file: PolicyFile) -> Leaf:
     return Leaf(term=term, reads=file_facts("path"), text=write_term(term), at=at, span=span)
 
 
-def _mentions(tree: Node, names: Collection[str]) -> bool:
+def _mentions(tree: TreeNode, names: Collection[str]) -> bool:
     return any(name in names for node in tree.walk() for name in node.variables)
 
 
-def _regardless(tree: Node, names: Collection[str], wanted: bool) -> Node | None:
+def _regardless(tree: TreeNode, names: Collection[str], wanted: bool) -> TreeNode | None:
     """What must have the wanted truth for the tree to have it for any item; None if the items alone could decide."""
     if not _mentions(tree, names):
         return tree

@@ -8,8 +8,7 @@ from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git, to_text
-from socratic_gate.gate.check import open_run
-from socratic_gate.gate.hook_notes import last_blocked_message
+from socratic_gate.gate.check import last_blocked_message, open_run
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
 from socratic_gate.tools.ask.interview import Attestation, Interview, ask, read_answer

@@ -9,13 +9,12 @@ from typing import NotRequired, TypedDict
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.gate.runs import Run
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, walk
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.words.statements import statement
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge, rails
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Result, Truth
 from socratic_gate.policy.model import Rule
 from socratic_gate.tools.ask.inquiry import confidence, inquire
 

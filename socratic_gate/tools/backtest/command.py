@@ -7,9 +7,9 @@ from socratic_gate import options
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.layers import NoPolicy, from_each, sources_of
+from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
-from socratic_gate.report.progress import ProgressBar
 from socratic_gate.tools.backtest.replay import backtest, together
 from socratic_gate.tools.backtest.text import backtest_lines
 

@@ -12,10 +12,9 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.stores import Store
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
-from socratic_gate.evidence.git.branches import Target
 from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_trees
-from socratic_gate.evidence.git.history import SHALLOW, Branch, resolve
+from socratic_gate.evidence.git.history import SHALLOW, Branch, Target, resolve
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.programs.outside import Outside

@@ -21,16 +21,16 @@ from socratic_gate.gate.check import StagedFiles, local_run
 from socratic_gate.gate.layers import Layer, Policies
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.selection import path_in_repository
-from socratic_gate.language.context import Context
 from socratic_gate.language.evaluation import Getter, compile_term
 from socratic_gate.language.parser import Expression
 from socratic_gate.language.terms import Term
+from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.loader import Loader
 from socratic_gate.policy.load.own_names import definitions_from
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import FolderSource, Source
+from socratic_gate.policy.sources import FolderSource, PolicySource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, show
 from socratic_gate.structs import replace
@@ -52,12 +52,14 @@ def evaluate_expression(git: Git, text: str, message: str | None, options: Optio
         return [_row(get, scope) for scope in _scopes(run, options.paths)]
 
 
-def _compiled(text: str, each: str, source: Source, policy: Policy) -> tuple[Term, Policy]:
+def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tuple[Term, Policy]:
     """The term, and the policy with the named trees that the term evaluates."""
     loader, file, settings = Loader(source) if source.paths else None, PolicyFile("expression", b""), policy.settings
     definitions = {name: (entry.file, entry.value) for name, entry in loader.named["define"].items()} if loader else {}
     predicates = loader.gathered.predicates if loader else ()
-    context = Context(each=each, types=policy.types, settings=settings, data=settings.constants, predicates=predicates)
+    context = Vocabulary(
+        each=each, types=policy.types, settings=settings, data=settings.constants, predicates=predicates
+    )
     conditions = Conditions(file, context, definitions_from(definitions))
     expression = Expression(text, conditions.context, lambda offset: (1, offset + 1))
     try:

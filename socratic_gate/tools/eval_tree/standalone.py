@@ -13,8 +13,7 @@ from socratic_gate.evidence.canon.sources import Canon, CanonSource, file_store
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.diagnosis import diagnose
-from socratic_gate.logic.tree import Node, Result
-from socratic_gate.logic.truth import truth_name
+from socratic_gate.logic.tree import Result, TreeNode, truth_name
 from socratic_gate.native.nodes import Outcome, Predicate, route
 from socratic_gate.native.parser import NativeParser
 from socratic_gate.native.registry import REGISTERED
@@ -49,7 +48,7 @@ def canon_at(path: str | None) -> Canon | None:
     return Canon({path: CanonSource(path, {}, partial(file_store, path, path), partial(datetime.now, UTC))})
 
 
-def compile_tree(tree: object, path: str = "the tree", name: str | None = None, added: bool = True) -> Node:
+def compile_tree(tree: object, path: str = "the tree", name: str | None = None, added: bool = True) -> TreeNode:
     """`tree` is Python data, or the text or bytes of JSON, YAML or VSL. It is checked whole.
 
     `added` allows the predicates that this process has registered, beside the built-in ones.
@@ -111,7 +110,7 @@ def _from_data(value: object, place: str, places: list[str], depth: int) -> node
     raise TextError(f"{type(value).__name__} is not JSON data", line, 1, "pass it through the context")
 
 
-def evaluation(tree: Node, scope: Standalone) -> Evaluation:
+def evaluation(tree: TreeNode, scope: Standalone) -> Evaluation:
     result = tree.evaluate(scope)
     home = route(result)[0]
     traces = list(_traces(result))

@@ -9,7 +9,7 @@ from itertools import count
 from socratic_gate import options
 from socratic_gate.errors import GateError, TextError, nearest
 from socratic_gate.evidence.cache import replace_file
-from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.layers import working_policy
 from socratic_gate.gate.subjects.selection import path_in_repository

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from socratic_gate.evidence.documents.fields import FIELD_TYPES, Field
-from socratic_gate.evidence.documents.types import DocumentType, Lifecycle
+from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Field, Lifecycle
 from socratic_gate.language.values import either
-from socratic_gate.policy.doctypes.checks import Section
+from socratic_gate.policy.doctypes.checks import HasSection
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.report.lines import visible
 from socratic_gate.tools.explain.requirements import requirement_of
@@ -82,7 +81,7 @@ def _type_lines(type: DocumentType, rules: Sequence[Rule], detail: str) -> Itera
     if "schema" in asked:
         yield "The fields must fit the policy's JSON Schema."
     if "sections" in asked:
-        titles = [node.title for node in asked["sections"].tree.walk() if isinstance(node, Section)]
+        titles = [node.title for node in asked["sections"].tree.walk() if isinstance(node, HasSection)]
         yield f"These sections are required: {_listed(titles, 'and')}."
     if type.lifecycle and "lifecycle" in asked:
         yield from _moves(type.lifecycle)

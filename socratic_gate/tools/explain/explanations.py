@@ -14,15 +14,14 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.findings.causes import facts_of
 from socratic_gate.gate.runs import LayerRun, Run
-from socratic_gate.gate.subjects.renames import by_path_alone
-from socratic_gate.language.functions.registry import selects_changed_files
+from socratic_gate.gate.subjects.pairing import by_path_alone
+from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Call, Constant, Name, Term, constant_texts, walk
 from socratic_gate.language.trees import Loop, WithTerm, terms_in
-from socratic_gate.logic.tree import Node, Result
-from socratic_gate.logic.truth import truth_name
+from socratic_gate.logic.tree import Result, TreeNode, truth_name
 from socratic_gate.policy.doctypes import lifecycle
-from socratic_gate.policy.doctypes.checks import Check, Closed, FieldCheck, Ordered, Section
-from socratic_gate.policy.model import Policy, Rule, Waiver
+from socratic_gate.policy.doctypes.checks import Closed, FieldCheck, HasSection, Ordered
+from socratic_gate.policy.model import Check, Policy, Rule, Waiver
 from socratic_gate.syntax.globs import compile_globs
 
 Data = dict[str, Any]
@@ -33,7 +32,7 @@ _SHOWN_ITEMS = 20
 class ExplainedNode(dict[str, object]):
     """A node as data. It keeps the node too, so that a renderer can put its terms into words."""
 
-    def __init__(self, node: Node, **more: object) -> None:
+    def __init__(self, node: TreeNode, **more: object) -> None:
         super().__init__(op=node.op, text=node.text, at=node.at)
         self.node = node
         if isinstance(node, Check):
@@ -63,7 +62,7 @@ def origin_of(policy: Policy, rule: Rule) -> Data:
     return next(({"pack": pack.name, "from": pack.origin} for pack in policy.packs if pack.name == rule.pack), {})
 
 
-def _written(node: Node) -> ExplainedNode:
+def _written(node: TreeNode) -> ExplainedNode:
     return ExplainedNode(node, children=[_written(each) for each in node.children])
 
 
@@ -79,7 +78,7 @@ def explain_type(policy: Policy, type: DocumentType) -> Data:
         "fields": {field.name: field.written for field in type.fields.values()},
         "closed": any(isinstance(check, Closed) for check in checks),
         "ordered": any(isinstance(check, Ordered) for check in checks),
-        "sections": [check.title for check in checks if isinstance(check, Section)],
+        "sections": [check.title for check in checks if isinstance(check, HasSection)],
         "lifecycle": type.lifecycle and _whole_lifecycle(type.lifecycle),
         "rules": [summary(rule) for rule in rules],
     }

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
-from socratic_gate.evidence.documents.fields import FIELD_TYPES
+from socratic_gate.evidence.documents.types import FIELD_TYPES
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import Words
-from socratic_gate.policy.doctypes.checks import Check
+from socratic_gate.policy.model import Check
 from socratic_gate.report.markup import code, escape, whole_page
 from socratic_gate.tools.explain.explanations import Data, ExplainedNode
 from socratic_gate.tools.explain.lifecycle_svg import in_order, picture

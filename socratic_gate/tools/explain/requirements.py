@@ -5,7 +5,7 @@ from __future__ import annotations
 from socratic_gate.language.terms import Alias, Constant, Term
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.words.phrases import Words
-from socratic_gate.logic.tree import Node
+from socratic_gate.logic.tree import TreeNode
 from socratic_gate.policy.model import Rule, Template
 
 _LONGEST = 240
@@ -45,7 +45,7 @@ def _piece(piece: str | Term) -> str:
     return piece if isinstance(piece, str) else _BLANK
 
 
-def _clause(node: Node, truth: bool, words: Words, is_inner: bool = False) -> str:
+def _clause(node: TreeNode, truth: bool, words: Words, is_inner: bool = False) -> str:
     parts = node.children
     if node.op == "not" and parts:
         return _clause(parts[0], not truth, words, is_inner)

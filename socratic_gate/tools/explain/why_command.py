@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.check import open_run
-from socratic_gate.gate.hook_notes import last_blocked
+from socratic_gate.gate.check import last_blocked, open_run
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show

@@ -8,9 +8,9 @@ from textwrap import wrap
 
 from socratic_gate import options
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import visible
-from socratic_gate.report.progress import ProgressBar
 from socratic_gate.tools.init.first_policy import FirstPolicy, write_first_policy
 from socratic_gate.tools.init.history import Record
 from socratic_gate.tools.init.questions import Question

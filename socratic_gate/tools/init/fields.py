@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from functools import partial
 
-from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.documents.types import BadValue, Field
 from socratic_gate.tools.init.folders import DraftType, FieldSpec, number_in, own_names
 from socratic_gate.tools.init.questions import Question, mostly, nearly_all
 

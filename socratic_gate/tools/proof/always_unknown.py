@@ -8,9 +8,8 @@ from contextlib import closing
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.runs import LayerRun
-from socratic_gate.gate.subjects.items import with_items
 from socratic_gate.gate.subjects.result_index import files_at, subjects_in
-from socratic_gate.policy.model import Rule
+from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.reads import Reads
 from socratic_gate.tools.proof.lint import is_written_here
 

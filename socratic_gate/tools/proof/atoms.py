@@ -7,10 +7,9 @@ from functools import partial
 from math import isfinite
 from typing import Any, NamedTuple
 
-from socratic_gate.evidence.documents.fields import Field
-from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked
+from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import (
     Alias,
     Call,
@@ -28,30 +27,28 @@ from socratic_gate.language.terms import (
 )
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS
-from socratic_gate.logic.tree import Node
-from socratic_gate.logic.truth import MIRRORED, OPPOSITE, Sign, Truth
+from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Sign, TreeNode, Truth
 from socratic_gate.native.nodes import FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy.doctypes.checks import (
-    Check,
     Closed,
     FieldCheck,
+    FitsSchema,
     Frozen,
+    HasSection,
     MaxLength,
     MinLength,
-    Moves,
+    MovesLegally,
     OneOf,
     Ordered,
     Parses,
     Pattern,
     Present,
     Refers,
-    Schema,
-    Section,
     Typed,
     Unique,
 )
-from socratic_gate.policy.model import Policy
+from socratic_gate.policy.model import Check, Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key
@@ -92,14 +89,14 @@ class Meanings:
     def name(self, what: object, reads: Reads, shapes: bool = True) -> str:
         return self._namer.name(what, reads, shapes)
 
-    def settled(self, node: Node) -> Truth:
+    def settled(self, node: TreeNode) -> Truth:
         """The node's truth, if it is the same for every subject."""
         return None
 
     def path_in(self, globs: Sequence[str]) -> Atom:
         return Atom("the path", list(globs), within)
 
-    def of(self, leaf: Node, variables: Variables) -> ValueTest | Atom:
+    def of(self, leaf: TreeNode, variables: Variables) -> ValueTest | Atom:
         reads = leaf.reads
         if isinstance(leaf, Check) and self.type:
             field = self.type.fields[leaf.field_key] if isinstance(leaf, FieldCheck) else None
@@ -212,7 +209,7 @@ class Meanings:
                 # The declared fields of a data file are the ones that may change.
                 movable = sorted(own.fields) if _may_be_data(own) else []
                 return Atom(family(paired_by), [sorted(own.lifecycle.frozen), movable], _freezes_more)
-            case Moves() if own.lifecycle:
+            case MovesLegally() if own.lifecycle:
                 start, moves = own.lifecycle.start, own.lifecycle.moves
                 pairs = (
                     None if moves is None else sorted([was, now] for was in moves for now in moves[was] if was != now)
@@ -231,10 +228,10 @@ class Meanings:
                 )
             case Parses():
                 return Atom(family(), own.needs_header, lambda ours, theirs: bool(ours >= theirs))
-            case Schema():
+            case FitsSchema():
                 typed = {key: conversion(each) for key, each in own.fields.items() if each.is_typed}
                 return Atom(family(own.schema, typed))
-            case Pattern(_, detail) | Section(detail):
+            case Pattern(_, detail) | HasSection(detail):
                 return Atom(family(detail))
             case Ordered(order):
                 return Atom(family(order))

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypedDict
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.documents.types import Lifecycle
 from socratic_gate.gate.excuses import MOST_COMBINED
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
 from socratic_gate.logic.diagram import FALSE, TooLarge
 from socratic_gate.native.nodes import Predicate
-from socratic_gate.policy.doctypes.checks import Moves
+from socratic_gate.policy.doctypes.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import SEVERITIES, Policy, Rule
-from socratic_gate.policy.sources import Source
+from socratic_gate.policy.sources import PolicySource
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
@@ -73,7 +73,7 @@ class _Shift(NamedTuple):
 class Side:
     """One of the two policies. A source with no policy has no rules."""
 
-    def __init__(self, source: Source, cache: Cache | None = None) -> None:
+    def __init__(self, source: PolicySource, cache: Cache | None = None) -> None:
         self.policy = load_policy(source, cache) if source.paths else Policy()
         self.rules = {rule.id: rule for rule in self.policy.rules}
         self.scripts = script_digests(self.policy, source)
@@ -238,7 +238,7 @@ def _changed_settings(old: Side, new: Side, rule: Rule) -> Iterator[str]:
             yield f"{what}, or a file that it names, has changed"
     if reads.plugin and old.scripts.get("the plugins") != new.scripts.get("the plugins"):
         yield "a plugin has changed"
-    is_lifecycle = isinstance(rule.requirement, Moves)
+    is_lifecycle = isinstance(rule.requirement, MovesLegally)
     differs = {
         "canon": reads.canon and before.canon != after.canon,
         "judge": reads.judge and before.judge != after.judge,

@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterator, Mapping
 
-from socratic_gate.evidence.documents.fields import Field
-from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.files import File
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Name, PredicateCall, Term
 from socratic_gate.native.nodes import Predicate
 from socratic_gate.policy.model import Policy

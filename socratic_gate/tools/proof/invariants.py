@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable
 from typing import TypedDict
 
 from socratic_gate.evidence.documents.types import DocumentType, Lifecycle
-from socratic_gate.language.names import NAMES
+from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Comparison, Constant, Member, Name, Term, field_named
 from socratic_gate.language.trees import Leaf, terms_in
 from socratic_gate.logic.diagram import FALSE, TRUE, TooLarge
-from socratic_gate.logic.truth import Sign
+from socratic_gate.logic.tree import Sign
 from socratic_gate.policy.doctypes.checks import FieldCheck
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import NOTHING, Reads

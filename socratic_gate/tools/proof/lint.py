@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Member, PredicateCall, Term, Variable, constant_texts, walk
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge
-from socratic_gate.logic.tree import Node
+from socratic_gate.logic.tree import TreeNode
 from socratic_gate.native.nodes import Predicate
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy.model import Policy, Rule
@@ -215,7 +215,7 @@ def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
             )
 
 
-def _globs(tree: Node | None, is_banned: bool) -> Iterator[tuple[str, str, bool]]:
+def _globs(tree: TreeNode | None, is_banned: bool) -> Iterator[tuple[str, str, bool]]:
     """Each constant glob, with its place and whether the rule is against what it matches."""
     if tree is None:
         return

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.clock import Moment
+from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.check import open_run
 from socratic_gate.policy.loading import load_policy

@@ -12,12 +12,11 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.subjects.renames import PATH_FACTS, PLACE, PLACE_OR_NAME, is_about
+from socratic_gate.gate.subjects.pairing import PATH_FACTS, PLACE, PLACE_OR_NAME, is_about
 from socratic_gate.language.terms import Name
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.diagram import FALSE, TRUE, rails
-from socratic_gate.logic.tree import Connective, Node
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Connective, TreeNode, Truth
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
 from socratic_gate.tools.proof.identity import field_forms, parts
@@ -65,13 +64,13 @@ class _View(Meanings):
         mark = self._mark(reads | PLACE if Name("file") in parts(what) else reads)
         return mark + super().name(what, reads, shapes)
 
-    def of(self, leaf: Node, variables: Variables) -> ValueTest | Atom:
+    def of(self, leaf: TreeNode, variables: Variables) -> ValueTest | Atom:
         meaning, mark = super().of(leaf, variables), self._mark(leaf.reads)
         if isinstance(meaning, Atom):
             return meaning._replace(family=mark + meaning.family)
         return meaning._replace(operand=mark + meaning.operand)
 
-    def settled(self, node: Node) -> Truth:
+    def settled(self, node: TreeNode) -> Truth:
         if isinstance(node, Leaf | Loop) and (reads := node.all_reads()).file_facts and reads.within(self._known):
             return node.evaluate(self._scope).sure
         return None
@@ -136,7 +135,7 @@ def _passes_move(views: Sequence[RuleModel], by_unknown: bool) -> int:
     return diagram.choose(is_in, diagram.choose(was_in, passes, enters), diagram.choose(was_in, exits, TRUE))
 
 
-def _by_path_alone(view: RuleModel, node: Node) -> Rails:
+def _by_path_alone(view: RuleModel, node: TreeNode) -> Rails:
     if isinstance(node, Connective):
         return rails(view.space.diagram, node.op, [_by_path_alone(view, each) for each in node.children], node.needed)
     return view.rails(node) if is_about(node, PATH_FACTS) else (FALSE, FALSE)

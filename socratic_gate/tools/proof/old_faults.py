@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from socratic_gate.language.trees import Loop
-from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.doctypes.checks import Unique
 from socratic_gate.tools.proof.atoms import Variables
 from socratic_gate.tools.proof.rules import RuleModel
 
 # A node, and the truth that is wanted of it.
-_Demand = tuple[Node, bool]
+_Demand = tuple[TreeNode, bool]
 
 
 def keeps_faults(earlier: RuleModel, later: RuleModel, is_untouched: bool = False) -> bool:
@@ -27,7 +27,7 @@ def keeps_faults(earlier: RuleModel, later: RuleModel, is_untouched: bool = Fals
         return True
     is_declared = was.is_declared and now.is_declared
 
-    def counts(node: Node | None) -> bool:
+    def counts(node: TreeNode | None) -> bool:
         # An untouched file's own content stays as it is, and a type's checks name each bad value whatever their limits.
         return node is not None and (_reads_others(node) or not (is_untouched or is_declared))
 
@@ -44,11 +44,11 @@ def keeps_faults(earlier: RuleModel, later: RuleModel, is_untouched: bool = Fals
     return owed <= {form for form, _ in demands} and kept.isdisjoint(added)
 
 
-def _leaves(node: Node) -> set[str]:
+def _leaves(node: TreeNode) -> set[str]:
     return {part.text for part in node.walk() if not part.children}
 
 
-def _reads_others(node: Node) -> bool:
+def _reads_others(node: TreeNode) -> bool:
     reads = node.all_reads()
     return reads.other_files or bool(reads.target_files)
 
@@ -57,7 +57,7 @@ def _when(model: RuleModel) -> Hashable:
     return model.rule.when and _form(model, model.rule.when, True)
 
 
-def _demands(node: Node, wanted: bool) -> Iterator[_Demand]:
+def _demands(node: TreeNode, wanted: bool) -> Iterator[_Demand]:
     """The parts that must each have some truth, for the node to have the wanted one."""
     if isinstance(node, Connective) and node.op in ("not", "and" if wanted else "or"):
         for child in node.children:
@@ -66,7 +66,7 @@ def _demands(node: Node, wanted: bool) -> Iterator[_Demand]:
         yield node, wanted
 
 
-def _form(model: RuleModel, node: Node, wanted: bool, variables: Variables = ()) -> Hashable:
+def _form(model: RuleModel, node: TreeNode, wanted: bool, variables: Variables = ()) -> Hashable:
     """Equal for two nodes only if they blame the same facts in the same cases. Logical equivalence is not enough."""
     if isinstance(node, Connective) and node.op == "not":
         return _form(model, node.children[0], not wanted, variables)

@@ -9,11 +9,10 @@ from itertools import pairwise
 from math import floor, nan
 from typing import NamedTuple
 
-from socratic_gate.evidence.canon.records import Bit, Matches, Record
-from socratic_gate.evidence.clock import WEEKDAYS, Weekday
-from socratic_gate.language.functions.registry import counted
+from socratic_gate.evidence.facts import WEEKDAYS, Bit, CanonRecord, Matches, Weekday
+from socratic_gate.language.functions import counted
 from socratic_gate.language.terms import Member, Name, Term
-from socratic_gate.logic.truth import Truth
+from socratic_gate.logic.tree import Truth
 from socratic_gate.reads import Reads
 
 STATUS = Member(Name("file"), "status")
@@ -113,7 +112,7 @@ def _states(term: Term, reads: Reads, constants: list[object]) -> tuple[list[str
     if any(isinstance(value, bool) for value in constants):
         rest += [True, False]
         if reads.outside:
-            rest += [Bit(0), Bit(1), Matches(), Matches([Record()])]
+            rest += [Bit(0), Bit(1), Matches(), Matches([CanonRecord()])]
     if numbers:
         between = [_between(low, high) for low, high in pairwise(numbers)]
         numbers = sorted({floor(numbers[0]) - 1, *numbers, *between, floor(numbers[-1]) + 1})

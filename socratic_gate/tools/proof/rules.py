@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from socratic_gate.language.functions.registry import selects_changed_files
+from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Comparison, Constant
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.diagram import FALSE, TRUE, rails
-from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import file_facts
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
@@ -74,7 +74,7 @@ class RuleModel:
         text = f"the old version failed {self.rule.id} in the same way"
         return self.space.flag(text) if self.rule.allows_existing else FALSE
 
-    def rails(self, tree: Node, variables: Variables = ()) -> Rails:
+    def rails(self, tree: TreeNode, variables: Variables = ()) -> Rails:
         return self.space.rails(tree, self.meanings, not self.rule.blocks, variables)
 
     def _waivers(self) -> Iterator[int]:
@@ -107,7 +107,7 @@ class _Waived(NamedTuple):
     fewer_is_better: bool
 
 
-def _fewer_is_better(node: Node, wanted: bool) -> bool:
+def _fewer_is_better(node: TreeNode, wanted: bool) -> bool:
     """Whether leaving more files out of a change can only help the node to have the wanted truth."""
     reads = node.all_reads()
     if not reads.other_files and not reads.changed_files:

@@ -11,15 +11,15 @@ from hashlib import sha256
 from socratic_gate.evidence.programs.trust import named_files, state_files
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import FolderSource, Source, StoredSource, TextSource
+from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
 from socratic_gate.syntax.globs import compile_globs
 
 
-def script_digests(policy: Policy, source: Source) -> dict[str, str]:
+def script_digests(policy: Policy, source: PolicySource) -> dict[str, str]:
     return {what: _digest(source, spec) for what, spec in policy.settings.programs.items()}
 
 
-def _digest(source: Source, spec: ProgramSpec) -> str:
+def _digest(source: PolicySource, spec: ProgramSpec) -> str:
     paths = set(named_files(spec)) - set(state_files(spec))
     if spec.get("files"):
         globs = compile_globs(tuple(spec["files"]))
@@ -35,7 +35,7 @@ def _digest(source: Source, spec: ProgramSpec) -> str:
     return digest.hexdigest()
 
 
-def _files_under(source: Source, roots: Sequence[str]) -> Iterator[str]:
+def _files_under(source: PolicySource, roots: Sequence[str]) -> Iterator[str]:
     if isinstance(source, StoredSource):
         yield from source.snapshot.files(roots)
     elif isinstance(source, FolderSource):

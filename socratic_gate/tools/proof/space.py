@@ -7,11 +7,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import permutations
 from typing import NamedTuple, TypedDict
 
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Comparison, Constant, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, rails
-from socratic_gate.logic.tree import Connective, Node
+from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import Claim
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
@@ -75,12 +75,12 @@ class Space:
         self._values: dict[str, _Value] = {}
         self._facts: dict[str, dict[str, _Fact]] = {}
         self._flags: set[str] = set()
-        self._meanings: dict[tuple[int, int, Variables], tuple[Node, Meanings, ValueTest | Atom]] = {}
+        self._meanings: dict[tuple[int, int, Variables], tuple[TreeNode, Meanings, ValueTest | Atom]] = {}
         # For each variable of the diagram: the value or family that it is part of, and the fact's setting.
         self._owners: dict[Hashable, tuple[str, str]] = {}
         self._supports: dict[int, list[tuple[str, str]]] = {}
 
-    def note(self, tree: Node, meanings: Meanings, variables: Variables = ()) -> None:
+    def note(self, tree: TreeNode, meanings: Meanings, variables: Variables = ()) -> None:
         if tree.children:
             for child in tree.children:
                 self.note(child, meanings, (*variables, tree.variable) if isinstance(tree, Loop) else variables)
@@ -88,14 +88,14 @@ class Space:
             assert test.operand not in self._values, "every tree is noted before any is built"
             self._tests.setdefault(test.operand, []).append(test)
 
-    def _meaning(self, leaf: Node, meanings: Meanings, variables: Variables) -> ValueTest | Atom:
+    def _meaning(self, leaf: TreeNode, meanings: Meanings, variables: Variables) -> ValueTest | Atom:
         key = id(leaf), id(meanings), variables
         if key not in self._meanings:
             # Both are kept, so that their ids are not given to others.
             self._meanings[key] = leaf, meanings, meanings.of(leaf, variables)
         return self._meanings[key][-1]
 
-    def rails(self, tree: Node, meanings: Meanings, trusting: bool, variables: Variables = ()) -> Rails:
+    def rails(self, tree: TreeNode, meanings: Meanings, trusting: bool, variables: Variables = ()) -> Rails:
         """Unless `trusting`, opinion is neither true nor false."""
         if not variables and (truth := meanings.settled(tree)) is not None:
             return _fixed(truth)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.language.functions.registry import FUNCTIONS, presence_asked, selects_changed_files
+from socratic_gate.language.functions import FUNCTIONS, presence_asked, selects_changed_files
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,

@@ -13,7 +13,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.reference import tables
-from socratic_gate.policy.sources import Source, TextSource
+from socratic_gate.policy.sources import PolicySource, TextSource
 from socratic_gate.tools.proof.diff import WEAKENING, Side, diff
 from socratic_gate.tools.proof.lint import lint
 from socratic_gate.tools.testing.running import run_tests
@@ -38,7 +38,7 @@ class Proposal(NamedTuple):
     policy: Policy
 
 
-def propose(model: Model, source: Source, wish: str, today: date) -> tuple[Proposal | None, list[list[str]]]:
+def propose(model: Model, source: PolicySource, wish: str, today: date) -> tuple[Proposal | None, list[list[str]]]:
     """The first proposal that holds up, if any does, and what was wrong with each before it."""
     current = Side(source)
     reference = tables()
@@ -72,7 +72,9 @@ def propose(model: Model, source: Source, wish: str, today: date) -> tuple[Propo
     return None, refusals
 
 
-def _examined(current: Side, source: Source, text: str, tests: str, today: date) -> tuple[Proposal | None, list[str]]:
+def _examined(
+    current: Side, source: PolicySource, text: str, tests: str, today: date
+) -> tuple[Proposal | None, list[str]]:
     # Unprintable text would let the file that is written differ from what the reader was shown.
     if not all(line.isprintable() for line in f"{text}\n{tests}".split("\n")):
         return None, ["it holds characters that cannot be shown"]

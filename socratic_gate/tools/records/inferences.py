@@ -11,7 +11,7 @@ from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.branches import Target
+from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope

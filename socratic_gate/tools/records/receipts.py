@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.canon.records import Bit, Record, to_record
 from socratic_gate.evidence.canon.sources import Canon
+from socratic_gate.evidence.facts import Bit, CanonRecord, to_record
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.plain import to_json
@@ -23,8 +23,7 @@ from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, digest
 from socratic_gate.gate.runs import Options
-from socratic_gate.logic.tree import Result
-from socratic_gate.logic.truth import Truth, truth_name
+from socratic_gate.logic.tree import Result, Truth, truth_name
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import replace
 from socratic_gate.version import __version__
@@ -93,7 +92,7 @@ class _LoggedCanon(Canon):
         super().__init__(real.sources)
         self.outside = outside
 
-    def query(self, named: str, filter: Mapping[str, object]) -> list[Record]:
+    def query(self, named: str, filter: Mapping[str, object]) -> list[CanonRecord]:
         def ask() -> dict[str, object]:
             records = Canon.query(self, named, filter)
             return {

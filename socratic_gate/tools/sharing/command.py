@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.options import ProgressBar
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
-from socratic_gate.report.progress import ProgressBar
 
 if TYPE_CHECKING:
     from socratic_gate.tools.sharing.draft import Draft

@@ -10,7 +10,7 @@ from datetime import date
 from itertools import islice
 
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.fields import Field
+from socratic_gate.evidence.documents.types import Field
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 
-from socratic_gate.evidence.documents.fields import BadValue, Field
+from socratic_gate.evidence.documents.types import BadValue, Field
 from socratic_gate.syntax.dates import write_date
 from socratic_gate.syntax.examples import text_matching
 from socratic_gate.syntax.regex import compile_regex

@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
+from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
-from socratic_gate.report.progress import ProgressBar
 from socratic_gate.tools.status.debts import status
 from socratic_gate.tools.status.rows import STATUS_VERSION
 from socratic_gate.tools.status.text import status_lines, status_markdown, status_page

@@ -17,10 +17,9 @@ from functools import partial
 from socratic_gate.errors import GateError, as_gate_error, summary_of
 from socratic_gate.evidence.changes import AllFiles
 from socratic_gate.evidence.documents.library import Library, Progress
-from socratic_gate.evidence.git.branches import USUAL_DEFAULTS
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import worktree_staged
-from socratic_gate.evidence.git.history import Branch, resolve
+from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branch, resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger

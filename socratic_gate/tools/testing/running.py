@@ -16,10 +16,9 @@ from socratic_gate.evidence.canon.stores import JsonStore
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.forge.pull_requests import PullRequest
-from socratic_gate.evidence.git.branches import Target
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import diff_trees
-from socratic_gate.evidence.git.history import Branch
+from socratic_gate.evidence.git.history import Branch, Target
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, make_repository, to_bytes, to_text

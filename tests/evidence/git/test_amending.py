@@ -3,7 +3,7 @@
 import pytest
 from scenes import blocked, branch, rule
 
-from socratic_gate.frontends.git_hooks import amending
+from socratic_gate.frontends.git_hooks import commit as commit_hook
 
 TOGETHER = rule('changed("tests/**")', when='changed("src/**")')
 
@@ -37,9 +37,9 @@ TOGETHER = rule('changed("tests/**")', when='changed("src/**")')
     ],
 )
 def test_the_nearest_gits_command_line_decides(monkeypatch, lines, amends):
-    monkeypatch.setattr(amending, "_ancestors", lambda: (line.split() for line in lines))
-    monkeypatch.setattr(amending, "_keeps_author_date", lambda git: True)
-    assert amending.is_amending(None) == amends
+    monkeypatch.setattr(commit_hook, "_ancestors", lambda: (line.split() for line in lines))
+    monkeypatch.setattr(commit_hook, "_keeps_author_date", lambda git: True)
+    assert commit_hook.is_amending(None) == amends
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 
 from scenes import NO_TODO, RECORDS, branch, record
 
-from socratic_gate.report import progress
+from socratic_gate import options
 
 DEPLOYS = """
 canon: {prod: {file: state.json}}
@@ -91,7 +91,7 @@ def test_long_work_at_a_terminal_shows_a_bar(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     for screen, seconds, shown in ((Terminal(), 5, True), (Terminal(), 0, False), (io.StringIO(), 5, False)):
         monkeypatch.setattr("sys.stderr", screen)
-        monkeypatch.setattr(progress, "monotonic", iter([0, seconds]).__next__)
-        with progress.ProgressBar() as bar:
+        monkeypatch.setattr(options, "monotonic", iter([0, seconds]).__next__)
+        with options.ProgressBar() as bar:
             bar("Replaying [bold] commits", 3, 10)
         assert ("Replaying [bold] commits" in screen.getvalue()) == shown

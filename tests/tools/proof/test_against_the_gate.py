@@ -9,7 +9,7 @@ from diff_trials import blockers, stored, tally, trial, vouched_for
 from policy_edits import THEMES, written
 from proof_cases import relations, side
 
-from socratic_gate.language.functions.registry import FUNCTIONS
+from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call
 from socratic_gate.tools.proof.diff import diff
 from socratic_gate.tools.proof.identity import parts

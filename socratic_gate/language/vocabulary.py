@@ -25,7 +25,7 @@ class Binding(Struct):
     is_argument: bool = False
 
 
-class Context(Struct, kw_only=True):
+class Vocabulary(Struct, kw_only=True):
     """`each` is None for a definition, which may suit any subject."""
 
     each: str | None = None
@@ -56,7 +56,7 @@ class Context(Struct, kw_only=True):
     def has_subject(self, kind: str) -> bool:
         return self.each in (None, kind) or (kind == "file" and self.each in self.types)
 
-    def for_items_of(self, source: Binding, name: str) -> tuple[str, Context]:
+    def for_items_of(self, source: Binding, name: str) -> tuple[str, Vocabulary]:
         """A variable for the items of a list, and the context in which `name` means it."""
         variable = name
         while variable in self.reserved:
