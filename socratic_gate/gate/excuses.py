@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from socratic_gate.evidence.changes import Change
-from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta, overlay, touched_paths
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.logic.tree import Result
@@ -28,14 +27,12 @@ class Excuse(NamedTuple):
 
 
 def excuse_for(
-    policy: Policy, rule: Rule, scope: Scope, may_yet_pass: Callable[[Result], bool], file: File | None = None
+    policy: Policy, rule: Rule, scope: Scope, at_fault: Scope, may_yet_pass: Callable[[Result], bool]
 ) -> Excuse | None:
     """`may_yet_pass` tells whether a result only waits for evidence that a later gate will have.
 
-    `file` is where the fault lies, if a command has said so. That path must then be waived, whatever the subject.
+    `at_fault` is the subject, or the file in which a command has found the fault. That is what must be waived.
     """
-    is_elsewhere = file is not None and (scope.own_file is None or file.path != scope.file.path)
-    at_fault = Scope(scope.shared, scope.change, file, scope.own_commit) if is_elsewhere else scope
     waivers = sorted((each for each in policy.waivers if rule.id in each.rules), key=lambda each: each.expires)[::-1]
     in_force = [waiver for waiver in waivers if _days_left(waiver, scope) >= 0]
     excuse = _waived(rule, at_fault, in_force, may_yet_pass)

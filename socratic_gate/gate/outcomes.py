@@ -104,12 +104,13 @@ class Outcomes:
     ) -> str:
         scope, excuse = result.scope, None
         file = reasons[0].reported_in if len(reasons) == 1 else None
-        advice = rule.advise_when.evaluate(scope) if rule.advise_when and rule.blocks else None
+        at_fault = _scope_at(file, scope)
+        advice = rule.advise_when.evaluate(at_fault) if rule.advise_when and rule.blocks else None
         if advice and outcome in ("fail", "unknown") and advice.sure is not True:
             may_yet_be_advice = not self.submission.trigger.is_last and _may_pass(rule, advice, _awaits)
             outcome = "deferred" if may_yet_be_advice else outcome
         if outcome in ("fail", "unknown") and (
-            excuse := excuse_for(self.policy, rule, scope, partial(self._may_yet_pass, rule), file)
+            excuse := excuse_for(self.policy, rule, scope, at_fault, partial(self._may_yet_pass, rule))
         ):
             outcome = excuse.outcome or outcome
             if excuse.warning:
@@ -224,13 +225,29 @@ class Outcomes:
         if scope.covered and all(reason.leaf.node.reads.commands and not reason.reported_in for reason in reasons):
             # One run for many files failed as a whole, so it is said once, and blamed on none of them.
             key = repr(
-                (finding.rule, finding.commit, finding.outcome, finding.message, [each.text for each in reasons])
+                (
+                    finding.rule,
+                    finding.commit,
+                    finding.outcome,
+                    finding.severity,
+                    finding.message,
+                    [each.text for each in reasons],
+                )
             )
             first = self._entry_of_run.setdefault(key, len(self._entries))
             if first < len(self._entries):
                 self._entries[first] = entry._replace(finding=finding._replace(path=None), order=(rank, ""))
                 return
         self._entries.append(entry)
+
+
+def _scope_at(file: File | None, scope: Scope) -> Scope:
+    """A problem that a command reported is judged at its own file, whichever subject carried it."""
+    if file is None or (scope.own_file and scope.own_file.path == file.path):
+        return scope
+    at_file = Scope(scope.shared, scope.change, file, scope.own_commit)
+    at_file.variables = scope.variables
+    return at_file
 
 
 def _awaits(leaf: Result) -> bool:

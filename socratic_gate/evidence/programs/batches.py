@@ -1,10 +1,11 @@
-"""One command for many files: how they are handed over, and what its answer means for each."""
+"""The runs of a command: how files are handed over, and what each run says of each file."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 
 from socratic_gate.evidence.git.objects import SUBMODULE, Snapshot
 from socratic_gate.evidence.programs.outside import Evidence, Outside
@@ -13,7 +14,7 @@ from socratic_gate.evidence.unknown import Unknown
 # Under the least that each system allows. On Windows, that is what a batch file can take.
 _MOST_BYTES = 7_000 if sys.platform == "win32" else 100_000
 
-Answer = tuple[bool, Evidence]
+CommandAnswer = tuple[bool, Evidence]
 
 
 def _size(word: str) -> int:
@@ -40,74 +41,119 @@ def in_batches(run: Sequence[str], paths: Iterable[str]) -> Iterator[list[str]]:
         yield batch
 
 
-def _handed(head: Snapshot, paths: Iterable[str]) -> list[str]:
-    return sorted({path for path in paths if (entry := head.file(path)) and entry[0] != SUBMODULE})
+class CommandRun:
+    """One run of a command, with the files that it was for, and its own exit status and problems."""
 
-
-def _problems(evidence: Evidence) -> list[object]:
-    found = evidence.get("problems")
-    return found if isinstance(found, list) else []
-
-
-def answer_for_all(outside: Outside, name: str, head: Snapshot, paths: Iterable[str]) -> Answer:
-    """Whether a `pass_files` command passes on all of these files."""
-    batches = in_batches(outside.settings.commands[name]["run"], _handed(head, paths))
-    answers = [outside.command(name, head, batch) for batch in batches]
-    failed = [evidence for truth, evidence in answers if not truth]
-    if not failed:
-        return answers[0] if answers else (True, {})
-    problems = [problem for evidence in failed for problem in _problems(evidence)]
-    # A batch that failed and named no problem must not be hidden by those that another named.
-    silent = next((evidence for evidence in failed if not _problems(evidence)), None)
-    if silent and problems:
-        problems.append(
-            {"path": "", "message": f"the command {name} failed: {silent.get('output', 'it said nothing')}"}
-        )
-    return False, {**failed[0], "problems": problems} if problems else failed[0]
-
-
-class _Run:
-    """One run of a command, whose problems are shared out among the files that it was for."""
-
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> None:
+        self._again = partial(CommandRun, outside, name, head)
+        self.name = name
         self.paths = paths
-        self._answer: Answer | Unknown | None = None
-        self._by_path: dict[object, list[object]] = {}
+        self.takes_files = outside.settings.commands[name].get("pass_files", False)
+        self.unknown: Unknown | None = None
+        self.has_passed = False
+        self.evidence: Evidence = {}
+        try:
+            self.has_passed, self.evidence = outside.command(name, head, paths if self.takes_files else ())
+        except Unknown as unknown:
+            self.unknown = unknown
+        found = self.evidence.get("problems")
+        self.problems: list[Evidence] = list(found) if isinstance(found, list) else []
 
-    def answer_for(self, outside: Outside, name: str, head: Snapshot, path: str) -> Answer:
-        if self._answer is None:
-            try:
-                files = self.paths if outside.settings.commands[name].get("pass_files") else ()
-                self._answer = outside.command(name, head, files)
-                self._share_out(_problems(self._answer[1]), path)
-            except Unknown as unknown:
-                self._answer = unknown
-        if isinstance(self._answer, Unknown):
-            raise self._answer
-        if not self._by_path:
-            return self._answer
-        own = self._by_path.get(path)
-        return (False, {**self._answer[1], "problems": own}) if own else (True, {})
+    def finished(self) -> list[CommandRun]:
+        """Runs that have looked at all these files between them.
 
-    def _share_out(self, problems: list[object], first_to_ask: str) -> None:
-        """A problem in any other place still counts, so one file answers for it."""
-        known = set(self.paths)
-        for problem in problems:
-            path = problem.get("path") if isinstance(problem, dict) else None
-            self._by_path.setdefault(path if path in known else first_to_ask, []).append(problem)
+        After an odd exit status, a file that no problem names may be clean, or the command may have crashed before it.
+        """
+        runs = [self]
+        while (run := runs[-1]).problems and (status := run.evidence["exit"]) not in (0, 1):
+            named = {problem["path"] for problem in run.problems}
+            rest = [path for path in run.paths if path not in named]
+            if not run.takes_files or len(rest) == len(run.paths):
+                message = f"the command {self.name} exited with {status}, so it may not have checked everything"
+                run.problems.append({"path": "", "message": message})
+                break
+            if not rest:
+                break
+            run.paths = [path for path in run.paths if path in named]
+            runs.append(self._again(rest))
+        return runs
+
+    def split(self, group_of: Callable[[str], Hashable]) -> list[CommandRun]:
+        """A run that fails and names no file is made again for each group, to learn which of them is at fault."""
+        if self.has_passed or self.problems or not self.takes_files:
+            return [self]
+        groups: dict[Hashable, list[str]] = {}
+        for path in self.paths:
+            groups.setdefault(group_of(path), []).append(path)
+        runs = list(map(self._again, groups.values())) if len(groups) > 1 else []
+        # A fault that only shows when the files are together is the fault of them all.
+        is_same = any(not run.has_passed and bool(run.unknown) == bool(self.unknown) for run in runs)
+        return [each for run in runs for each in run.finished()] if is_same else [self]
+
+    def answer(self) -> CommandAnswer:
+        if self.unknown:
+            raise self.unknown
+        return self.has_passed, {**self.evidence, "problems": self.problems} if self.problems else self.evidence
+
+
+def _runs(outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> list[CommandRun]:
+    spec = outside.settings.commands[name]
+    batches: Iterable[Sequence[str]] = [paths]
+    if spec.get("pass_files"):
+        present = {path for path in paths if (entry := head.file(path)) and entry[0] != SUBMODULE}
+        batches = in_batches(spec["run"], sorted(present))
+    return [run for batch in batches for run in CommandRun(outside, name, head, batch).finished()]
+
+
+def answer_for_all(outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> CommandAnswer:
+    """Whether a command passes on all of these files."""
+    runs = _runs(outside, name, head, paths)
+    failed = sorted((run for run in runs if not run.has_passed), key=lambda run: bool(run.unknown))
+    if not any(run.problems for run in failed):
+        return (failed or runs)[0].answer() if runs else (True, {})
+    problems = [problem for run in failed for problem in run.problems]
+    # A run that failed and named no problem must not be hidden by those that another named.
+    if silent := next((run for run in failed if not run.problems), None):
+        said = silent.unknown or f"the command {name} failed: {silent.evidence.get('output', 'it said nothing')}"
+        problems.append({"path": "", "message": str(said)})
+    return False, {**failed[0].evidence, "problems": problems}
 
 
 class CoveredFiles:
-    """The files that one rule covers in one state of the repository."""
+    """The files that one rule covers in one state of the repository. A command runs once for them all."""
 
-    def __init__(self) -> None:
+    def __init__(self, group_of: Callable[[str], Hashable]) -> None:
+        """Files are in one group if a failure would be excused, or only advised of, alike in each."""
         self.paths: list[str] = []
-        self._runs: dict[str, dict[str, _Run]] = {}
+        self._group_of = group_of
+        self._answers: dict[str, dict[str, CommandAnswer | Unknown]] = {}
 
-    def answer_for(self, outside: Outside, name: str, head: Snapshot, path: str) -> Answer:
-        if name not in self._runs:
-            spec = outside.settings.commands[name]
-            batches = in_batches(spec["run"], _handed(head, self.paths)) if spec.get("pass_files") else [self.paths]
-            self._runs[name] = {each: run for run in map(_Run, batches) for each in run.paths}
-        run = self._runs[name].get(path)
-        return run.answer_for(outside, name, head, path) if run else (True, {})
+    def answer_for(self, outside: Outside, name: str, head: Snapshot, path: str) -> CommandAnswer:
+        if name not in self._answers:
+            runs = [each for run in _runs(outside, name, head, self.paths) for each in run.split(self._group_of)]
+            self._answers[name] = _by_file(runs, path)
+        answer = self._answers[name].get(path, (True, {}))
+        if isinstance(answer, Unknown):
+            raise answer
+        return answer
+
+
+def _by_file(runs: Sequence[CommandRun], first_to_ask: str) -> dict[str, CommandAnswer | Unknown]:
+    """A problem in a file that the rule does not cover still counts, so one that it does cover carries it."""
+    answers: dict[str, CommandAnswer | Unknown] = {}
+    for run in runs:
+        if not run.has_passed and not run.problems:
+            answers |= dict.fromkeys(run.paths, run.unknown or run.answer())
+    carriers = {path for run in runs for path in run.paths if path not in answers}
+    carried: dict[str, list[Evidence]] = {}
+    for run in runs:
+        spare = first_to_ask if first_to_ask in carriers or not run.paths else run.paths[0]
+        # Each run may report the same problem in a file that they share.
+        told = {repr(problem) for problems in carried.values() for problem in problems}
+        for problem in run.problems:
+            if repr(problem) not in told:
+                path = str(problem["path"]) if problem["path"] in carriers else spare
+                problems = carried.setdefault(path, [])
+                problems.append(problem)
+                answers[path] = False, {**run.evidence, "problems": problems}
+    return answers

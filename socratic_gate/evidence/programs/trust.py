@@ -165,8 +165,8 @@ class Program:
         # Attributes can alter a file as it is checked out, so the change's own have no say in that.
         stage({**entries, **{path: self.home.file(path) for path in attributes}})
         env = {**git.env, "SOCRATIC_GATE": gate}
-        if any("/packs/" in path for path in self.files):
-            # Bytecode beside a pack's script would be committed with it, and the copy would not match its hash.
+        if any(path.endswith(".py") for path in self.files):
+            # A check writes nothing beside a script. A pack's copy would no longer match its hash.
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         if git.has_worktree and not attributes and self._worktree_matches(index):
             return Workplace(git.top, env)

@@ -35,7 +35,7 @@ def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules:
             if rule.reads.commands and any(map(policy.settings.answers_by_file, rule.reads.commands)):
                 from socratic_gate.gate.subjects.covering import with_covered_files
 
-                yield from with_covered_files(_of_one_kind(policy, shared, submission, [rule]))
+                yield from with_covered_files(policy, rule, _of_one_kind(policy, shared, submission, [rule]))
             else:
                 others.append(rule)
         if others:

@@ -76,16 +76,14 @@ def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRec
     ),
 )
 def _command(scope: Scope, name: str) -> bool:
+    from socratic_gate.evidence.programs.batches import answer_for_all
+
     outside, head, file = scope.shared.outside, scope.change.head, scope.own_file
     if scope.covered and file and outside.settings.answers_by_file(name):
         truth, scope.evidence = scope.covered.answer_for(outside, name, head, file.path)
-    elif outside.settings.commands[name].get("pass_files"):
-        from socratic_gate.evidence.programs.batches import answer_for_all
-
-        paths = [each.path for each in ([file] if file else scope.change.files)]
-        truth, scope.evidence = answer_for_all(outside, name, head, paths)
     else:
-        truth, scope.evidence = outside.command(name, head)
+        files = ([file] if file else scope.change.files) if outside.settings.commands[name].get("pass_files") else []
+        truth, scope.evidence = answer_for_all(outside, name, head, [each.path for each in files])
     return truth
 
 

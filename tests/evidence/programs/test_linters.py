@@ -106,6 +106,53 @@ def test_a_run_that_fails_as_a_whole_is_one_finding(repo, trust, line, output, o
     assert found(repo) == [(outcome, None, None)] and repo.check()["verdict"] == "block"
 
 
+LEGACY = "waivers: [{rule: r, paths: [legacy/**], reason: old, expires: 2999-01-01}]"
+ADVISED = {**PYTHON, "advise_when": 'glob(file.path, "legacy/**")'}
+
+
+@pytest.mark.parametrize("output", [{}, {"output": "lines"}], ids=["silent", "lines"])
+@pytest.mark.parametrize(("rule", "more"), [(ADVISED, ""), (PYTHON, LEGACY)], ids=["advice", "waiver"])
+@pytest.mark.parametrize(("bad", "verdict"), [("a.py", "block"), ("z.py", "block"), ("legacy/b.py", "pass")])
+def test_leniency_for_one_file_never_answers_for_another(repo, trust, runs, output, rule, more, bad, verdict):
+    repo.policy(policy(GREP, rule, more, pass_files=True, **output))
+    trust()
+    repo.stage({"a.py": "ok", "legacy/b.py": "ok", "z.py": "ok", bad: "bad"})
+    assert repo.check()["verdict"] == verdict
+
+
+def test_files_that_fail_only_together_are_all_at_fault(repo, trust):
+    repo.policy(policy("test $# = 1", PYTHON, LEGACY, pass_files=True))
+    trust()
+    repo.stage({"a.py": "", "legacy/b.py": ""})
+    assert repo.check()["verdict"] == "block"
+
+
+@pytest.mark.parametrize(("place", "verdict"), [("setup.cfg", "block"), ("legacy/c.cfg", "pass"), ("/x/y", "block")])
+@pytest.mark.parametrize("changed", ["a.py", "legacy/b.py"])
+def test_advice_goes_by_the_file_that_a_problem_is_in(repo, trust, place, verdict, changed):
+    repo.policy(policy(f"echo '{place}:1:1: odd'", ADVISED, pass_files=True, output="lines"), {"legacy/c.cfg": "x"})
+    trust()
+    repo.stage({changed: ""})
+    assert repo.check()["verdict"] == verdict
+
+
+@pytest.mark.parametrize("rule", [PYTHON, {"each": "branch"}], ids=["file", "branch"])
+@pytest.mark.parametrize(
+    ("line", "pass_files", "verdict"),
+    [
+        ('for f; do case $f in legacy/*) echo "$f:1:1: bad";; *) exit 2;; esac; done; exit 1', True, "block"),
+        ('grep -Hn bad "$@" && exit 16; exit 0', True, "pass"),
+        ("grep -Hn bad legacy/*; exit 2", False, "block"),
+    ],
+    ids=["crash", "odd status", "no files"],
+)
+def test_a_waived_problem_hides_no_crash(repo, trust, rule, line, pass_files, verdict):
+    repo.policy(policy(line, rule, LEGACY, pass_files=pass_files, output="lines"))
+    trust()
+    repo.commit({"legacy/a.py": "bad", "src/b.py": "ok"})
+    assert repo.check(range="HEAD^..HEAD")["verdict"] == verdict
+
+
 def test_without_pass_files_an_untouched_file_is_blamed_only_for_what_is_new(repo, trust):
     repo.policy(policy("grep -Hnf w*s *.py", output="lines"), {"a.py": "one", "b.py": "two", "words": "one\n"})
     trust()
