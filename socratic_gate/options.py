@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 
+# The gate is imported late, so that git can be started first and work beside the imports.
 if TYPE_CHECKING:
     from rich.progress import Progress
 
