@@ -26,11 +26,26 @@ class TextError(GateError):
     others: Sequence[TextError] = ()
     # Whether reading cannot usefully go on, as when a limit is passed.
     is_fatal = False
+    # Whether it is no mistake in a definition as such, but only with some arguments or in some places.
+    depends_on_use = False
 
     def __init__(self, message: str, line: int = 1, column: int = 1, hint: str = "") -> None:
         super().__init__(message, hint)
         self.line = line
         self.column = column
+
+    def restated_at(self, line: int, column: int) -> TextError:
+        moved = TextError(self.message, line, column, self.hint)
+        moved.depends_on_use = self.depends_on_use
+        return moved
+
+
+class WrongUse(TextError):
+    depends_on_use = True
+
+
+class Suggestion(str):
+    """A hint that names what was probably meant."""
 
 
 class PolicyError(TextError):
@@ -40,7 +55,7 @@ class PolicyError(TextError):
         super().__init__(problem.message, problem.line, problem.column, problem.hint)
         self.path = path
         self.excerpt = excerpt
-        self.is_fatal = problem.is_fatal
+        self.is_fatal, self.depends_on_use = problem.is_fatal, problem.depends_on_use
 
     @property
     def summary(self) -> str:
@@ -145,7 +160,7 @@ def _lookup(name: str, valid: frozenset[str]) -> tuple[str | None, str]:
     misses = {each: miss for key, each in names.items() if (miss := _miss(name.lower()[:100], key)) is not None}
     best = [each for each, miss in misses.items() if miss == min(misses.values())]
     if 0 < len(best) <= 3:
-        return best[0], "did you mean " + " or ".join(f'"{each}"' for each in best) + "?"
+        return best[0], Suggestion("did you mean " + " or ".join(f'"{each}"' for each in best) + "?")
     if not names:
         return None, "none is defined"
     listed = list(names.values())

@@ -1,4 +1,4 @@
-"""Plain JSON under the git directory. Losing or damaging it changes only the time that a check takes."""
+"""What one clone keeps in its git directory, where no clone, fetch or checkout can write: a cache, and records."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 from zlib import crc32
 
+from socratic_gate.errors import GateError
 from socratic_gate.version import __version__
 
 _MAX_FILES = 64
@@ -56,6 +57,8 @@ def compact(value: object) -> str:
 
 
 class Cache:
+    """Plain JSON. Losing or damaging it changes only the time that a check takes."""
+
     def __init__(self, git_dir: str | None) -> None:
         """With no directory, nothing is kept."""
         self.folder = git_dir and os.path.join(git_dir, "socratic-gate", "cache")
@@ -89,3 +92,26 @@ class Cache:
 
 def _header(key: str, body: bytes) -> bytes:
     return f"{program_stamp()} {crc32(body):08x} {key!a}\n".encode()
+
+
+class LocalRecords:
+    """A versioned JSON file of named records. Unlike the cache, a damaged one is an error: it held decisions."""
+
+    def __init__(self, git_dir: str, name: str, version: int = 1) -> None:
+        self.path = os.path.join(git_dir, "socratic-gate", f"{name}.json")
+        self.version = version
+        self.records: dict[str, Any] = {}
+        try:
+            with open(self.path, "rb") as stream:
+                stored = json.load(stream)
+            if stored["version"] > version:
+                raise GateError(f"{self.path} was written by a newer socratic-gate", "upgrade, or delete the file")
+            self.records = dict(stored["records"])
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, ValueError, KeyError, TypeError) as problem:
+            raise GateError(f"{self.path} cannot be read: {problem}", "mend it, or delete it") from None
+
+    def save(self) -> None:
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        replace_file(self.path, json.dumps({"version": self.version, "records": self.records}, indent=1).encode())

@@ -163,11 +163,11 @@ def _where_it_lands(delta: Delta, moves: Mapping[str, str]) -> Delta:
 
 
 def against_base(
-    library: Library, base: Snapshot, head: Snapshot, own: Sequence[Delta], origins: Mapping[str, str]
+    library: Library, base: Snapshot, head: Snapshot, edits: Sequence[Delta], origins: Mapping[str, str]
 ) -> Change:
-    """One commit's `own` changes, restated against the merge base. `origins` holds the renames since then."""
+    """One commit's `edits`, restated against the merge base. `origins` holds the renames since then."""
     deltas = []
-    for delta in own:
+    for delta in edits:
         path, old_path = delta.path, origins.get(delta.path, delta.path)
         if old_path != path and (base.file(path) or head.file(old_path) or not base.file(old_path)):
             old_path = path

@@ -149,10 +149,25 @@ class Excerpt(str, Facts):
         return self
 
 
+class ValueKind:
+    """What `kind_of` gives. Each is also how a sentence says it."""
+
+    TEXT = "text"
+    NUMBER = "a number"
+    BOOLEAN = "a boolean"
+    LIST = "a list"
+    MAPPING = "a mapping"
+    DATE = "a date"
+    TIME = "a time"
+    DURATION = "a length of time"
+    VERSION = "a version"
+    NULL = "null"
+
+
 class Datum:
     """What the language asks of a value from a data file. The values are in `data`, which few policies load."""
 
-    # In words, such as "a list".
+    # A `ValueKind`.
     kind: ClassVar[str]
 
     @property

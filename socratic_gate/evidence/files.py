@@ -36,7 +36,7 @@ class File(Facts):
     def __init__(
         self, library: Library, delta: Delta, type: DocumentType | None = None, moved: Delta | None = None
     ) -> None:
-        """`moved` is the rename, where this is only its arrival or its departure."""
+        """`moved` is given for one half of a rename: the file as added at its new path, or as deleted at its old."""
         if moved:
             self.moved = moved
         self.library = library
@@ -49,7 +49,7 @@ class File(Facts):
         return cls(library, Delta(path, entry, path, entry), type)
 
     def moved_in(self) -> File:
-        """The same renamed file, for a place that it was not in before. There, all its lines are new."""
+        """A renamed file as a rule for its new path sees it: with all its lines added."""
         file = File(self.library, self.delta, self.document_type)
         file._is_new_here = True
         return file
@@ -312,7 +312,7 @@ def _content_of(version: Document) -> Content:
 
 
 def _place_of(heading: parts.Heading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
-    """As little as will place it, since this is kept for many files. Most titles stand as they were written."""
+    """A title's line and column, or its trace if it holds markup. This is kept for many files, so it is small."""
     (count, start, end), line = heading.pieces[0], first_line + heading.line
     if len(heading.pieces) == 1 and count == end - start:
         return line, start + 1

@@ -5,20 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
-from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches
+from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, ValueKind
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.unknown import Unknown
 
 _SHOWN_ITEMS = 20
-_KINDS: dict[type, str] = {bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
-_KINDS |= {Bit: "a number", Matches: "a list", CanonRecord: "a mapping", FieldMapping: "a mapping"}
+_KINDS: dict[type, str] = {
+    bool: ValueKind.BOOLEAN,
+    int: ValueKind.NUMBER,
+    float: ValueKind.NUMBER,
+    list: ValueKind.LIST,
+    dict: ValueKind.MAPPING,
+}
+_KINDS |= {
+    Bit: ValueKind.NUMBER,
+    Matches: ValueKind.LIST,
+    CanonRecord: ValueKind.MAPPING,
+    FieldMapping: ValueKind.MAPPING,
+}
 # By name, so that a check with no dates in it never imports datetime.
 _NAMED_KINDS = {
-    "date": "a date",
-    "datetime": "a time",
-    "timedelta": "a length of time",
-    "NoneType": "null",
-    "Quantity": "a number",
+    "date": ValueKind.DATE,
+    "datetime": ValueKind.TIME,
+    "timedelta": ValueKind.DURATION,
+    "NoneType": ValueKind.NULL,
+    "Version": ValueKind.VERSION,
+    "Quantity": ValueKind.NUMBER,
 }
 ASK_KIND = "ask kind() first, or convert it with text() or number()"
 
@@ -55,7 +67,7 @@ def json_mapping(values: Mapping[str, object], whole: bool = True) -> dict[str, 
 
 def kind_of(value: object) -> str:
     if isinstance(value, str):
-        return "text"
+        return ValueKind.TEXT
     if isinstance(value, Datum):
         return value.kind
     name = type(value).__name__

@@ -212,7 +212,7 @@ class Scope:
 
     @property
     def commits(self) -> list[Commit]:
-        """Those whose messages speak for this subject."""
+        """The commits whose trailers count for this subject."""
         is_own = self.own_commit and not self.own_file and self.own_commit is not self.shared.title
         return [self.commit] if is_own else self.shared.branch.commits
 

@@ -31,11 +31,11 @@ class Tool(Facts):
     def label(self) -> str:
         return " ".join(self._words or [self._line])[:200]
 
-    def _parsed(self, part: Sequence[str]) -> list[str]:
+    def _parsed(self, words: Sequence[str]) -> list[str]:
         if self._words is None:
             reason = f"the shell line cannot be parsed: {self._problem}"
             raise Unknown("unreadable", reason, None, "write it more simply, or as separate commands")
-        return list(part)
+        return list(words)
 
     @fact("list of text", "The program and its arguments, unquoted. Expansions stay as written.")
     def argv(self) -> list[str]:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import LocalRecords
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.evidence.local import LocalRecords
 from socratic_gate.gate.results import Finding, Report
 
 LASTS = timedelta(hours=24)

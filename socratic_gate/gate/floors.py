@@ -12,7 +12,7 @@ from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, for_system, to_text
 from socratic_gate.evidence.settings import ProgramSpec, Settings
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import holds_a_pack, load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PackSource
 from socratic_gate.structs import Struct, replace
@@ -70,7 +70,7 @@ def load_floors(folders: Sequence[str], cache: Cache | None = None) -> list[Floo
 
 
 def _load(name: str, source: FloorSource, cache: Cache | None) -> Policy:
-    if source.lock is None and _is_pack(source, cache or Cache(None)):
+    if holds_a_pack(source, cache or Cache(None)):
         # A pack's rules are named after it already.
         policy = load_policy(PackSource(name, under=source), cache)
         return replace(policy, settings=_with_own_files(policy.settings, source.top))
@@ -84,20 +84,6 @@ def _load(name: str, source: FloorSource, cache: Cache | None) -> Policy:
         ],
         settings=_with_own_files(policy.settings, source.top),
     )
-
-
-def _is_pack(source: FloorSource, cache: Cache) -> bool:
-    """Only a pack has `about` or `settings`. The answer is kept, since a commit should not wait for a YAML parser."""
-    is_pack: bool | None = cache.load("floor", source.key)
-    if is_pack is None:
-        from socratic_gate.policy.load.files import PolicyFile
-
-        roots = (PolicyFile(source.shown(path), source.read(path) or b"").read() for path in source.paths)
-        is_pack = any(
-            root and isinstance(root.value, dict) and root.value.keys() & {"about", "settings"} for root in roots
-        )
-        cache.save("floor", source.key, is_pack)
-    return is_pack
 
 
 def _with_own_files(settings: Settings, root: str) -> Settings:

@@ -321,7 +321,7 @@ _COERCIONS: dict[str, Callable[[object], object]] = {
 
 def _call(term: Call) -> Getter:
     function = FUNCTIONS[term.name]
-    steps: list[tuple[Getter, Callable[[object], object], bool]] = []
+    arguments: list[tuple[Getter, Callable[[object], object], bool]] = []
     for position, argument in enumerate(term.arguments):
         parameter = function.parameter(position)
         get = _spelt(argument) if function.takes_spelling else compile_term(argument)
@@ -329,18 +329,18 @@ def _call(term: Call) -> Getter:
             # The function reads such an argument itself, so that it can tell absence from failure.
             get = compile_term(Constant(get))
         spreads = parameter.arity == "*" and parameter.kind != "any"
-        steps.append((get, _COERCIONS.get(parameter.kind, as_text), spreads))
+        arguments.append((get, _COERCIONS.get(parameter.kind, as_text), spreads))
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
     takes_list = any(parameter.kind == "list" for parameter in function.parameters)
     run = never_absent(function.call) if takes_list else function.call
-    if steps and not named and (texts := _texts_after_first(function, term)) is not None:
-        get, coerce, spreads = steps[0]
+    if arguments and not named and (texts := _texts_after_first(function, term)) is not None:
+        get, coerce, spreads = arguments[0]
         if not spreads:
             return _call_with_texts(term.name, run, get, coerce, texts)
 
     def call(scope: Scope) -> object:
         given: list[object] = []
-        for get, coerce, spreads in steps:
+        for get, coerce, spreads in arguments:
             value = get(scope)
             if spreads and isinstance(value, list):
                 given.extend(map(never_absent(coerce), value))

@@ -60,6 +60,9 @@ class ExpressionText:
         offset = self._offsets[node.end_col_offset or 0] - back if back else self._offsets[node.col_offset]
         return TextError(message, *self.locate(offset), hint)
 
+    def start_of(self, node: ast.expr) -> tuple[int, int]:
+        return self.locate(self._offsets[node.col_offset])
+
     def span_of(self, first: ast.expr, last: ast.expr | None = None) -> Span:
         line, column = self.locate(self._offsets[((last or first).end_col_offset or 1) - 1])
         return Span(*self.locate(self._offsets[first.col_offset]), line, column + 1)

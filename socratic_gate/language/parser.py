@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from typing import Literal
 
 from socratic_gate.errors import PolicyError, TextError, closest, nearest
-from socratic_gate.language.arguments import as_own, check_argument
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.expression_text import MAX_DEPTH, TOO_DEEP, ExpressionText
 from socratic_gate.language.functions import FUNCTIONS, Function
@@ -31,7 +30,7 @@ from socratic_gate.language.terms import (
     Slice,
     Term,
 )
-from socratic_gate.language.vocabulary import Binding, Vocabulary, item_type
+from socratic_gate.language.vocabulary import Binding, Vocabulary, as_own, check_argument, item_type
 from socratic_gate.logic.tree import Sign
 from socratic_gate.native.parser import injected_reads
 from socratic_gate.native.predicates import BUILTINS, check_call, predicate_reads
@@ -347,7 +346,7 @@ class Expression(ExpressionText):
             except PolicyError:
                 raise
             except TextError as problem:
-                raise self.mistake(argument, problem.message, problem.hint) from None
+                raise problem.restated_at(*self.start_of(argument)) from None
             if term == Name("file") and parameter.kind == "text":
                 self.reads |= file_facts("path")
             arguments.append(term)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeGuard
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
-from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, Moment, Weekday
+from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, Moment, ValueKind, Weekday
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, to_json
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.logic.tree import Sign
 from socratic_gate.syntax.formats import field_key
 
-_ORDERED = ("text", "a number", "a date", "a time", "a length of time", "a version")
+_ORDERED = (ValueKind.TEXT, ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME, ValueKind.DURATION, ValueKind.VERSION)
 
 
 def plain(value: object) -> object:
@@ -31,7 +31,7 @@ def as_list(value: object) -> list[object]:
 
 
 def as_number(value: object) -> object:
-    if kind_of(value) != "a number":
+    if kind_of(value) != ValueKind.NUMBER:
         raise misfit(value, "a number")
     return value
 
@@ -57,18 +57,20 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     kinds = kind_of(left), kind_of(right)
     if kinds[0] == kinds[1]:
         return left, right
-    if "a boolean" in kinds and (isinstance(left, Bit | Matches) or isinstance(right, Bit | Matches)):
+    if ValueKind.BOOLEAN in kinds and (isinstance(left, Bit | Matches) or isinstance(right, Bit | Matches)):
         return bool(left), bool(right)
-    if set(kinds) == {"a date", "a time"}:
-        return (left, right.date()) if kinds[0] == "a date" else (left.date(), right)
+    if set(kinds) == {ValueKind.DATE, ValueKind.TIME}:
+        return (left, right.date()) if kinds[0] == ValueKind.DATE else (left.date(), right)
     if left is None or right is None:
         raise misfit(None, kinds[1] if left is None else kinds[0])
     reason = f"cannot compare unlike types: {quote(left)} is {kinds[0]} and {quote(right)} is {kinds[1]}"
     # A boolean from data is like any other.
-    if "a version" not in kinds and (isinstance(left, Datum | bool) or isinstance(right, Datum | bool)):
+    if ValueKind.VERSION not in kinds and (isinstance(left, Datum | bool) or isinstance(right, Datum | bool)):
         raise Unknown("invalid", f"{reason}; kind() tells which a value is", None, ASK_KIND)
-    remedy = "declare the field's type, or convert it with number(), date() or text()" if "text" in kinds else ""
-    if "a version" in kinds:
+    remedy = (
+        "declare the field's type, or convert it with number(), date() or text()" if ValueKind.TEXT in kinds else ""
+    )
+    if ValueKind.VERSION in kinds:
         reason += "; both sides need version()"
         remedy = 'put version() around the other side, as in version("1.2.0")'
     raise Unknown("invalid", reason, None, remedy)
@@ -85,16 +87,16 @@ def equal(left: object, right: object) -> bool:
                 # What a repeated key holds is not known, so it may be the one difference.
                 left.refuse_repeats()
             return is_same
-    ours, theirs = _alike(left, right)
-    if isinstance(ours, dict) and (isinstance(ours, Datum) or isinstance(theirs, Datum)):
-        return ours.keys() == theirs.keys() and all(equal(ours[key], theirs[key]) for key in ours)
-    if isinstance(ours, list):
-        return len(ours) == len(theirs) and all(map(equal, ours, theirs))
-    if isinstance(ours, Document):
-        return (ours.path, ours.entry) == (theirs.path, theirs.entry)
-    if isinstance(ours, Facts) and not isinstance(ours, str):
-        return bool(ours.label() == theirs.label())
-    return bool(ours == theirs)
+    first, second = _alike(left, right)
+    if isinstance(first, dict) and (isinstance(first, Datum) or isinstance(second, Datum)):
+        return first.keys() == second.keys() and all(equal(first[key], second[key]) for key in first)
+    if isinstance(first, list):
+        return len(first) == len(second) and all(map(equal, first, second))
+    if isinstance(first, Document):
+        return (first.path, first.entry) == (second.path, second.entry)
+    if isinstance(first, Facts) and not isinstance(first, str):
+        return bool(first.label() == second.label())
+    return bool(first == second)
 
 
 def _is_all_text(items: list[object]) -> bool:
@@ -171,7 +173,7 @@ def arithmetic(sign: str, left: Any, right: Any) -> object:
     left, right = plain(left), plain(right)
     if sign == "-" and isinstance(left, list) and isinstance(right, list):
         return _without(left, right)
-    if sign == "/" and kind_of(right) == "a number" and right == 0:
+    if sign == "/" and kind_of(right) == ValueKind.NUMBER and right == 0:
         raise Unknown("invalid", f"cannot divide {quote(left)} by zero")
     # Repeating text or a list could fill memory.
     repeats = sign == "*" and (isinstance(left, str | list) or isinstance(right, str | list))

@@ -31,3 +31,19 @@ def load_policy(source: PolicySource, cache: Cache | None = None, is_trusted: bo
         policy = Loader(source).load()
         cache.save("policy", source.key, policy, encode)
     return replace(policy, origin=PolicyOrigin(source.name, source.place, source.snapshot, is_trusted))
+
+
+def holds_a_pack(source: PolicySource, cache: Cache) -> bool:
+    """Only a policy has a lock, and only a pack has `about` or `settings`. Cached, to spare a commit the parser."""
+    if source.lock is not None:
+        return False
+    is_pack: bool | None = cache.load("is-pack", source.key)
+    if is_pack is None:
+        from socratic_gate.policy.load.files import PolicyFile
+
+        roots = (PolicyFile(source.shown(path), source.read(path) or b"").read() for path in source.paths)
+        is_pack = any(
+            root and isinstance(root.value, dict) and root.value.keys() & {"about", "settings"} for root in roots
+        )
+        cache.save("is-pack", source.key, is_pack)
+    return is_pack

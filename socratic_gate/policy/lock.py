@@ -10,9 +10,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from socratic_gate.errors import TextError
-from socratic_gate.policy.load.files import PolicyFile
+from socratic_gate.policy.load.files import PolicyFile, TooOld
 from socratic_gate.policy.load.keys import TEXT
-from socratic_gate.policy.load.oldest_release import TooOld
 from socratic_gate.policy.sources import COPIES, PolicySource
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import COUNT, Key, choice, key_mistake, map_of, mapping, record

@@ -100,7 +100,7 @@ class Rule(Struct, kw_only=True):
     # How many loops of `for` the requirement starts with, and whether the `when` that names their items is inside.
     loops: int = 0
     has_inner_when: bool = False
-    # The rule as it was written, if this is what it asks of some of its items.
+    # The rule as it was written, if this one was made from it by `for_one_item`.
     whole: Rule | None = None
     advise_when: TreeNode | None = None
     advises_on_unknown: bool = False
@@ -168,8 +168,8 @@ class Rule(Struct, kw_only=True):
         """What the rule asks of each item of its first list."""
         when, require = self.when, self.requirement.children[0]
         if self.loops == 1 and self.has_inner_when:
-            own, require = require.children
-            when = Connective("and", [when, own], text="all", at=own.at) if when else own
+            inner_when, require = require.children
+            when = Connective("and", [when, inner_when], text="all", at=inner_when.at) if when else inner_when
         demand = Packed(replace(self.demand.value, require=require))
         return replace(self, when=when, demand=demand, loops=self.loops - 1, whole=self.whole or self)
 
@@ -210,7 +210,7 @@ class Rule(Struct, kw_only=True):
 
     @lazy
     def _asks_outside(self) -> bool:
-        """Such a rule is evaluated once only."""
+        """Such a rule gets no short cut, so that no program is asked twice."""
         return self.reads.outside
 
     @lazy

@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from socratic_gate.errors import PolicyError, TextError, nearest
+from socratic_gate.evidence.facts import ValueKind
 from socratic_gate.evidence.plain import kind_of
 from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load import keys
-from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.load.oldest_release import unmet
+from socratic_gate.policy.load.files import PolicyFile, unmet
 from socratic_gate.policy.sources import PolicySource, is_policy_file, is_test_file
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
@@ -64,7 +64,7 @@ class Copy(NamedTuple):
     paths: Sequence[str]
 
 
-class Part(NamedTuple):
+class PackFile(NamedTuple):
     path: str
     file: PolicyFile
     written: Record
@@ -72,7 +72,7 @@ class Part(NamedTuple):
 
 class Pack(NamedTuple):
     name: str
-    parts: list[Part]
+    parts: list[PackFile]
     # Its own constants and its settings, as `data.NAME`.
     data: dict[str, object]
     # None if it ships with the program.
@@ -86,11 +86,11 @@ class Pack(NamedTuple):
 
     @property
     def about(self) -> str:
-        return next((str(part.written["about"]) for part in self.parts if "about" in part.written), "")
+        return next((str(pack_file.written["about"]) for pack_file in self.parts if "about" in pack_file.written), "")
 
-    def entries(self, section: str) -> Iterator[tuple[str, Any, Part]]:
-        for part in self.parts:
-            yield from ((name, value, part) for name, value in part.written.get(section, {}).items())
+    def entries(self, section: str) -> Iterator[tuple[str, Any, PackFile]]:
+        for pack_file in self.parts:
+            yield from ((name, value, pack_file) for name, value in pack_file.written.get(section, {}).items())
 
     def section(self, section: str) -> dict[str, Any]:
         return {name: value for name, value, _ in self.entries(section)}
@@ -126,7 +126,7 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
                 declared |= mapping(top["settings"], "`settings`")
     values = _settings(name.text, declared, given)
     try:
-        parts = [Part(path, file, _read_part(file, root, values)) for path, file, root in roots]
+        parts = [PackFile(path, file, _read_part(file, root, values)) for path, file, root in roots]
     except PolicyError as problem:
         if given is None:
             raise
@@ -166,7 +166,7 @@ def _shared_files(name: str, copy: Copy) -> list[tuple[str, PolicyFile, Node]]:
     others = [path for path in copy.paths if not is_test_file(path) and not path.lower().endswith(".md")]
     for path, root in roots.items():
         if not (isinstance(root.value, dict) and _SECTIONS & root.value.keys()):
-            # Such as a schema that `fits` or another schema names. One that nothing mentions has a misspelt key.
+            # A file that another names, such as a schema, is data. Any other is a policy file with a misspelt key.
             mention = posixpath.basename(path).encode("utf-8", "surrogateescape")
             if any(mention in (source.read(other) or b"") for other in others if other != path):
                 data.add(path)
@@ -240,7 +240,7 @@ def _like(default: Node, value: Node, key: str) -> Node:
         item = default.value[0] if default.value else Node("", 1, 1, "quoted")
         return Node([_like(item, each, key) for each in items(value)], value.line, value.column)
     wanted = kind_of(default.natural())
-    if wanted == "text" and isinstance(value.value, str):
+    if wanted == ValueKind.TEXT and isinstance(value.value, str):
         return Node(value.value, value.line, value.column, "quoted")
     if kind_of(value.natural()) != wanted:
         raise mistake(value, f"the setting {key} must be {wanted}")

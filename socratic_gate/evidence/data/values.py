@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.data.addresses import Address, Steps, Unplaced, dotted
-from socratic_gate.evidence.facts import Datum, Excerpt
+from socratic_gate.evidence.facts import Datum, Excerpt, ValueKind
 from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.bare import REPEATED, Marked, children, ordinary, structure, unmarked
@@ -92,7 +92,7 @@ class Value(Datum):
 
 
 class Text(Unplaced, Value):
-    kind = "text"
+    kind = ValueKind.TEXT
 
     @lazy
     def _found(self) -> Excerpt:
@@ -108,7 +108,7 @@ class Text(Unplaced, Value):
 
 
 class _Number(Value):
-    kind = "a number"
+    kind = ValueKind.NUMBER
 
     @property
     def written(self) -> str:
@@ -167,7 +167,7 @@ class Container(Value):
 
 
 class List(list[object], Container):
-    kind = "a list"
+    kind = ValueKind.LIST
 
     def place(self, key: str | int | None = None) -> Excerpt | None:
         if key is None:
@@ -186,7 +186,7 @@ class List(list[object], Container):
 class Mapping(dict[str, object], Container):
     """What it stores as a dict is bare, and every way of reading gives values. A repeated key raises Unknown."""
 
-    kind = "a mapping"
+    kind = ValueKind.MAPPING
     _members: dict[str, object]
     _made: dict[str, object]
 

@@ -199,9 +199,9 @@ class TreeIndex(ABC):
         return catalog.updated(gone | self._all_rows(snapshot, batches, len(stale))[0])
 
     def _afresh(self, snapshot: Snapshot) -> tuple[Catalog, int, bool]:
-        parts = listing_in_parts(snapshot.objects.git, snapshot.tree, self._roots)
-        total = sum(part.count(b"\0") for part in parts)
-        rows, count = self._all_rows(snapshot, [partial(entries_in, part) for part in parts], total)
+        listings = listing_in_parts(snapshot.objects.git, snapshot.tree, self._roots)
+        total = sum(listing.count(b"\0") for listing in listings)
+        rows, count = self._all_rows(snapshot, [partial(entries_in, listing) for listing in listings], total)
         return Catalog().updated(rows), count, True
 
     def _from_earlier(self, snapshot: Snapshot) -> tuple[Catalog, int, bool] | None:

@@ -95,7 +95,7 @@ class Document:
             return [link.text for link in links] or ""
         if _is_empty(given):
             return field.found_in(self.path, lambda: self.text)
-        # A section may only happen to have the field's name, so the path is believed before it.
+        # A section may have the field's name by chance, so a value from the path comes first.
         return field.found_in(self.path, str) if field.key in self.header.prose and field.from_path else None
 
     def _links(self, field: Field, node_of: Callable[[str], Node | None]) -> list[Node] | None:
@@ -276,7 +276,7 @@ def blob_key(path: str, entry: Entry) -> str:
 
 
 def _unplaced(fields: Fields) -> Callable[[str], Node | None]:
-    """Nodes for the text alone, which spare a passing check the reading of places."""
+    """Nodes without places, which a passing check does not need."""
 
     def node(value: Value) -> Node:
         if isinstance(value, dict):

@@ -67,13 +67,13 @@ class BadValue(Exception):
     def __init__(self, text: str, reason: str, index: int | None = None) -> None:
         self.text = text
         self.reason = reason
-        # Of the item at fault, among those that are not blank.
+        # The index of the item at fault, among those that are not blank.
         self.index = index
 
 
 class Field(Struct, kw_only=True):
     name: str
-    # Its keys as the policy gives them, for showing it and for telling what was left unsaid.
+    # Its keys as the policy writes them, without defaults.
     written: Mapping[str, object]
     required: bool = False
     type: str = "text"
@@ -250,7 +250,7 @@ class Lifecycle(Struct):
         return list(dict.fromkeys([*(self.start or ()), *self.options, *moved, *self.frozen]))
 
     def is_mistaken(self, state: str) -> bool:
-        """Such a state, a misspelling as a rule, may be corrected to any."""
+        """Whether the policy does not know the state. It is probably misspelt, so it may move to any other."""
         return bool(self.options) and state not in self.known_states
 
     def open_moves(self, state: str | None) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""Branches: where the receiving side's stand, and which commits a change's own holds."""
+"""Branches: where the targets stand, and which commits the change's branch has."""
 
 from __future__ import annotations
 
@@ -142,7 +142,7 @@ def current_branch(git: Git) -> str | None:
 
 
 def merge_bases(git: Git, target: str, tips: Sequence[str]) -> list[str]:
-    """Where the merge of `tips` leaves the target. There are several after merges that cross, and may be none."""
+    """The merge bases of the target and `tips`. Criss-cross merges give several, and unrelated histories none."""
     if target in tips or not tips:
         return [target] if tips else []
     status, output, complaint = git.attempt("merge-base", "--all", target, *tips)
@@ -173,11 +173,13 @@ def _is_cut(git: Git, tips: Sequence[str]) -> bool:
     return git.attempt("rev-list", "--quiet", *tips, "--")[0] != 0
 
 
-def follow_renames(origins: dict[str, str], step: Sequence[Delta]) -> dict[str, str]:
-    """Each renamed file's first path, one commit later."""
-    moves = {delta.path: origins.get(delta.old_path, delta.old_path) for delta in step if delta.path != delta.old_path}
+def follow_renames(origins: dict[str, str], deltas: Sequence[Delta]) -> dict[str, str]:
+    """`origins` gives each renamed file's first path. This brings it up to date with one more commit."""
+    moves = {
+        delta.path: origins.get(delta.old_path, delta.old_path) for delta in deltas if delta.path != delta.old_path
+    }
     # A new file has no past, even where a renamed one once stood.
-    moves |= {delta.path: delta.path for delta in step if delta.old is None and delta.path in origins}
+    moves |= {delta.path: delta.path for delta in deltas if delta.old is None and delta.path in origins}
     return origins | moves if moves else origins
 
 
@@ -296,7 +298,7 @@ class Branch(Facts):
         return self._merge_edits[commit.oid]
 
     def base_tree(self, oid: str) -> str:
-        """What a stored commit had of the target when it was made."""
+        """The tree of the merge base between a stored commit and the target."""
         if not self._bases:
             for commit in self.stored:
                 bases = {self._bases.get(parent, (parent,)) for parent in commit.parents}

@@ -179,8 +179,8 @@ class Snapshot:
     def spellings(self, path: str) -> list[str]:
         """The files and folders that have this path when letter case is ignored."""
         found = [""]
-        for part in path.lower().split("/"):
-            names = ((folder, name) for folder in found for name in self._names_in(folder).get(part, ()))
+        for lowered in path.lower().split("/"):
+            names = ((folder, name) for folder in found for name in self._names_in(folder).get(lowered, ()))
             found = [posixpath.join(folder, name) for folder, name in names]
         return sorted(filter(self.exists, found))
 
@@ -251,20 +251,20 @@ def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None])
     import hashlib
 
     rows, empty = dict(objects.trees([tree])[0]), objects.git.empty_tree
-    own: dict[bytes, Entry | None] = {}
+    direct: dict[bytes, Entry | None] = {}
     below: dict[bytes, dict[str, Entry | None]] = {}
     for path, entry in entries.items():
         name, slash, rest = path.partition("/")
         if slash:
             below.setdefault(to_bytes(name), {})[rest] = entry
         else:
-            own[to_bytes(name)] = entry
+            direct[to_bytes(name)] = entry
     for folder, inside in below.items():
         was = _entry(rows[folder]) if folder in rows else None
         oid = _tree_with(objects, was[1] if was and was[0] == FOLDER else empty, inside)
         # A file may have taken the folder's name.
-        own[folder] = own.get(folder) if oid == empty else (FOLDER, oid)
-    for key, entry in own.items():
+        direct[folder] = direct.get(folder) if oid == empty else (FOLDER, oid)
+    for key, entry in direct.items():
         rows.pop(key, None)
         if entry:
             rows[key] = entry[0].encode(), key, bytes.fromhex(entry[1])
@@ -294,6 +294,6 @@ def listing_in_parts(git: Git, tree: str, folders: Sequence[str]) -> list[bytes]
     return parts
 
 
-def entries_in(part: bytes) -> list[tuple[str, Entry]]:
-    rows = (row.partition("\t") for row in to_text(part).split("\0")[:-1])
+def entries_in(listing: bytes) -> list[tuple[str, Entry]]:
+    rows = (row.partition("\t") for row in to_text(listing).split("\0")[:-1])
     return [(path, (about[:6], about.rpartition(" ")[2])) for about, _, path in rows]

@@ -14,12 +14,12 @@ from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 
+from socratic_gate.evidence.cache import LocalRecords
 from socratic_gate.evidence.git.diffs import entries_matching
 from socratic_gate.evidence.git.merges import index_listing
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Entry, Snapshot
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, for_system
 from socratic_gate.evidence.git.worktree import store_blobs
-from socratic_gate.evidence.local import LocalRecords
 from socratic_gate.evidence.programs.processes import Workplace
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.syntax.globs import compile_globs

@@ -94,9 +94,9 @@ def _topics(run: Run, findings: list[Finding]) -> list[str]:
 def _change_key(run: Run) -> list[object]:
     """Differs if another hook restaged a file in between, or the note is left from another commit."""
     key: list[object] = []
-    for part in run.parts:
-        branch, deltas = part.submission.branch, ascii(part.submission.whole.deltas).encode()
-        key += [part.policy.hash, sorted(branch.tips), branch.since, len(deltas), crc32(deltas)]
+    for layer_run in run.parts:
+        branch, deltas = layer_run.submission.branch, ascii(layer_run.submission.whole.deltas).encode()
+        key += [layer_run.policy.hash, sorted(branch.tips), branch.since, len(deltas), crc32(deltas)]
     return key
 
 

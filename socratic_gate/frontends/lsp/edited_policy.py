@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from socratic_gate.errors import PolicyError
-from socratic_gate.policy.load.oldest_release import TooOld
+from socratic_gate.policy.load.files import TooOld
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS, FolderSource, is_policy_file

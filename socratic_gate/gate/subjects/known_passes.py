@@ -18,7 +18,7 @@ from socratic_gate.policy.model import Policy, Rule
 def beyond_known_passes(
     policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule]
 ) -> tuple[int, Iterator[Subject]]:
-    """The number of passes that the last commit's results vouch for, and the subjects that are left."""
+    """The number of passes that are known from the last commit's results, and the subjects that are left."""
     groups: dict[tuple[str, bool], list[Rule]] = {}
     others = []
     for rule in rules:

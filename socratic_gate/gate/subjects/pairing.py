@@ -1,4 +1,4 @@
-"""Pairing rules with their subjects."""
+"""Which subjects each rule is evaluated on."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def _files(
 
 
 def _earlier_work(
-    shared: SharedFacts, submission: Submission, step: Change, type: DocumentType | None, rules: list[Rule]
+    shared: SharedFacts, submission: Submission, staged: Change, type: DocumentType | None, rules: list[Rule]
 ) -> Iterator[Subject]:
     """What the branch has already done to other files, which the commit being made may stop justifying."""
     whole = submission.whole
@@ -108,7 +108,7 @@ def _earlier_work(
     if not files:
         return
 
-    noticing = [rule for rule in linked if rule.reads.change or deltas_read(rule.reads, step)]
+    noticing = [rule for rule in linked if rule.reads.change or deltas_read(rule.reads, staged)]
     why = Untouched(type, is_earlier_work=True)
     for scope, chosen, _ in _files(shared, whole, files, noticing) if noticing else ():
         # The other rules see a file that is still there as they see any untouched one.

@@ -37,7 +37,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.model import Check, Policy, Rule, with_items
 from socratic_gate.reads import Reads, union
 
-# A rule that reads these may ask other questions tomorrow, so it is evaluated on every file.
+# What a rule that reads these asks can differ for the same files, so it is evaluated on every file.
 _UNSTEADY = Reads(clock=True, gate=True, branch_name=True, message=True, merge_method=True)
 
 
@@ -159,10 +159,10 @@ class ResultIndex(TreeIndex):
         found = catalog.paths_under(answers)
         # What a file asks about its own id and its own path is not filed, since most files would ask it.
         if self.type and self.type.name in self.reads.document_types:
-            documents, own = self.library.document_set(self.type, change.head), about_id(self.type.name, "")
-            for question in (question for question in answers if question.startswith(own)):
+            documents, id_prefix = self.library.document_set(self.type, change.head), about_id(self.type.name, "")
+            for question in (question for question in answers if question.startswith(id_prefix)):
                 with suppress(Unknown):
-                    found.update(documents.paths_with(question.removeprefix(own)))
+                    found.update(documents.paths_with(question.removeprefix(id_prefix)))
         for question in (question for question in answers if question.startswith(about_presence(""))):
             places = change.head.spellings(question.removeprefix(about_presence("")))
             found.update(places, change.head.files(places))

@@ -34,14 +34,14 @@ def untouched_subjects(
     policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule], touched: Sequence[File]
 ) -> Iterator[Subject]:
     """Each is seen as `check --all` would see it once the change has landed."""
-    step, whole, type = submission.last_step, submission.whole, policy.types.get(rules[0].each)
+    change, whole, type = submission.last_step, submission.whole, policy.types.get(rules[0].each)
     landed = Change(shared.library, whole.base, whole.head, whole.deltas, as_landed=True)
-    changed = touched_paths(step.deltas)
+    changed = touched_paths(change.deltas)
     if linked := [rule for rule in rules if rule.can_break_untouched]:
-        found = at_risk(policy, shared, step, linked)
+        found = at_risk(policy, shared, change, linked)
         if isinstance(submission, NextCommit) and submission.is_merge:
             # The index knows what files asked on our side. Those that the other side brings may ask something else.
-            found |= {delta.path: linked for delta in step.deltas if delta.new}
+            found |= {delta.path: linked for delta in change.deltas if delta.new}
         for file in touched:
             # It has been checked already, though not with the change's own copy of a file such as CODEOWNERS.
             found[file.path] = [rule for rule in found.get(file.path, ()) if rule.reads.target_files & changed]
@@ -51,9 +51,9 @@ def untouched_subjects(
     # Under `existing: allow`, a stricter schema is the way to hold new documents to more than the old ones.
     by_schema = [rule for rule in rules if rule.plain_id == f"{rule.each}.schema" and not rule.allows_existing]
     if type and type.schema and by_schema and (edited := changed & policy.data_files.keys()):
-        was, now = (_with_its_schema(type, shared, snapshot) for snapshot in (step.base, step.head))
+        was, now = (_with_its_schema(type, shared, snapshot) for snapshot in (change.base, change.head))
         if was and now and was.schema != now.schema and type.schema in (was.schema, now.schema):
-            why = Untouched(was, [delta for delta in step.deltas if edited & {delta.path, delta.old_path}])
+            why = Untouched(was, [delta for delta in change.deltas if edited & {delta.path, delta.old_path}])
             for file in files_at(shared.library, whole.head, subjects_in(whole.head, type), now):
                 yield Subject(Scope(shared, landed, file), by_schema, why)
 
@@ -67,31 +67,33 @@ def _with_its_schema(type: DocumentType, shared: SharedFacts, snapshot: Snapshot
     return replace(type, schema=there.schema) if there and there.schema else None
 
 
-def at_risk(policy: Policy, shared: SharedFacts, step: Change, rules: Sequence[Rule]) -> dict[str, list[Rule]]:
-    """For rules about one kind of file: each file on which `step` may have altered their results, with those rules."""
-    noticing = [rule for rule in rules if deltas_read(rule.reads, step)]
+def at_risk(policy: Policy, shared: SharedFacts, change: Change, rules: Sequence[Rule]) -> dict[str, list[Rule]]:
+    """For rules about one kind of file: each file whose results the change may alter, with the rules concerned."""
+    noticing = [rule for rule in rules if deltas_read(rule.reads, change)]
     steady = [rule for rule in rules if is_steady(rule.reads)]
     type, found = policy.types.get(rules[0].each), {}
     if unsteady := [rule for rule in noticing if rule not in steady]:
-        found = dict.fromkeys(subjects_in(step.head, type), unsteady)
+        found = dict.fromkeys(subjects_in(change.head, type), unsteady)
     if len(unsteady) < len(noticing):
         index = ResultIndex(policy, shared, steady)
-        catalog, _ = index.of_tree(step.base.tree)
-        found |= dict.fromkeys(index.altered(catalog, step) | set(catalog.paths(ANYTHING)), noticing)
+        catalog, _ = index.of_tree(change.base.tree)
+        found |= dict.fromkeys(index.altered(catalog, change) | set(catalog.paths(ANYTHING)), noticing)
     return found
 
 
-def breaking_deltas(rule: Rule, scope: Scope, step: Change) -> list[Delta]:
+def breaking_deltas(rule: Rule, scope: Scope, change: Change) -> list[Delta]:
     """The parts of a change that bear on a rule's result on an untouched file."""
     asked = {ANYTHING} if rule.reads.outside or rule.reads.target_files else set()
-    for watched in () if asked else map(WatchedSnapshot, (step.base, step.head)):
-        subject = Scope(scope.shared, Change(step.library, watched, watched, []), scope.file)
+    for watched in () if asked else map(WatchedSnapshot, (change.base, change.head)):
+        subject = Scope(scope.shared, Change(change.library, watched, watched, []), scope.file)
         subject.variables = scope.variables
         asked |= questions_asked([rule], subject, watched)[0]
     # One change may break a great many files, so what it alters is worked out once.
     reads = frozenset(rule.reads.items())
-    answered = step.memo.once((answers_altered, reads), lambda: answers_altered(step, rule.reads))
-    read = step.memo.once((deltas_read, reads), lambda: {d: at for at, d in enumerate(deltas_read(rule.reads, step))})
+    answered = change.memo.once((answers_altered, reads), lambda: answers_altered(change, rule.reads))
+    read = change.memo.once(
+        (deltas_read, reads), lambda: {d: at for at, d in enumerate(deltas_read(rule.reads, change))}
+    )
     bearing = {delta for question in asked for delta in answered.get(question, ())}
     if not bearing or ANYTHING in asked:
         return list(read)

@@ -157,14 +157,11 @@ _TOPICS = (
     "paths",
     "reviews",
     "outside",
-    "trees",
     "pieces",
     "order",
     "structure",
-    "lists",
     "files",
     "regions",
-    "workflows",
     "manifests",
 )
 

@@ -46,7 +46,7 @@ def _trailers(scope: Scope, key: str) -> list[Excerpt]:
 def _attested(scope: Scope, key: str, question: str) -> bool:
     if key.lower() in scope.shared.answers:
         return scope.shared.answers[key.lower()]
-    # The latest commit that speaks to it has the last word.
+    # The latest commit that answers this question decides.
     for commit in reversed(scope.commits):
         pairs = (value.lower().partition("=") for value in commit.trailers("Gate-Attest"))
         said = {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}

@@ -148,7 +148,7 @@ def _follow(scope: Scope, type: str, id: object, field: str) -> list[Document]:
         waiting += new.values()
     trail = [*reached.values(), *rest]
     if is_chain and len(reached) > _FEW:
-        chains.update((each.path, (trail, step)) for step, each in enumerate(waiting))
+        chains.update((each.path, (trail, position)) for position, each in enumerate(waiting))
     return trail[:]
 
 

@@ -21,7 +21,7 @@ _FILES_HELD = 16
 
 
 def _as_changed(scope: Scope, path: str, entry: Entry) -> File:
-    """Its old version is the target's, even in a commit that does not touch it: no commit may vouch for the next."""
+    """Its old version is always the target's, so that an earlier commit on the branch cannot supply it."""
     change = scope.change
     delta = change.deltas_by_path(None).get(path) or Delta(path, entry, path, change.base.file(path))
     # The items of a rule often read one file, which is then decoded and parsed once.

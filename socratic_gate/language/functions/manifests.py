@@ -1,4 +1,4 @@
-"""The functions about package manifests and their lockfiles."""
+"""The functions that read other tools' files: package manifests, their lockfiles, and GitHub's workflows."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.functions.files import read_file
 from socratic_gate.language.objects import Dependency
 from socratic_gate.reads import Reads
+from socratic_gate.syntax.workflow_expressions import references
 
 _MANIFESTS = Reads(content=True, any_file=True, paths=True)
 _CHANGED_MANIFESTS = _MANIFESTS | Reads(old_version=True, change=True, changed_files=True)
@@ -96,3 +97,20 @@ def _locked_changes(scope: Scope, manifest: object, lockfile: object) -> list[st
     from socratic_gate.evidence.packages.lockfiles import ManifestChange
 
     return ManifestChange(_as_file(manifest), _as_file(lockfile), scope.change).unrecorded()
+
+
+@function(
+    "pasted(text: text) -> list of text",
+    "The contexts whose text GitHub Actions can paste in for a `${{ }}`, each as a dotted path, with `*` "
+    "for an index. One that is only compared or tested is left out.",
+    wording=Wording(noun="what is pasted into {first}", general_noun="what is pasted into {0}"),
+)
+def _pasted(scope: Scope, text: str) -> list[str]:
+    found = list(references(text))
+    if not isinstance(text, Excerpt):
+        return [each.path for each in found]
+    written = text.parts((start, end, text[start:end]) for _, start, end in found)
+    return [
+        part if part == each.path else part.rewritten(each.path, [(len(each.path), 0, len(part))])
+        for each, part in zip(found, written, strict=True)
+    ]

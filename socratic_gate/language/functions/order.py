@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from socratic_gate.evidence.facts import Datum, Requirement
+from socratic_gate.evidence.facts import Datum, Requirement, ValueKind
 from socratic_gate.evidence.packages.requirements import read_requirement
 from socratic_gate.evidence.packages.versions import Version
 from socratic_gate.evidence.plain import kind_of, misfit, quote
@@ -23,7 +23,7 @@ _QUANTITY = re.compile(rf"({_AMOUNT}[eE][-+]?[0-9]{{1,2}})|({_AMOUNT})({'|'.join
 
 
 def _written(value: object, wanted: str) -> str:
-    if kind_of(value) not in ("text", "a number"):
+    if kind_of(value) not in (ValueKind.TEXT, ValueKind.NUMBER):
         raise misfit(value, wanted)
     return str(value.written if isinstance(value, Datum) else value)
 
@@ -48,12 +48,12 @@ def _requirement(scope: Scope, value: object) -> Requirement:
 
 
 def _exactly(operation: Callable[[Fraction | float, Fraction | float], Fraction | float]) -> Callable[..., float]:
-    def work_out(ours: float, theirs: object) -> float:
-        if not isinstance(theirs, int | float):
+    def work_out(quantity: float, other: object) -> float:
+        if not isinstance(other, int | float):
             raise TypeError("a quantity combines only with a number")
-        if not math.isfinite(theirs):
-            return float(operation(float(ours), theirs))
-        return _number(Fraction(operation(_fraction(ours), _fraction(theirs))))
+        if not math.isfinite(other):
+            return float(operation(float(quantity), other))
+        return _number(Fraction(operation(_fraction(quantity), _fraction(other))))
 
     return work_out
 
@@ -64,9 +64,9 @@ class Quantity(float):
     __add__ = __radd__ = _exactly(operator.add)
     __mul__ = __rmul__ = _exactly(operator.mul)
     __sub__ = _exactly(operator.sub)
-    __rsub__ = _exactly(lambda ours, theirs: theirs - ours)
+    __rsub__ = _exactly(lambda quantity, other: other - quantity)
     __truediv__ = _exactly(operator.truediv)
-    __rtruediv__ = _exactly(lambda ours, theirs: theirs / ours)
+    __rtruediv__ = _exactly(lambda quantity, other: other / quantity)
 
 
 def _fraction(number: float) -> Fraction:

@@ -1,4 +1,4 @@
-"""The functions that reach beyond the change."""
+"""The functions that ask something else for the answer: canon, a command, a model or a named tree."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from socratic_gate.evidence.plain import json_mapping
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.logic.tree import Result
+from socratic_gate.native.nodes import route
 from socratic_gate.reads import Reads
 
 
@@ -116,3 +118,42 @@ def _quoted_file(file: File) -> dict[str, str]:
         added = file.text.lines() if file.status == "unchanged" else file.added_lines
         quoted.update(added="\n".join(added), removed="\n".join(file.removed_lines))
     return quoted
+
+
+@function("tree(name: tree) -> boolean", "The value of a named tree: a VSL block, or a name under `define`.")
+def _tree(scope: Scope, name: str) -> bool:
+    result = _evaluated(scope, name)
+    if result.truth is None:
+        raise _why_unknown(result, f"the tree {name} is undecided")
+    scope.doubted |= not result.certified
+    return result.truth
+
+
+@function(
+    "home(name: tree) -> text",
+    "Where a named tree routes the document. Absent if it names no home.",
+    wording=Wording(noun="the home that {0} gives it"),
+    is_fixed=True,
+)
+def _home(scope: Scope, name: str) -> str:
+    result = _evaluated(scope, name)
+    home, deciding = route(result)
+    for each in deciding:
+        if each.truth is None:
+            raise _why_unknown(each, f"the tree {name} cannot tell where this belongs")
+    scope.doubted |= not all(each.certified for each in deciding)
+    if home is None:
+        raise Unknown("absent", f"the tree {name} names no home for this", None, f"give {name} an `else_home`")
+    return home.strip("/")
+
+
+def _evaluated(scope: Scope, name: str) -> Result:
+    # In a scope of its own, because its leaves reset `doubted` and `evidence`.
+    return scope.shared.settings.trees[name].evaluate(scope.bind("", None))
+
+
+def _why_unknown(result: Result, fallback: str) -> Unknown:
+    doubts = [leaf.evidence for leaf in result.leaves() if isinstance(leaf.evidence, Unknown)]
+    first = min(doubts, key=lambda doubt: doubt.kind != "pending", default=Unknown("invalid", fallback))
+    # Never "absent": `has` and `get` must not turn an undecided tree into an answer.
+    return Unknown("invalid" if first.kind == "absent" else first.kind, first.reason, first.about, first.remedy)

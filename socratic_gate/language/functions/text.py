@@ -21,7 +21,7 @@ def _utf16_len(scope: Scope, text: str) -> int:
 
 
 def _excerpt(text: str) -> Excerpt:
-    """Text that stands nowhere still has lines."""
+    """Plain text is given a place, so that its lines can be numbered."""
     return text if isinstance(text, Excerpt) else excerpt(text, "")
 
 

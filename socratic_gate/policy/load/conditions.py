@@ -99,8 +99,8 @@ class Conditions(OwnNames):
         try:
             self._defined_value(name, [Binding(Variable(each), "any") for each in parameters])
         except TextError as problem:
-            # These depend on the arguments, or on how it is used, so they are found at each call.
-            if not any(words in problem.message for words in ("must be given in quotes", "not a value")):
+            # The others are found at each call.
+            if not problem.depends_on_use:
                 raise
 
     def _tree(self, node: Node, depth: int) -> Condition:
@@ -205,7 +205,7 @@ class Conditions(OwnNames):
         return loop_over(listed, FORMS[form].op, item, [child], f"{form} {name} in {written}", self.file.at(node), node)
 
     def _note_item(self, name: str, item: Binding) -> None:
-        # In a message, `file` and `commit` have always been the rule's own.
+        # In a message, `file` and `commit` are the rule's subject, even if a loop has that name.
         if name not in NAMES or (name != "commit" and not self.context.has_subject("file")):
             self._items.setdefault(name, item)
 

@@ -1,11 +1,12 @@
-"""One file of a policy, and places in it."""
+"""One file of a policy: places in it, and the oldest release that it `requires`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from socratic_gate.errors import PolicyError, TextError
+from socratic_gate.errors import GateError, PolicyError, TextError
 from socratic_gate.policy.sources import too_large
 from socratic_gate.structs import Span, Struct, lazy
 from socratic_gate.syntax.data.json_reader import read_json
@@ -13,6 +14,7 @@ from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode, require_unicode
 from socratic_gate.syntax.nodes import MAX_CHARACTERS, Node
 from socratic_gate.syntax.vsl import Block, read_blocks
+from socratic_gate.version import __version__
 
 MAX_BYTES = 2 * 1024 * 1024
 
@@ -108,3 +110,33 @@ def _as_policy(blocks: list[Block]) -> Node:
             rule = {key: value for key, value in given.items() if key in _RULE_KEYS}
             rules[name] = Node({**rule, "require": trees[name]}, root.line, root.column, keys=root.keys)
     return Node({"define": Node(trees, 1, 1, keys=places), "rules": Node(rules, 1, 1, keys=places)}, 1, 1)
+
+
+_FORM = re.compile(r"\s*(?:>=)?\s*v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})\s*").fullmatch
+
+
+class TooOld(GateError):
+    """No PolicyError, since nothing is wrong with the policy, and so no earlier one may stand in for it."""
+
+    def __init__(self, file: PolicyFile, node: Node, need: str) -> None:
+        message, hint = f"{need}, and this is {__version__}", "upgrade socratic-gate"
+        super().__init__(f"{file.at(node)}: {message}", hint)
+        self.placed = file.error(TextError(message, node.line, node.column, hint))
+
+
+def check_form(text: str) -> None:
+    if not _FORM(text):
+        raise TextError(f'cannot read the requirement "{text}"', hint='name the oldest release that will do: ">=0.2"')
+
+
+def unmet(file: PolicyFile, root: Node, what: str) -> TooOld | None:
+    """Asked before any key is checked, as a newer file may have keys that this release lacks."""
+    node = root.value.get("requires") if isinstance(root.value, dict) else None
+    found = _FORM(node.text) if node else None
+    if node and found and _numbers(found[1]) > _numbers(__version__):
+        return TooOld(file, node, f"{what} needs socratic-gate {found[1]} or later")
+    return None
+
+
+def _numbers(version: str) -> list[int]:
+    return [*map(int, re.findall(r"[0-9]+", version)), 0, 0][:3]

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from socratic_gate.errors import Mistakes, PolicyError, TextError, nearest
 from socratic_gate.policy.load import keys
-from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.load.oldest_release import TooOld, unmet
+from socratic_gate.policy.load.files import PolicyFile, TooOld, unmet
 from socratic_gate.policy.load.programs import canon_spec, judge_spec, program_in_pack, registered_names
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
@@ -210,12 +209,12 @@ class Gathered:
             pack = open_pack(node, settings, shared.get(node.text))._replace(used_by=used_by)
             if pack.id in self.packs:
                 raise mistake(node, f"the pack {pack.name} is already used at {self.packs[pack.id][1]}")
-            for name, written, part in pack.entries("documents"):
+            for name, written, pack_file in pack.entries("documents"):
                 if first := self.named["documents"].get(name):
                     place = first.file.at(first.holder, name)
                     message = f'the pack {pack.name} has the document type "{name}", and so has {place}'
                     raise mistake(node, message, "give your own type another name")
-                self.named["documents"][name] = Declaration(written, part.file, part.written.at("documents"))
+                self.named["documents"][name] = Declaration(written, pack_file.file, pack_file.written.at("documents"))
             self.packs[pack.id] = pack, file.at(node)
             self.lacks_rules = lacked
             if pack.copy:
@@ -223,7 +222,7 @@ class Gathered:
 
     def _merge_pack(self, pack: Pack, copy: Copy) -> None:
         """What a pack brings beside its rules: its files, its programs and the packs that it uses."""
-        policy_files = [part.path for part in pack.parts]
+        policy_files = [pack_file.path for pack_file in pack.parts]
         for path, file, written in pack.parts:
             with self.checking(file):
                 mistakes = Mistakes()
@@ -231,8 +230,8 @@ class Gathered:
                 mistakes.raise_any()
                 for section, prefix in (("commands", f"{pack.id}."), ("canon", "")):
                     for name, spec in written.get(section, {}).items():
-                        own = program_in_pack(spec, copy.folder, copy.paths, policy_files)
-                        entry = Declaration(own, file, written.at(section))
+                        anchored = program_in_pack(spec, copy.folder, copy.paths, policy_files)
+                        entry = Declaration(anchored, file, written.at(section))
                         _add(self.named[section], prefix + name, entry, f'the {_NAMED[section]} "{name}"')
                 if "judge" in written:
                     written["judge"] = program_in_pack(written["judge"], copy.folder, copy.paths, policy_files)
@@ -244,7 +243,7 @@ class Gathered:
     def hash(self) -> str:
         """Of the content alone, so that it is the same from any source, folder or line-ending setting."""
         files = [*self.files.values(), *filter(None, self.data_files.values())]
-        files += [part.file for pack, _ in self.packs.values() for part in pack.parts]
+        files += [pack_file.file for pack, _ in self.packs.values() for pack_file in pack.parts]
         parts = sorted(hashlib.sha256(file.text.encode("utf-8", "surrogatepass")).digest() for file in files)
         return hashlib.sha256(b"".join(parts)).hexdigest()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.documents.types import FIELD_TYPES
-from socratic_gate.policy.load.oldest_release import check_form
+from socratic_gate.policy.load.files import check_form
 from socratic_gate.policy.model import SEVERITIES
 from socratic_gate.syntax.dates import check_date_format, parse_date, parse_duration
 from socratic_gate.syntax.formats import FORMATS

@@ -69,7 +69,10 @@ class Loader:
                 )
         for pack, _ in self.gathered.packs.values():
             entries = pack.entries("severity")
-            given = {name: Declaration(value, part.file, part.written.at("severity")) for name, value, part in entries}
+            given = {
+                name: Declaration(value, pack_file.file, pack_file.written.at("severity"))
+                for name, value, pack_file in entries
+            }
             self._set_severities(given, f"{pack.id}.")
         self._set_severities(self.named["severity"])
         waivers = list(self._read_waivers())
@@ -154,14 +157,14 @@ class Loader:
                     conditions.check_with_parameters(name)
 
     def _lower_types(self, context: Vocabulary, definitions: Definitions) -> None:
-        packs = {part.file: pack for pack, _ in self.gathered.packs.values() for part in pack.parts}
+        packs = {pack_file.file: pack for pack, _ in self.gathered.packs.values() for pack_file in pack.parts}
         for name, (written, file, _) in self.named["documents"].items():
             if name in self.broken_types:
                 continue
             pack = packs.get(file)
-            own = replace(self._context_of(pack, context) if pack else context, each=name)
+            vocabulary = replace(self._context_of(pack, context) if pack else context, each=name)
             with self.checking(file):
-                conditions = Conditions(file, own, _definitions_of(pack) if pack else definitions, self.size)
+                conditions = Conditions(file, vocabulary, _definitions_of(pack) if pack else definitions, self.size)
                 when, advise_when = (
                     conditions.tree(written[key]) if key in written else None for key in ("when", "advise_when")
                 )
@@ -177,21 +180,25 @@ class Loader:
     def _read_packs(self, context: Vocabulary) -> Iterator[Rule]:
         """Takes in their rules, and gives their invariants."""
         for pack, used_at in self.gathered.packs.values():
-            definitions, own, owner = _definitions_of(pack), self._context_of(pack, context), pack.used_by or pack.name
+            definitions, vocabulary, owner = (
+                _definitions_of(pack),
+                self._context_of(pack, context),
+                pack.used_by or pack.name,
+            )
             for name, written, (_, file, top) in pack.entries("rules"):
                 # A shipped pack's file is not in the repository, so its rules stand where it is used.
-                at, whole = file.at(top.at("rules"), name) if pack.copy else used_at, own.prefix + name
+                at, whole = file.at(top.at("rules"), name) if pack.copy else used_at, vocabulary.prefix + name
                 with self.checking(file):
                     if whole in self.rules:
                         message = f'the rule "{whole}" is already defined at {self.rules[whole].at}'
                         raise key_mistake(top.at("rules"), name, message)
-                    rule = self._read_rule(name, written, file, own, definitions, at)
+                    rule = self._read_rule(name, written, file, vocabulary, definitions, at)
                     self.rules[whole] = replace(rule, id=whole, pack=owner)
             for name, written, (_, file, top) in pack.entries("invariants"):
                 with self.checking(file):
                     at = file.at(top.at("invariants"), name)
-                    claim = self._read_rule(name, written, file, own, definitions, at, None)
-                    yield replace(claim, id=own.prefix + name, pack=owner)
+                    claim = self._read_rule(name, written, file, vocabulary, definitions, at, None)
+                    yield replace(claim, id=vocabulary.prefix + name, pack=owner)
 
     def _read_rule(
         self,
@@ -288,15 +295,15 @@ def _key_for_files(written: Record) -> str | None:
 
 
 def _definitions_of(pack: Pack) -> Definitions:
-    return definitions_from({name: (part.file, node) for name, node, part in pack.entries("define")})
+    return definitions_from({name: (pack_file.file, node) for name, node, pack_file in pack.entries("define")})
 
 
 def _trees_of(pack: Pack, context: Vocabulary, used: Collection[str]) -> Iterator[tuple[str, Condition]]:
     """The definitions that its rules evaluate by name."""
-    for name, _, part in pack.entries("define"):
+    for name, _, pack_file in pack.entries("define"):
         if context.prefix + name in used:
-            with part.file.blamed():
-                if tree := Conditions(part.file, context, _definitions_of(pack)).definition(name):
+            with pack_file.file.blamed():
+                if tree := Conditions(pack_file.file, context, _definitions_of(pack)).definition(name):
                     yield context.prefix + name, tree
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from socratic_gate.errors import TextError
+from socratic_gate.errors import TextError, WrongUse
 from socratic_gate.language.evaluation import KEYWORDS
 from socratic_gate.language.expression_text import MAX_DEPTH
 from socratic_gate.language.parser import Expression, list_problem
@@ -101,7 +101,7 @@ class OwnNames:
             self._local_value(name)
 
     def expression(self, node: Node) -> Expression:
-        # Parsing is paid for beforehand, since aliases could ask for it without end.
+        # Counted against the size limit before parsing, since YAML aliases can repeat it without end.
         self.file.spend(node, node.text, GROWTH)
         return Expression(node.text, self.context, partial(place_in, node))
 
@@ -183,7 +183,7 @@ class OwnNames:
         try:
             term = _as_term(tree)
         except TextError as problem:
-            raise mistake(node, problem.message, problem.hint) from None
+            raise problem.restated_at(node.line, node.column) from None
         nodes = list(tree.walk())
         bound = {each.variable for each in nodes if isinstance(each, Loop)}
         free = frozenset(name for each in nodes if isinstance(each, WithTerm) for name in each.variables) - bound
@@ -249,7 +249,7 @@ def _as_term(tree: TreeNode) -> Term:
             return Logic("not", parts)
         case "implies":
             return Logic("or", [Logic("not", parts[:1]), parts[1]])
-    raise TextError(f"{tree.text} is a condition, not a value", hint="combine it with and, or and not")
+    raise WrongUse(f"{tree.text} is a condition, not a value", hint="combine it with and, or and not")
 
 
 def _measure(term: Term) -> tuple[int, int]:

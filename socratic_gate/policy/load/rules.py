@@ -1,11 +1,11 @@
-"""The keys of one rule that say when and of what it is asked, as its trees."""
+"""A rule's `when`, `for`, `require` and `edit`, compiled."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from typing import cast
 
-from socratic_gate.errors import TextError
+from socratic_gate.errors import Suggestion, TextError
 from socratic_gate.language.terms import Call, Constant, Member, Name, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.tree import Condition, Connective, TreeNode
@@ -55,15 +55,15 @@ def rule_edit(written: Record, conditions: Conditions) -> RuleEdit:
     if form is None:
         raise mistake(written.node, "an `edit` is `set` and `to`, `replace` and `with`, `prepend`, or `append`")
 
-    def part(key: str) -> Term:
+    def expression(key: str) -> Term:
         try:
             return conditions.part_of_edit(written.at(key))
         except TextError as problem:
-            if key == form[-1] and not problem.hint.startswith("did you mean"):
+            if key == form[-1] and not isinstance(problem.hint, Suggestion):
                 problem.hint = f"it is an expression, so text needs quotes of its own: {key}: '\"some text\"'"
             raise
 
-    *place, value = each_of(form, part)
+    *place, value = each_of(form, expression)
     if place and isinstance(place[0], Constant):
         example = "file.data.version" if form[0] == "set" else 'find_all(file.text, "colour")'
         raise mistake(written.at(form[0]), f"`{form[0]}` needs a place in the file", f"write one such as {example}")
