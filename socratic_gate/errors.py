@@ -28,6 +28,8 @@ class TextError(GateError):
     is_fatal = False
     # Whether it is no mistake in a definition as such, but only with some arguments or in some places.
     depends_on_use = False
+    # Whether an expression speaks of a file where there is none.
+    needs_file = False
 
     def __init__(self, message: str, line: int = 1, column: int = 1, hint: str = "") -> None:
         super().__init__(message, hint)
@@ -123,7 +125,7 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     return _lookup(name, frozenset(valid))[1]
 
 
-def _slips(one: str, other: str) -> int:
+def edit_distance(one: str, other: str) -> int:
     """How many letters are wrong, missing, extra or swapped."""
     rows = [list(range(len(other) + 1))]
     for i, letter in enumerate(one, 1):
@@ -146,7 +148,7 @@ def _miss(given: str, valid: str) -> int | None:
     if list(filter(str.isdigit, one)) != list(filter(str.isdigit, other)):
         return None
     allowed = 2 if len(short) >= 7 else 1 if len(long) >= 3 else 0
-    if len(long) - len(short) <= allowed and (slips := _slips(one, other)) <= allowed:
+    if len(long) - len(short) <= allowed and (slips := edit_distance(one, other)) <= allowed:
         return slips
     is_cut = len(short) >= 4 and long.startswith(short) and len(long) - len(short) <= 3
     parts = "".join(letter if letter.isalnum() else " " for letter in valid).split()

@@ -54,6 +54,12 @@ class File(Facts):
         file._is_new_here = True
         return file
 
+    def with_entry(self, entry: Entry | None) -> File:
+        """The same file, had it other content."""
+        file = File(self.library, self.delta._replace(new=entry), self.document_type, self.moved)
+        file._is_new_here = self._is_new_here
+        return file
+
     def label(self) -> str:
         return self.delta.path
 

@@ -43,6 +43,10 @@ class Unknown(Exception):
         return self.reason
 
 
+class Outage(Unknown):
+    """A program or a server gave no answer. The next question would only wait as long, and fail in the same way."""
+
+
 def never_absent(work_out: Callable[P, T]) -> Callable[P, T]:
     """For work on the parts of a value, such as a list's items.
 

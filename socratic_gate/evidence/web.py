@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.version import __version__
 
 
@@ -61,7 +61,7 @@ def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes
     worker.start()
     worker.join(timeout)
     if not outcome:
-        raise Unknown("unreadable", f"{what} timed out: no answer within {timeout:g} seconds", None, "try again")
+        raise Outage("unreadable", f"{what} timed out: no answer within {timeout:g} seconds", None, "try again")
     if isinstance(outcome[0], Exception):
         reason = without(key, str(getattr(outcome[0], "reason", outcome[0])))
         raise Unknown("unreadable", f"{what} cannot be reached: {reason}", None, "try again once it is up")

@@ -32,7 +32,7 @@ def proposals_for(failure: Failure, scope: Scope, every_value: bool) -> list[Pro
         if rule.is_declared:
             found += for_document(failure, scope, every_value)
         elif edit or rule.reads.document_types:
-            blamed = [blame.leaf for blame in diagnose(rule.requirement.evaluate(scope))]
+            blamed = [each.leaf for each in diagnose(rule.requirement.evaluate(scope))]
             if edit:
                 # It needs the code for data files, which a policy about documents does without.
                 from socratic_gate.fixing.rule_edits import for_own_edit

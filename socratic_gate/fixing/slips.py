@@ -1,4 +1,4 @@
-"""Which allowed words a wrong one could have been meant as."""
+"""Which allowed word, or which date, a wrong one could have been meant as."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 
-from socratic_gate.errors import TextError
+from socratic_gate.errors import TextError, edit_distance
 from socratic_gate.syntax.dates import parse_date, write_date
 
 # A word this long may have two slips. Among shorter ones, two letters make another word: "rejected", "selected".
@@ -18,6 +18,8 @@ _PREFIXES = ("a", "un", "in", "im", "ir", "il", "de", "re", "ex", "no", "co")
 # Spacing, except where it is a sign or stands between digits.
 _SPACING = re.compile(r"(?<![\d\s_-])(?!-\d)[\s_-]+|(?<=[^\W\d_])[\s_-]+|[\s_-]++(?!\d)")
 _NOT_LETTERS = re.compile(r"([\W\d]+)")
+# Spellings with one reading, beside those that a field with no `date_format` accepts.
+_RARER_FORMATS = ("%Y%m%d", "%a, %d %b %Y", "%A, %d %B %Y", "%A, %B %d, %Y", "%d%b%Y")
 
 
 def readings(written: str, allowed: Iterable[str]) -> list[str]:
@@ -44,27 +46,7 @@ def _is_slip(written: str, meant: str) -> bool:
     if longer.removesuffix(shorter) in _PREFIXES and longer[:2] != shorter[0] * 2:
         return False
     most = 2 if letters >= _LONG else 1
-    return sum(_distance(one, other, most) for one, other in zip(ours[::2], theirs[::2], strict=True)) <= most
-
-
-def _distance(one: str, other: str, most: int) -> int:
-    """How many letters are wrong, missing, extra or swapped, counted no further than one past `most`."""
-    same = 0
-    while same < min(len(one), len(other)) and one[same] == other[same]:
-        same += 1
-    one, other = one[same:], other[same:]
-    if not one or not other:
-        return len(one) + len(other)
-    if not most:
-        return 1
-    rests = [(one[1:], other[1:]), (one[1:], other), (one, other[1:])]
-    if one[:2] == other[1::-1]:
-        rests.append((one[2:], other[2:]))
-    return 1 + min(_distance(*rest, most - 1) for rest in rests)
-
-
-# Spellings with one reading, beside those that a field with no `date_format` accepts.
-_RARER_FORMATS = ("%Y%m%d", "%a, %d %b %Y", "%A, %d %B %Y", "%A, %B %d, %Y", "%d%b%Y")
+    return sum(edit_distance(one, other) for one, other in zip(ours[::2], theirs[::2], strict=True)) <= most
 
 
 def respellings(written: str, formats: Sequence[str]) -> list[str]:

@@ -13,10 +13,11 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
 from socratic_gate.fixing.proposing import proposals_for
-from socratic_gate.gate.failures import Failure, FaultCounts
+from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.layers import files_of
 from socratic_gate.gate.runs import Run
 from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
+from socratic_gate.language.faults import FaultCounts
 from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
 from socratic_gate.structs import Struct, lazy

@@ -1,6 +1,6 @@
-"""A fault's identity: what makes a failure the same one as before.
+"""A rule's failure on one subject, and the identity of each fault in it: what makes it the same one as before.
 
-It is made from whole values, never from how they are shown, and holds no line number and not the file's own path.
+An identity is made from whole values, never from how they are shown. It holds no line number, nor the file's own path.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import VOLATILE_EVIDENCE, Finding
 from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.faults import FaultCounts
 from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
 from socratic_gate.language.terms import Call, Comparison, Constant, Member, Term, Variable, parts_of, write_term
 from socratic_gate.language.trees import WithTerm
@@ -22,12 +23,9 @@ from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Truth
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import Struct
 
-# How many times each fault is there.
-FaultCounts = Counter[str]
-
 
 class Failure(Struct):
-    """A rule that did not pass on one subject, as those who try edits need to know it."""
+    """A rule that did not pass on one subject, with what is needed to try edits on it. A report shows a `Finding`."""
 
     rule: Rule
     outcome: str
@@ -38,7 +36,7 @@ class Failure(Struct):
     scope: Scope | None
     # Whether a document type's check failed in a way that may be a slip.
     has_slips: bool
-    # A trial builds none.
+    # None in a trial of edits, which explains nothing.
     finding: Finding | None = None
 
     @property
@@ -55,7 +53,7 @@ class Failure(Struct):
         return bool(is_known) or any(fix.action for fix in fixes)
 
 
-def fault(leaf: Result, values: object, times: int = 1) -> FaultCounts:
+def counted_as(leaf: Result, values: object, times: int = 1) -> FaultCounts:
     return Counter({json.dumps([leaf.node.text, leaf.truth, to_json(values, whole=True)]): times})
 
 
@@ -66,17 +64,17 @@ def total(many: Iterable[FaultCounts]) -> FaultCounts:
     return together
 
 
-def faults_of(leaf: Result) -> FaultCounts:
+def counts_of(leaf: Result) -> FaultCounts:
     """For a leaf whose failure has no better description than the values that it read."""
-    answer = {key: value for key, value in said(leaf).items() if key not in VOLATILE_EVIDENCE}
+    answer = {key: value for key, value in answer_of(leaf).items() if key not in VOLATILE_EVIDENCE}
     if not isinstance(leaf.node, WithTerm):
-        return fault(leaf, answer)
+        return counted_as(leaf, answer)
     term, scope = leaf.node.term, leaf.scope
     inputs = [_known(each, scope) for each in _inputs(term)]
     # Each item too many is a fault of its own, so that removing some is progress, and swapping one is not.
     if leaf.truth is not None and (excess := _excess(term, leaf.truth, scope)):
-        return total(fault(leaf, [inputs, item]) for item in excess)
-    return fault(leaf, [inputs, answer, [_known(each, scope) for each in _compared(term, leaf.truth, scope)]])
+        return total(counted_as(leaf, [inputs, item]) for item in excess)
+    return counted_as(leaf, [inputs, answer, [_known(each, scope) for each in _compared(term, leaf.truth, scope)]])
 
 
 def _excess(term: Term, truth: bool, scope: Scope) -> Sequence[object]:
@@ -134,7 +132,7 @@ def operands(leaf: Result) -> dict[str, object]:
     }
 
 
-def said(leaf: Result) -> dict[str, object]:
+def answer_of(leaf: Result) -> dict[str, object]:
     """Why a leaf is unknown, or what a program or a predicate said to it."""
     if isinstance(leaf.evidence, Unknown):
         file = leaf.scope.own_file if isinstance(leaf.scope, Scope) else None

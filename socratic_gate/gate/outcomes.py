@@ -10,12 +10,13 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.excuses import excuse_for
-from socratic_gate.gate.failures import Failure, FaultCounts, fault, total
+from socratic_gate.gate.failures import Failure, counted_as, total
 from socratic_gate.gate.findings.builder import finding_for
-from socratic_gate.gate.findings.causes import Reason, reasons_for
+from socratic_gate.gate.findings.causes import faults_in
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.subjects.untouched import breaking_deltas
 from socratic_gate.gate.submissions import EarlierState, Submission, Untouched, is_in_content
+from socratic_gate.language.faults import Fault, FaultCounts
 from socratic_gate.language.terms import Comparison
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.repair import repairs
@@ -72,7 +73,7 @@ class Outcomes:
         if trigger.is_remade and (rule.severity == "confirm" or _may_pass(rule, result, _is_remade)):
             self._left_to_pull_request.add(rule.id)
             return "pass"
-        reasons = reasons_for(rule, result)
+        reasons = faults_in(rule, result)
         if untouched and self._is_no_news(rule, scope, reasons, untouched):
             return "pass"
         settled = [reason for reason in reasons if not self._is_yet_to_come(reason.leaf)]
@@ -99,7 +100,7 @@ class Outcomes:
         result: Result,
         untouched: Untouched | None,
         outcome: str,
-        reasons: list[Reason],
+        reasons: list[Fault],
         decided: bool,
     ) -> str:
         scope, excuse = result.scope, None
@@ -132,7 +133,7 @@ class Outcomes:
         return outcome
 
     def _keep_failure(
-        self, rule: Rule, scope: Scope, outcome: str, reasons: list[Reason], finding: Finding | None
+        self, rule: Rule, scope: Scope, outcome: str, reasons: list[Fault], finding: Finding | None
     ) -> None:
         if self._failures is None:
             return
@@ -185,20 +186,20 @@ class Outcomes:
         trigger = self.submission.trigger
         return _is_lacking(trigger.lacks, leaf) if trigger.is_last else _awaits(leaf)
 
-    def _is_no_news(self, rule: Rule, scope: Scope, reasons: list[Reason], untouched: Untouched) -> bool:
+    def _is_no_news(self, rule: Rule, scope: Scope, reasons: list[Fault], untouched: Untouched) -> bool:
         """Whether an untouched file's failure is one that this change does not answer for, or is reported already."""
         if not untouched.is_earlier_work and self._failed.get((rule.id, scope.file.path), scope.file) is not scope.file:
             return True
         return bool(self._was_so_before(rule, reasons, self.submission.before_untouched(rule, scope, untouched)))
 
-    def _was_so_before(self, rule: Rule, reasons: list[Reason], states: Iterable[EarlierState]) -> str | None:
+    def _was_so_before(self, rule: Rule, reasons: list[Fault], states: Iterable[EarlierState]) -> str | None:
         """The outcome that the first of these states gives, in which the rule had all these faults too."""
         for state in states:
             if all(state.answers_for(reason.leaf) for reason in reasons) and self._had(state, rule, reasons):
                 return state.outcome
         return None
 
-    def _had(self, state: EarlierState, rule: Rule, reasons: list[Reason]) -> bool:
+    def _had(self, state: EarlierState, rule: Rule, reasons: list[Fault]) -> bool:
         scope, rule = state.scope, rule.whole or rule
         if scope is None:
             return True
@@ -206,16 +207,16 @@ class Outcomes:
         key = None if state.is_loose else (head.tree, id(head.overlay) if head.overlay else None, scope.file.delta)
         if key not in self._unclaimed:
             result = rule.tree.evaluate(scope)
-            old = [] if rule.is_met_by(result) else reasons_for(rule, result)
+            old = [] if rule.is_met_by(result) else faults_in(rule, result)
             # Whatever a broken header hid was already there.
             hides_all = state.is_loose and old and all(_is_broken_file(reason) for reason in old)
             self._unclaimed[key] = None if hides_all else _faults(old, state.is_loose)
         unclaimed = self._unclaimed[key]
         return unclaimed is None or _claim(_faults(reasons, state.is_loose), unclaimed)
 
-    def _add_entry(self, finding: Finding, reasons: list[Reason], scope: Scope, is_unknown: bool) -> None:
+    def _add_entry(self, finding: Finding, reasons: list[Fault], scope: Scope, is_unknown: bool) -> None:
         commit, path = scope.own_commit, scope.own_file.path if scope.own_file else None
-        covers = {covered for reason in reasons for covered in reason.covers}
+        covers = {(reason.leaf.scope.file.path, key) for reason in reasons for key in reason.covers}
         abouts = {reason.about for reason in reasons}
         same_file = is_unknown and all(about and about[0] == path for about in abouts)
         echoes = set(filter(None, abouts)) if same_file else None
@@ -268,7 +269,7 @@ def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> 
     return bool(repairs(result, limit=8, can_change=is_open, trusting=not rule.blocks))
 
 
-def _is_broken_file(reason: Reason) -> bool:
+def _is_broken_file(reason: Fault) -> bool:
     return reason.about is not None and not reason.about[1] and is_in_content(reason.leaf)
 
 
@@ -280,8 +281,8 @@ def _claim(faults: FaultCounts, unclaimed: FaultCounts) -> bool:
     return True
 
 
-def _faults(reasons: list[Reason], loosely: bool = False) -> FaultCounts:
-    return total(fault(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.faults for each in reasons)
+def _faults(reasons: list[Fault], loosely: bool = False) -> FaultCounts:
+    return total(counted_as(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.counts for each in reasons)
 
 
 def _is_gradual(leaf: Result) -> bool:

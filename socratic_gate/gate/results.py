@@ -107,6 +107,8 @@ class Finding(NamedTuple):
     each: str = ""
     # Why a waived finding does not block, or why a waiver no longer holds.
     excuse: str | None = None
+    # Whether its message says only that the rule could not be decided. Its first cause says why.
+    is_undecided: bool = False
 
     @property
     def is_advice(self) -> bool:
@@ -126,7 +128,7 @@ class Finding(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            **self._asdict(),
+            **{name: getattr(self, name) for name in self._fields if name != "is_undecided"},
             "causes": [cause.to_dict() for cause in self.causes],
             "fixes": [fix.to_dict() for fix in self.fixes],
             "fingerprint": self.fingerprint,

@@ -385,7 +385,9 @@ class Expression(ExpressionText):
     def _need_subject(self, node: ast.expr, name: str, kind: str) -> None:
         if kind and not self.context.has_subject(kind):
             hint = f"add `each: {kind}`{' or a document type' if kind == 'file' else ''} to the rule"
-            raise self.mistake(node, f"{name} cannot be used in a rule for each {self.context.each}", hint)
+            problem = self.mistake(node, f"{name} cannot be used in a rule for each {self.context.each}", hint)
+            problem.needs_file = kind == "file"
+            raise problem
 
 
 def list_problem(source: Binding) -> tuple[str, str] | None:

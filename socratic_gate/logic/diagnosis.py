@@ -19,18 +19,18 @@ def diagnose(root: Result, wanted: bool = True) -> list[UnmetLeaf]:
     found = []
     waiting = [UnmetLeaf(root, wanted, ())]
     while waiting:
-        blame = waiting.pop()
-        result = blame.leaf
-        if result.sure is blame.wanted:
+        unmet_leaf = waiting.pop()
+        result = unmet_leaf.leaf
+        if result.sure is unmet_leaf.wanted:
             continue
-        demands = [] if result.is_leaf else _demands(result, blame.wanted)
+        demands = [] if result.is_leaf else _demands(result, unmet_leaf.wanted)
         unmet = [(child, want) for child, want in demands if child.sure is not want]
         if unmet:
-            above = (*blame.above, result)
+            above = (*unmet_leaf.above, result)
             waiting.extend(UnmetLeaf(child, want, above) for child, want in reversed(unmet))
         else:
             # An operator is itself the cause when no child is, as with a jury that lacks its quorum.
-            found.append(blame)
+            found.append(unmet_leaf)
     return found
 
 

@@ -7,11 +7,11 @@ from typing import ClassVar, Literal
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.git.history import is_glob
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.faults import Fault
 from socratic_gate.language.terms import Term
 from socratic_gate.language.trees import Loop, unknown_result
 from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
@@ -25,26 +25,6 @@ SUBJECTS = ("commit", "branch", "file", "push", "tool")
 # Text, and the expressions to fill in between.
 Template = Sequence[str | Term]
 EditKind = Literal["set", "replace", "prepend", "append"]
-
-
-class Fault(Struct):
-    headline: str
-    cause: str
-    fix: str
-    # The values at fault, without line numbers, so that they compare across versions.
-    evidence: dict[str, object]
-    place: Excerpt | None = None
-    # The words beside the underline.
-    mark: str = ""
-    # What this reports, in the terms of `Unknown.about`.
-    covers: tuple[str, ...] = ()
-    # A field and a value for it that would mend the fault.
-    setting: tuple[str, object] | None = None
-    other_values: tuple[object, ...] = ()
-    # What tells it from other faults, where that is not its evidence.
-    identity: object = None
-    # How many faults it counts as, so that it can be mended in part.
-    times: int = 1
 
 
 class Check(Condition):

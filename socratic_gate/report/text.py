@@ -61,7 +61,7 @@ def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
         return [[title[0], (f": {location(finding)}: {finding.excuse}", "")]]
     if word in ("note", "deferred"):
         why = f". {finding.why}" if finding.why else ""
-        said = finding.causes[0].text if finding.message.startswith("cannot tell") else finding.message
+        said = finding.causes[0].text if finding.is_undecided else finding.message
         return [[title[0], (f": {location(finding)}: {said}", ""), (why, "dim")]]
     causes = finding.causes[:_SHOWN_CAUSES]
     places = list(dict.fromkeys(cause.place for cause in causes if cause.place and cause.place.source is not None))

@@ -74,7 +74,7 @@ def test_the_smallest_comes_first_and_none_escapes_through_when(repo):
 
 def test_every_action_passes_its_rule(repo, monkeypatch):
     # Random rules contradict one another, so together they would leave no action to try.
-    monkeypatch.setattr("socratic_gate.gate.findings.fixes._breaks_another", lambda *given: False)
+    monkeypatch.setattr("socratic_gate.gate.findings.fixes._field_rules_met", lambda *given: [])
     rng = random.Random(1)
     leaves = [
         *(f'doc.status {sign} "{value}"' for sign in ("==", "!=") for value in FIELDS["status"]["one_of"]),

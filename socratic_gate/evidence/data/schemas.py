@@ -61,7 +61,7 @@ def _checker(schema: object, files: Snapshot) -> Checker:
         content = content_of(Document(files.objects, None, path, entry))
         return _ordinary(content.only_document("keep one schema in a file"))
 
-    path = "the rule"
+    path, is_inline = "the rule", not isinstance(schema, str)
     try:
         if isinstance(schema, str):
             if "://" in schema:
@@ -69,7 +69,7 @@ def _checker(schema: object, files: Snapshot) -> Checker:
             path = posixpath.normpath(schema.lstrip("/"))
             if (schema := read(path)) is None:
                 raise TextError(f"there is no schema {path}", hint=f"add {path}")
-        bundled = schema.get(BUNDLED) if isinstance(schema, dict) and path == "the rule" else None
+        bundled = schema.get(BUNDLED) if isinstance(schema, dict) and is_inline else None
         checker = Checker(bundled or bundle(schema, path, read))
     except TextError as problem:
         raise Unknown("invalid", problem.message, None, problem.hint) from None

@@ -1,13 +1,16 @@
-"""Splices that set, extend or rename a field of a document, in whichever format it has."""
+"""Splices that set, extend, rename or reorder the fields of a document, in whichever format it has."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.items import Items
+from socratic_gate.evidence.git.objects import Entry, Objects
+from socratic_gate.evidence.git.worktree import blob_of
+from socratic_gate.evidence.plain import to_json
 from socratic_gate.syntax.data.writers import is_plain_yaml
 from socratic_gate.syntax.editing.containers import adding_item, adding_key, end_of_entry, is_aliased
 from socratic_gate.syntax.editing.scalars import (
@@ -22,10 +25,16 @@ from socratic_gate.syntax.editing.scalars import (
     written,
     written_key,
 )
-from socratic_gate.syntax.editing.splices import Splice, in_order, line_start, spliced
+from socratic_gate.syntax.editing.splices import EditedText, Splice, in_order, line_start, spliced
 from socratic_gate.syntax.formats import field_key, read_header
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.nodes import Node
+
+_Offsets = tuple[int, int]
+
+_COMMENTS = {"yaml": "#", "toml": "#", "vsm": "//"}
+# Markdown's ways to end a line, which the last line of a header goes without.
+_LINE_BREAK = re.compile(r"(?: +|\\| *<br ?/?>)\Z").search
 
 
 def syntax_at(doc: Document, node: Node) -> str:
@@ -79,6 +88,21 @@ def setting(doc: Document, name: str, text: str) -> Splice | None:
     return replacing(node, _value_for(doc, key, text), syntax_at(doc, node))
 
 
+def setting_all(doc: Document, values: Mapping[str, object]) -> list[Splice] | None:
+    """None unless every one of the fields can be set."""
+    splices = [setting(doc, name, field_text(value)) for name, value in values.items()]
+    return list(filter(None, splices)) if all(splices) else None
+
+
+def field_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(to_json(value, whole=True))
+
+
+def entry_of(objects: Objects, before: Entry, edited: EditedText) -> Entry:
+    """What a snapshot would hold for the edited file. The content stays in memory."""
+    return before[0], blob_of(objects, edited.data)
+
+
 def extending(doc: Document, name: str, text: str) -> Splice | None:
     """Adds an item to a field that is a list."""
     key = field_key(name)
@@ -126,14 +150,8 @@ def renaming(key: Node, name: str, syntax: str) -> Splice | None:
     return Splice(key.start, key.end, text) if text else respelling(key, name)
 
 
-_Offsets = tuple[int, int]
-
-_COMMENTS = {"yaml": "#", "toml": "#", "vsm": "//"}
-# Markdown's ways to end a line, which the last line of a header goes without.
-_LINE_BREAK = re.compile(r"(?: +|\\| *<br ?/?>)\Z").search
-
-
 def reordering(doc: Document, order: Sequence[str]) -> list[Splice]:
+    """Each field takes its comments along, and all else stays where it is."""
     header, root = doc.header, doc.root
     assert isinstance(root.value, dict)
     rank = {field_key(name): index for index, name in enumerate(order)}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import sleep, time
 
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.evidence.web import Reply, fetch, without
 
 _ATTEMPTS = 3
@@ -18,10 +18,6 @@ _BOUNDS = ("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength
 # What some models refuse, and the words by which a refusal names it. The answer is checked without their help.
 _OPTIONAL = {"temperature": "temperature", "bounds": "|".join((*_BOUNDS, "schema"))}
 _REMEDIES = {401: "check its key", 403: "check its key", 404: "check its url and model", 429: "try again later"}
-
-
-class Outage(Unknown):
-    """The next question would only wait as long, and fail in the same way."""
 
 
 class Endpoint:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from socratic_gate.evidence.canon.stores import refuse_constant
-from socratic_gate.evidence.programs.endpoint import Endpoint, Outage
+from socratic_gate.evidence.programs.endpoint import Endpoint
 from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.evidence.web import without
 
 MIN_CONFIDENCE = 0.75
@@ -82,9 +82,8 @@ class Model:
             raise self._outage
         try:
             return self._run(json.dumps(request).encode()) if "run" in self.spec else self._post(request)
-        except Unknown as problem:
-            if isinstance(problem, Outage) or problem.reason.startswith("the judge timed out"):
-                self._outage = problem
+        except Outage as problem:
+            self._outage = problem
             raise
 
     def _run(self, body: bytes) -> str:

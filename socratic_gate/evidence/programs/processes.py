@@ -16,7 +16,7 @@ from time import monotonic
 from typing import IO, Any, NamedTuple
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Outage, Unknown
 
 
 class Workplace(NamedTuple):
@@ -138,7 +138,7 @@ class ChildProcess:
     def _too_slow(self) -> Unknown:
         self._kill()
         reason = f"{self.what} timed out: no answer within {self.timeout:g} seconds"
-        return Unknown("unreadable", reason, None, "try again, or raise its `timeout` in the policy")
+        return Outage("unreadable", reason, None, "try again, or raise its `timeout` in the policy")
 
     def _kill(self) -> None:
         # Only once: the number of a group that has ended may be given to another.

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.gate.findings.causes import Reason, redacted, to_causes
+from socratic_gate.gate.findings.causes import redacted, to_causes
 from socratic_gate.gate.findings.fixes import filled, fixes_for
-from socratic_gate.gate.findings.headlines import headline, worth_telling
+from socratic_gate.gate.findings.headlines import adds_to_message, headline
 from socratic_gate.gate.findings.places import item_place, item_spot
 from socratic_gate.gate.results import Finding, Fix
+from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
@@ -22,7 +23,7 @@ def finding_for(
     rule: Rule,
     result: Result,
     outcome: str,
-    reasons: list[Reason],
+    faults: list[Fault],
     is_unknown: bool,
     broken_by: Sequence[Delta],
     rules: Sequence[Rule],
@@ -30,22 +31,22 @@ def finding_for(
     """`broken_by` is what broke a file that the change does not touch."""
     scope: Scope = result.scope
     is_secret = rule.redacts
-    causes = to_causes(scope, reasons[:_MAX_CAUSES], item_spot(rule, scope))
+    causes = to_causes(scope, faults[:_MAX_CAUSES], item_spot(rule, scope))
     causes = tuple(map(redacted, causes)) if is_secret else causes
     is_authors = bool(rule.demand.value.message) and not is_unknown
-    at_fault = _with_items_at_fault(scope, reasons)
+    at_fault = _with_items_at_fault(scope, faults)
     if is_authors:
         message = filled(rule.demand.value.message, at_fault)
     else:
-        message = "it found something that it does not quote" if is_secret else headline(reasons, is_unknown)
+        message = "it found something that it does not quote" if is_secret else headline(faults, is_unknown)
     if not is_secret:
-        worth = worth_telling(reasons, message, is_authors, bool(rule.demand.value.fix), is_unknown)
+        worth = adds_to_message(faults, message, is_authors, bool(rule.demand.value.fix), is_unknown)
         causes = tuple(cause if adds else cause._replace(told="") for cause, adds in zip(causes, worth, strict=False))
-    if broken_by and causes and "this change" not in causes[0].text:
-        doings = f"this change {_doings(broken_by)}"
-        first = causes[0]._replace(text=f"{causes[0].text}; {doings}", told=doings if causes[0].told == "" else None)
+    if broken_by and causes and (is_secret or not faults[0].names_the_change):
+        does = f"this change {_what_it_does(broken_by)}"
+        first = causes[0]._replace(text=f"{causes[0].text}; {does}", told=does if causes[0].told == "" else None)
         causes = (first, *causes[1:])
-    file = (reasons[0].reported_in if len(reasons) == 1 else None) or scope.own_file
+    file = (faults[0].reported_in if len(faults) == 1 else None) or scope.own_file
     path = (file.path or None) if file else None
     spots = [item_place(rule, scope), *(cause.place for cause in causes)]
     places = [place for place in spots if place and path in (None, place.path)]
@@ -59,6 +60,7 @@ def finding_for(
         fixes = tuple(fix._replace(label=f"in the pull request's title, {fix.label}") for fix in fixes)
     if blocking and rule.severity == "confirm":
         fixes = (*fixes[:2], Fix(len(fixes[:2]) + 1, _acknowledgement(rule, scope.shared.gate)))
+    doubts = [each.leaf.truth for each in faults if each.leaf.sure is None]
     return Finding(
         rule=rule.id,
         outcome=outcome,
@@ -75,18 +77,19 @@ def finding_for(
         at=rule.at,
         subject=None if is_secret else _subject(rule, scope),
         each=rule.each,
+        is_undecided=is_unknown and not is_secret and (not doubts or doubts[0] is None),
     )
 
 
-def _with_items_at_fault(scope: Scope, reasons: list[Reason]) -> Scope:
+def _with_items_at_fault(scope: Scope, faults: list[Fault]) -> Scope:
     """For a message, the variable of a loop is the first item at fault."""
-    for reason in reasons[:_MAX_CAUSES]:
-        for name, item in reason.leaf.scope.variables.items():
+    for fault in faults[:_MAX_CAUSES]:
+        for name, item in fault.leaf.scope.variables.items():
             scope = scope if name in scope.variables else scope.bind(name, item)
     return scope
 
 
-def _doings(deltas: Sequence[Delta]) -> str:
+def _what_it_does(deltas: Sequence[Delta]) -> str:
     def doing(delta: Delta) -> str:
         if delta.old is None or delta.new is None:
             return f"{'adds' if delta.new else 'deletes'} {delta.path}"

@@ -1,132 +1,96 @@
-"""The leaves that a diagnosis blames, with their evidence, their place and a sentence about each."""
+"""The faults that kept a rule from passing, and the causes that a finding shows for them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Excerpt
-from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import json_mapping, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.failures import FaultCounts, fault, faults_of, operands, said
-from socratic_gate.gate.findings.places import Spot, spot_of
+from socratic_gate.gate.failures import answer_of, counted_as, counts_of, operands
+from socratic_gate.gate.findings.places import spot_of
 from socratic_gate.gate.findings.reported import reported_by
 from socratic_gate.gate.results import Cause, Place
 from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.faults import Fault, FaultCounts, Spot
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import Call, Comparison, Term, field_named
 from socratic_gate.language.trees import WithTerm
-from socratic_gate.language.words.phrases import Clarity, quoted, where
-from socratic_gate.language.words.statements import account
+from socratic_gate.language.words.phrases import quoted, where
+from socratic_gate.language.words.statements import fault_of
 from socratic_gate.logic.diagnosis import UnmetLeaf, diagnose
 from socratic_gate.logic.tree import Result, truth_name
 from socratic_gate.policy.doctypes.checks import Parses
 from socratic_gate.policy.model import Check, Rule
+from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key
 
 
-class Reason(NamedTuple):
-    leaf: Result
-    headline: str
-    text: str
-    evidence: dict[str, object]
-    faults: FaultCounts
-    spot: Spot = None
-    mark: str = ""
-    covers: tuple[tuple[str, str], ...] = ()
-    # For a problem that a command reported: the file that it is in, which need not be the subject.
-    reported_in: File | None = None
-    clarity: Clarity = Clarity.PLAIN
-    # The outermost condition that any one of several leaves, this among them, could have met.
-    choice: Result | None = None
-
-    @property
-    def about(self) -> tuple[str, str] | None:
-        return self.leaf.evidence.about if isinstance(self.leaf.evidence, Unknown) else None
-
-
-def reasons_for(rule: Rule, result: Result) -> list[Reason]:
-    blames = diagnose(result)
+def faults_in(rule: Rule, result: Result) -> list[Fault]:
+    unmet = diagnose(result)
     if rule.when:
         # What was required matters more to the reader than a doubt over whether it applies.
-        blames.sort(key=lambda blame: result.children[0] in (*blame.above[1:2], blame.leaf))
+        unmet.sort(key=lambda each: result.children[0] in (*each.above[1:2], each.leaf))
     return [
-        _with_conflict(blame, reason)._replace(choice=_choice(blame)) for blame in blames for reason in _reasons(blame)
+        _with_conflict(replace(fault, trail=(*each.above, each.leaf), counts=counts))
+        for each in unmet
+        for fault, counts in _of_leaf(each)
     ]
 
 
-def _choice(blame: UnmetLeaf) -> Result | None:
-    choices = (each for each in blame.above if (each.node.op, each.truth) in (("or", False), ("and", True)))
-    return next((each for each in choices if len(each.children) > 1), None)
-
-
-def _with_conflict(blame: UnmetLeaf, reason: Reason) -> Reason:
-    conflict = next((each.evidence for each in blame.above if each.node.op == "agree" and each.evidence), None)
+def _with_conflict(fault: Fault) -> Fault:
+    conflict = next((each.evidence for each in fault.trail[:-1] if each.node.op == "agree" and each.evidence), None)
     if not isinstance(conflict, dict):
-        return reason
-    other_side = conflict["antithesis" if blame.leaf.truth else "thesis"]
-    text = f"{reason.text}, which conflicts with {' and '.join(other_side)}"
-    faults = fault(blame.leaf, [reason.faults, conflict])
-    return reason._replace(text=text, evidence={**reason.evidence, **conflict}, faults=faults)
+        return fault
+    other_side = conflict["antithesis" if fault.leaf.truth else "thesis"]
+    text = f"{fault.text}, which conflicts with {' and '.join(other_side)}"
+    counts = counted_as(fault.leaf, [fault.counts, conflict])
+    return replace(fault, text=text, only_value="", evidence={**fault.evidence, **conflict}, counts=counts)
 
 
-def _reasons(blame: UnmetLeaf) -> Iterator[Reason]:
-    leaf, node = blame.leaf, blame.leaf.node
+def _of_leaf(unmet: UnmetLeaf) -> Iterator[tuple[Fault, FaultCounts]]:
+    leaf, node = unmet.leaf, unmet.leaf.node
     if isinstance(node, Check):
         yield from _of_check(leaf, node)
-        return
-    title, text, clarity = account(leaf)
-    if not isinstance(node, WithTerm):
-        yield Reason(leaf, title, text, facts_of(leaf), faults_of(leaf))
-        return
-    if reported := list(_of_command(leaf)):
+    elif not isinstance(node, WithTerm):
+        yield fault_of(leaf, facts_of(leaf)), counts_of(leaf)
+    elif reported := list(_of_command(leaf)):
         yield from reported
-        return
-    hits = _hits(leaf, node.term)
-    for hit in hits:
-        found = f"{where(hit)} holds {quoted(hit)}"
-        yield Reason(leaf, found, found, {"found": to_json(hit)}, fault(leaf, hit), hit)
-    if not hits:
+    elif hits := _hits(leaf, node.term):
+        for hit in hits:
+            found = f"{where(hit)} holds {quoted(hit)}"
+            yield Fault(found, found, "", {"found": to_json(hit)}, hit), counted_as(leaf, hit)
+    else:
         asked = presence_asked(node.term) if leaf.truth is False else None
         missing = field_named(asked) if asked else None
-        covers = () if missing is None else ((leaf.scope.file.path, field_key(missing)),)
-        yield Reason(
-            leaf, title, text, facts_of(leaf), faults_of(leaf), spot_of(blame, node.term), "", covers, clarity=clarity
-        )
+        covers = () if missing is None else (field_key(missing),)
+        yield replace(fault_of(leaf, facts_of(leaf)), place=spot_of(unmet, node.term), covers=covers), counts_of(leaf)
 
 
-def _of_command(leaf: Result) -> Iterator[Reason]:
+def _of_command(leaf: Result) -> Iterator[tuple[Fault, FaultCounts]]:
     for message, file, place in reported_by(leaf):
         spot = file if place is None and file.path else place
         evidence: dict[str, object] = {"problem": message, **({"found": to_json(place)} if place else {})}
-        title, faults = message.partition("\n")[0][:200], fault(leaf, [file.path, message])
-        yield Reason(leaf, title, message, evidence, faults, spot, reported_in=file)
+        fault = Fault(message.partition("\n")[0][:200], message, "", evidence, spot, reported_in=file)
+        yield fault, counted_as(leaf, [file.path, message])
 
 
-def _of_check(leaf: Result, check: Check) -> Iterator[Reason]:
-    scope: Scope = leaf.scope
-    path = scope.file.path
+def _of_check(leaf: Result, check: Check) -> Iterator[tuple[Fault, FaultCounts]]:
     if isinstance(leaf.evidence, Unknown):
-        covers = ((path, ""),) if isinstance(check, Parses) else ()
-        title = f"cannot tell whether {check.text}"
-        yield Reason(leaf, title, leaf.evidence.reason, said(leaf), faults_of(leaf), covers=covers)
+        headline, covers = f"cannot tell whether {check.text}", ("",) if isinstance(check, Parses) else ()
+        yield Fault(headline, leaf.evidence.reason, "", answer_of(leaf), covers=covers), counts_of(leaf)
         return
-    for each in check.faults(scope, scope.file.doc):
-        faults, covered = (
-            fault(leaf, each.identity or each.evidence, each.times),
-            tuple((path, key) for key in each.covers),
-        )
-        yield Reason(leaf, each.headline, each.cause, each.evidence, faults, each.place, each.mark, covered)
+    for fault in check.faults(leaf.scope, leaf.scope.file.doc):
+        yield fault, counted_as(leaf, fault.identity or fault.evidence, fault.times)
 
 
 def facts_of(leaf: Result) -> dict[str, object]:
     """A leaf's evidence as it is shown: long values are cut short."""
-    shown = said(leaf) if isinstance(leaf.evidence, Unknown) else json_mapping(said(leaf), whole=False)
+    shown = answer_of(leaf) if isinstance(leaf.evidence, Unknown) else json_mapping(answer_of(leaf), whole=False)
     return json_mapping(operands(leaf), whole=False) | shown
 
 
@@ -149,7 +113,7 @@ def _occurrences(text: Excerpt, sought: str) -> list[Excerpt]:
     return text.parts((*hit.span(), sought) for hit in re.finditer(re.escape(sought), text)) if sought else []
 
 
-def to_causes(scope: Scope, reasons: list[Reason], item: object = None) -> tuple[Cause, ...]:
+def to_causes(scope: Scope, faults: list[Fault], item: object = None) -> tuple[Cause, ...]:
     """`item` is where the subject of a `for` stands."""
     texts: dict[tuple[str | None, bool, str | None], list[str]] = {}
 
@@ -166,18 +130,13 @@ def to_causes(scope: Scope, reasons: list[Reason], item: object = None) -> tuple
         mark = mark or ("removed" if spot.is_old else "")
         return Place(spot.path, spot.line, spot.column, source, spot.width, mark)
 
-    return tuple(
-        Cause(
-            leaf.node.text,
-            truth_name(leaf.truth),
-            leaf.certified,
-            evidence,
-            leaf.node.at,
-            text,
-            place(spot, mark),
+    def cause(fault: Fault) -> Cause:
+        leaf, at = fault.leaf, place(fault.place, fault.mark)
+        return Cause(
+            leaf.node.text, truth_name(leaf.truth), leaf.certified, fault.evidence, leaf.node.at, fault.text, at
         )
-        for leaf, _, text, evidence, _, spot, mark, *_ in reasons
-    )
+
+    return tuple(map(cause, faults))
 
 
 def redacted(cause: Cause) -> Cause:

@@ -1,4 +1,4 @@
-"""Repairs, in the user's terms."""
+"""The fixes of a finding: the changes that would pass its rule, in the user's terms."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _SHOWN_STEPS = 4
 # Each bound and each value costs an evaluation.
 _MOST_BOUNDS = 32
 _MOST_VALUES = 64
-_BEYOND_REACH = Reads(old_fields=True, old_version=True, gate=True, merge_method=True)
+_UNCHANGEABLE = Reads(old_fields=True, old_version=True, gate=True, merge_method=True)
 
 
 class _Step(NamedTuple):
@@ -56,10 +56,10 @@ def fixes_for(rule: Rule, result: Result, at_fault: Scope, rules: Sequence[Rule]
         return (Fix(1, next(iter(found), "remove the value, and treat it as exposed")),)
     when = result.children[0] if rule.when else None
     trusting = not rule.blocks
-    exits = _exits(result) if when else set()
+    only_in_when = _only_in_when(result) if when else set()
 
     def can_change(leaf: Result) -> bool:
-        return _can_change(rule, leaf) and (leaf.key not in exits or _can_be_undone(leaf))
+        return _can_change(rule, leaf) and (leaf.key not in only_in_when or _can_be_undone(leaf))
 
     sought = repairs(result, limit=_SOUGHT, can_change=can_change, last=when, trusting=trusting)
     is_possible = False
@@ -71,10 +71,10 @@ def fixes_for(rule: Rule, result: Result, at_fault: Scope, rules: Sequence[Rule]
             more = [f"mend {len(labels) - _SHOWN_STEPS:,} more like these"] if len(labels) > _SHOWN_STEPS else []
             sub = "; ".join(dict.fromkeys(_outcome(leaf, value) for leaf, value in repair))
             action = _action(rule, result, steps, rules)
-            # The author knows the way better than the logic does, so their advice stands alone but for an edit.
+            # The author's advice replaces the fixes that are worked out, except those that a program can make.
             if action or not advice:
                 found.setdefault(", and ".join(labels[:_SHOWN_STEPS] + more), (sub, action))
-    # If there is a way that cannot be put into words, it is better to say nothing than to say there is none.
+    # A fix may exist that cannot be put into words. Then none is given, but the finding must not deny it.
     if not found and not is_possible:
         reason = "no other edit was found that meets the whole rule" if sought else "no other edit can meet this rule"
         if rule.blocks and rule.reads.opinion and not sought:
@@ -89,7 +89,7 @@ def _outcome(leaf: Result, value: bool) -> str:
     return leaf.node.text if is_sentence else f"{leaf.node.text} becomes {truth_name(value)}"
 
 
-def _exits(root: Result) -> set[Hashable]:
+def _only_in_when(root: Result) -> set[Hashable]:
     """The settled leaves of `when`. To change one mends nothing: it only stops the rule from applying."""
     when, requirement = root.children
     return {leaf.key for leaf in when.leaves() if leaf.sure is not None} - {leaf.key for leaf in requirement.leaves()}
@@ -110,45 +110,53 @@ def _value_before(scope: Scope, operand: Member) -> object:
 
 
 def _action(rule: Rule, root: Result, steps: list[_Step], rules: Sequence[Rule]) -> dict[str, object] | None:
-    """A program applies an action unread, so the document's rules are evaluated on the edited document first."""
+    """The first values with which the document meets this rule, and still meets the others about its fields."""
     if not all(step.setting for step in steps):
         return None
     # A document check names its own value, and asking the outside again could run a program.
     is_check = any(isinstance(node, Check) for node in root.node.walk())
     if rule.reads.outside and not is_check:
         return None
+    others = _field_rules_met(rules, root.scope)
     choices = {step.setting[0]: [step.setting[1], *step.other_values] for step in steps if step.setting}
-    for values in islice(product(*choices.values()), _MOST_VALUES):
-        settings = dict(zip(choices, values, strict=True))
-        edited = _edited(root.scope, settings)
-        is_met = is_check or rule.is_met_by(root.node.evaluate(edited))
-        if is_met and not _breaks_another(rules, root.scope, edited):
-            return {"path": root.scope.file.path, "set": settings}
-    return None
+
+    def passes(settings: dict[str, object]) -> bool:
+        if is_check and not others:
+            return True
+        edited = _with_fields(root.scope, settings)
+        if edited is None or not (is_check or rule.is_met_by(root.node.evaluate(edited))):
+            return False
+        return all(other.tree.sure(edited) is True for other in others)
+
+    tried = (dict(zip(choices, values, strict=True)) for values in islice(product(*choices.values()), _MOST_VALUES))
+    settings = next(filter(passes, tried), None)
+    return {"path": root.scope.file.path, "set": settings} if settings else None
 
 
-def _breaks_another(rules: Sequence[Rule], scope: Scope, edited: Scope) -> bool:
-    """Whether a blocking rule that the document meets as it is would stop the edited one."""
+def _field_rules_met(rules: Sequence[Rule], scope: Scope) -> list[Rule]:
+    """The blocking rules about the document's fields that it meets as it is."""
     kinds = ("file", scope.file.doc.type.name) if scope.file.doc.type else ("file",)
-    return any(
-        rule.tree.sure(edited) is not True and rule.tree.sure(scope) is True
-        for rule in rules
-        if rule.each in kinds and rule.blocks and rule.reads.fields and not (rule.is_declared or rule.reads.outside)
-    )
+    blocking = (rule for rule in rules if rule.each in kinds and rule.blocks and rule.reads.fields)
+    return [rule for rule in blocking if not (rule.is_declared or rule.reads.outside) and rule.tree.sure(scope) is True]
 
 
-def _edited(scope: Scope, settings: dict[str, object]) -> Scope:
-    """The same scope, as if the document's fields had been written so."""
-    edited, file, doc = copy(scope), copy(scope.file), copy(scope.file.doc)
-    fields: dict[str, object] = dict(doc.fields)
-    names = dict(doc.names)
-    for name, value in settings.items():
-        is_text = doc.type is not None and field_key(name) in doc.type.fields and isinstance(value, int | float)
-        fields[field_key(name)] = quote(value) if is_text else to_json(value, whole=True)
-        names[field_key(name)] = name
-    vars(doc).update(fields=fields, names=names, _values={})
-    vars(file).update(doc=doc)
-    edited.own_file, edited.known = file, {}
+def _with_fields(scope: Scope, settings: dict[str, object]) -> Scope | None:
+    """The same scope, with these values written into the document. None if they cannot be."""
+    # Most findings set no field, and do without the code that edits.
+    from socratic_gate.evidence.documents.editing import entry_of, setting_all
+    from socratic_gate.syntax.editing.splices import EditedText, StoredText
+
+    doc = scope.file.doc
+    try:
+        if doc.entry is None or not (splices := setting_all(doc, settings)):
+            return None
+        text = EditedText(StoredText(doc.objects.content(doc.path, doc.entry))).then(splices)
+    except Unknown:
+        return None
+    if not all(text.stored.can_hold(splice.text) for splice in splices):
+        return None
+    edited = copy(scope)
+    edited.own_file, edited.known = scope.file.with_entry(entry_of(doc.objects, doc.entry, text)), {}
     return edited
 
 
@@ -169,14 +177,14 @@ def _filled(part: str | Term, scope: Scope) -> str:
 
 
 def _can_change(rule: Rule, leaf: Result) -> bool:
-    """Constants, the gate and what is already on the target are beyond reach, and no opinion opens a gate."""
+    """No edit alters a constant, the gate or what is on the target, and no opinion passes a blocking rule."""
     if rule.blocks and leaf.node.reads.opinion:
         return False
     if isinstance(leaf.node, Leaf) and (flag := flag_of(leaf.node.term)) and flag.exempts and leaf.truth is False:
         return False
     if not isinstance(leaf.node, Leaf) or leaf.node.variables:
         return leaf.node.op != "claim"
-    return not replace(leaf.node.reads, target_files=frozenset()).within(_BEYOND_REACH)
+    return not replace(leaf.node.reads, target_files=frozenset()).within(_UNCHANGEABLE)
 
 
 def _steps(root: Result, repair: LeafChanges, trusting: bool, has_when: bool) -> list[_Step]:
@@ -283,7 +291,8 @@ def _assign(
                 for key, test in tests.items()
             }
             for each in readers if value is not None else ():
-                new_truths[each.key] = each.node.evaluate(_edited(each.scope, {operand.name: value})).sure
+                if edited := _with_fields(each.scope, {operand.name: value}):
+                    new_truths[each.key] = each.node.evaluate(edited).sure
         except Unknown:
             return None
         # Only the value that the change replaced may pass by stopping the rule from applying.

@@ -12,6 +12,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Place
 from socratic_gate.language.evaluation import compiled, value_of
+from socratic_gate.language.faults import Spot
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
 from socratic_gate.language.trees import Loop
@@ -19,19 +20,16 @@ from socratic_gate.logic.diagnosis import UnmetLeaf
 from socratic_gate.policy.model import Rule
 from socratic_gate.syntax.formats import field_key
 
-# A place in some text, or a whole file by its path.
-Spot = Excerpt | File | None
 
-
-def spot_of(blame: UnmetLeaf, whole: Term) -> Spot:
+def spot_of(unmet: UnmetLeaf, whole: Term) -> Spot:
     """The place of the first part of the expression that has one."""
-    scope: Scope = blame.leaf.scope
+    scope: Scope = unmet.leaf.scope
     fallback: Spot = None
-    evidence = blame.leaf.evidence
+    evidence = unmet.leaf.evidence
     if isinstance(evidence, dict) and isinstance(at := evidence.get("at"), Excerpt) and at.path != "":
         return at.settled()
     for term in walk(whole):
-        value, in_data = (None, None) if isinstance(term, Constant) else _reached(blame, term)
+        value, in_data = (None, None) if isinstance(term, Constant) else _reached(unmet, term)
         if in_data is not None and in_data.path != "":
             # The old version, or another file, is only what the value is held against.
             if not in_data.is_old and (scope.own_file is None or in_data.path in (None, scope.own_file.path)):
@@ -40,7 +38,7 @@ def spot_of(blame: UnmetLeaf, whole: Term) -> Spot:
             continue
         if isinstance(value, Excerpt) and not value.is_whole and value.path != "":
             return value.settled()
-        source, index = _list_behind(blame, term) if isinstance(term, Variable) else (term, None)
+        source, index = _list_behind(unmet, term) if isinstance(term, Variable) else (term, None)
         if (field := field_named(source)) is not None:
             with suppress(Unknown):
                 place = scope.file.doc.place(field_key(field), index)
@@ -53,9 +51,9 @@ def spot_of(blame: UnmetLeaf, whole: Term) -> Spot:
     return fallback
 
 
-def _reached(blame: UnmetLeaf, term: Term) -> tuple[object, Excerpt | None]:
+def _reached(unmet: UnmetLeaf, term: Term) -> tuple[object, Excerpt | None]:
     """A term's value (of a list, the first item), and the place in some data at which the term ended."""
-    scope: Scope = blame.leaf.scope
+    scope: Scope = unmet.leaf.scope
     try:
         value = compiled(term)(scope)
     except Unknown as unknown:
@@ -74,16 +72,16 @@ def _reached(blame: UnmetLeaf, term: Term) -> tuple[object, Excerpt | None]:
         case Index(holder, index):
             key = value_of(index, scope)
         case Variable():
-            holder, key = _list_behind(blame, term)
+            holder, key = _list_behind(unmet, term)
     held_in = value_of(holder, scope) if holder and isinstance(value, bool | None) else None
     return value, held_in.place(key) if isinstance(held_in, Datum) and isinstance(key, str | int) else None
 
 
-def _list_behind(blame: UnmetLeaf, variable: Variable) -> tuple[Term, int | None]:
+def _list_behind(unmet: UnmetLeaf, variable: Variable) -> tuple[Term, int | None]:
     """The list that a loop's variable comes from, and the index of the item that it holds."""
     source: Term = variable
     index = None
-    for outer, inner in pairwise((*blame.above, blame.leaf)):
+    for outer, inner in pairwise((*unmet.above, unmet.leaf)):
         if isinstance(outer.node, Loop) and outer.node.variable == variable.name:
             source, index = outer.node.term, inner.scope.index
     return _passed_on(source), index

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from enum import IntEnum
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
@@ -12,6 +11,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.evaluation import NAMES, value_of
+from socratic_gate.language.faults import Clarity
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files
 from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
@@ -37,16 +37,6 @@ _DATE_BOUNDS: dict[Sign, str] = {"<": "earlier than", "<=": "no later than", ">"
 _VERBS: dict[Sign, str] = {"==": "is", "!=": "is not", "in": "is in", "not in": "is not in"}
 _FACT_NOUNS = {"dir": "folder", "argv": "words", "size": "size in bytes"}
 _MOST_GLOBS = 3
-
-
-class Clarity(IntEnum):
-    """How much a sentence means to someone who has not read the rule. Less is better."""
-
-    PLAIN = 0
-    # It quotes a regular expression, or a glob that takes some reading.
-    PATTERN = 1
-    # It speaks of something that has no name outside the rule.
-    OBSCURE = 2
 
 
 def quoted(value: object) -> str:
@@ -78,6 +68,21 @@ class Words:
         self.scope = scope
         self.mark = mark
         self._unclear: dict[str, Clarity] = {}
+        # The sentences so far that only give some text as a value, each with that text.
+        self.only_values: dict[str, str] = {}
+        self.repeats_the_test = False
+
+    def giving(self, opening: str, value: object) -> str:
+        """A sentence that ends in a value, and says nothing more."""
+        sentence = f"{opening} {quote(value)}"
+        if isinstance(value, str) and '"' not in opening + value:
+            self.only_values[sentence] = quote(value)[1:-1]
+        return sentence
+
+    def with_tested(self, test: str, value: object, said: str) -> str:
+        """The rule's own test, followed by what is `said` of the value that was tested."""
+        self.repeats_the_test = isinstance(value, str) or (isinstance(value, list) and bool(value))
+        return f"{test}: {said}"
 
     def unclear(self, words: str, clarity: Clarity = Clarity.OBSCURE) -> str:
         """The same words. A sentence that goes on to use them is no clearer than this."""
@@ -120,7 +125,7 @@ class Words:
         hits = find(text, str(pattern)) if find and isinstance(text, Excerpt) and text.path != "" else []
         return next((hit for hit in hits if hit.strip()), None)
 
-    def is_the_very_text(self, call: Call) -> bool:
+    def looks_for_itself(self, call: Call) -> bool:
         """Whether a test of some text was given that same text to look for, so that its own sentence says nothing."""
         if FUNCTIONS[call.name].returns != "boolean" or len(call.arguments) < 2:
             return False
@@ -198,6 +203,20 @@ class Words:
             case Call(called, [first, *_]) if FUNCTIONS[called].passes_on:
                 return self._route(first)
         return None
+
+    def name_before(self, term: Term) -> str | None:
+        """For a field or some data of the old version: its name, without saying that it is old."""
+        match term:
+            case Alias(_, value):
+                return self.name_before(value)
+            case Call(called, [first, *_]) if FUNCTIONS[called].passes_on:
+                return self.name_before(first)
+            case Member(Name("old"), name) | Index(Name("old"), Constant(str(name))):
+                return name
+        source, steps = self._route(term) or (None, ())
+        if source is None or not source.is_old or not steps:
+            return None
+        return self._at_route(excerpt("", source.path), steps)
 
     def _in_data(self, term: Term) -> str | None:
         route = self._route(term) if self.scope else None

@@ -6,6 +6,7 @@ from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.faults import Clarity
 from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
 from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
@@ -23,7 +24,7 @@ from socratic_gate.language.terms import (
 )
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
 from socratic_gate.language.values import either
-from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, sentence_for, where
+from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sentence_for, where
 from socratic_gate.language.words.statements import plain_predicate, statement
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, truth_name
 from socratic_gate.reads import Reads
@@ -134,7 +135,7 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
             return f"move {name} to a path matching {globs}" if wanted else f"leave {name} out of this change"
         case Call() if (asked := presence_asked(term)) and _is_the_old_version(asked):
             return None
-        case Call(_, [first, *_]) if not wanted and words.is_the_very_text(term):
+        case Call(_, [first, *_]) if not wanted and words.looks_for_itself(term):
             return f"remove {words.noun(first)}"
         case Call(called, [Member() as first, *_]) if FUNCTIONS[called].passes_on and words.value(first) is (
             not wanted

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.faults import Clarity, Fault
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import (
     Alias,
@@ -21,7 +20,7 @@ from socratic_gate.language.terms import (
 )
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
-from socratic_gate.language.words.phrases import BOUNDS, Clarity, Words, bound, quoted, where
+from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, where
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
 from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
@@ -30,19 +29,18 @@ _LONGEST_HEADLINE = 160
 _MOST_OPTIONS = 6
 
 
-class Account(NamedTuple):
-    """What a finding can say of one leaf."""
-
-    # What is wrong, for a rule that has no message of its own.
-    headline: str
-    statement: str
-    clarity: Clarity
-
-
-def account(leaf: Result) -> Account:
+def fault_of(leaf: Result, evidence: dict[str, object]) -> Fault:
     words = Words(leaf.scope)
     said = _statement(words, leaf)
-    return Account(_headline(words, leaf, said), said, words.clarity(said))
+    return Fault(
+        _headline(words, leaf, said),
+        said,
+        "",
+        evidence,
+        clarity=words.clarity(said),
+        repeats_the_test=words.repeats_the_test,
+        only_value=words.only_values.get(said, ""),
+    )
 
 
 def statement(leaf: Result) -> str:
@@ -54,7 +52,7 @@ def _headline(words: Words, leaf: Result, said: str) -> str:
     if leaf.truth is None or not leaf.certified:
         claim = _claim(words, leaf.node, term)
         return f"cannot tell whether {claim}" if leaf.truth is None else f"only opinion speaks to whether {claim}"
-    if isinstance(term, Comparison) and (demand := _demand(words, term, leaf.truth)):
+    if isinstance(term, Comparison) and (demand := _found_and_asked(words, term, leaf.truth)):
         said = demand
     elif isinstance(term, Call) and leaf.evidence:
         # What a program printed is left to the cause.
@@ -76,7 +74,7 @@ def _claim(words: Words, node: TreeNode, term: Term | None) -> str:
     return "this rule is met" if words.clarity(claim) else claim
 
 
-def _demand(words: Words, term: Comparison, truth: bool) -> str | None:
+def _found_and_asked(words: Words, term: Comparison, truth: bool) -> str | None:
     """A comparison that has this truth, and must not: what is so, and what is asked."""
     sign, left, right = OPPOSITE[term.sign] if truth else term.sign, term.left, term.right
     if sign in MIRRORED and not isinstance(right, Constant) and (isinstance(left, Constant) or not words.name(left)):
@@ -121,7 +119,7 @@ def _statement(words: Words, leaf: Result) -> str:
         name = words.name(node.term)
         empty = f"{name} is empty" if name else words.unclear("the rule finds nothing of what it looks for")
         return words.own_clause(_unaliased(node.term), False) or empty
-    if found := _found_by_predicate(node, facts):
+    if found := _found_by_predicate(words, node, facts):
         return found
     if not isinstance(node, Leaf):
         return _with_detail(bare, ", ".join(f"{key} is {quote(value)}" for key, value in facts.items()))
@@ -132,8 +130,8 @@ def _statement(words: Words, leaf: Result) -> str:
         name = words.noun(asked)
         if truth:
             return _value_said(words, asked) or f"there is {name}"
-        if name.startswith("the old "):
-            return f"there was no {name.removeprefix('the old ')} before this change"
+        if before := words.name_before(asked):
+            return f"there was no {before} before this change"
         return f"{name} is missing" if name.startswith(("the ", "a ")) else f"there is no {name}"
     sentence = words.own_clause(term, truth)
     if sentence and facts:
@@ -161,10 +159,10 @@ def _of_expression(words: Words, term: Term, truth: bool, sentence: str | None) 
         if hit := words.first_match(term) if truth else None:
             # Only the pattern says why this part matters.
             return words.unclear(f"{where(hit)} holds {quote(str(hit))}", Clarity.PATTERN)
-        if truth and words.is_the_very_text(term):
+        if truth and words.looks_for_itself(term):
             return f"{words.noun(first)} is present"
-        if (said := _value_said(words, first)) and str(words.value(first)) not in sentence:
-            return f"{sentence}: {said.replace(words.noun(first), 'it', 1)}"
+        if _value_said(words, first) and str(tested := words.value(first)) not in sentence:
+            return words.with_tested(sentence, tested, f"it is {quote(tested)}")
     if not sentence and isinstance(value := words.value(term), list) and not words.name(term):
         return words.unclear(f"the rule finds {quoted(value) if value else 'nothing of what it looks for'}")
     return sentence or ", and ".join(values)
@@ -193,13 +191,13 @@ def _of_comparison(words: Words, sign: Sign, left: Term, right: Term) -> str:
         item = quote(ours) if said else words.noun(left)
         if isinstance(theirs, list) and words.noun(right).endswith("s"):
             among = f"{item} {'is' if sign == 'in' else 'is not'} among {words.noun(right)}"
-            return _with_detail(among, theirs and f"they are {quoted(theirs)}")
+            return words.with_tested(among, theirs[0], f"they are {quoted(theirs)}") if theirs else among
         held = f"{words.noun(right)} {'holds' if sign == 'in' else 'does not hold'} {item}"
-        return _with_detail(held, _value_said(words, right) and f"it is {quote(theirs)}")
+        return words.with_tested(held, theirs, f"it is {quote(theirs)}") if _value_said(words, right) else held
     if sign == "==" and not said:
         # To say that it equals itself would say nothing.
         if isinstance(ours, Excerpt) and ours.path:
-            return f"{where(ours)} has {quote(ours)}"
+            return words.giving(f"{where(ours)} has", ours)
         return words.unclear(f"the rule finds {quote(ours)}")
     if sign == "!=" and theirs == "" and not said:
         return words.unclear(f"{subject} is not empty", Clarity.PATTERN)
@@ -212,7 +210,11 @@ def _value_said(words: Words, term: Term) -> str | None:
     value = None if isinstance(term, Constant) else words.value(term)
     if value is None or (isinstance(value, Excerpt) and value.is_whole) or (name := words.name(term)) is None:
         return None
-    return None if quote(value) in name or (isinstance(term, Member) and value == name) else f"{name} is {quote(value)}"
+    return (
+        None
+        if quote(value) in name or (isinstance(term, Member) and value == name)
+        else words.giving(f"{name} is", value)
+    )
 
 
 def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
@@ -241,11 +243,13 @@ def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
     return None
 
 
-def _found_by_predicate(node: TreeNode, facts: dict[str, object]) -> str | None:
+def _found_by_predicate(words: Words, node: TreeNode, facts: dict[str, object]) -> str | None:
     plain = plain_predicate(node)
     if plain and "statuses" in facts:
         return f"the list of statuses is {quote(facts['statuses'])}"
     for key in ("type", "actual", "value"):
         if plain and (value := facts.get(key)) is not None:
-            return f"{plain[1][0]} is {quote(int(value) if isinstance(value, float) and value.is_integer() else value)}"
+            return words.giving(
+                f"{plain[1][0]} is", int(value) if isinstance(value, float) and value.is_integer() else value
+            )
     return None

@@ -12,9 +12,10 @@ from socratic_gate.evidence.documents.types import FIELD_TYPES, BadValue, Docume
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
 from socratic_gate.policy.doctypes import lifecycle
-from socratic_gate.policy.model import Check, Fault
+from socratic_gate.policy.model import Check
 from socratic_gate.structs import lazy, replace
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.formats.header import means_none
@@ -234,11 +235,13 @@ class Refers(FieldCheck):
                 cause = f"no {name} has the {target.name} {item}"
                 fix = f"add the {name} {item}, or take it out of {self.name}"
                 gone = scope.shared.library.document_set(scope.shared.library.types[name], scope.change.base)
-                for path in gone.paths_with(identity)[:1]:
+                removed_from = gone.paths_with(identity)[:1]
+                for path in removed_from:
                     cause += f": this change removes it from {path}"
                     fix = f"restore {path}, or take {item} out of {self.name}"
                 headline = f"{self.name} names {name} {item}, which does not exist"
-                yield replace(self.fault(doc, index, item, headline, cause, fix), covers=(f"{name}:{identity}",))
+                fault = self.fault(doc, index, item, headline, cause, fix)
+                yield replace(fault, covers=(f"{name}:{identity}",), names_the_change=bool(removed_from))
 
 
 class Unique(FieldCheck):
@@ -388,7 +391,7 @@ class MovesLegally(FieldCheck):
             headline = f"a new {type.name} cannot start as {now}"
             cause = f"this change adds it with {self.name} {quote(now)}"
             fix = f"set {self.name} to {either(options)}"
-            yield Fault(headline, cause, fix, evidence, place, setting=(self.name, options[0]))
+            yield Fault(headline, cause, fix, evidence, place, setting=(self.name, options[0]), names_the_change=True)
             return
         branch = scope.shared.branch
         before = branch.merges_into.name if branch.merges_into else "HEAD"
@@ -397,7 +400,16 @@ class MovesLegally(FieldCheck):
             f", or set {self.name} to {either(options)}" if options else ""
         )
         headline = f"{self.name} cannot move from {was} to {now}"
-        yield Fault(headline, cause, fix, evidence, place, mark=f"was {quote(was)}", setting=(self.name, was))
+        yield Fault(
+            headline,
+            cause,
+            fix,
+            evidence,
+            place,
+            mark=f"was {quote(was)}",
+            setting=(self.name, was),
+            names_the_change=True,
+        )
 
 
 class Frozen(FieldCheck):
@@ -415,6 +427,7 @@ class Frozen(FieldCheck):
                 cause,
                 f"restore {old.path}",
                 {self.name: state},
+                names_the_change=True,
             )
         elif (id := type_of(doc).id) and old.identity not in (None, doc.identity):
             cause = f"{id.name} {old.identity} would be gone, and its {self.name} is {quote(state)}"
@@ -433,4 +446,5 @@ class Frozen(FieldCheck):
                 place,
                 f"was {quote(was)}" if was else "added",
                 identity=[state, was, str(place)],
+                names_the_change=True,
             )

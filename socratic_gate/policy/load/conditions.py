@@ -87,7 +87,8 @@ class Conditions(OwnNames):
         if not isinstance(definition.node.value, dict) and not definition.node.is_null:
             with suppress(TextError):
                 value = self._defined_value(name, None)
-                if isinstance(value.term, Constant) and value.type != "boolean" and not _is_a_setting(definition.node):
+                # A constant from `data` has a name. It is a condition too, which holds unless it is empty.
+                if isinstance(value.term, Constant) and value.type != "boolean" and not value.term.name:
                     return None
                 if value.type in _NO_CONDITIONS:
                     return None
@@ -337,8 +338,3 @@ def _form_of(node: Node, given: dict[str, Node]) -> str:
         if key not in given:
             raise mistake(node, f"`{name}` needs `{key}` beside it")
     return name
-
-
-def _is_a_setting(node: Node) -> bool:
-    """A constant from `data` is a condition too, which holds unless it is empty."""
-    return node.text.strip().startswith("data")

@@ -67,7 +67,7 @@ def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tup
     except PolicyError:
         raise
     except TextError as problem:
-        if problem.hint.startswith("add `each: file`"):
+        if problem.needs_file:
             problem.message, problem.hint = "this expression is about a file", "give a path after it"
         raise PolicyError(file.path, problem, text.replace("\n", " ")) from None
     trees = {name: tree for name in expression.reads.trees if (tree := conditions.definition(name))}

@@ -17,7 +17,7 @@ from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.subjects.selection import rules_named
 from socratic_gate.structs import replace
 from socratic_gate.syntax.editing.splices import EditedText, StoredText
-from socratic_gate.tools.fix.mending import Chooser, Mending
+from socratic_gate.tools.fix.safe_fixes import Chooser, Mending
 from socratic_gate.tools.fix.saving import Disk, Stage, save
 
 
