@@ -1,9 +1,9 @@
 """socratic-engine's Python API, on the gate's evaluator. The modules that it documents have the same names here."""
 
 from socratic_gate.engine.bridge_statecanon import StateCanonBridge
-from socratic_gate.engine.caching import PredicateCache, cached
 from socratic_gate.engine.engine import SocraticEngine
 from socratic_gate.engine.multi_bridge import MultiBridge
+from socratic_gate.engine.predicates import PredicateCache, cached
 from socratic_gate.engine.results import (
     Evaluation,
     FailureTrace,

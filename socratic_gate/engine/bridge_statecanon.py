@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from socratic_gate.engine.builtins import CANON_PREDICATES, built_in
 from socratic_gate.engine.engine import SocraticEngine
 from socratic_gate.evidence.canon.sources import Canon
 from socratic_gate.evidence.facts import CanonRecord, to_record

@@ -5,8 +5,8 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from socratic_gate.engine.calls import Call
 from socratic_gate.engine.computation import computation
+from socratic_gate.engine.predicates import EngineCall
 from socratic_gate.errors import nearest
 from socratic_gate.logic.tree import Condition, Connective, Result, conclude
 from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Subtree
@@ -67,7 +67,7 @@ class Compiler:
             tree = computation(node["computation"], f"{place}.computation")
         return replace(tree, notes={key: node[key] for key in ("home", "else_home") if node.get(key) is not None})
 
-    def _call(self, node: Mapping[str, object], inject: bool, place: str, depth: int) -> Call:
+    def _call(self, node: Mapping[str, object], inject: bool, place: str, depth: int) -> EngineCall:
         name, kwargs = str(node["predicate"]), node.get("kwargs", {})
         if name not in self.names:
             raise ValueError(f"{place}: the predicate '{name}' is not registered ({nearest(name, self.names)})")
@@ -81,7 +81,7 @@ class Compiler:
 
         args = [argument(value, f"args[{n}]") for n, value in enumerate(_listed(node, "args", place))]
         named = {key: argument(value, f"kwargs.{key}") for key, value in kwargs.items()}
-        return Call(name, args, named, inject, text=name)
+        return EngineCall(name, args, named, inject, text=name)
 
     def _operator(self, node: Mapping[str, object], inject: bool, place: str, depth: int) -> Condition:
         name, children = str(node["op"]).upper(), _listed(node, "children", place)

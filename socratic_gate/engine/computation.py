@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
-from socratic_gate.engine.calls import Program
+from socratic_gate.engine.predicates import EngineScope
 from socratic_gate.engine.results import PredicateResult, as_truth
 from socratic_gate.errors import nearest
 from socratic_gate.evidence.unknown import Unknown
@@ -58,7 +58,7 @@ class Computation(Condition):
     features: Sequence[_Feature]
     decision: _Branch | bool
 
-    def evaluate(self, scope: Program) -> Result:
+    def evaluate(self, scope: EngineScope) -> Result:
         numbers = _numbers_in(scope.context)
         step = self.decision
         try:

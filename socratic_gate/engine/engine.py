@@ -6,10 +6,15 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from socratic_gate.engine.builtins import CANON_PREDICATES, built_in, plain_evidence
-from socratic_gate.engine.caching import PredicateCache, with_cache
-from socratic_gate.engine.calls import Program
 from socratic_gate.engine.compiling import Compiler, Jury
+from socratic_gate.engine.predicates import (
+    CANON_PREDICATES,
+    EngineScope,
+    PredicateCache,
+    built_in,
+    plain_evidence,
+    with_cache,
+)
 from socratic_gate.engine.results import (
     SKIPPED,
     Evaluation,
@@ -68,7 +73,7 @@ class SocraticEngine:
     ) -> Evaluation:
         """Raises ValueError for a bad tree, before any predicate runs, and RuntimeError if a predicate raises."""
         tree = Compiler(self.predicates, enforce_limits).tree(node, self.inject_context_always)
-        result = tree.evaluate(Program(self.predicates, context or {}))
+        result = tree.evaluate(EngineScope(self.predicates, context or {}))
         return _evaluation(result, dict(context or {}))
 
     def diagnose(self, node: object, context: Mapping[str, object] | None = None) -> list[FailureTrace]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from time import monotonic
 
 from socratic_gate.engine.bridge_statecanon import ProvidedCanon, Provider
-from socratic_gate.engine.builtins import CANON_PREDICATES, built_in
 from socratic_gate.engine.engine import SocraticEngine
+from socratic_gate.engine.predicates import CANON_PREDICATES, built_in
 from socratic_gate.engine.results import Predicate, PredicateResult, Truth
 
 __all__ = ["MultiBridge"]
@@ -16,7 +16,7 @@ __all__ = ["MultiBridge"]
 _FAILURES_TO_UNHEALTHY = 3
 
 
-class _Entry:
+class _Listed:
     def __init__(self, name: str, provider: Provider, domains: list[str], priority: int) -> None:
         self.name = name
         self.provider = provider
@@ -39,7 +39,7 @@ class _Entry:
 class _Route:
     """The provider for one call of a predicate. It notes who answered, and how."""
 
-    def __init__(self, entries: Iterable[_Entry]) -> None:
+    def __init__(self, entries: Iterable[_Listed]) -> None:
         self.entries = list(entries)
         self.taken: dict[str, object] = {}
 
@@ -62,7 +62,7 @@ class _Route:
 
 class MultiBridge:
     def __init__(self) -> None:
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Listed] = {}
 
     def add_provider(
         self, name: str, provider: Provider, domains: Iterable[str] | None = None, priority: int = 0
@@ -72,7 +72,7 @@ class MultiBridge:
             if not hasattr(provider, "list_domains"):
                 raise ValueError(f"the provider '{name}' has no list_domains(), so its domains must be given")
             domains = provider.list_domains()
-        self._entries[name] = _Entry(name, provider, list(domains), priority)
+        self._entries[name] = _Listed(name, provider, list(domains), priority)
 
     def remove_provider(self, name: str) -> None:
         self._entries.pop(name, None)

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from socratic_gate.engine.calls import Routing
 from socratic_gate.engine.compiling import Compiler
 from socratic_gate.engine.engine import SocraticEngine
+from socratic_gate.engine.predicates import RoutingScope
 from socratic_gate.engine.results import Evaluation, find_failure_traces
 from socratic_gate.errors import TextError
 from socratic_gate.native.nodes import route
@@ -68,7 +68,7 @@ def tree_home(tree: Tree | None, doc_type: str, engine: SocraticEngine, context:
     # Each child of the root is a candidate by itself, whatever joins them.
     root = tree if "predicate" in tree else {**tree, "op": "OR"}
     compiled = Compiler(engine.predicates).tree(root, engine.inject_context_always)
-    return route(compiled.evaluate(Routing(engine.predicates, {"type": doc_type, **(context or {})})))[0]
+    return route(compiled.evaluate(RoutingScope(engine.predicates, {"type": doc_type, **(context or {})})))[0]
 
 
 class TreeExecutor:
