@@ -63,4 +63,4 @@ def evaluate(
     if not isinstance(context, Mapping | None):
         raise GateError("the context must be a mapping")
     scope = Standalone(context or {}, canon_at(None if canon is None else os.fspath(canon)))
-    return evaluation(compile_tree(tree), scope)
+    return evaluation(compile_tree(tree).evaluate(scope))

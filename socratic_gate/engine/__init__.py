@@ -3,7 +3,7 @@
 from socratic_gate.engine.bridge_statecanon import StateCanonBridge
 from socratic_gate.engine.engine import SocraticEngine
 from socratic_gate.engine.multi_bridge import MultiBridge
-from socratic_gate.engine.predicates import PredicateCache, cached
+from socratic_gate.engine.predicates import cached
 from socratic_gate.engine.results import (
     Evaluation,
     FailureTrace,
@@ -13,6 +13,7 @@ from socratic_gate.engine.results import (
     find_failure_traces,
 )
 from socratic_gate.engine.tree import SocraticTreeBuilder, TreeExecutor, load_tree, parse_socratic_block, tree_home
+from socratic_gate.native.registry import PredicateCache
 
 __all__ = [
     "Evaluation",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from socratic_gate.engine.engine import SocraticEngine
+from socratic_gate.engine.predicates import CANON_PREDICATES, built_in
 from socratic_gate.evidence.canon.sources import Canon
 from socratic_gate.evidence.facts import CanonRecord, to_record
 from socratic_gate.evidence.unknown import Unknown

@@ -1,18 +1,22 @@
-"""A program's tree, to the evaluator's nodes. Unlike in a file, an argument may be any Python object."""
+"""What an engine's trees may hold that a file's may not: any object as an argument, a computation, an empty AND."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
+from typing import cast
 
 from socratic_gate.engine.computation import computation
 from socratic_gate.engine.predicates import EngineCall
-from socratic_gate.errors import nearest
+from socratic_gate.errors import TextError
 from socratic_gate.logic.tree import Condition, Connective, Result, conclude
-from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Subtree
-from socratic_gate.native.parser import OPERATORS, children_fault, votes_needed
+from socratic_gate.native.nodes import Claim, Predicate
+from socratic_gate.native.parser import HOMES, SUPERMAJORITY, NativeParser
+from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
-from socratic_gate.syntax.nodes import MAX_TREE_DEPTH, allow_deep_trees
+from socratic_gate.syntax.nodes import MAX_TREE_DEPTH, Node, allow_deep_trees
+from socratic_gate.syntax.shapes import mistake
+from socratic_gate.tools.eval_tree.standalone import DataNode, data_of
 
 MAX_DEPTH = 100
 MAX_NODES = 10_000
@@ -36,74 +40,69 @@ class Jury(Operator, kw_only=True):
     supermajority: float
 
 
-class Compiler:
-    """Checks a tree whole, before any predicate runs. A mistake is a ValueError that says where it is."""
+class EngineParser(NativeParser):
+    call_type = EngineCall
+    connective_type = Operator
 
     def __init__(self, names: Collection[str], has_limits: bool = True, admits_empty: bool = True) -> None:
+        super().__init__(None, (), lambda node: "", self._count)
         self.names = names
         self.has_limits = has_limits
         self.admits_empty = admits_empty
-        self.count = 0
+        self._nodes = 0
         if not has_limits:
             allow_deep_trees()
 
-    def tree(self, node: object, inject: bool = False, place: str = "root", depth: int = 1) -> Condition:
-        self.count += 1
+    def compile(self, tree: object, inject: bool = False) -> Condition:
+        """Checks a tree whole, before any predicate runs. A mistake is a ValueError that says where it is."""
+        root = DataNode(tree)
+        try:
+            return self.tree(root, inject=inject)
+        except TextError as problem:
+            raise ValueError(str(root.error(problem))) from None
+
+    def _count(self, node: Node, depth: int) -> None:
+        self._nodes += 1
         deepest = MAX_DEPTH if self.has_limits else MAX_TREE_DEPTH
         if depth > deepest:
             raise ValueError(f"the tree holds a cycle, or its depth is past the limit of {deepest} levels")
-        if self.has_limits and self.count > MAX_NODES:
+        if self.has_limits and self._nodes > MAX_NODES:
             raise ValueError(f"the tree is past the limit of {MAX_NODES:,} nodes")
-        if isinstance(node, bool):
-            return Claim(node, text="literal")
-        if not isinstance(node, Mapping) or not node.keys() & {"predicate", "op", "computation"}:
-            raise ValueError(f"{place}: a node must be a bool, or a mapping with `predicate`, `op` or `computation`")
-        inject = inject or bool(node.get("inject_context"))
-        if "predicate" in node:
-            tree: Condition = self._call(node, inject, place, depth)
-        elif "op" in node:
-            tree = self._operator(node, inject, place, depth)
-        else:
-            tree = computation(node["computation"], f"{place}.computation")
-        return replace(tree, notes={key: node[key] for key in ("home", "else_home") if node.get(key) is not None})
 
-    def _call(self, node: Mapping[str, object], inject: bool, place: str, depth: int) -> EngineCall:
-        name, kwargs = str(node["predicate"]), node.get("kwargs", {})
-        if name not in self.names:
-            raise ValueError(f"{place}: the predicate '{name}' is not registered ({nearest(name, self.names)})")
-        if not isinstance(kwargs, Mapping):
-            raise ValueError(f"{place}: `kwargs` must be a mapping")
+    def other(self, node: Node, depth: int) -> Condition:
+        if not isinstance(node.value, dict) or "computation" not in node.value:
+            return super().other(node, depth)
+        tree = computation(data_of(node)["computation"], f"{cast(DataNode, node).path}.computation")
+        return self.placed(tree, node)
 
-        def argument(value: object, step: str) -> Argument:
-            if isinstance(value, Mapping) and ("predicate" in value or "op" in value):
-                return Subtree(self.tree(value, inject, f"{place}.{step}", depth + 1))
-            return FromContext(value[1:]) if isinstance(value, str) and value.startswith("$") else Given(value)
+    def check_keys(self, node: Node) -> None:
+        """A program may keep what it likes under keys of its own."""
+        given = data_of(node) if isinstance(node.value, dict) and "predicate" in node.value else {}
+        if not isinstance(given.get("args", ()), list | tuple) or not hasattr(given.get("kwargs", {}), "items"):
+            raise mistake(node, "`args` must be a list, and `kwargs` a mapping")
 
-        args = [argument(value, f"args[{n}]") for n, value in enumerate(_listed(node, "args", place))]
-        named = {key: argument(value, f"kwargs.{key}") for key, value in kwargs.items()}
-        return EngineCall(name, args, named, inject, text=name)
+    def injects(self, given: dict[str, Node]) -> bool:
+        return "inject_context" in given and bool(data_of(given["inject_context"]))
 
-    def _operator(self, node: Mapping[str, object], inject: bool, place: str, depth: int) -> Condition:
-        name, children = str(node["op"]).upper(), _listed(node, "children", place)
-        if name not in OPERATORS:
-            raise ValueError(f"{place}: unknown operator '{node['op']}' ({nearest(name, OPERATORS)})")
-        if not children and name in ("AND", "OR") and self.admits_empty:
-            warnings.warn(f"{place}: {name} has no children", stacklevel=2)
-            return Claim(name == "AND", text=f"op:{name}")
-        if fault := children_fault(name, len(children)):
-            raise ValueError(f"{place}: {fault}")
-        trees = [self.tree(child, inject, f"{place}.children[{n}]", depth + 1) for n, child in enumerate(children)]
+    def placed(self, tree: Condition, node: Node) -> Condition:
+        given = data_of(node)
+        notes = {key: given[key] for key in HOMES if given.get(key) is not None}
+        return replace(tree, notes=notes) if notes else tree
+
+    def constant(self, node: Node) -> object:
+        return data_of(node)
+
+    def call(self, node: Node, call: Predicate, reads: list[Reads]) -> Condition:
+        """Arguments that do not fit a built-in predicate only make it unknown."""
+        return call
+
+    def operator(self, node: Node, given: dict[str, Node], depth: int, inject: bool) -> Condition:
+        name, data = given["op"].text.upper(), data_of(node)
+        if name in ("AND", "OR") and data.get("children", []) in ([], ()) and self.admits_empty:
+            warnings.warn(f"{cast(DataNode, node).path}: {name} has no children", stacklevel=2)
+            return Claim(name == "AND", text=name)
+        tree = cast(Connective, super().operator(node, given, depth, inject))
         if name != "JURY":
-            return Operator(OPERATORS[name][0], trees, text=f"op:{name}")
-        quorum, share = node.get("quorum", len(trees)), node.get("supermajority", 2 / 3)
-        if not isinstance(quorum, int | float) or not isinstance(share, int | float) or not 0.5 < share <= 1:
-            raise ValueError(f"{place}: `quorum` must be a number, and `supermajority` above 0.5 and at most 1")
-        needed = votes_needed(len(trees), quorum, share)
-        return Jury("jury", trees, needed, quorum=quorum, supermajority=share, text="op:JURY")
-
-
-def _listed(node: Mapping[str, object], key: str, place: str) -> Sequence[object]:
-    given = node.get(key, [])
-    if not isinstance(given, list | tuple):
-        raise ValueError(f"{place}: `{key}` must be a list")
-    return given
+            return tree
+        quorum, share = data.get("quorum", len(tree.children)), data.get("supermajority", SUPERMAJORITY)
+        return Jury(tree.op, tree.children, tree.needed, quorum=quorum, supermajority=share, text=name)

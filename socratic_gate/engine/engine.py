@@ -6,11 +6,10 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from socratic_gate.engine.compiling import Compiler, Jury
+from socratic_gate.engine.compiling import EngineParser, Jury
 from socratic_gate.engine.predicates import (
     CANON_PREDICATES,
     EngineScope,
-    PredicateCache,
     built_in,
     plain_evidence,
     with_cache,
@@ -28,6 +27,8 @@ from socratic_gate.engine.results import (
 from socratic_gate.logic.tree import Result
 from socratic_gate.native.parser import OPERATORS
 from socratic_gate.native.predicates import BUILTINS
+from socratic_gate.native.registry import PredicateCache
+from socratic_gate.tools.eval_tree.standalone import source_of
 
 F = TypeVar("F", bound=Predicate)
 
@@ -72,7 +73,7 @@ class SocraticEngine:
         self, node: object, context: Mapping[str, object] | None = None, enforce_limits: bool = True
     ) -> Evaluation:
         """Raises ValueError for a bad tree, before any predicate runs, and RuntimeError if a predicate raises."""
-        tree = Compiler(self.predicates, enforce_limits).tree(node, self.inject_context_always)
+        tree = EngineParser(self.predicates, enforce_limits).compile(node, self.inject_context_always)
         result = tree.evaluate(EngineScope(self.predicates, context or {}))
         return _evaluation(result, dict(context or {}))
 
@@ -83,9 +84,9 @@ class SocraticEngine:
 
 def _evaluation(result: Result, context: dict[str, object]) -> Evaluation:
     node, given = result.node, result.evidence
-    found = Evaluation(as_truth(result.truth), result.certified, source=node.text, context=context)
+    found = Evaluation(as_truth(result.truth), result.certified, source=source_of(result), context=context)
     if isinstance(given, PredicateResult):
-        found.evidence, found.source, found.metadata = given.evidence, given.source or node.text, given.metadata
+        found.evidence, found.source, found.metadata = given.evidence, given.source or found.source, given.metadata
     elif result.seen:
         found.children = [_evaluation(child, context) for child in result.seen]
         for _ in node.children[len(result.seen) :]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from time import monotonic
 
@@ -10,6 +9,7 @@ from socratic_gate.engine.bridge_statecanon import ProvidedCanon, Provider
 from socratic_gate.engine.engine import SocraticEngine
 from socratic_gate.engine.predicates import CANON_PREDICATES, built_in
 from socratic_gate.engine.results import Predicate, PredicateResult, Truth
+from socratic_gate.evidence.canon.sources import domains_listing, providers_listing
 
 __all__ = ["MultiBridge"]
 
@@ -25,13 +25,10 @@ class _Listed:
         self.failures = 0
         self.last_error: str | None = None
 
-    @property
-    def is_healthy(self) -> bool:
-        return self.failures < _FAILURES_TO_UNHEALTHY
-
     def described(self) -> dict[str, object]:
-        health = {"healthy": self.is_healthy, "last_error": self.last_error, "consecutive_failures": self.failures}
-        status = "active" if self.is_healthy else "error"
+        is_healthy = self.failures < _FAILURES_TO_UNHEALTHY
+        health = {"healthy": is_healthy, "last_error": self.last_error, "consecutive_failures": self.failures}
+        status = "active" if is_healthy else "error"
         about = {"name": self.name, "domains": self.domains, "priority": self.priority}
         return {**about, "status": status, "health": health}
 
@@ -94,13 +91,8 @@ class MultiBridge:
         return predicate
 
     def _domains(self, **context: object) -> PredicateResult:
-        counts = Counter(domain for entry in self._entries.values() for domain in entry.domains)
-        evidence = {"domains": sorted(counts), "counts": dict(counts), "total_providers": len(self._entries)}
-        return PredicateResult(Truth.TRUE, True, evidence)
+        return PredicateResult(Truth.TRUE, True, domains_listing([each.domains for each in self._entries.values()]))
 
     def _providers(self, **context: object) -> PredicateResult:
-        entries = self._entries.values()
-        unhealthy = sum(not entry.is_healthy for entry in entries)
-        listed = [entry.described() for entry in entries]
-        evidence = {"providers": listed, "total": len(listed), "unhealthy_count": unhealthy}
-        return PredicateResult(Truth.UNKNOWN if unhealthy else Truth.TRUE, not unhealthy, evidence)
+        are_healthy, evidence = providers_listing([each.described() for each in self._entries.values()])
+        return PredicateResult(Truth.TRUE if are_healthy else Truth.UNKNOWN, are_healthy, evidence)

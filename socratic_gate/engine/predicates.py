@@ -1,12 +1,11 @@
-"""The built-in predicates of native trees, as the functions that an engine holds."""
+"""An engine's predicates: the built-in ones as plain functions, their cache, and how a leaf calls one."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import wraps
-from time import monotonic
 from typing import TypeVar
 
 from socratic_gate.engine.results import Predicate, PredicateResult, as_truth
@@ -15,10 +14,22 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.native import nodes
 from socratic_gate.native.nodes import Outcome, Setting, call_predicate
 from socratic_gate.native.predicates import BUILTINS
-from socratic_gate.native.registry import MAX_CACHED, cache_key, read_result
+from socratic_gate.native.registry import PredicateCache, cache_key, read_result
 from socratic_gate.tools.eval_tree.standalone import Standalone
 
 CANON_PREDICATES = [name for name, builtin in BUILTINS.items() if builtin.takes == "canon"]
+_MARK = "socratic_gate_cached"
+# The proofs that a question has no answer, as opposed to none being known.
+INDETERMINACY_KINDS = (
+    "undecidable-reduction",
+    "quantum-superposition",
+    "jury-hung",
+    "exhaustive-empty",
+    "vague-boundary",
+    "symmetric-tie",
+)
+
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def built_in(name: str, canon: Canon | None = None) -> Callable[..., PredicateResult]:
@@ -36,30 +47,6 @@ def built_in(name: str, canon: Canon | None = None) -> Callable[..., PredicateRe
 
 def plain_evidence(evidence: object) -> object:
     return {"reason": evidence.reason} if isinstance(evidence, Unknown) else evidence
-
-
-F = TypeVar("F", bound=Callable[..., object])
-Answer = bool | PredicateResult
-
-_MARK = "socratic_gate_cached"
-
-
-class PredicateCache:
-    def __init__(self, default_ttl: float = 5.0) -> None:
-        self.default_ttl = default_ttl
-        self._kept: dict[Hashable, tuple[float, Answer]] = {}
-
-    def get(self, key: Hashable) -> Answer | None:
-        expires, answer = self._kept.get(key, (0.0, None))
-        return answer if monotonic() < expires else None
-
-    def set(self, key: Hashable, result: Answer, ttl: float | None = None) -> None:
-        if len(self._kept) >= MAX_CACHED:
-            self.clear()
-        self._kept[key] = monotonic() + (self.default_ttl if ttl is None else ttl), result
-
-    def clear(self) -> None:
-        self._kept.clear()
 
 
 def cached(ttl: float | None = None, cache: PredicateCache | None = None) -> Callable[[F], F]:
@@ -83,11 +70,11 @@ def with_cache(predicate: Predicate, name: str, default: PredicateCache, ttl: fl
     cache: PredicateCache = own or default
 
     @wraps(predicate, updated=())
-    def remembering(*args: object, **kwargs: object) -> Answer:
+    def remembering(*args: object, **kwargs: object) -> bool | PredicateResult:
         arguments = cache_key([args, kwargs])
         # With the function in the key, one that takes over a name does not inherit its answers.
         key = name, predicate, arguments
-        kept = cache.get(key)
+        kept: bool | PredicateResult | None = cache.get(key)
         if isinstance(kept, PredicateResult):
             return replace(kept, metadata={**(kept.metadata or {}), "cached": True})
         if kept is not None:
@@ -98,17 +85,6 @@ def with_cache(predicate: Predicate, name: str, default: PredicateCache, ttl: fl
         return answer
 
     return remembering
-
-
-# The proofs that a question has no answer, as opposed to none being known.
-INDETERMINACY_KINDS = (
-    "undecidable-reduction",
-    "quantum-superposition",
-    "jury-hung",
-    "exhaustive-empty",
-    "vague-boundary",
-    "symmetric-tie",
-)
 
 
 class EngineCall(nodes.Predicate):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from socratic_gate.engine.compiling import Compiler
+from socratic_gate.engine.compiling import EngineParser
 from socratic_gate.engine.engine import SocraticEngine
 from socratic_gate.engine.predicates import RoutingScope
 from socratic_gate.engine.results import Evaluation, find_failure_traces
@@ -32,7 +32,7 @@ class SocraticTreeBuilder:
             tree: Tree = json.loads(tree_json) if isinstance(tree_json, str) else tree_json
         except (ValueError, RecursionError) as problem:
             raise ValueError(f"the tree is not valid JSON: {problem}") from None
-        Compiler(self.engine.predicates, has_limits=False, admits_empty=False).tree(tree)
+        EngineParser(self.engine.predicates, has_limits=False, admits_empty=False).compile(tree)
         return tree
 
 
@@ -67,7 +67,7 @@ def tree_home(tree: Tree | None, doc_type: str, engine: SocraticEngine, context:
         return None
     # Each child of the root is a candidate by itself, whatever joins them.
     root = tree if "predicate" in tree else {**tree, "op": "OR"}
-    compiled = Compiler(engine.predicates).tree(root, engine.inject_context_always)
+    compiled = EngineParser(engine.predicates).compile(root, engine.inject_context_always)
     return route(compiled.evaluate(RoutingScope(engine.predicates, {"type": doc_type, **(context or {})})))[0]
 
 

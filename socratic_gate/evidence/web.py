@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections.abc import Mapping
 from http.client import HTTPException
@@ -20,6 +21,19 @@ class Reply(NamedTuple):
     # By lower-case name.
     headers: dict[str, str]
     body: bytes
+
+    def json(self) -> object:
+        """None if the body is not JSON."""
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            return None
+
+    def objects(self, what: str) -> list[dict[str, object]]:
+        listed = self.json()
+        if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+            raise Unknown("unreadable", f"{what} did not answer with a list")
+        return listed
 
 
 class _NoRedirects(HTTPRedirectHandler):

@@ -1,12 +1,14 @@
-"""What a server keeps from one check to the next."""
+"""What the MCP and language servers share: how they start, and what they keep from one check to the next."""
 
 from __future__ import annotations
 
 import gc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache, compact
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.layers import cache_home
@@ -15,6 +17,17 @@ from socratic_gate.gate.writes import WriteGate
 from socratic_gate.structs import replace
 
 G = TypeVar("G", bound=WriteGate)
+
+
+@contextmanager
+def importing_extra(extra: str, requirement: str, need: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as problem:
+        if (problem.name or "").startswith("socratic_gate"):
+            raise
+        hint = f'install socratic-gate with its "{extra}" extra, or add "{requirement}" to its environment'
+        raise GateError(f"{need}: {problem}", hint) from None
 
 
 class _HeldCatalogs(Cache):

@@ -1,4 +1,4 @@
-"""socratic-engine's native form, to the same checked trees as any other condition."""
+"""The one compiler of socratic-engine's native trees, to the same checked trees as any other condition."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ OPERATORS = {
     "DIALECTICAL_AND": ("agree", None),
     "JURY": ("jury", None),
 }
+SUPERMAJORITY = 2 / 3
+HOMES = ("home", "else_home")
 KEYS = (
     "op",
     "children",
@@ -58,6 +60,9 @@ class InPolicy(Struct):
 class NativeParser:
     """`policy` is None for a tree on its own. `added` are the predicates that are not built in."""
 
+    call_type: type[Predicate] = Predicate
+    connective_type: type[Connective] = Connective
+
     def __init__(
         self,
         policy: InPolicy | None,
@@ -66,7 +71,7 @@ class NativeParser:
         count: Callable[[Node, int], None],
     ) -> None:
         self.policy = policy
-        self.added = added
+        self.names: Collection[str] = [*BUILTINS, *added]
         self.at = at
         self.count = count
 
@@ -77,22 +82,35 @@ class NativeParser:
                 value, text=str(value).lower(), at=self.at(node), span=span_of(node), reads=Reads(opinion=True)
             )
         if not is_native(node):
-            if self.policy and not (isinstance(node.value, dict) and node.value.keys() & KEYS):
-                return self.policy.other(node, depth)
-            self._check_keys(node)
-            raise mistake(node, "a node must be true, false, or a mapping with `op` or `predicate`")
+            return self.other(node, depth)
         given = mapping(node, "a node")
-        self._check_keys(node)
-        inject = inject or ("inject_context" in given and BOOLEAN.read(given["inject_context"], "`inject_context`"))
-        # In a gate the context is always given: without it, `ctx_not_has` would pass whatever the facts.
-        inject = inject or (self.policy is not None and str(given.get("predicate", node).value) in BUILTINS)
-        tree = (self._predicate if "predicate" in given else self._operator)(node, given, depth, inject)
-        notes = {
-            key: _text(given[key], key) for key in ("home", "else_home") if key in given and not given[key].is_null
-        }
+        self.check_keys(node)
+        inject = inject or self.injects(given)
+        tree = (self._predicate if "predicate" in given else self.operator)(node, given, depth, inject)
+        return self.placed(tree, node)
+
+    def placed(self, tree: Condition, node: Node) -> Condition:
+        given = mapping(node, "a node")
+        notes = {key: _text(given[key], key) for key in HOMES if key in given and not given[key].is_null}
         return replace(tree, at=self.at(node), span=span_of(node), notes=notes)
 
-    def _check_keys(self, node: Node) -> None:
+    def other(self, node: Node, depth: int) -> Condition:
+        """A node that is no boolean, operator or predicate."""
+        if self.policy and not (isinstance(node.value, dict) and node.value.keys() & KEYS):
+            return self.policy.other(node, depth)
+        self.check_keys(node)
+        raise mistake(node, "a node must be true, false, or a mapping with `op` or `predicate`")
+
+    def injects(self, given: dict[str, Node]) -> bool:
+        if "inject_context" in given and BOOLEAN.read(given["inject_context"], "`inject_context`"):
+            return True
+        # In a gate the context is always given: without it, `ctx_not_has` would pass whatever the facts.
+        return self.policy is not None and "predicate" in given and given["predicate"].text in BUILTINS
+
+    def constant(self, node: Node) -> object:
+        return node.natural()
+
+    def check_keys(self, node: Node) -> None:
         """Trees carry remarks under keys of their own, so only a near miss of a real key is a mistake."""
         from difflib import get_close_matches
 
@@ -102,43 +120,44 @@ class NativeParser:
             if key in ("each", "when", "severity") and self.policy is not None:
                 raise key_mistake(node, key, f"`{key}` belongs at the root of a rule, beside `each`")
 
-    def _operator(self, node: Node, given: dict[str, Node], depth: int, inject: bool) -> Condition:
+    def operator(self, node: Node, given: dict[str, Node], depth: int, inject: bool) -> Condition:
         name = _text(given["op"], "op").upper()
         if name not in OPERATORS:
             raise mistake(given["op"], f'unknown operator "{given["op"].value}"', nearest(name, OPERATORS))
-        op = OPERATORS[name][0]
+        op, wanted = OPERATORS[name]
         children = given["children"].value if "children" in given else []
         if not isinstance(children, list):
             raise mistake(given["children"], "`children` must be a list")
-        if fault := children_fault(name, len(children)):
-            raise mistake(given["op"], fault)
+        if not children or wanted not in (None, len(children)):
+            needs = {None: "at least one child", 1: "exactly one child", 2: "exactly two children"}[wanted]
+            raise mistake(given["op"], f"{name} takes {needs}, and has {len(children)}")
         trees = each_of(children, lambda child: self.tree(child, depth + 1, inject))
-        return Connective(op, trees, _jury_votes(given, len(children)) if op == "jury" else 0, text=name)
+        return self.connective_type(op, trees, _jury_votes(given, len(children)) if op == "jury" else 0, text=name)
 
     def _predicate(self, node: Node, given: dict[str, Node], depth: int, inject: bool) -> Condition:
         name = _text(given["predicate"], "predicate")
-        if name not in BUILTINS and name not in self.added:
-            hint = nearest(name, [*BUILTINS, *self.added])
-            raise mistake(given["predicate"], f'unknown predicate "{name}"', hint)
-        if "children" in given:
-            raise key_mistake(node, "children", "a predicate has no children", "put it under an `op`")
-        reads = [predicate_reads(name)]
+        if name not in self.names:
+            raise mistake(given["predicate"], f'unknown predicate "{name}"', nearest(name, self.names))
+        reads = []
 
         def argument(value: Node) -> Argument:
             if is_native(value):
-                inner = self.tree(value, depth + 1, inject)
-                reads.append(inner.all_reads())
-                return Subtree(inner)
+                return Subtree(self.tree(value, depth + 1, inject))
             if isinstance(value.value, str) and value.value.startswith("$"):
                 reads.append(self._context_reads(value, value.value[1:]))
                 return FromContext(value.value[1:])
-            return Given(value.natural())
+            return Given(self.constant(value))
 
-        listed = items(given["args"]) if "args" in given else []
-        args = [argument(value) for value in listed]
-        kwargs = {
-            key: argument(value) for key, value in mapping(given.get("kwargs", Node("", 1, 1)), "`kwargs`").items()
-        }
+        args = [argument(value) for value in items(given["args"])] if "args" in given else []
+        named = mapping(given["kwargs"], "`kwargs`") if "kwargs" in given else {}
+        kwargs = {key: argument(value) for key, value in named.items()}
+        return self.call(node, self.call_type(name, args, kwargs, inject, text=name), reads)
+
+    def call(self, node: Node, call: Predicate, reads: list[Reads]) -> Condition:
+        """Check a call's arguments, and give it its text and all that it reads. `reads` are those of its `$name`s."""
+        name, args, kwargs, given = call.name, call.args, call.kwargs, mapping(node, "a node")
+        if "children" in given:
+            raise key_mistake(node, "children", "a predicate has no children", "put it under an `op`")
         try:
             check_keywords(name, len(args), kwargs)
             check_call(
@@ -148,10 +167,12 @@ class NativeParser:
                 self._check_regex(str(args[1].value))
         except TextError as problem:
             raise mistake(given.get("kwargs") or given.get("args", node), problem.message, problem.hint) from None
-        if self.policy and inject and (name not in BUILTINS or BUILTINS[name].takes == "context"):
+        subtrees = [each.tree for each in (*args, *kwargs.values()) if isinstance(each, Subtree)]
+        reads = [predicate_reads(name), *reads, *(tree.all_reads() for tree in subtrees)]
+        if self.policy and call.inject and (name not in BUILTINS or BUILTINS[name].takes == "context"):
             reads.append(injected_reads([each.value for each in args if isinstance(each, Given)], self.policy.has_file))
         words = [*map(_written, args), *(f"{key}={_written(value)}" for key, value in kwargs.items())]
-        return Predicate(name, args, kwargs, inject, text=f"{name}({', '.join(words)})", reads=union(reads))
+        return replace(call, text=f"{name}({', '.join(words)})", reads=union(reads))
 
     def _check_regex(self, pattern: str) -> None:
         try:
@@ -184,7 +205,7 @@ def injected_reads(constants: list[object], has_file: bool) -> Reads:
 
 
 def _jury_votes(given: dict[str, Node], seated: int) -> int:
-    numbers = {"quorum": seated, "supermajority": 2 / 3}
+    numbers = {"quorum": seated, "supermajority": SUPERMAJORITY}
     for key in numbers.keys() & given.keys():
         try:
             numbers[key] = float(str(given[key].value))
@@ -192,21 +213,9 @@ def _jury_votes(given: dict[str, Node], seated: int) -> int:
             raise mistake(given[key], f"`{key}` must be a number") from None
     if not 0.5 < numbers["supermajority"] <= 1:
         raise mistake(given["supermajority"], "`supermajority` must be above 0.5, and at most 1")
-    return votes_needed(seated, numbers["quorum"], numbers["supermajority"])
-
-
-def votes_needed(seated: int, quorum: float, supermajority: float) -> int:
-    if seated < quorum:
+    if seated < numbers["quorum"]:
         return seated + 1
-    return next(votes for votes in range(seated + 1) if votes / seated >= supermajority)
-
-
-def children_fault(operator: str, count: int) -> str | None:
-    wanted = OPERATORS[operator][1]
-    if count and wanted in (None, count):
-        return None
-    needs = {None: "at least one child", 1: "exactly one child", 2: "exactly two children"}[wanted]
-    return f"{operator} takes {needs}, and has {count}"
+    return next(votes for votes in range(seated + 1) if votes / seated >= numbers["supermajority"])
 
 
 def _text(node: Node, key: str) -> str:

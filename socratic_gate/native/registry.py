@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
@@ -33,24 +33,42 @@ def cache_key(arguments: object) -> str:
         return ""
 
 
+class PredicateCache:
+    """Predicates' answers, each for a number of seconds."""
+
+    def __init__(self, default_ttl: float = 5.0) -> None:
+        self.default_ttl = default_ttl
+        self._kept: dict[Hashable, tuple[float, object]] = {}
+
+    def get(self, key: Hashable) -> Any:
+        expires, answer = self._kept.get(key, (0.0, None))
+        return answer if monotonic() < expires else None
+
+    def set(self, key: Hashable, result: object, ttl: float | None = None) -> None:
+        if len(self._kept) >= MAX_CACHED:
+            self.clear()
+        self._kept[key] = monotonic() + (self.default_ttl if ttl is None else ttl), result
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+
 class RegisteredPredicate:
     def __init__(self, name: str, call: Callable[..., object], ttl: float | None) -> None:
         self.name = name
         self.call = call
         self.ttl = ttl
-        self._kept: dict[str, tuple[float, PredicateResult]] = {}
+        self._cache = PredicateCache()
 
     def __call__(self, *args: object, **kwargs: object) -> PredicateResult:
         key = cache_key([args, kwargs]) if self.ttl else ""
-        expires, result = self._kept.get(key, (0.0, None))
-        if result and monotonic() < expires:
+        result: PredicateResult | None = self._cache.get(key)
+        if result:
             evidence = result.evidence if isinstance(result.evidence, dict) else {"evidence": result.evidence}
             return result._replace(evidence={**evidence, "cached": True})
         result = read_result(self.call(*args, **kwargs))
         if self.ttl and key and result.truth is not None:
-            if len(self._kept) >= MAX_CACHED:
-                self._kept.clear()
-            self._kept[key] = monotonic() + self.ttl, result
+            self._cache.set(key, result, self.ttl)
         return result
 
 

@@ -75,7 +75,7 @@ def test_a_predicate_that_raises_sends_nothing_to_else_home():
 def test_a_mistake_is_refused_with_its_place_before_anything_runs():
     engine, ran = SocraticEngine(), []
     engine.register("note")(lambda: not ran.append(1))
-    with pytest.raises(ValueError, match=r"root.children\[1\]: .*'type_hass'.*type_has"):
+    with pytest.raises(ValueError, match=r'root.children\[1\].predicate: .*"type_hass".*type_has'):
         engine.evaluate({"op": "OR", "children": [{"predicate": "note"}, {"predicate": "type_hass"}]})
     assert ran == []
     with pytest.raises(ValueError, match="line 2"):

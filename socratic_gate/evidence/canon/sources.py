@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from socratic_gate.errors import GateError, nearest
@@ -141,6 +142,18 @@ class Canon:
             raise Unknown("unreadable", "there is no canon", None, "name a source under `canon` in the policy")
         hint = nearest(domain, {each for source in sources for each in source.store.domains or ()})
         raise Unknown("unreadable", f'canon has no domain "{domain}"', None, f"name a domain that it has: {hint}")
+
+
+def domains_listing(providers: Sequence[Iterable[str]]) -> dict[str, object]:
+    """The evidence of socratic-engine's `canon_domains`, from each provider's domains."""
+    counts = Counter(domain for domains in providers for domain in domains)
+    return {"domains": sorted(counts), "counts": dict(counts), "total_providers": len(providers)}
+
+
+def providers_listing(providers: list[dict[str, object]]) -> tuple[bool, dict[str, object]]:
+    """Whether all are healthy, and the evidence of socratic-engine's `canon_providers`."""
+    unhealthy = sum(each["status"] != "active" for each in providers)
+    return not unhealthy, {"providers": providers, "total": len(providers), "unhealthy_count": unhealthy}
 
 
 def describe(domain: str, filter: Mapping[str, object]) -> str:

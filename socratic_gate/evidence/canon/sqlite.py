@@ -81,9 +81,11 @@ class SqliteStore(Store):
         try:
             yield
         except sqlite3.Error as problem:
-            if "locked" in str(problem):
+            # The low byte is the kind of error. One that Python itself raises has no code.
+            code = getattr(problem, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 raise failure(self.name, "is locked by another program", "try again when it has finished") from None
-            if "interrupted" in str(problem):
+            if code == sqlite3.SQLITE_INTERRUPT:
                 raise failure(self.name, f"timed out: no answer within {self.timeout:g} seconds", "try again") from None
             state = "cannot be read" if isinstance(problem, sqlite3.OperationalError) else "is corrupt"
             raise failure(self.name, f"{state}: {problem}") from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from time import sleep, time
 from urllib.parse import quote, urljoin, urlsplit
@@ -82,7 +81,7 @@ class Api:
         self._patience: float = _MAX_WAIT
 
     def item(self, path: str) -> object:
-        return _json(self._get(self.url + path))
+        return self._get(self.url + path).json()
 
     def items(self, path: str, remedy: str) -> list[dict[str, object]]:
         if path not in self._lists:
@@ -99,10 +98,7 @@ class Api:
         items = []
         for _ in range(_MAX_PAGES):
             reply = self._get(url)
-            page = _json(reply)
-            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
-                raise Unknown("unreadable", f"{_WHAT} did not answer with a list")
-            items += page
+            items += reply.objects(_WHAT)
             following = re.search(r'<([^<>]*)>[^<>]*?\brel="?next\b', reply.headers.get("link", ""))
             if following is None:
                 return items
@@ -132,13 +128,6 @@ class Api:
             self._patience -= wait
             sleep(wait)
         raise problem
-
-
-def _json(reply: Reply) -> object:
-    try:
-        return json.loads(reply.body)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _rate_limit_wait(reply: Reply) -> float | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from urllib.parse import quote
 
 from socratic_gate.evidence.forge.merges import MergedPull, merged_pull
@@ -25,14 +24,8 @@ class GitLabMerges:
         reply = fetch(_WHAT, url, "", {"JOB-TOKEN": self._token}, None, _TIMEOUT)
         if reply.status != 200:
             raise Unknown("unreadable", f"{_WHAT} answered with HTTP {reply.status}")
-        try:
-            requests = json.loads(reply.body)
-        except (ValueError, RecursionError):
-            requests = None
-        if not isinstance(requests, list) or not all(isinstance(each, dict) for each in requests):
-            raise Unknown("unreadable", f"{_WHAT} did not answer with a list")
         found = []
-        for each in requests:
+        for each in reply.objects(_WHAT):
             if each.get("state") == "merged" and each.get("target_branch") == branch and each.get("squash_commit_sha"):
                 last = each.get("merge_commit_sha") or each["squash_commit_sha"]
                 found += merged_pull(

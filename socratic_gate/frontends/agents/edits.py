@@ -59,6 +59,16 @@ def locate(path: str, cwd: str, follow: bool = True) -> tuple[str, str] | None:
     return None if root is None else (root, os.path.relpath(real, root).replace(os.sep, "/"))
 
 
+def are_one_repository(root: str, other: str) -> bool:
+    """Whether two working trees are the same, or are worktrees of one repository."""
+    from socratic_gate.evidence.git.repository import Git
+
+    if root == other:
+        return True
+    with Git(root) as one, Git(other) as two:
+        return os.path.samefile(one.common_dir, two.common_dir)
+
+
 def root_of(folder: str) -> str | None:
     """The nearest working tree at or above a real folder, which need not exist yet."""
     while True:

@@ -137,16 +137,11 @@ def _answer_call(payload: dict[str, object], event: str, responder: _Responder, 
 
 def _with_checkout(given: dict[str, object], folders: list[str]) -> HookOutput | None:
     """Tells our server which worktree the agent is in. It gives no decision, so the person is asked as usual."""
-    from socratic_gate.evidence.git.repository import Git
-    from socratic_gate.frontends.agents.edits import root_of
+    from socratic_gate.frontends.agents.edits import are_one_repository, root_of
 
     here, project = (root_of(os.path.realpath(folder)) for folder in (folders[0], folders[-1]))
-    if given.get("checkout") or here is None or project is None:
+    if given.get("checkout") or here is None or project is None or not are_one_repository(here, project):
         return None
-    if here != project:
-        with Git(here) as one, Git(project) as other:
-            if not os.path.samefile(one.common_dir, other.common_dir):
-                return None
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {**given, "checkout": here}}}
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import tomli
 
-from socratic_gate.errors import GateError
+from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
@@ -22,10 +22,8 @@ from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import Settings
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
+from socratic_gate.syntax.data.formats import FORMATS
 from socratic_gate.syntax.decoding import decode_as_stored
-
-# A JSON string, which is kept, or a comment, which Gemini CLI and OpenCode allow.
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def examine_agents(git: Git) -> Iterator[Diagnosis]:
@@ -195,9 +193,11 @@ def _settings(path: Path) -> Settings:
         if path.suffix == ".toml":
             return tomli.loads(text)
         if not any(part in (".claude", ".codex", ".cursor", ".mcp.json") for part in path.parts[-2:]):
-            text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
-        settings = json.loads(text.strip() or "{}")
-    except (ValueError, RecursionError) as problem:
+            # Gemini CLI and OpenCode allow comments.
+            settings = next((node.natural() for node in FORMATS["jsonc"](text.strip() or "{}").nodes), None)
+        else:
+            settings = json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError, TextError) as problem:
         raise GateError(f"{path} cannot be read: {problem}") from None
     return settings if isinstance(settings, dict) else {}
 

@@ -1,6 +1,5 @@
 """The tools that ask the policy's canon, with the arguments and results of socratic-engine's server."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, PlainValidator, WithJsonSchema
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.canon.sources import Canon, CanonSource
+from socratic_gate.evidence.canon.sources import Canon, CanonSource, domains_listing, providers_listing
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.mcp.workspace import Workspace
 from socratic_gate.gate.layers import NoPolicy
@@ -32,7 +31,7 @@ def socratic_canon_query(workspace: Workspace, domain: Domain, filter: Filter = 
         result = _ask(canon, "canon_query", domain=domain, filter=filter or {})
         records = canon.query(domain, filter or {}) if result["certified"] else []
     most = _MOST_BRIEF_RECORDS if workspace.is_brief else _MOST_RECORDS
-    return {**result, "records": [_sendable(record) for record in records[:most]]}
+    return {**result, "records": records[:most]}
 
 
 def socratic_canon_matches(
@@ -70,8 +69,7 @@ def socratic_canon_domains(workspace: Workspace) -> Data:
     cannot be read or does not list them."""
     with policy_canon(workspace) as canon:
         listed = [_domains(source) for source in canon.sources.values()]
-    counts = Counter(domain for domains in listed for domain in domains or ())
-    evidence = {"domains": sorted(counts), "counts": dict(counts), "total_providers": len(listed)}
+    evidence = domains_listing([domains or () for domains in listed])
     return _listing("canon_domains", bool(listed) and None not in listed, evidence)
 
 
@@ -79,11 +77,8 @@ def socratic_canon_providers(workspace: Workspace) -> Data:
     """Call when a canon query is UNKNOWN, to list canon's sources. UNKNOWN means that one is missing, stale, corrupt
     or not trusted, and its `health.last_error` says which."""
     with policy_canon(workspace) as canon:
-        sources = canon.sources.values()
-        listed = [_provider(source) for source in sources]
-    unhealthy = sum(each["status"] != "active" for each in listed)
-    evidence = {"providers": listed, "total": len(listed), "unhealthy_count": unhealthy}
-    return _listing("canon_providers", bool(listed) and not unhealthy, evidence)
+        are_healthy, evidence = providers_listing([_provider(source) for source in canon.sources.values()])
+    return _listing("canon_providers", bool(canon.sources) and are_healthy, evidence)
 
 
 # These are listed only while the policy has canon, since every tool's description costs the agent context.
@@ -117,14 +112,9 @@ def policy_canon(workspace: Workspace) -> Iterator[Canon]:
 def _ask(canon: Canon, predicate: str, **arguments: object) -> Data:
     # Through the context, so that no argument is taken for a `$name` or a tree.
     root = native_trees.compile_tree({"predicate": predicate, "args": [f"${name}" for name in arguments]}, added=False)
-    scope = native_trees.Standalone(arguments, canon)
-    result, evidence = native_trees.evaluation(root, scope), native_trees.evidence_of(root.evaluate(scope))
-    return {
-        "truth": result["truth"],
-        "certified": result["certified"],
-        "evidence": evidence,
-        "explain": result["explain"],
-    }
+    result = root.evaluate(native_trees.Standalone(arguments, canon))
+    told, evidence = native_trees.evaluation(result), native_trees.evidence_of(result)
+    return {"truth": told["truth"], "certified": told["certified"], "evidence": evidence, "explain": told["explain"]}
 
 
 def _listing(name: str, is_whole: bool, evidence: Data) -> Data:
@@ -148,8 +138,3 @@ def _provider(source: CanonSource) -> Data:
         "status": "error" if fault else "active",
         "health": {"healthy": fault is None, "last_error": fault and fault.reason},
     }
-
-
-def _sendable(record: Data) -> Data:
-    """SQLite can hold bytes, which JSON cannot."""
-    return {name: value.hex() if isinstance(value, bytes) else value for name, value in record.items()}

@@ -187,7 +187,7 @@ def _evaluation(workspace: Workspace, tree: Data | str, context: Data | None) ->
     with ExitStack() as stack:
         needs_canon = any(isinstance(node, Predicate) and node.name.startswith("canon_") for node in root.walk())
         sources = stack.enter_context(canon.policy_canon(workspace)) if needs_canon else None
-        return native_trees.evaluation(root, native_trees.Standalone(context or {}, sources))
+        return native_trees.evaluation(root.evaluate(native_trees.Standalone(context or {}, sources)))
 
 
 def _compiled(tree: Data | str) -> TreeNode:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.agents.edits import locate, root_of
+from socratic_gate.frontends.agents.edits import are_one_repository, locate, root_of
 from socratic_gate.frontends.mcp.brief import brief_report
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.check import MODES
@@ -92,10 +92,7 @@ def _worktree_at(home: Git, path: str, must_exist: bool = False) -> str | None:
     if "\0" in path or (must_exist and not os.path.isdir(path)):
         return None
     root = root_of(os.path.realpath(path))
-    if root is None or root == home.top:
-        return root
-    with Git(root) as other:
-        return root if os.path.samefile(home.common_dir, other.common_dir) else None
+    return root if root and are_one_repository(home.top, root) else None
 
 
 def path_within(git: Git, path: str, follow: bool = True) -> str:

@@ -30,5 +30,5 @@ def run(arguments: Namespace) -> int:
         context["type"] = arguments.doc_type
     with open(arguments.file, "rb") as stream:
         tree = compile_tree(stream.read(MAX_BYTES + 1), arguments.file, arguments.name)
-    write_json(evaluation(tree, Standalone(context, canon_at(arguments.canon))), sys.stdout)
+    write_json(evaluation(tree.evaluate(Standalone(context, canon_at(arguments.canon)))), sys.stdout)
     return 0

@@ -6,22 +6,26 @@ import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypedDict
+from itertools import count
+from typing import Any, TypedDict, cast
 
 from socratic_gate.errors import GateError, TextError, nearest
 from socratic_gate.evidence.canon.sources import Canon, CanonSource, file_store
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.diagnosis import diagnose
-from socratic_gate.logic.tree import Result, TreeNode, truth_name
+from socratic_gate.logic.tree import Condition, Result, truth_name
 from socratic_gate.native.nodes import Outcome, Predicate, route
-from socratic_gate.native.parser import NativeParser
+from socratic_gate.native.parser import OPERATORS, NativeParser
 from socratic_gate.native.registry import REGISTERED
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.syntax import nodes
+from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.refusals import too_deep, too_many_nodes
+from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, MAX_TREE_DEPTH, Node, allow_deep_trees
 from socratic_gate.syntax.shapes import mistake
 from socratic_gate.syntax.vsl import read_blocks
+
+_MOST_PATH = 200
 
 
 class Evaluation(TypedDict):
@@ -42,44 +46,71 @@ class Standalone:
         return REGISTERED[name](*args, **kwargs)
 
 
+class DataNode(Node):
+    """Python data as a node, read only as deep as it is asked for. Its line is its number in `placed`."""
+
+    def __init__(self, data: object, path: str = "root", placed: list[str] | None = None) -> None:
+        self.data, self.path, self.placed = data, path, [] if placed is None else placed
+        self.style = "literal" if data is None or isinstance(data, int | float) else "quoted"
+        self._keys = {}
+
+    @lazy
+    def value(self) -> str | list[Node] | dict[str, Node]:
+        data, path = self.data, self.path[:_MOST_PATH]
+        if isinstance(data, str):
+            return data
+        if isinstance(data, list | tuple):
+            return [DataNode(item, f"{path}[{n}]", self.placed) for n, item in enumerate(data)]
+        if isinstance(data, Mapping):
+            return {str(key): DataNode(item, f"{path}.{key}", self.placed) for key, item in data.items()}
+        return json.dumps(data) if self.style == "literal" else ""
+
+    @lazy
+    def place(self) -> tuple[int, int]:
+        self.placed.append(self.path)
+        return len(self.placed), 1
+
+    def error(self, problem: TextError) -> GateError:
+        path = self.placed[problem.line - 1]
+        shown = path if len(path) < _MOST_PATH else path[:_MOST_PATH] + "..."
+        return GateError(f"{shown}: {problem.message}", problem.hint)
+
+
 def canon_at(path: str | None) -> Canon | None:
     if path is None:
         return None
     return Canon({path: CanonSource(path, {}, partial(file_store, path, path), partial(datetime.now, UTC))})
 
 
-def compile_tree(tree: object, path: str = "the tree", name: str | None = None, added: bool = True) -> TreeNode:
+def compile_tree(tree: object, path: str = "the tree", name: str | None = None, added: bool = True) -> Condition:
     """`tree` is Python data, or the text or bytes of JSON, YAML or VSL. It is checked whole.
 
     `added` allows the predicates that this process has registered, beside the built-in ones.
     """
-    nodes.allow_deep_trees()
+    allow_deep_trees()
     if isinstance(tree, str):
         tree = tree.encode("utf-8", "replace")
-    is_text = isinstance(tree, bytes)
+    data = None if isinstance(tree, bytes) else DataNode(tree)
     file = PolicyFile(path, tree if isinstance(tree, bytes) else b"")
 
-    def count(node: nodes.Node, depth: int) -> None:
-        if depth > nodes.MAX_TREE_DEPTH:
-            raise mistake(node, f"this tree is past the limit of {nodes.MAX_TREE_DEPTH} levels")
-
-    places: list[str] = []
     try:
-        root = _read(file, name) if is_text else _from_data(tree, "root", places, 0)
-        return NativeParser(None, REGISTERED if added else (), file.at, count).tree(root)
+        root = _read(file, name) if data is None else _only_json(data, count(1), 0)
+        return NativeParser(None, REGISTERED if added else (), file.at, _limit_depth).tree(root)
     except TextError as problem:
-        if is_text:
-            raise problem if hasattr(problem, "path") else file.error(problem) from None
-        place = places[problem.line - 1]
-        raise GateError(
-            f"{place if len(place) < 200 else place[:200] + '...'}: {problem.message}", problem.hint
-        ) from None
+        if data:
+            raise data.error(problem) from None
+        raise problem if hasattr(problem, "path") else file.error(problem) from None
 
 
-def _read(file: PolicyFile, name: str | None) -> nodes.Node:
+def _limit_depth(node: Node, depth: int) -> None:
+    if depth > MAX_TREE_DEPTH:
+        raise mistake(node, f"this tree is past the limit of {MAX_TREE_DEPTH} levels")
+
+
+def _read(file: PolicyFile, name: str | None) -> Node:
     path, start = file.path.lower(), file.text.lstrip()[:1]
     if path.endswith((".json", ".yaml", ".yml")) or (start == "{" and not path.endswith((".vsl", ".vsm"))):
-        return file.read(is_policy=False, as_json=not path.endswith((".yaml", ".yml"))) or nodes.Node("", 1, 1)
+        return file.read(is_policy=False, as_json=not path.endswith((".yaml", ".yml"))) or Node("", 1, 1)
     blocks = {block.name: block.tree for block in reversed(read_blocks(file.text))}
     if name is not None and name not in blocks:
         raise TextError(f'there is no block "{name}"', hint=nearest(name, blocks))
@@ -88,30 +119,26 @@ def _read(file: PolicyFile, name: str | None) -> nodes.Node:
     return blocks[min(blocks, key=lambda each: (not each, blocks[each].line)) if name is None else name]
 
 
-def _from_data(value: object, place: str, places: list[str], depth: int) -> nodes.Node:
-    """Data has no lines, so each node's line is its index in `places`, which says where in the data it is."""
-    places.append(place[:250])
-    line = len(places)
-    if depth > nodes.MAX_NESTING:
-        raise too_deep(line, 1)
-    if line > nodes.MAX_NODES:
-        raise too_many_nodes(nodes.MAX_NODES, line, 1)
-    if isinstance(value, Mapping):
-        given = {str(key): _from_data(item, f"{place}.{key}", places, depth + 1) for key, item in value.items()}
-        return nodes.Node(given, line, 1)
-    if isinstance(value, list | tuple):
-        return nodes.Node(
-            [_from_data(item, f"{place}[{n}]", places, depth + 1) for n, item in enumerate(value)], line, 1
-        )
-    if isinstance(value, str):
-        return nodes.Node(value, line, 1, "quoted")
-    if value is None or isinstance(value, bool | int | float):
-        return nodes.Node(json.dumps(value), line, 1, "literal")
-    raise TextError(f"{type(value).__name__} is not JSON data", line, 1, "pass it through the context")
+def _only_json(node: Node, numbers: Iterator[int], depth: int) -> Node:
+    """Refuse what could not have been read from a file."""
+    if depth > MAX_NESTING:
+        raise too_deep(*node.place)
+    if next(numbers) > MAX_NODES:
+        raise too_many_nodes(MAX_NODES, *node.place)
+    if not isinstance(node.value, str):
+        for child in node.value.values() if isinstance(node.value, dict) else node.value:
+            _only_json(child, numbers, depth + 1)
+    elif not isinstance(data := data_of(node), str | int | float | None):
+        raise mistake(node, f"{type(data).__name__} is not JSON data", "pass it through the context")
+    return node
 
 
-def evaluation(tree: TreeNode, scope: Standalone) -> Evaluation:
-    result = tree.evaluate(scope)
+def data_of(node: Node) -> Any:
+    """The very object that a program gave."""
+    return cast(DataNode, node).data
+
+
+def evaluation(result: Result) -> Evaluation:
     home = route(result)[0]
     traces = list(_traces(result))
     return {
@@ -124,9 +151,11 @@ def evaluation(tree: TreeNode, scope: Standalone) -> Evaluation:
     }
 
 
-def _source(result: Result) -> str:
+def source_of(result: Result) -> str:
     node = result.node
-    return node.name if isinstance(node, Predicate) else "literal" if node.op == "claim" else f"op:{node.text}"
+    if isinstance(node, Predicate):
+        return node.name
+    return f"op:{node.text}" if node.text in OPERATORS else "literal" if node.op == "claim" else node.text
 
 
 def _mark(result: Result) -> str:
@@ -138,7 +167,7 @@ def evidence_of(result: Result) -> object:
 
 
 def _explained(result: Result, indent: str) -> Iterator[str]:
-    yield f"{indent}{_source(result)} → {truth_name(result.truth)} [{_mark(result)}]"
+    yield f"{indent}{source_of(result)} → {truth_name(result.truth)} [{_mark(result)}]"
     if result.evidence is not None:
         yield f"{indent}  evidence: {evidence_of(result)}"
     seen = result.seen or []
@@ -155,4 +184,4 @@ def _traces(root: Result) -> Iterator[str]:
             said += f": {leaf.evidence.reason}"
         elif leaf.truth is not None and not leaf.certified:
             said += ", but shows no evidence"
-        yield f"[{_mark(leaf)}] {' → '.join(map(_source, (*above, leaf)))} | {truth_name(leaf.truth)} | {said}"
+        yield f"[{_mark(leaf)}] {' → '.join(map(source_of, (*above, leaf)))} | {truth_name(leaf.truth)} | {said}"

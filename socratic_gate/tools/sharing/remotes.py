@@ -6,10 +6,12 @@ import os
 import posixpath
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
+
+import git
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE
@@ -24,8 +26,6 @@ MOST_BYTES_IN_A_FILE = 2 * 1024 * 1024
 _VERSION_TAG = re.compile(r"(.*?[-_/])??v?([0-9]{1,9}(?:\.[0-9]{1,9})*)").fullmatch
 _FOLDERS = {"tag": "refs/tags/", "branch": "refs/heads/"}
 _FOR_REMOTES = ("url.", "credential.", "http.", "protocol.", "ssh.", "core.sshcommand", "core.askpass")
-# A hook's variables would send git to the repository that the hook runs in.
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE")
 
 
 class Ref(NamedTuple):
@@ -72,25 +72,14 @@ class Remote:
             self.url = opening + kept + place
             hidden = (login if password or not kept else "", password, query)
             self._secrets = [form for each in hidden if each for form in (each, unquote(each))]
-        if re.match(r"-|[\w+.-]*::|.*://(.*@)?-", self.url) or not given.isprintable() or not given.strip():
+        if re.match(r"-|ext://|[\w+.-]*::|.*://(.*@)?-", self.url) or not given.isprintable() or not given.strip():
             raise GateError(f'"{self.url}" is not the URL of a repository', "give a path, or an https or ssh URL")
         self.is_path = not found and not re.match(r"[^/\\]{2,}:", given)
         self._address = os.path.abspath(os.path.join(start, given)) if self.is_path else given
 
-    def _git(self, *args: str, folder: str | None = None, env: Mapping[str, str] | None = None) -> str:
-        """With the user's own settings and credentials."""
-        import git
-
-        # GitPython passes on the whole of this process's environment.
-        inherited = {name: os.environ.pop(name) for name in _LOCATING if name in os.environ}
-        try:
-            place = [f"--git-dir={folder}"] if folder else []
-            command = ["git", *place, *NO_HOOKS, "-c", "protocol.ext.allow=never", *args]
-            status, output, complaint = git.Git().execute(
-                command, with_extended_output=True, with_exceptions=False, env=env
-            )
-        finally:
-            os.environ.update(inherited)
+    def _run(self, command: Callable[..., Any], *args: str, **options: object) -> str:
+        """Run one of GitPython's commands. Its own error would quote the address, with any password."""
+        status, output, complaint = command(*args, **options, with_extended_output=True, with_exceptions=False)
         if status:
             said = [line.removeprefix("fatal: ").removeprefix("error: ") for line in complaint.splitlines() if line]
             cause = "; ".join(said[:2]).replace(self._address, self.url) or f"git's exit status was {status}"
@@ -100,9 +89,9 @@ class Remote:
             raise GateError(f"cannot fetch from {self.url}: {cause}", hint)
         return str(output)
 
-    def _settings_lacking_in(self, folder: str) -> dict[str, str]:
+    def _settings_lacking_in(self, scratch: git.Git) -> dict[str, str]:
         """What this clone alone is told about reaching remotes, as variables that tell a scratch repository too."""
-        here, there = (self._git("config", "-z", "--list", folder=each).split("\0") for each in (None, folder))
+        here, there = (self._run(each.config, z=True, list=True).split("\0") for each in (_commands(), scratch))
         own = [row.partition("\n") for row in here if row not in there and row.startswith(_FOR_REMOTES)]
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         env = {"GIT_CONFIG_COUNT": str(first + len(own))}
@@ -112,7 +101,8 @@ class Remote:
 
     @lazy
     def _listing(self) -> list[list[str]]:
-        listed = self._git("ls-remote", "--symref", "--", self._address, "HEAD", "refs/heads/*", "refs/tags/*")
+        patterns = ("HEAD", *(f"{folder}*" for folder in _FOLDERS.values()))
+        listed = self._run(_commands().ls_remote, "--", self._address, *patterns, symref=True)
         return [row.split("\t", 1) for row in listed.split("\n") if "\t" in row]
 
     def refs(self, kind: str) -> dict[str, Ref]:
@@ -150,20 +140,40 @@ class Remote:
         """The ref with its whole commit id, and the files in a folder there."""
         hash = "sha256" if any(re.fullmatch(r"[0-9a-f]{64}", oid) for oid, _ in self._listing) else "sha1"
         with tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as folder:
-            self._git("init", "-q", "--bare", "--template=", f"--object-format={hash}", folder)
-            options = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "-q", "--no-tags")
-            fetch = partial(self._git, *options, folder=folder, env=self._settings_lacking_in(folder))
+            commands = _commands(folder)
+            self._run(commands.init, "--template=", quiet=True, object_format=hash)
+            commands.update_environment(**self._settings_lacking_in(commands))
+            options = dict.fromkeys(("quiet", "no_tags", "no_recurse_submodules", "update_head_ok"), True)
+            fetch = partial(self._run, commands.fetch, "--", self._address, **options)
             try:
-                fetch("--depth=1", "--", self._address, _FOLDERS.get(ref.kind, "") + ref.name)
+                fetch(_FOLDERS.get(ref.kind, "") + ref.name, depth=1)
             except GateError:
                 # Not every server gives a shallow copy, or a commit by its id.
-                fetch("--", self._address, *(f"+{each}*:{each}*" for each in _FOLDERS.values()))
-            with Git(folder, is_scratch=True) as scratch:
+                fetch(*(f"+{each}*:{each}*" for each in _FOLDERS.values()))
+            with Git(os.path.join(folder, ".git"), is_scratch=True) as scratch:
                 commit = scratch.line("rev-parse", "-q", "--verify", "--end-of-options", f"{ref.commit}^{{commit}}")
                 if commit is None:
                     raise GateError(f"{self.url} did not give the commit {ref.commit[:12]}")
                 ref = Ref(commit if ref.kind == "commit" else ref.name, ref.kind, commit)
                 return ref, _files(scratch, commit, path, f"{self.url} at {ref.name}")
+
+
+def _commands(scratch: str | None = None) -> git.Git:
+    """Git with the user's own settings and credentials, for this clone or for a scratch repository in a folder."""
+    commands = git.Git()
+    settings = ("protocol.ext.allow=never", "gc.auto=0", "maintenance.auto=false")
+    commands.set_persistent_git_options(c=[*NO_HOOKS[1::2], *settings])
+    if scratch:
+        # Under a hook these name the hook's repository. GitPython can set a variable, but cannot take one away.
+        inner = os.path.join(scratch, ".git")
+        commands.update_environment(
+            GIT_WORK_TREE=scratch,
+            GIT_DIR=inner,
+            GIT_COMMON_DIR=inner,
+            GIT_OBJECT_DIRECTORY=os.path.join(inner, "objects"),
+            GIT_INDEX_FILE=os.path.join(inner, "index"),
+        )
+    return commands
 
 
 def _files(scratch: Git, commit: str, folder: str, place: str) -> dict[str, Content]:

@@ -205,6 +205,16 @@ def test_this_clones_own_settings_reach_the_remote(repo, upstream, call):
     assert call(repo, "pack", "add", "file:///nowhere/policies", "--path", "base").returncode == 0
 
 
+def test_under_a_hooks_variables_nothing_is_fetched_into_this_clone(repo, upstream, call, monkeypatch):
+    inner = repo.path / ".git"
+    before = {path: path.read_bytes() for path in inner.rglob("*") if path.is_file()}
+    places = {"DIR": inner, "COMMON_DIR": inner, "WORK_TREE": repo.path, "OBJECT_DIRECTORY": inner / "objects"}
+    for name, place in {**places, "INDEX_FILE": inner / "index"}.items():
+        monkeypatch.setenv(f"GIT_{name}", str(place))
+    assert call(repo, "pack", "add", upstream.path, "--path", "base").returncode == 0
+    assert {path: path.read_bytes() for path in inner.rglob("*") if path.is_file()} == before
+
+
 def test_a_relative_path_is_found_again_from_any_folder(repo, upstream, call):
     os.mkdir(repo.path / "sub")
     call(Repo(repo.path / "sub"), "pack", "add", "../../policies", "--path", "base")
