@@ -124,6 +124,14 @@ def test_dismissed_advice_is_hidden_for_its_day(clone):
     assert advice("2026-06-03") == {"no-todo", "source-has-tests", "note.field.status"}
 
 
+@since_0_2
+def test_advice_that_was_given_can_still_be_dismissed(clone):
+    clone.write({".git/socratic-gate/dismissed.json": None})
+    given, *_ = json.loads((clone.path / ".git/socratic-gate/advised.json").read_text())["records"]
+    assert clone.gate("dismiss", given).returncode == 0
+    assert clone.gate("dismiss", given[::-1]).returncode == 2
+
+
 def test_an_inference_step_is_read_and_can_be_built_on(clone):
     assert not [rule for rule, _ in outcomes(clone.report("--all")) if rule.startswith("inference")]
     step = "--id next --premise cache --conclusion docs/load.md --operator deductive --confidence 0.5 --justification x"

@@ -33,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
     add_options(parser)
     about = "with --agent: name the program by PATH, not by its place here, for settings that are shared"
     parser.add_argument("--portable", action="store_true", help=about)
-    options.add_floors(parser, "have git's hooks judge by the policy in this folder as well")
+    options.add_floors(parser, "have this clone's hooks and commands judge by the policy in this folder as well")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -101,7 +101,7 @@ def run(arguments: Namespace) -> int:
     if (arguments.portable or arguments.user) and not arguments.agent:
         raise GateError(f"{'--portable' if arguments.portable else '--user'} goes with --agent")
     if arguments.agent and arguments.with_policy:
-        raise GateError("--with-policy goes with git's hooks", "for an agent, add it to `hook agent` in the settings")
+        raise GateError("--with-policy goes with git's hooks", "install those with it, and agents get it too")
     if arguments.user:
         tell(settings.install_for_user(arguments.agent, arguments.portable), arguments.format)
         _note_codex(arguments)

@@ -1,3 +1,5 @@
+import json
+
 import forge
 import pytest
 from in_process import json_from
@@ -88,6 +90,32 @@ def test_in_ci_and_in_a_backtest(repo, ci, floor):
     assert done.outcomes == {"org.no-logs": "fail"}
     replayed = json_from(repo.path, "backtest", "--with-policy", str(floor.path))[1]
     assert (replayed["blocked"], replayed["rules"]["org.no-logs"]["fail"]) == (1, 1)
+
+
+def test_every_command_sees_a_floor_that_was_installed(repo, call, floor):
+    floor.write({"asks.yaml": """rules: {tried: {when: changed("db/**"), require: 'attested("tried", "Tried?")'}}"""})
+    repo.policy(OWN)
+    assert call(repo, "install", "--with-policy", floor.path).returncode == 0
+    repo.stage({"a.log": "x"})
+    assert call(repo, "check", "--format", "json").outcomes == {"org.no-logs": "fail"}
+    for argv in (["why"], ["fix"], ["explain", "a.log"], ["explain", "org.no-logs"]):
+        done = call(repo, *argv)
+        assert done.returncode != 2 and "org.no-logs" in done.output, (argv, done.output)
+
+    write = {"tool_name": "Write", "tool_input": {"file_path": "b.log", "content": "x"}}
+    for event, more in {"PreToolUse": write, "Stop": {}, "SessionStart": {}}.items():
+        payload = json.dumps({"hook_event_name": event, "cwd": str(repo.path), **more})
+        assert "org.no-logs" in call(repo, "hook", "agent", "--host", "claude", stdin=payload).stdout, event
+
+    repo.stage({"a.log": None, "db/a": "1"})
+    assert "Tried?" in json.dumps(json_from(repo.path, "ask")[1]["questions"])
+
+
+def test_a_pack_that_is_written_as_json_is_a_floor(repo, call, tmp_path):
+    floor = Repo(tmp_path / "base")
+    floor.write({"pack.yaml": json.dumps({"about": "Ours.", "rules": {"no-keys": {"forbid": 'added("*.pem")'}}})})
+    repo.stage({"a.pem": "x"})
+    assert check(call, repo, floor).outcomes == {"base.no-keys": "fail"}
 
 
 def test_installed_hooks_hold_it_and_keep_it(repo, server, call, floor):

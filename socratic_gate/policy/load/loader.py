@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
-from socratic_gate.errors import TextError, nearest
+from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
@@ -29,7 +29,9 @@ from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import Record, key_mistake, mistake
 
-NO_RULES = "this policy has no rules"
+
+class NoRules(PolicyError):
+    """The policy is sound, but holds nothing to judge by."""
 
 
 class Loader:
@@ -80,7 +82,8 @@ class Loader:
         if not self.rules:
             shown = self.source.shown(self.source.paths[0])
             first = next(iter(self.gathered.files.values()), None) or PolicyFile(shown, b"")
-            raise first.error(TextError(NO_RULES, hint="add `rules`, `documents` or `use`"))
+            empty = first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
+            raise NoRules(empty.path, empty, empty.excerpt)
         used = union([self.template_reads, *(rule.reads for rule in (*self.rules.values(), *invariants))]).trees
         for pack, _ in self.gathered.packs.values():
             trees.update(_trees_of(pack, self._context_of(pack, context), used))

@@ -14,7 +14,7 @@ from socratic_gate.evidence.documents.library import Progress
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.editor_schema import SCHEMA_NAME, schema_text
-from socratic_gate.policy.load.loader import NO_RULES
+from socratic_gate.policy.load.loader import NoRules
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.lock import NAME_HINT, Lock, Pin, content_hash, is_pack_name, lock_text
 from socratic_gate.policy.model import Policy
@@ -136,9 +136,9 @@ def remove(draft: Draft, name: str) -> tuple[Draft, Policy | None]:
     draft = _with_copy(draft.changed(changes), name, pins, {})
     try:
         return draft, load_policy(draft) if draft.paths else None
+    except NoRules:
+        return draft, None
     except PolicyError as problem:
-        if problem.message == NO_RULES:
-            return draft, None
         raise GateError(f"without {name}, the policy would not load: {problem.summary}", "mend that first") from None
 
 

@@ -87,6 +87,12 @@ def test_findings_follow_the_unsaved_text_and_agree_with_check(edit, repo):
     assert edit("docs/1.md", adr(1, "superseded")).rules == []
 
 
+def test_a_floor_that_was_installed_is_shown(edit, repo, call, tmp_path):
+    Repo(tmp_path / "org").write({"policy.yaml": "rules: {no-logs: {paths: '*.log', forbid: 'true'}}"})
+    assert call(repo, "install", "--with-policy", tmp_path / "org").returncode == 0
+    assert edit("a.log", "x").rules == ["org.no-logs"]
+
+
 def test_an_old_fault_is_shown_before_the_first_edit(edit):
     assert edit("docs/old.md").underlined() == ["acepted"]
 

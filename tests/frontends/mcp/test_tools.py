@@ -3,7 +3,7 @@ import os
 import sys
 
 import pytest
-from repos import POLICY
+from repos import POLICY, Repo
 from socratic_engine.mcp_server import SocraticMCP
 
 NEW = "---\nid: 2\nstatus: proposed\n---\nUse a queue.\n"
@@ -235,3 +235,16 @@ def test_an_inference_is_written_only_if_it_passes(agent, project):
     assert not (project.path / refused["path"]).exists()
     assert agent("record_inference", premises=["load.md"], **step)["written"]
     assert "load.md" in (project.path / "inferences/a.yaml").read_text()
+
+
+def test_a_floor_that_was_installed_counts(agent, project, call, tmp_path):
+    Repo(tmp_path / "org").write({"policy.yaml": "rules: {no-logs: {paths: '*.log', forbid: 'true'}}"})
+    assert call(project, "install", "--with-policy", tmp_path / "org").returncode == 0
+    project.stage({"a.log": "x"})
+    try:
+        for report in (agent("gate_check"), agent("gate_check_write", path="b.log", content="x")):
+            assert [each["rule"] for each in report["findings"] if each["outcome"] == "fail"] == ["org.no-logs"]
+        assert "org.no-logs" in str(agent("gate_rules_for", path="b.log"))
+        assert "org.no-logs" in str(agent("gate_explain", topic="a.log"))
+    finally:
+        call(project, "uninstall")
