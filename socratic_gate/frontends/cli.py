@@ -213,7 +213,7 @@ def _dispatch(argv: list[str]) -> int:
         (sys.stdout if argv else sys.stderr).write(_overview())
         return PASS if argv else COULD_NOT_CHECK
     if argv[0] == "--version":
-        print(f"socratic-gate {__version__}")
+        sys.stdout.write(f"socratic-gate {__version__}\n")
         return PASS
     if argv[0] not in COMMANDS:
         raise GateError(f'there is no command "{argv[0]}"', nearest(argv[0], COMMANDS))

@@ -1,7 +1,10 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
+
+from socratic_gate.report.lines import say
 
 _BASH = """\
 _socratic_gate() {{
@@ -26,8 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     parsers = arguments.all_parsers()
     if arguments.shell == "zsh":
-        print("autoload -U +X compinit bashcompinit && compinit && bashcompinit")
-    print(_fish(parsers) if arguments.shell == "fish" else _bash(parsers), end="")
+        say("autoload -U +X compinit bashcompinit && compinit && bashcompinit")
+    sys.stdout.write(_fish(parsers) if arguments.shell == "fish" else _bash(parsers))
     return 0
 
 

@@ -50,7 +50,9 @@ def run(arguments: Namespace) -> int:
             if none.was_removed(git):
                 hint = "restore it, or run `socratic-gate uninstall`"
                 raise GateError("this branch had a policy, and now has none", hint) from None
-            print("socratic-gate: this branch has no policy, so nothing was checked", file=sys.stderr)
+            from socratic_gate.report.lines import say
+
+            say("socratic-gate: this branch has no policy, so nothing was checked", file=sys.stderr)
             return 0
     if arguments.format == "json":
         from socratic_gate.report.formats import write_json

@@ -16,7 +16,7 @@ from socratic_gate.gate.floors import open_floors
 from socratic_gate.gate.layers import installed_floors
 from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import visible
+from socratic_gate.report.lines import say
 
 _SAID = {
     "installed": "installed {path}",
@@ -52,9 +52,9 @@ def tell(steps: list[installer.HookChange], format: str) -> None:
         write_json({"version": 1, "hooks": [step._asdict() for step in steps]}, sys.stdout)
         return
     for step in steps:
-        print(_SAID[step.action].format(path=visible(step.path.removeprefix(os.getcwd() + os.sep))))
+        say(_SAID[step.action].format(path=step.path.removeprefix(os.getcwd() + os.sep)))
     if not steps:
-        print("no socratic-gate hook is installed here")
+        say("no socratic-gate hook is installed here")
 
 
 def _install_agents(git: Git, arguments: Namespace) -> None:
@@ -62,12 +62,12 @@ def _install_agents(git: Git, arguments: Namespace) -> None:
         raise GateError("there is no working tree here, so there are no project settings")
     tell(settings.install(git, arguments.agent, arguments.portable), arguments.format)
     if not arguments.portable:
-        print("note: these settings name this machine's paths; to commit them, use --portable", file=sys.stderr)
+        say("note: these settings name this machine's paths; to commit them, use --portable", file=sys.stderr)
     if "gemini" in arguments.agent:
-        print("note: started in a subfolder, Gemini CLI loads only the hooks of `install --user`", file=sys.stderr)
+        say("note: started in a subfolder, Gemini CLI loads only the hooks of `install --user`", file=sys.stderr)
     _note_codex(arguments)
     if find_spec("mcp") is None:
-        print("note: the MCP server needs an extra: pip install 'socratic-gate[mcp]'", file=sys.stderr)
+        say("note: the MCP server needs an extra: pip install 'socratic-gate[mcp]'", file=sys.stderr)
 
 
 def _whole_path(folder: str) -> str:
@@ -86,15 +86,15 @@ def _install_hooks(git: Git, arguments: Namespace) -> list[str]:
     tell(installer.install(git, arguments.force, floors or before), arguments.format)
     for folder in floors or before:
         kept = "" if floors else ", as before; `socratic-gate uninstall` ends that"
-        print(f"note: the hooks also judge by {visible(folder)}{kept}", file=sys.stderr)
+        say(f"note: the hooks also judge by {folder}{kept}", file=sys.stderr)
     for folder in (folder for folder in before if floors and folder not in floors):
-        print(f"note: the hooks no longer judge by {visible(folder)}", file=sys.stderr)
+        say(f"note: the hooks no longer judge by {folder}", file=sys.stderr)
     return floors or before
 
 
 def _note_codex(arguments: Namespace) -> None:
     if "codex" in arguments.agent:
-        print("note: Codex runs a new hook only after you trust it, with /hooks", file=sys.stderr)
+        say("note: Codex runs a new hook only after you trust it, with /hooks", file=sys.stderr)
 
 
 def run(arguments: Namespace) -> int:
@@ -113,5 +113,5 @@ def run(arguments: Namespace) -> int:
         else:
             floors = _install_hooks(git, arguments)
         if git.has_worktree and not floors and not FolderSource(git.top).paths:
-            print(f"note: there is no policy yet; write one in {FOLDERS[0]}/policy.yaml", file=sys.stderr)
+            say(f"note: there is no policy yet; write one in {FOLDERS[0]}/policy.yaml", file=sys.stderr)
     return 0

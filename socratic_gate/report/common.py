@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from socratic_gate.gate.results import Finding, Report
-from socratic_gate.report.lines import visible
+from socratic_gate.outgoing import visible
 
 
 def is_shown(finding: Finding, verbose: bool) -> bool:

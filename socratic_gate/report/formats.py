@@ -7,6 +7,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
+from socratic_gate.outgoing import masked_data
+
 if TYPE_CHECKING:
     from socratic_gate.gate.results import Report
 
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
 Writer = Callable[["Report", TextIO, bool], object]
 
 
-def write_json(value: object, stream: TextIO) -> None:
+def write_json(value: object, stream: TextIO, with_secrets: bool = False) -> None:
+    value = value if with_secrets else masked_data(value)
     # ASCII escapes keep any file name intact, and harmless on a terminal.
     # A GitHub runner obeys `##[` anywhere in a line of its log.
     stream.write(json.dumps(value, indent=2).replace("##[", "##\\u005b") + "\n")

@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from typing import TextIO
+
+from socratic_gate.outgoing import escaped, visible
 
 # Pieces of text, each with a rich style. They are never read as markup.
 Line = list[tuple[str, str]]
-
-_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": " ", "\xa0": " "}
-
-
-def visible(text: str) -> str:
-    """Text from a repository, made unable to move the cursor, recolour the screen or reorder a line."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else _escaped(letter) for letter in text)
-
-
-def _escaped(letter: str) -> str:
-    if "\udc80" <= letter <= "\udcff":
-        return f"\\x{ord(letter) - 0xDC00:02x}"
-    return _ESCAPES.get(letter) or ascii(letter)[1:-1]
 
 
 def clipped(text: str, width: int) -> str:
@@ -42,15 +30,20 @@ def columns(stream: TextIO) -> int:
         return 0
 
 
-def plain(lines: Iterable[Line]) -> str:
-    return "".join("".join(visible(text) for text, _ in line).rstrip() + "\n" for line in lines)
+def say(*lines: str, file: TextIO | None = None) -> None:
+    (file or sys.stdout).write("".join(f"{visible(line)}\n" for line in lines or [""]))
+
+
+def plain(lines: Iterable[Line], made_safe: Callable[[str], str] = visible) -> str:
+    return "".join("".join(made_safe(text) for text, _ in line).rstrip() + "\n" for line in lines)
 
 
 def is_on_github() -> bool:
     return "GITHUB_EVENT_NAME" in os.environ or os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def show(lines: list[Line], stream: TextIO) -> None:
+def show(lines: list[Line], stream: TextIO, with_secrets: bool = False) -> None:
+    made_safe = escaped if with_secrets else visible
     if not lines:
         return
     if is_on_github():
@@ -59,12 +52,12 @@ def show(lines: list[Line], stream: TextIO) -> None:
         lines = [[(f"::stop-commands::{token}", "")], *lines, [(f"::{token}::", "")]]
     if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
         # With no colour to draw, rich would print the same text and take longer to load than the check.
-        stream.write(plain(lines))
+        stream.write(plain(lines, made_safe))
         return
     from rich.console import Console
     from rich.text import Text
 
-    text = Text("\n").join(Text.assemble(*((visible(text), style) for text, style in line)) for line in lines)
+    text = Text("\n").join(Text.assemble(*((made_safe(text), style) for text, style in line)) for line in lines)
     Console(file=stream, soft_wrap=True).print(text)
 
 

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from socratic_gate.report.lines import visible
+from socratic_gate.outgoing import visible
 
 _MAX_SENTENCE = 2_000
 

@@ -6,8 +6,9 @@ from unicodedata import combining, east_asian_width
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.gate.results import Finding, Place, Report
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import blocking_first, counts_text, heading, is_shown, location, told
-from socratic_gate.report.lines import Line, labelled, visible
+from socratic_gate.report.lines import Line, labelled
 
 _COLOURS = {"block": "red", "confirm": "magenta", "advise": "yellow", "note": "cyan"}
 _FRAME = "blue"

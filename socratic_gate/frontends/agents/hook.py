@@ -46,7 +46,7 @@ class _Responder:
         return True
 
     def fail(self, problem: GateError) -> bool:
-        from socratic_gate.report.lines import visible
+        from socratic_gate.outgoing import visible
 
         what = "the policy" if self.is_start else "the working tree" if self.is_stop else "this call, so it is refused"
         cause = visible(str(problem)[:_MAX_PROBLEM])

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 
 from socratic_gate.gate.results import Edit, Finding, Report
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import location, told
-from socratic_gate.report.lines import clipped, visible
+from socratic_gate.report.lines import clipped
 
 # Hosts cut a hook's answer at about 10,000 characters, and every one costs the agent context.
 _MAX_TEXT = 6000

@@ -11,7 +11,7 @@ from socratic_gate.frontends.lsp.repository import Repository
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.gate.results import Edit, Finding
 from socratic_gate.options import offer_edits
-from socratic_gate.report.lines import visible
+from socratic_gate.outgoing import visible
 from socratic_gate.structs import replace
 
 

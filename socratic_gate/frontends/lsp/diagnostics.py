@@ -10,8 +10,8 @@ from lsprotocol import types
 from socratic_gate.errors import PolicyError
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.gate.results import Finding, Place
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import level, rows
-from socratic_gate.report.lines import visible
 
 Severity = types.DiagnosticSeverity
 

@@ -21,6 +21,7 @@ from socratic_gate.frontends.mcp.canon import ONLY_WITH_CANON, has_canon
 from socratic_gate.frontends.mcp.limits import RateLimit
 from socratic_gate.frontends.mcp.tools import TOOLS
 from socratic_gate.frontends.mcp.workspace import Workspace
+from socratic_gate.outgoing import masked, masked_data
 from socratic_gate.version import __version__
 
 # Codex cuts this at 250 characters.
@@ -79,7 +80,7 @@ def _served(run: Callable[..., object], workspace: Workspace) -> Callable[..., C
         try:
             return _result(run(workspace.within(checkout), **arguments))
         except Exception as problem:
-            raise ToolError(_encodable(str(as_gate_error(problem)))) from None
+            raise ToolError(_encodable(masked(str(as_gate_error(problem))))) from None
 
     signature = inspect.signature(run)
     # Our hook may add it to any call. The tools that socratic-engine also has go on showing only its arguments.
@@ -90,7 +91,7 @@ def _served(run: Callable[..., object], workspace: Workspace) -> Callable[..., C
 
 
 def _result(value: object) -> CallToolResult:
-    text = _encodable(json.dumps(value, ensure_ascii=False))
+    text = _encodable(json.dumps(masked_data(value), ensure_ascii=False))
     try:
         # The SDK's client would never see a reply that its parser refuses. The brackets stand for the envelope.
         [[[value]]] = from_json(f"[[[{text}]]]")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TextIO
 
 from socratic_gate.gate.results import Report
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import details, level, shown
-from socratic_gate.report.lines import visible
 
 
 def _data(text: str) -> str:

@@ -6,8 +6,8 @@ from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from socratic_gate.gate.results import Report
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import details, location
-from socratic_gate.report.lines import visible
 
 
 def write(report: Report, stream: TextIO, verbose: bool) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from urllib.parse import quote
 
 from socratic_gate.gate.results import Finding, Fix, Report
+from socratic_gate.outgoing import visible
 from socratic_gate.report.common import alerts, details, level, location, start_of
-from socratic_gate.report.lines import visible
 from socratic_gate.version import __version__
 
 # Code scanning refuses a run that has more.

@@ -10,7 +10,7 @@ from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.check import last_blocked_message, open_run
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import visible
+from socratic_gate.report.lines import say
 from socratic_gate.tools.ask.interview import Attestation, Interview, ask, read_answer
 
 
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json(result, sys.stdout)
     else:
-        print("\n".join(map(visible, _lines(result, at_terminal, arguments.message_file))))
+        say(*_lines(result, at_terminal, arguments.message_file))
     return int(result["verdict"] == "block")
 
 
@@ -53,7 +53,7 @@ def _question_lines(question: Attestation) -> list[str]:
 
 
 def _prompt(question: Attestation) -> bool | None:
-    print("\n".join(map(visible, _question_lines(question))))
+    say(*_question_lines(question))
     try:
         return read_answer(input("> "))
     except EOFError:

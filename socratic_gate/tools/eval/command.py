@@ -119,9 +119,9 @@ def run(arguments: Namespace) -> int:
         given = replace(options.options_of(arguments), paths=[path_in_repository(git, p) for p in arguments.paths])
         rows = evaluate_expression(git, arguments.expression, message, given)
     if arguments.format == "json":
-        write_json(rows, sys.stdout)
+        write_json(rows, sys.stdout, with_secrets=True)
     else:
-        show([line for row in rows for line in _lines(row)], sys.stdout)
+        show([line for row in rows for line in _lines(row)], sys.stdout, with_secrets=True)
     return 0
 
 

@@ -11,6 +11,7 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.dismissals import dismiss, was_advised
 from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,5 +36,5 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json({"version": 1, "fingerprint": fingerprint, "until": until}, sys.stdout)
     else:
-        print(f"hidden in this clone until {until}")
+        say(f"hidden in this clone until {until}")
     return 0

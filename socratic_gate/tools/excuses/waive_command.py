@@ -16,7 +16,7 @@ from socratic_gate.gate.subjects.selection import path_in_repository
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import visible
+from socratic_gate.report.lines import say
 from socratic_gate.syntax.data.writers import yaml_value
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.dates import parse_date
@@ -60,11 +60,11 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json({"version": 1, "file": path, "waiver": waiver}, sys.stdout)
     else:
-        print(visible(f"added to {path}. Commit it: at push and in CI it counts once it is on the target."))
+        say(f"added to {path}. Commit it: at push and in CI it counts once it is on the target.")
     for glob in globs:
         if _WILD.isdisjoint(glob) and not os.path.isfile(os.path.join(git.top, glob)):
             hint = f"write {glob.rstrip('/')}/** for a folder" if os.path.isdir(os.path.join(git.top, glob)) else ""
-            print(visible(f"note: there is no file {glob} now; {hint or 'paths start at the root'}"), file=sys.stderr)
+            say(f"note: there is no file {glob} now; {hint or 'paths start at the root'}", file=sys.stderr)
     return 0
 
 

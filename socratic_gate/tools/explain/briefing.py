@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Field, Lifecycle
 from socratic_gate.language.values import either
+from socratic_gate.outgoing import visible
 from socratic_gate.policy.doctypes.checks import HasSection
 from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.report.lines import visible
 from socratic_gate.tools.explain.requirements import requirement_of
 
 # Hosts cut what a hook adds, or move it to a file, at about 10,000 characters.

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from socratic_gate.report.lines import clipped, visible
+from socratic_gate.outgoing import visible
+from socratic_gate.report.lines import clipped
 from socratic_gate.tools.explain.explanations import Data
 from socratic_gate.tools.explain.text import facts_text, lifecycle_of, role_of, state_label, subject_of
 

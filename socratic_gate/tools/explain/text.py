@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from socratic_gate.evidence.plain import quote
 from socratic_gate.language.values import either
-from socratic_gate.report.lines import Line, labelled, visible
+from socratic_gate.outgoing import visible
+from socratic_gate.report.lines import Line, labelled
 from socratic_gate.tools.explain.explanations import Data
 
 _TRUTH_STYLES = {"true": "green", "false": "red", "unknown": "yellow"}

@@ -11,8 +11,9 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.subjects.selection import path_in_repository
+from socratic_gate.outgoing import visible
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, columns, labelled, show, visible
+from socratic_gate.report.lines import Line, columns, labelled, say, show
 from socratic_gate.report.text import finding_lines, report_lines
 from socratic_gate.structs import replace
 from socratic_gate.tools.fix.fixer import Fixer
@@ -61,7 +62,7 @@ def _ask(finding: Finding, labels: Sequence[str]) -> int | None:
     while True:
         answer = input("Type a number, Enter to skip, or q to skip the rest: ").strip().lower()
         if answer in ("", "q", *numbers):
-            print()
+            say()
             if answer == "q":
                 raise EOFError
             return numbers.index(answer) if answer else None
@@ -86,7 +87,7 @@ def _print_patch(fixer: Fixer) -> None:
     if sys.stdout.isatty():
         colours = {"+": "green", "-": "red", "@": "cyan"}
         rows = to_text(whole).replace("\r\n", "\n").split("\n")[:-1]
-        show([[(row, colours.get(row[:1], ""))] for row in rows], sys.stdout)
+        show([[(row, colours.get(row[:1], ""))] for row in rows], sys.stdout, with_secrets=True)
     elif hasattr(sys.stdout, "buffer"):
         sys.stdout.buffer.write(whole)
     else:

@@ -10,7 +10,7 @@ from socratic_gate import options
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import visible
+from socratic_gate.report.lines import say
 from socratic_gate.tools.init.first_policy import FirstPolicy, write_first_policy
 from socratic_gate.tools.init.history import Record
 from socratic_gate.tools.init.questions import Question
@@ -36,18 +36,18 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json({"version": 1, **result, "next": list(_NEXT)}, sys.stdout)
     else:
-        print("\n".join(map(visible, _lines(result))))
+        say(*_lines(result))
     return 0
 
 
 def _prompt(progress: ProgressBar, n: int, total: int, question: Question) -> bool:
     progress.hide()
-    print(visible(f"{n}/{total} {question.text}"))
+    say(f"{n}/{total} {question.text}")
     while True:
         try:
             answer = input(f"  1. yes   2. no   [{1 if question.default else 2}] > ").strip().lower()
         except EOFError:
-            print()
+            say()
             return question.default
         if not answer or answer in _ANSWERS:
             return _ANSWERS.get(answer, question.default)

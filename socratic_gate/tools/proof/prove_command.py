@@ -5,7 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
+from socratic_gate.outgoing import masked_data
 from socratic_gate.report.formats import write_json
+from socratic_gate.report.lines import say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +31,7 @@ def _prove_cases(path: str) -> int:
     totals = {"correct": 0, "wrong": 0, "refused": 0}
     any_gold = False
     for fields, gold in answers(_read(path)):
-        sys.stdout.write(json.dumps(fields) + "\n")
+        sys.stdout.write(json.dumps(masked_data(fields)) + "\n")
         any_gold = any_gold or gold is not None
         if fields["outcome"] == "refused":
             totals["refused"] += 1
@@ -37,7 +39,7 @@ def _prove_cases(path: str) -> int:
             totals["correct" if fields["outcome"] == gold else "wrong"] += 1
     if any_gold:
         sys.stdout.flush()
-        print(", ".join(f"{name}: {count}" for name, count in totals.items()), file=sys.stderr)
+        say(", ".join(f"{name}: {count}" for name, count in totals.items()), file=sys.stderr)
     return int(totals["wrong"] > 0)
 
 

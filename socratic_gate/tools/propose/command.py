@@ -17,7 +17,7 @@ from socratic_gate.gate.check import open_run
 from socratic_gate.gate.runs import Options
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, show
+from socratic_gate.report.lines import Line, say, show
 from socratic_gate.tools.backtest.replay import backtest, recent_span
 from socratic_gate.tools.backtest.text import backtest_lines
 from socratic_gate.tools.propose.drafting import Proposal, propose
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     if proposal and (arguments.yes or (as_text and _agreed())):
         written = _write(git.top, source.paths[0].partition("/")[0], proposal)
     if as_text:
-        print(f"wrote {' and '.join(written)}" if written else "nothing was written")
+        say(f"wrote {' and '.join(written)}" if written else "nothing was written")
     else:
         result = {"version": 1, "accepted": proposal is not None, "refusals": refusals, "written": written}
         if proposal:
@@ -77,11 +77,11 @@ def _lines(proposal: Proposal | None, refusals: list[list[str]]) -> list[Line]:
 
 
 def _agreed() -> bool:
-    print("".join(f"{number}. {label}\n" for number, label in enumerate(_OPTIONS, 1)), end="")
+    say(*(f"{number}. {label}" for number, label in enumerate(_OPTIONS, 1)))
     try:
         return input("> ").strip().lower() in ("1", "y", "yes")
     except EOFError:
-        print()
+        say()
         return False
 
 

@@ -9,6 +9,7 @@ from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.load.files import MAX_BYTES, PolicyFile
 from socratic_gate.report.formats import FORMATS, write_json
+from socratic_gate.report.lines import say
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.records.receipts import NOTES, keep_receipt, make_receipt
 
@@ -51,7 +52,7 @@ def _receipt(git: Git, arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json(receipt, sys.stdout)
     else:
-        print(f"kept the verdict on {commit[:10]} ({receipt['verdict']}); share it with `git push origin {NOTES}`")
+        say(f"kept the verdict on {commit[:10]} ({receipt['verdict']}); share it with `git push origin {NOTES}`")
     return 0
 
 
@@ -71,5 +72,5 @@ def _step(git: Git, arguments: Namespace, given: dict[str, object]) -> int:
         return int(report.blocked)
     if report.findings:
         FORMATS["text"](report, sys.stdout, False)
-    print("nothing was written" if report.blocked else f"wrote {path}")
+    say("nothing was written" if report.blocked else f"wrote {path}")
     return int(report.blocked)

@@ -17,7 +17,7 @@ from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.gate.check import StagedFiles
 from socratic_gate.gate.layers import Policies, stored_source
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import visible
+from socratic_gate.report.lines import say
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> int:
         write_json({"version": 1, "programs": rows}, sys.stdout)
     else:
         nothing = "nothing is trusted in this clone now" if arguments.revoke else "this policy runs no code"
-        print("\n".join(map(visible, lines)) or nothing)
+        say(*lines or [nothing])
     return 0
 
 
