@@ -33,7 +33,7 @@ from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.formats import FORMATS, Header, body_of, read_fields, read_header
 from socratic_gate.syntax.globs import Globs, check_glob
-from socratic_gate.syntax.messages import Message, clean_message
+from socratic_gate.syntax.messages import CommitMessage, clean_message
 from socratic_gate.syntax.nodes import allow_deep_trees
 from socratic_gate.syntax.places import Source
 from socratic_gate.syntax.shell.commands import simple_commands
@@ -219,7 +219,7 @@ def _policy(name: str, text: str) -> None:
 
 def _message(text: str) -> object:
     clean_message(text, edited=True, comment="auto")
-    message = Message(clean_message(text, edited=None) or text)
+    message = CommitMessage(clean_message(text, edited=None) or text)
     return message.body, message.trailers, message.footer_start, message.type, message.breaking
 
 

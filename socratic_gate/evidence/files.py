@@ -18,7 +18,7 @@ from socratic_gate.syntax.decoding import is_binary, split_lines
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
-    from socratic_gate.evidence.data.content import Content
+    from socratic_gate.evidence.data.content import ParsedData
     from socratic_gate.syntax.markup import parts
 
 T = TypeVar("T")
@@ -311,13 +311,13 @@ class File(Facts):
         return [self.old_text.at(old[n], n + 1) for n in removed], [self.text.at(new[n], n + 1) for n in added]
 
 
-def _content_of(version: Document) -> Content:
+def _content_of(version: Document) -> ParsedData:
     from socratic_gate.evidence.data.content import content_of
 
     return content_of(version)
 
 
-def _place_of(heading: parts.Heading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
+def _place_of(heading: parts.MarkupHeading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
     """A title's line and column, or its trace if it holds markup. This is kept for many files, so it is small."""
     (count, start, end), line = heading.pieces[0], first_line + heading.line
     if len(heading.pieces) == 1 and count == end - start:

@@ -11,7 +11,7 @@ from typing import assert_never
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.data.addresses import Address, dotted
-from socratic_gate.evidence.data.values import Container, Mapping, Value
+from socratic_gate.evidence.data.values import Container, DataValue, Mapping
 from socratic_gate.evidence.documents.editing import setting, syntax_at
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
@@ -92,7 +92,9 @@ def _as_text(value: object) -> str | None:
     if isinstance(value, bool):
         return BareValue(str(value).lower())
     if isinstance(value, int | float):
-        return BareValue((isinstance(value, Value) and value.written) or repr(value)) if math.isfinite(value) else None
+        return (
+            BareValue((isinstance(value, DataValue) and value.written) or repr(value)) if math.isfinite(value) else None
+        )
     if isinstance(value, date):
         return DateText(value)
     return str(value).replace("\r\n", "\n") if isinstance(value, str) else None
@@ -102,7 +104,7 @@ def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
     doc = scope.file.doc
     if match.path != doc.path or match.is_old:
         return None
-    if isinstance(match, Value) and not match.address.is_key and _is_in_file(match.address, scope):
+    if isinstance(match, DataValue) and not match.address.is_key and _is_in_file(match.address, scope):
         return _setting_at(match.address, value, scope, True)
     match = match.settled()
     line, column = match.trace.source.place(match.trace.start) if match.trace else (match.line, match.column)
@@ -158,7 +160,7 @@ def _setting(place: Term, value: str, scope: Scope, keeps_quotes: bool) -> tuple
         if not -len(holder) <= key < len(holder):
             return None
         address = holder.address_of(key % len(holder))
-    elif isinstance(found := value_of(place, scope), Value):
+    elif isinstance(found := value_of(place, scope), DataValue):
         address = found.address
     else:
         return None

@@ -11,7 +11,7 @@ from socratic_gate.policy import packs
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.conditions import FORMS
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.shapes import COUNT, Schema, record
+from socratic_gate.syntax.shapes import COUNT, JsonSchema, record
 
 _CONDITION = keys.CONDITION.schema
 _CONDITIONS = {"type": "array", "items": _CONDITION, "minItems": 1}
@@ -35,7 +35,7 @@ def schema_text(shared: Sequence[str] = ()) -> str:
     return json.dumps(policy_schema(shared), separators=(",", ":")) + "\n"
 
 
-def policy_schema(shared: Sequence[str] = ()) -> Schema:
+def policy_schema(shared: Sequence[str] = ()) -> JsonSchema:
     """`shared` names the packs that the repository has beside the shipped ones."""
     schema = record(keys.POLICY).schema
     schema["properties"]["use"] = {**_use(shared), "description": keys.POLICY["use"].about}
@@ -51,7 +51,7 @@ def policy_schema(shared: Sequence[str] = ()) -> Schema:
     }
 
 
-def _form(name: str) -> Schema:
+def _form(name: str) -> JsonSchema:
     names = [name, *FORMS[name].others]
     return {
         "type": "object",
@@ -62,7 +62,7 @@ def _form(name: str) -> Schema:
     }
 
 
-def _native() -> list[Schema]:
+def _native() -> list[JsonSchema]:
     operators = [*OPERATORS, *map(str.lower, OPERATORS)]
     operator = {"op": {"enum": operators}, "children": _CONDITIONS}
     predicate = {"predicate": {"type": "string", "examples": list(BUILTINS)}, "kwargs": {"type": "object"}}
@@ -72,7 +72,7 @@ def _native() -> list[Schema]:
     ]
 
 
-def _use(shared: Sequence[str]) -> Schema:
+def _use(shared: Sequence[str]) -> JsonSchema:
     configured = {}
     for name in packs.pack_names():
         pack = packs.open_pack(Node(name, 1, 1))

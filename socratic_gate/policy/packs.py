@@ -19,7 +19,7 @@ from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import (
     Key,
-    Record,
+    KeyValues,
     Shape,
     choice,
     items,
@@ -67,7 +67,7 @@ class Copy(NamedTuple):
 class PackFile(NamedTuple):
     path: str
     file: PolicyFile
-    written: Record
+    written: KeyValues
 
 
 class Pack(NamedTuple):
@@ -210,7 +210,7 @@ def _settings(pack: str, declared: dict[str, Node], given: Node | None) -> dict[
     return values
 
 
-def _read_part(file: PolicyFile, root: Node, values: dict[str, Node]) -> Record:
+def _read_part(file: PolicyFile, root: Node, values: dict[str, Node]) -> KeyValues:
     with file.blamed():
         top = mapping(root, "a pack")
         for key in _NOT_FOR_PACKS:

@@ -17,7 +17,7 @@ _SUBGROUP_OR_ROLE = re.compile(r"@[\w.-]+(/[\w.-]+){2,}|@@\w+").fullmatch
 _HEADING = re.compile(r"(\^?)\[([^]]+)\](?:\[\s*([0-9]{0,9})\s*\])?(\s.*)?").fullmatch
 
 
-class Claim(NamedTuple):
+class Ownership(NamedTuple):
     """Who owns a path in one section, and how many of them must approve. In an optional section, none must."""
 
     owners: Sequence[str]
@@ -43,8 +43,8 @@ class CodeOwners:
         is_gitlabs = place == PLACES[-1] or (place != PLACES[0] and any(map(_is_only_for_gitlab, lines)))
         self._sections = _read_gitlab(lines) if is_gitlabs else _read_github(lines)
 
-    def claims(self, path: str) -> list[Claim]:
-        return [Claim(owners, each.approvals) for each in self._sections if (owners := each.owners(path))]
+    def claims(self, path: str) -> list[Ownership]:
+        return [Ownership(owners, each.approvals) for each in self._sections if (owners := each.owners(path))]
 
     def owners(self, path: str) -> list[str]:
         return list(dict.fromkeys(owner for claim in self.claims(path) for owner in claim.owners))

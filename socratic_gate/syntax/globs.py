@@ -140,7 +140,7 @@ def _open_ended(tokens: list[str]) -> list[str]:
     return backwards[::-1]
 
 
-_Test = Callable[[str], bool]
+_PathTest = Callable[[str], bool]
 
 # Spelling out a few choices lets `*.{js,ts}` do without RE2. Many stay one expression.
 _MOST_CHOICES = 16
@@ -169,7 +169,7 @@ class Globs:
         self._roots: tuple[str, ...] | None = None
         # Most of a large policy's globs are about other folders than a change's, and are never compiled.
         self._heads = tuple(found[0] if (found := _PLAIN_START(pattern)) else "" for pattern in patterns)
-        self.match: _Test = self._match_first
+        self.match: _PathTest = self._match_first
 
     @property
     def roots(self) -> tuple[str, ...]:
@@ -183,7 +183,7 @@ class Globs:
         return self.match(path)
 
     def _compile(self) -> tuple[str, ...]:
-        tests: list[tuple[_Test, bool]] = []
+        tests: list[tuple[_PathTest, bool]] = []
         roots: set[str] = set()
         for pattern in self.patterns:
             tokens, wanted = tokenize(pattern), not pattern.startswith("!")
@@ -200,7 +200,7 @@ class Globs:
         return self._roots
 
 
-def _last_wins(tests: list[tuple[_Test, bool]]) -> _Test:
+def _last_wins(tests: list[tuple[_PathTest, bool]]) -> _PathTest:
     if len(tests) == 1:
         return tests[0][0]
     backwards = tests[::-1]
@@ -252,7 +252,7 @@ def _literal(tokens: list[str]) -> str:
     return "".join(takewhile(lambda token: len(token) == 1, tokens))
 
 
-def _matcher(tokens: list[str]) -> _Test:
+def _matcher(tokens: list[str]) -> _PathTest:
     head = _literal(tokens)
     tail = _literal(tokens[::-1])[::-1]
     if len(head) == len(tokens):

@@ -53,10 +53,10 @@ def _common_runs(a: list[str], b: list[str]) -> list[tuple[int, int, int]]:
     """Where each stretch of kept lines starts in `a` and in `b`, and its length."""
     if a == b:
         return [(0, 0, len(a))]
-    exact = _Search(a, b)
+    exact = _MyersSearch(a, b)
     if exact.advance(0, 0, len(a), len(b), _EXACT_EDITS) == (len(a), len(b)):
         return exact.runs
-    search = _Search(a, b)
+    search = _MyersSearch(a, b)
     x = y = 0
     for x_end, y_end in [*_anchors(a, b), (len(a), len(b))]:
         while x < x_end and y < y_end and search.steps_left > 0:
@@ -84,7 +84,7 @@ def _anchors(a: list[str], b: list[str]) -> _Pairs:
     return chain[::-1]
 
 
-class _Search:
+class _MyersSearch:
     """Myers's greedy search, within a number of steps that is linear in the input."""
 
     def __init__(self, a: list[str], b: list[str]) -> None:

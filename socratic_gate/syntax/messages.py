@@ -23,7 +23,7 @@ _ISSUE = r"#[A-Za-z0-9_-]++(?![^\s,;)\]])"
 _URL = r"(?a)\bhttps?://[-@:%+.~#?&/=]*+\w"
 
 
-class Message:
+class CommitMessage:
     """A message as git stores it. Lines that look like comments are part of it."""
 
     def __init__(self, text: str) -> None:

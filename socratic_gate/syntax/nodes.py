@@ -1,14 +1,15 @@
-"""The one kind of value that is read from a file: it knows its type, its text as written, and its place."""
+"""The one kind of value that is read from a file, how it gets its type, and the limits and errors of all readers."""
 
 from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from socratic_gate.errors import TextError
 from socratic_gate.syntax.places import Quoting, Source, Trace
 
-Kind = Literal["text", "number", "boolean", "null", "list", "mapping"]
+NodeKind = Literal["text", "number", "boolean", "null", "list", "mapping"]
 
 MAX_NODES = 100_000
 # A count of nodes does not bound memory: a few aliases of one long text would fill it.
@@ -16,9 +17,12 @@ MAX_CHARACTERS = 50_000_000
 MAX_TREE_DEPTH = 500
 # A level of a policy tree is a mapping and a list, under a few levels of rule keys.
 MAX_NESTING = 2 * MAX_TREE_DEPTH + 10
+# Of a document's fields, and of TOML, whose reader recurses.
+MAX_DEPTH = 100
+# Of a data file: its levels, and the nodes that YAML's aliases may bring it to.
+MAX_DATA_DEPTH = 200
+MAX_EXPANDED_NODES = 1_000_000
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}").fullmatch
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+").fullmatch
 # The types of YAML 1.2's core schema.
 NULLS = ("", "~", "null", "Null", "NULL")
 BOOLEANS = ("true", "True", "TRUE", "false", "False", "FALSE")
@@ -26,7 +30,41 @@ NUMBER = (
     r"[-+]?(?:(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?|\.(?:inf|Inf|INF))"
     r"|0o[0-7]+|0x[0-9a-fA-F]+|\.(?:nan|NaN|NAN)"
 )
+_WORDS: dict[str, bool | None] = {**dict.fromkeys(NULLS), **{word: word[0] in "tT" for word in BOOLEANS}}
+_is_number = re.compile(NUMBER).fullmatch
+_is_whole = re.compile("[-+]?[0-9_]+").fullmatch
+# Python refuses to write out a number that is much longer.
+_MAX_DIGITS = 3000
 _NO_SOURCE = Source("")
+
+
+def unquoted_kind(text: str) -> NodeKind:
+    if text in _WORDS:
+        return "null" if _WORDS[text] is None else "boolean"
+    return "number" if text[0] <= "9" and _is_number(text) else "text"
+
+
+def typed(text: str) -> bool | float | None:
+    """The value of a null, a boolean or a number, in the spelling of JSON, TOML or YAML."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if len(text) > _MAX_DIGITS:
+        raise ValueError(f"a number has more than {_MAX_DIGITS:,} digits")
+    if _is_whole(text):
+        return int(text)
+    if text.startswith(("0x", "0o", "0b")):
+        return int(text, 0)
+    return float(text.replace(".", "") if text[-1].isalpha() else text)
+
+
+def usual_spelling(value: bool | float | None) -> str:
+    return "null" if value is None else repr(value).lower()
+
+
+def decimal(text: str) -> float | None:
+    """The number that text stands for where a number is expected, as in a document's field."""
+    is_decimal = re.fullmatch(r"[-+]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text)
+    return typed(text) if is_decimal and len(text) <= _MAX_DIGITS else None
 
 
 def allow_deep_trees() -> None:
@@ -127,16 +165,16 @@ class Node:
         return self.value if isinstance(self.value, str) else ""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> NodeKind:
         """The type that the file's format gives it."""
         value = self.value
         if not isinstance(value, str):
             return "list" if isinstance(value, list) else "mapping"
         if self.style not in ("plain", "literal"):
             return "text"
-        if value in NULLS or value in BOOLEANS:
-            return "null" if value in NULLS else "boolean"
-        return "number" if self.style == "literal" or re.fullmatch(NUMBER, value) else "text"
+        kind = unquoted_kind(value)
+        # TOML has spellings of numbers that YAML lacks.
+        return "number" if kind == "text" and self.style == "literal" else kind
 
     @property
     def is_null(self) -> bool:
@@ -168,14 +206,55 @@ class Node:
             return [item.natural() for item in value]
         if isinstance(value, dict):
             return {key: item.natural() for key, item in value.items()}
-        if self.style not in ("plain", "literal"):
+        if self.kind == "text":
             return value
         if self.is_null:
             return None
-        if value in ("true", "false"):
-            return value == "true"
-        if _INTEGER(value):
-            return int(value)
-        if self.style == "literal" or (_DECIMAL(value) and repr(float(value)) == value):
-            return float(value)
-        return value
+        if re.fullmatch("true|false|-?[0-9.]{1,100}", value) and usual_spelling(found := typed(value)) == value:
+            return found
+        return float(value) if self.style == "literal" else value
+
+
+class NamedTree(NamedTuple):
+    # Empty for the short form, `socratic(predicate, argument...)`.
+    name: str
+    tree: Node
+    line: int
+    column: int
+
+
+def duplicate_key(first: Node, second: Node) -> TextError:
+    message = f'duplicate key "{second.text[:100]}": on line {first.line} and again on line {second.line}'
+    return TextError(message, *second.place, "keep one of them")
+
+
+def duplicate_field(first: str, first_line: int, name: str, line: int, column: int = 1) -> TextError:
+    spelling = "" if first == name else f' (first as "{first[:80]}")'
+    message = f'the field "{name[:80]}" appears twice, on lines {first_line} and {line}{spelling}'
+    return TextError(message, line, column, "keep one of them")
+
+
+def pasting_hint(*lines: str) -> str:
+    """For what comes along unseen or unnoticed when text is copied from a web page or a chat."""
+    if any(line.startswith("```") for line in lines):
+        return "remove the ``` lines: they are Markdown's code fence"
+    if any("\xa0" in line for line in lines):
+        return "there is a no-break space (U+00A0) here or just above: type a plain space in its place"
+    return ""
+
+
+def too_deep(line: int, column: int) -> TextError:
+    """For a policy. The next two are for a data file, and for a document's fields."""
+    return TextError(f"nested too deeply: the limit is {MAX_TREE_DEPTH} levels", line, column)
+
+
+def data_too_deep(line: int, column: int) -> TextError:
+    return TextError(f"nested too deeply: the limit is {MAX_DATA_DEPTH} levels", line, column)
+
+
+def values_too_deep(line: int, column: int) -> TextError:
+    return TextError(f"values are nested more than {MAX_DEPTH} levels deep", line, column)
+
+
+def too_many_nodes(limit: int, line: int, column: int, hint: str = "") -> TextError:
+    return TextError(f"too large: the limit is {limit:,} nodes", line, column, hint)

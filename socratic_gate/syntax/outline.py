@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from socratic_gate.syntax.markup.markdown_scanner import scan_markdown
-from socratic_gate.syntax.markup.parts import Blocks, Code, Heading, Link
+from socratic_gate.syntax.markup.parts import Blocks, Code, MarkupHeading, TracedLink
 from socratic_gate.syntax.markup.rst import rst_headings, rst_links, rst_prose_lines
 from socratic_gate.syntax.places import Source
 
@@ -17,11 +17,11 @@ def is_rst(path: str, text: str) -> bool:
     return name.endswith((".rst", ".rest"))
 
 
-def headings(path: str, text: str) -> list[Heading]:
+def headings(path: str, text: str) -> list[MarkupHeading]:
     return rst_headings(text.split("\n")) if is_rst(path, text) else _markdown_blocks(text).headings
 
 
-def links(path: str, source: Source) -> list[Link]:
+def links(path: str, source: Source) -> list[TracedLink]:
     """The links and images."""
     if is_rst(path, source.text):
         return rst_links(source)
@@ -32,7 +32,7 @@ def links(path: str, source: Source) -> list[Link]:
     return markdown_links(source)
 
 
-def html_links(path: str, source: Source) -> list[Link]:
+def html_links(path: str, source: Source) -> list[TracedLink]:
     if is_rst(path, source.text) or not re.search(r"(?i)(?:href|src|srcset)\s*=", source.text):
         return []
     from socratic_gate.syntax.markup.markdown_prose import markdown_html_links
@@ -47,7 +47,7 @@ def code_blocks(path: str, source: Source) -> list[Code]:
     return list(rst_code(source) if is_rst(path, source.text) else markdown_code(source))
 
 
-def anchors(path: str, source: Source) -> list[Link]:
+def anchors(path: str, source: Source) -> list[TracedLink]:
     from socratic_gate.syntax.markup.markdown_prose import markdown_anchors
     from socratic_gate.syntax.markup.rst_prose import rst_anchors
 
@@ -67,7 +67,7 @@ def running_text(path: str, text: str) -> str:
     return rst_prose(text) if is_rst(path, text) else markdown_prose(text)
 
 
-def prose_lines(text: str, rst: bool) -> tuple[list[str], list[Heading]]:
+def prose_lines(text: str, rst: bool) -> tuple[list[str], list[MarkupHeading]]:
     """The lines with code blocks and comments blanked out, and the headings."""
     lines = text.split("\n")
     if rst:

@@ -20,7 +20,7 @@ class Marker(NamedTuple):
     opens: bool
 
 
-class Stretch(NamedTuple):
+class MarkedRegion(NamedTuple):
     """One marker is None if the other has no partner. `first` and `last` bound it in the lines without markers."""
 
     opening: Marker | None
@@ -39,7 +39,7 @@ class MarkedText:
             if source.place(marker.start)[0] not in skipped and not (markers and marker.start < markers[-1].end):
                 markers.append(marker)
         self.lines: list[str] = []
-        self.stretches: list[Stretch] = []
+        self.stretches: list[MarkedRegion] = []
         unclosed: list[tuple[Marker, int]] = []
         gaps = between(((each.start, each.end) for each in markers), 0, len(text))
         for (start, end), following in zip(gaps, [*markers, None], strict=True):
@@ -50,8 +50,8 @@ class MarkedText:
                 unclosed.append((following, len(self.lines)))
             elif following:
                 opened, first = unclosed.pop() if unclosed else (None, len(self.lines))
-                self.stretches.append(Stretch(opened, following, first, len(self.lines)))
-        self.stretches += [Stretch(marker, None, first, first) for marker, first in unclosed]
+                self.stretches.append(MarkedRegion(opened, following, first, len(self.lines)))
+        self.stretches += [MarkedRegion(marker, None, first, first) for marker, first in unclosed]
         self.stretches.sort(key=lambda each: each.opening or each.closing or ())
 
 
@@ -61,7 +61,7 @@ def _markers(text: str, pattern: Regex, opens: bool) -> list[Marker]:
 
 
 class _Version(NamedTuple):
-    stretch: Stretch
+    stretch: MarkedRegion
     name: str
     ending: str
     content: tuple[str, ...]
@@ -76,10 +76,10 @@ _LIKENESSES: tuple[Callable[[_Version], Hashable], ...] = (
 )
 
 
-def altered(old: MarkedText, new: MarkedText) -> list[tuple[Stretch | None, Stretch | None]]:
+def altered(old: MarkedText, new: MarkedText) -> list[tuple[MarkedRegion | None, MarkedRegion | None]]:
     """The old and the new version of each region whose content differs. An edit to markers alone alters nothing."""
     olds, news = _versions(old), _versions(new)
-    found: list[tuple[Stretch | None, Stretch | None]] = []
+    found: list[tuple[MarkedRegion | None, MarkedRegion | None]] = []
     for likeness in _LIKENESSES:
         waiting: dict[Hashable, deque[_Version]] = {}
         for version in olds:
@@ -106,7 +106,7 @@ def _versions(text: MarkedText) -> list[_Version]:
     ]
 
 
-def _touched(versions: list[_Version], ours: list[int], theirs: list[int]) -> list[Stretch]:
+def _touched(versions: list[_Version], ours: list[int], theirs: list[int]) -> list[MarkedRegion]:
     """Of regions that only one side marks: those with a changed line, or with one of the other side's in or beside."""
     # A place is named by the number of kept lines above it, which is the same on both sides.
     facing = [index - count for count, index in enumerate(theirs)]

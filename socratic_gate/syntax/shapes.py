@@ -12,7 +12,7 @@ from socratic_gate.syntax.nodes import Node
 T = TypeVar("T")
 R = TypeVar("R")
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 
 
 def mistake(node: Node, message: str, hint: str = "") -> TextError:
@@ -50,7 +50,7 @@ def mapping(node: Node, what: str) -> dict[str, Node]:
 class Shape(NamedTuple, Generic[T]):
     # Given a node and what to call it in a message.
     read: Callable[[Node, str], T]
-    schema: Schema
+    schema: JsonSchema
 
 
 class Key(NamedTuple):
@@ -104,7 +104,7 @@ BOOLEAN = Shape(_read_boolean, {"type": "boolean"})
 COUNT = Shape(_read_count, {"type": "integer", "minimum": 1})
 
 
-def raw(schema: Schema) -> Shape[Node]:
+def raw(schema: JsonSchema) -> Shape[Node]:
     """A value that a later step reads, once the whole policy is known."""
     return Shape(lambda node, what: node, schema)
 
@@ -133,7 +133,7 @@ def map_of(shape: Shape[T]) -> Shape[dict[str, T]]:
     return Shape(read, {"type": ["object", "null"], "additionalProperties": shape.schema})
 
 
-class Record(dict[str, Any]):
+class KeyValues(dict[str, Any]):
     """The values of a mapping's keys, with the node that they came from."""
 
     node: Node
@@ -144,9 +144,9 @@ class Record(dict[str, Any]):
         return mapping(self.node, key)[key]
 
 
-def read_record(keys: dict[str, Key], node: Node, what: str, mistakes: Mistakes) -> Record:
+def read_record(keys: dict[str, Key], node: Node, what: str, mistakes: Mistakes) -> KeyValues:
     """The keys that can be read. What is wrong with the rest is added to `mistakes`."""
-    values, known = Record(), len(mistakes.found)
+    values, known = KeyValues(), len(mistakes.found)
     values.node = node
     with mistakes.kept():
         given = mapping(node, what)
@@ -163,8 +163,8 @@ def read_record(keys: dict[str, Key], node: Node, what: str, mistakes: Mistakes)
     return values
 
 
-def record(keys: dict[str, Key]) -> Shape[Record]:
-    def read(node: Node, what: str) -> Record:
+def record(keys: dict[str, Key]) -> Shape[KeyValues]:
+    def read(node: Node, what: str) -> KeyValues:
         mistakes = Mistakes()
         values = read_record(keys, node, what, mistakes)
         mistakes.raise_any()

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import duplicate_key, too_deep, too_many_nodes
-from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, Node
-from socratic_gate.syntax.places import Source
-from socratic_gate.syntax.quoting import in_vsl
+from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, NamedTree, Node, duplicate_key, too_deep, too_many_nodes
+from socratic_gate.syntax.places import Source, in_vsl
 
 _START = re.compile(r"(?m)^[ \t]*+(?://|#).*|(?<!\S)//.*|(?P<indent>^[ \t]*+)?(?P<start>\bsocratic\()")
 _SPACE = re.compile(r"(?:[\s,]+|//[^\n]*|#[^\n]*|/\*[\s\S]*?\*/)*+")
@@ -22,15 +20,7 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,100}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
 
-class Block(NamedTuple):
-    # Empty for the short form, `socratic(predicate, argument...)`.
-    name: str
-    tree: Node
-    line: int
-    column: int
-
-
-class _Token(NamedTuple):
+class _VslToken(NamedTuple):
     # One of the brackets, "string", "word" or "end".
     kind: str
     text: str
@@ -43,7 +33,7 @@ class _Token(NamedTuple):
         return self.source.place(self.start)
 
 
-class _Reader:
+class _VslParser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.offset = 0
@@ -67,10 +57,10 @@ class _Reader:
         self.offset += 1
         return True
 
-    def since(self, start: int, kind: str, text: str) -> _Token:
-        return _Token(kind, text, self.source, start, self.offset)
+    def since(self, start: int, kind: str, text: str) -> _VslToken:
+        return _VslToken(kind, text, self.source, start, self.offset)
 
-    def token(self, word: re.Pattern[str]) -> _Token:
+    def token(self, word: re.Pattern[str]) -> _VslToken:
         first, start = self.peek(), self.offset
         # The frame of a document, or the next block, means that this one was left open.
         if first in ("", "⟦", "⟧") or self.text.startswith('socratic("', self.offset):
@@ -86,28 +76,28 @@ class _Reader:
         self.offset = found.end() if found else self.offset + 1
         return self.since(start, "word", found[0]) if found else self.since(start, first, first)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[NamedTree]:
         while found := _START.search(self.text, self.offset):
             self.offset = found.end()
             if found["start"] and (block := self._block(found.start("start"), found["indent"] is not None)):
                 yield block
 
-    def _block(self, start: int, opens_line: bool) -> Block | None:
+    def _block(self, start: int, opens_line: bool) -> NamedTree | None:
         place = self.source.place(start)
         if self.peek() not in ('"', "'"):
             if not re.compile(r"[A-Za-z_]\w*\s*[,)]").match(self.text, self.offset):
                 return None
             predicate = self.token(_KEY)
             fields = {"predicate": _node(predicate), "args": self._value(self.since(start, "(", "("))}
-            return Block("", Node.read(fields, self.source, start, self.offset), *place)
+            return NamedTree("", Node.read(fields, self.source, start, self.offset), *place)
         name = self.token(_WORD).text
         if self.take(")") and self.take("=") and self.peek() == "{":
-            return Block(name, self._value(self.token(_WORD)), *place)
+            return NamedTree(name, self._value(self.token(_WORD)), *place)
         if opens_line:
             raise TextError("expected `) = {` after the name of the block", *self.place())
         return None
 
-    def _value(self, opener: _Token) -> Node:
+    def _value(self, opener: _VslToken) -> Node:
         """A mapping or list, read without recursion."""
         root = _node(opener)
         stack = [(root, opener)]
@@ -140,7 +130,7 @@ class _Reader:
         return root
 
 
-def _expect(token: _Token, opener: _Token, wanted: str, kinds: tuple[str, ...]) -> None:
+def _expect(token: _VslToken, opener: _VslToken, wanted: str, kinds: tuple[str, ...]) -> None:
     if token.kind == "end":
         hint = f"add the missing {_CLOSERS[opener.kind]} before line {token.place[0]}"
         raise TextError(f"this {opener.kind} is never closed", *opener.place, hint)
@@ -149,7 +139,7 @@ def _expect(token: _Token, opener: _Token, wanted: str, kinds: tuple[str, ...]) 
         raise TextError(f'expected {wanted}, but found "{token.text[:60]}"', *token.place, hint)
 
 
-def _add(holder: Node, key: _Token, node: Node) -> None:
+def _add(holder: Node, key: _VslToken, node: Node) -> None:
     if isinstance(holder.value, list):
         holder.value.append(node)
     elif isinstance(holder.value, dict):
@@ -159,7 +149,7 @@ def _add(holder: Node, key: _Token, node: Node) -> None:
         holder.value[key.text], holder.key_nodes[key.text] = node, name
 
 
-def _node(token: _Token) -> Node:
+def _node(token: _VslToken) -> Node:
     """A scalar, or the still empty list or mapping that starts here."""
     kind, text, span = token.kind, token.text, token[2:]
     if kind in _CLOSERS:
@@ -173,5 +163,5 @@ def _node(token: _Token) -> Node:
     return Node.bare(*span)
 
 
-def read_blocks(text: str) -> list[Block]:
-    return list(_Reader(text).blocks())
+def read_blocks(text: str) -> list[NamedTree]:
+    return list(_VslParser(text).blocks())

@@ -29,13 +29,13 @@ def references(text: str) -> Iterator[Reference]:
     """The contexts whose text can end up in the place of an expression."""
     at = 0
     while (start := text.find("${{", at)) >= 0:
-        reader = _Reader(text, start + 3)
+        reader = _ExpressionParser(text, start + 3)
         yield from reader.either()
         reader.expect("}}")
         at = reader.done
 
 
-class _Reader:
+class _ExpressionParser:
     def __init__(self, text: str, start: int) -> None:
         self.text = text
         self.opened = start - 3

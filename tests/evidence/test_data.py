@@ -7,9 +7,8 @@ import tomllib
 import pytest
 import yaml
 
-from socratic_gate.evidence.data import as_written, place_of
-from socratic_gate.evidence.data.content import Content
-from socratic_gate.evidence.facts import Excerpt, excerpt
+from socratic_gate.evidence.data.content import ParsedData
+from socratic_gate.evidence.facts import Datum, Excerpt, excerpt
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.data.bare import from_nodes, structure
 from socratic_gate.syntax.data.formats import reader_for
@@ -36,7 +35,7 @@ SCALARS = [*TEXTS, 0, -7, 10**20, 1.5, -0.25, True, False]
 
 
 def documents(path, text):
-    return Content(excerpt(text, path), reader_for(path), path).documents
+    return ParsedData(excerpt(text, path), reader_for(path), path).documents
 
 
 def generated(chance, scalars, depth=0):
@@ -164,3 +163,19 @@ def test_what_cannot_be_read_is_unknown_and_says_why_and_where(name):
 def test_a_file_may_have_more_nodes_than_a_policy():
     [data] = documents("a.json", json.dumps({"a": [0] * 100_001, "b": True}))
     assert place_of(data, "b") == "true"
+
+
+def place_of(value, key=None):
+    """Where a value is written or, with a key or an index, that member of it. A boolean or null needs the latter."""
+    if isinstance(value, Datum):
+        return value.place(key)
+    if key is None:
+        return value.settled() if isinstance(value, Excerpt) else None
+    if isinstance(value, list) and isinstance(key, int) and -len(value) <= key < len(value):
+        return place_of(value[key])
+    return place_of(value.get(key)) if isinstance(value, dict) else None
+
+
+def as_written(value):
+    """Text or a number from data as its file spells it, less any quotes and escapes. None for anything else."""
+    return value.written if isinstance(value, Datum) else None

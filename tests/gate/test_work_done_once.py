@@ -22,7 +22,7 @@ from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.functions import changes
-from socratic_gate.syntax.formats import json_file, rfc822
+from socratic_gate.syntax.formats import rfc822, whole_file
 from socratic_gate.syntax.regex import Regex
 from socratic_gate.tools.backtest import replay as backtest
 from socratic_gate.version import __version__
@@ -214,8 +214,8 @@ def test_a_simple_pattern_matches_as_in_re2():
     ],
 )
 def test_json_is_skimmed_as_it_is_read(text):
-    skimmed = json_file.skim(text)
-    assert skimmed == (json_file.read("a.json", text).header if "B-c" in text else None)
+    skimmed = whole_file.skim(text)
+    assert skimmed == (whole_file.read_json_file("a.json", text).header if "B-c" in text else None)
 
 
 def test_headers_are_skimmed_as_they_are_read():

@@ -5,13 +5,13 @@ import pytest
 from repos import git_version
 
 from socratic_gate.errors import GateError
-from socratic_gate.syntax.messages import Message, clean_message
+from socratic_gate.syntax.messages import CommitMessage, clean_message
 
 SCISSORS = "# ------------------------ >8 ------------------------"
 
 
 def test_parts():
-    message = Message("feat(ui)!: add x\r\n\r\n \r\n  # kept\r\n\r\nRefs: 1\r\n  and 2\r\nA-b : c\r\n\r\n")
+    message = CommitMessage("feat(ui)!: add x\r\n\r\n \r\n  # kept\r\n\r\nRefs: 1\r\n  and 2\r\nA-b : c\r\n\r\n")
     assert (message.type, message.scope, message.description) == ("feat", "ui", "add x")
     assert (message.subject, message.breaking) == ("feat(ui)!: add x", True)
     assert message.body == "  # kept\n\nRefs: 1\n  and 2\nA-b : c"
@@ -21,16 +21,16 @@ def test_parts():
 
 @pytest.mark.parametrize("text", ["", "mend it", "fix:x", "fix: ", "fix(): x", "fix (a): x", "fixup! fix: x"])
 def test_not_conventional(text):
-    message = Message(text)
+    message = CommitMessage(text)
     assert (message.type, message.scope, message.description, message.body) == (None, None, None, "")
 
 
 def test_breaking_and_fixup():
-    assert Message("fix: x\n\nBREAKING CHANGE: y").breaking
-    assert Message("fix: x\n\nRefs: 1\nBREAKING-CHANGE: y").breaking
-    assert not Message("fix: x!\n\nNo BREAKING CHANGE: y\nbreaking change: z").breaking
-    assert all(Message(f"{word}! x").is_fixup for word in ("fixup", "squash", "amend"))
-    assert not Message("fixup the cache").is_fixup
+    assert CommitMessage("fix: x\n\nBREAKING CHANGE: y").breaking
+    assert CommitMessage("fix: x\n\nRefs: 1\nBREAKING-CHANGE: y").breaking
+    assert not CommitMessage("fix: x!\n\nNo BREAKING CHANGE: y\nbreaking change: z").breaking
+    assert all(CommitMessage(f"{word}! x").is_fixup for word in ("fixup", "squash", "amend"))
+    assert not CommitMessage("fixup the cache").is_fixup
 
 
 def test_trailers_agree_with_git(tmp_path):
@@ -60,7 +60,7 @@ def test_trailers_agree_with_git(tmp_path):
         text += "\n"
         command = ["git", "interpret-trailers", "--parse", "--no-divider"]
         expected = subprocess.check_output(command, input=text, encoding="utf-8", cwd=tmp_path)
-        assert "".join(f"{key}: {value.text}\n" for key, value in Message(text).trailers) == expected, text
+        assert "".join(f"{key}: {value.text}\n" for key, value in CommitMessage(text).trailers) == expected, text
         with_trailers += bool(expected)
     assert with_trailers > 40
 

@@ -11,7 +11,7 @@ from socratic_gate.syntax.data.toml_reader import read_toml
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.formats import read_fields
-from socratic_gate.syntax.messages import Message
+from socratic_gate.syntax.messages import CommitMessage
 from socratic_gate.syntax.outline import headings, links
 from socratic_gate.syntax.places import Source, Trace
 from socratic_gate.syntax.vsl import read_blocks
@@ -299,7 +299,7 @@ def test_salvaged_fields_have_places_too():
 
 
 def test_a_trailer_stands_where_its_value_is():
-    ((_, refs),) = Message("a\n\nRefs:  Refs\n   and Refs\n").trailers
+    ((_, refs),) = CommitMessage("a\n\nRefs:  Refs\n   and Refs\n").trailers
     assert (refs.text, refs.place, refs.place_of(9)) == ("Refs and Refs", (3, 8), (4, 8))
 
 

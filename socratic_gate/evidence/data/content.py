@@ -12,7 +12,7 @@ from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.data.formats import Reader, reader_for
+from socratic_gate.syntax.data.formats import DataReader, reader_for
 from socratic_gate.syntax.places import Source
 
 # Files' data is kept for as long as their texts come to no more than this, since rules may read one many times.
@@ -20,10 +20,10 @@ _HELD_CHARACTERS = 16_000_000
 _HELD_FILES = 1000
 
 
-class Content:
+class ParsedData:
     """`label` names the text in a sentence, and `about` is as for an Unknown."""
 
-    def __init__(self, text: Excerpt, read: Reader, label: str, about: tuple[str, str] | None = None) -> None:
+    def __init__(self, text: Excerpt, read: DataReader, label: str, about: tuple[str, str] | None = None) -> None:
         self._text, self._label, self._about = text, label, about
         self.size = len(text)
         self._origin: Origin | TextError
@@ -35,7 +35,7 @@ class Content:
     @lazy
     def documents(self) -> List:
         if isinstance(self._origin, TextError):
-            raise self._unreadable(self._origin)
+            raise unreadable_data(self._origin, self._text, self._label, self._about)
         documents = wrap(self._origin.parsed.values, Address(self._origin, ()))
         assert isinstance(documents, List)
         return documents
@@ -50,31 +50,30 @@ class Content:
             raise documents.unknown("absent", "holds no data")
         return documents[0]
 
-    def _unreadable(self, problem: TextError) -> Unknown:
-        text = self._text
 
-        def place() -> Excerpt:
-            start = min(Source(text).offset(min(problem.line, text.count("\n") + 1)) + problem.column - 1, len(text))
-            return text.parts([(start, min(start + 1, len(text)), text[start : start + 1])])[0].settled()
+def unreadable_data(problem: TextError, text: Excerpt, label: str, about: tuple[str, str] | None) -> Unknown:
+    def place() -> Excerpt:
+        start = min(Source(text).offset(min(problem.line, text.count("\n") + 1)) + problem.column - 1, len(text))
+        return text.parts([(start, min(start + 1, len(text)), text[start : start + 1])])[0].settled()
 
-        reason = f"{self._label} cannot be read at line {problem.line}: {problem.message}"
-        gist = re.sub(r"\blines? \d+( and \d+)?", "a line", reason)
-        return Unknown("invalid", reason, self._about, problem.hint or f"mend {self._label}", place, gist)
+    reason = f"{label} cannot be read at line {problem.line}: {problem.message}"
+    gist = re.sub(r"\blines? \d+( and \d+)?", "a line", reason)
+    return Unknown("invalid", reason, about, problem.hint or f"mend {label}", place, gist)
 
 
 class _RecentContents:
     def __init__(self) -> None:
-        self.contents: dict[tuple[str, str, bool], Content] = {}
+        self.contents: dict[tuple[str, str, bool], ParsedData] = {}
         self.size = 0
 
-    def add(self, key: tuple[str, str, bool], content: Content) -> None:
+    def add(self, key: tuple[str, str, bool], content: ParsedData) -> None:
         while self.contents and (self.size > _HELD_CHARACTERS or len(self.contents) >= _HELD_FILES):
             self.size -= self.contents.pop(next(iter(self.contents))).size
         self.contents[key] = content
         self.size += content.size
 
 
-def content_of(version: Document) -> Content:
+def content_of(version: Document) -> ParsedData:
     path, entry = version.path, version.entry
     if entry is None:
         state = "new, so it has no old" if version.is_old else "deleted, so it has no"
@@ -91,5 +90,5 @@ def content_of(version: Document) -> Content:
         if read is None:
             remedy = "leave the file out of this rule, or name its format with parse(file.text, FORMAT)"
             raise Unknown("invalid", f"{label} is not in a data format that its name shows", None, remedy)
-        held.add(key, Content(version.text, read, label, (path, "")))
+        held.add(key, ParsedData(version.text, read, label, (path, "")))
     return held.contents[key]

@@ -9,7 +9,7 @@ from jsonschema.exceptions import best_match
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.data.addresses import Steps
 from socratic_gate.evidence.data.content import content_of
-from socratic_gate.evidence.data.values import Value
+from socratic_gate.evidence.data.values import DataValue
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.plain import to_json
@@ -35,7 +35,7 @@ def first_violation(value: object, schema: object, files: Snapshot) -> tuple[Ste
 
 
 def _ordinary(value: object) -> object:
-    if isinstance(value, Value):
+    if isinstance(value, DataValue):
         return value.ordinary()
     if isinstance(value, Document):
         return {value.names[key]: _ordinary(value.value(key, key)) for key in value.fields if value.has(key)}

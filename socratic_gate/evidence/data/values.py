@@ -21,7 +21,7 @@ _SHOWN_LEVELS = 3
 _SHOWN_CHARACTERS = 200
 
 
-class Value(Datum):
+class DataValue(Datum):
     # The same value with no places, as `syntax.data.bare` has it.
     bare: object
     address: Address
@@ -91,7 +91,7 @@ class Value(Datum):
         return self.address_of(steps[0]).below(*steps[1:]) if steps else self.address
 
 
-class Text(Unplaced, Value):
+class Text(Unplaced, DataValue):
     kind = ValueKind.TEXT
 
     @lazy
@@ -107,7 +107,7 @@ class Text(Unplaced, Value):
         return self
 
 
-class _Number(Value):
+class _Number(DataValue):
     kind = ValueKind.NUMBER
 
     @property
@@ -124,7 +124,7 @@ class Real(float, _Number):
     pass
 
 
-class Container(Value):
+class Container(DataValue):
     # For one that is put together from values that stand apart: the address of each member.
     addresses: dict[str | int, Address] | None = None
 
@@ -248,7 +248,7 @@ class Mapping(dict[str, object], Container):
 def wrap(bare: object, address: Address) -> object:
     """The value for a bare one. A boolean and null stay as they are."""
     value = unmarked(bare)
-    made: Value
+    made: DataValue
     if isinstance(value, str):
         made = _text(value, address)
     elif isinstance(value, dict):

@@ -12,7 +12,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import decode, mixes_encodings
 from socratic_gate.syntax.formats import body_of, read_fields, read_header
-from socratic_gate.syntax.formats.header import Fields, Header, Problem, Value, no_header
+from socratic_gate.syntax.formats.header import FieldText, FieldTexts, Header, HeaderMistake, no_header
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Source
 
@@ -41,7 +41,7 @@ class Document:
         self.entry = entry
         self.is_old = is_old
         self._values: dict[str, object] = {}
-        self._derived: dict[str, Value | None] = {}
+        self._derived: dict[str, FieldText | None] = {}
 
     @staticmethod
     def untyped(files: Snapshot, path: str) -> Document:
@@ -70,12 +70,12 @@ class Document:
         if self.entry is None:
             return no_header()
         if self.entry[0] == LINK and self.type:
-            return no_header(Problem("it is a symbolic link, not a document"))
+            return no_header(HeaderMistake("it is a symbolic link, not a document"))
         key = self.cache_key, self._format
         return self.objects.memo.once(key, lambda: read_header(self.path, self._decoded(), self._format))
 
     @lazy
-    def written(self) -> Fields:
+    def written(self) -> FieldTexts:
         """The header's fields, even if it is broken, with those that the type finds in the path or the text."""
         fields = self.header.fields
         for field in self.type.derived if self.type and self.entry else ():
@@ -83,13 +83,13 @@ class Document:
                 fields = {**fields, field.key: found}
         return fields
 
-    def _derive(self, field: Field) -> Value | None:
+    def _derive(self, field: Field) -> FieldText | None:
         """What stands in place of the header's own value, if anything does."""
         if field.key not in self._derived:
             self._derived[field.key] = self._find(field)
         return self._derived[field.key]
 
-    def _find(self, field: Field) -> Value | None:
+    def _find(self, field: Field) -> FieldText | None:
         given = self.header.fields.get(field.key)
         if field.from_status and (links := self._links(field, _unplaced(self.header.fields))) is not None:
             return [link.text for link in links] or ""
@@ -111,16 +111,16 @@ class Document:
         return "header" in self.__dict__ or self.objects.memo.recall((self.cache_key, self._format)) is not None
 
     @lazy
-    def error(self) -> Problem | None:
+    def error(self) -> HeaderMistake | None:
         """Why the document cannot be read."""
         header = self.header
         if header.format == "none" and not header.error and self.entry and self.type and self.type.needs_header:
             hint = 'start the file with its fields, between two lines of ---, or as "Name: value" lines under the title'
-            return Problem("it has no header", hint=hint)
+            return HeaderMistake("it has no header", hint=hint)
         return header.error
 
     @lazy
-    def fields(self) -> Fields:
+    def fields(self) -> FieldTexts:
         """Each field's text, by key."""
         if self.error:
             version = "the old version of " if self.is_old else ""
@@ -275,10 +275,10 @@ def blob_key(path: str, entry: Entry) -> str:
     return oid + ("@" if mode == LINK else path[path.rfind(".") :])
 
 
-def _unplaced(fields: Fields) -> Callable[[str], Node | None]:
+def _unplaced(fields: FieldTexts) -> Callable[[str], Node | None]:
     """Nodes without places, which a passing check does not need."""
 
-    def node(value: Value) -> Node:
+    def node(value: FieldText) -> Node:
         if isinstance(value, dict):
             return Node({}, 1, 1)
         return Node(value if isinstance(value, str) else list(map(node, value)), 1, 1, "bare")
@@ -292,5 +292,5 @@ def _with_field_mappings(value: object) -> object:
     return list(map(_with_field_mappings, value)) if isinstance(value, list) else value
 
 
-def _is_empty(raw: Value | None) -> bool:
+def _is_empty(raw: FieldText | None) -> bool:
     return not raw or (isinstance(raw, str) and raw.isspace())

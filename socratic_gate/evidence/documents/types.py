@@ -10,9 +10,9 @@ from socratic_gate.errors import TextError
 from socratic_gate.evidence.git.objects import SUBMODULE, Entry
 from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.formats import field_key
-from socratic_gate.syntax.formats.header import Value
+from socratic_gate.syntax.formats.header import FieldText
 from socratic_gate.syntax.globs import Globs, compile_globs
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import Node, decimal
 from socratic_gate.syntax.places import Source
 from socratic_gate.syntax.regex import compile_regex
 
@@ -30,10 +30,8 @@ def _matching(pattern: str, expected: str, convert: Callable[[str], object] = st
 
 
 def to_number(text: str) -> int | float:
-    if re.fullmatch(r"[+-]?[0-9]{1,100}", text):
-        return int(text)
-    if re.fullmatch(r"[+-]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text):
-        return float(text)
+    if (number := decimal(text)) is not None:
+        return number
     advice = ": write it with a decimal point and no separators" if re.fullmatch("[0-9,. ]+", text) else ""
     raise TextError(f"it is not a number{advice}")
 
@@ -154,9 +152,9 @@ class Field(Struct, kw_only=True):
                 texts.append(self._extracted(item, self.extract, len(texts)) if self.extract else item)
         return texts
 
-    def found_in(self, path: str, read: Callable[[], str]) -> Value | None:
+    def found_in(self, path: str, read: Callable[[], str]) -> FieldText | None:
         """The field as a header would hold it, if the file's path or text gives it."""
-        found: list[Value] = [value for _, _, value in _captures(self.from_path, path)]
+        found: list[FieldText] = [value for _, _, value in _captures(self.from_path, path)]
         if not found and self.from_text:
             found = [value for _, _, value in _captures(self.from_text, read())]
         if not found:

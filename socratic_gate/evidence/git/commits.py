@@ -14,7 +14,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.syntax.messages import Message, clean_message
+from socratic_gate.syntax.messages import CommitMessage, clean_message
 
 MAX_MESSAGE = 1024 * 1024
 _SUBJECT = Reads(message=True, subject=True)
@@ -63,12 +63,12 @@ class Commit(Facts):
         return self.oid[:10] if self.oid else "this commit"
 
     @lazy
-    def parsed(self) -> Message:
+    def parsed(self) -> CommitMessage:
         if self.written is None:
             raise Unknown("pending", "the commit message is not written yet")
         if len(self.written.encode(errors="replace")) > MAX_MESSAGE:
             raise GateError(f"the message of {self.label()} is past the limit of 1 MB")
-        return Message(self.written)
+        return CommitMessage(self.written)
 
     def trailers(self, key: str) -> list[Excerpt]:
         wanted = key.lower()

@@ -7,8 +7,8 @@ import posixpath
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import (
-    Entry,
-    Listing,
+    ManifestEntry,
+    PackageList,
     data_at,
     data_of,
     folder_at,
@@ -20,18 +20,20 @@ from socratic_gate.evidence.packages.workspaces import go_directives, go_folders
 from socratic_gate.evidence.plain import as_text
 
 
-def read_manifest(version: Document, files: Snapshot) -> Listing:
-    folder, listing = posixpath.dirname(version.path), Listing()
+def read_manifest(version: Document, files: Snapshot) -> PackageList:
+    folder, listing = posixpath.dirname(version.path), PackageList()
     root = root_of(files, folder, "go.mod")
     used = once(files, ("modules", root), lambda: {_module_in(files, each) for each in go_folders(files, root)})
     own = _add_replacements(listing, version, files)
     for name, wanted in table(data_of(version), "require").items():
-        listing.entries.append(Entry(name, name, "require", as_text(wanted), is_own=name in own or name in used))
+        listing.entries.append(
+            ManifestEntry(name, name, "require", as_text(wanted), is_own=name in own or name in used)
+        )
     return listing
 
 
-def read_workspace(version: Document, files: Snapshot) -> Listing:
-    listing = Listing()
+def read_workspace(version: Document, files: Snapshot) -> PackageList:
+    listing = PackageList()
     _add_replacements(listing, version, files)
     return listing
 
@@ -40,17 +42,16 @@ def _module_in(files: Snapshot, folder: str) -> str:
     return text_at(data_at(files, folder, "go.mod"), "module")
 
 
-def _add_replacements(listing: Listing, version: Document, files: Snapshot) -> set[str]:
+def _add_replacements(listing: PackageList, version: Document, files: Snapshot) -> set[str]:
     """Gives the modules that are replaced by a module of this repository."""
-    folder, own = posixpath.dirname(version.path), set()
-    places = table(data_of(version), "replace") if version.path.endswith(".mod") else {}
-    keys = {str(key): key for key in places}
-    for words in (words for words in go_directives(version.text, "replace") if "=>" in words[:-1]):
-        name, (target, *wanted) = keys.get(words[0], words[0]), words[words.index("=>") + 1 :]
+    folder = posixpath.dirname(version.path)
+    own: set[str] = set()
+    for words in (words for words in go_directives(version, "replace") if "=>" in words[:-1]):
+        name, (target, *wanted) = words[0], words[words.index("=>") + 1 :]
         if not wanted and is_own_folder(folder, target) and _module_in(files, folder_at(folder, target)):
             own.add(name)
             continue
         listing.add_source(f"an override of {name}" if target == name else f"{target} for {name}", name)
         if wanted:
-            listing.entries.append(Entry(target, name, "replace", wanted[0], is_override=True))
+            listing.entries.append(ManifestEntry(target, name, "replace", wanted[0], is_override=True))
     return own

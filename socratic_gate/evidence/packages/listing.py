@@ -20,7 +20,7 @@ _DEFAULT_REGISTRY = re.compile(
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
 
 
-class Entry(NamedTuple):
+class ManifestEntry(NamedTuple):
     # The package's real name, and the text that stands for it in the file, which may be an alias.
     name: str
     key: str
@@ -40,9 +40,9 @@ class Entry(NamedTuple):
         return not (self.is_own or self.is_inherited)
 
 
-class Listing:
+class PackageList:
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[ManifestEntry] = []
         # Each in words, and standing where the file names it.
         self.sources: list[str] = []
 

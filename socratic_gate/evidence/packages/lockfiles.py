@@ -14,7 +14,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages import cargo, python
 from socratic_gate.evidence.packages.listing import (
-    Entry,
+    ManifestEntry,
     data_at,
     data_of,
     listed,
@@ -114,11 +114,11 @@ class ManifestChange:
         return ["its content"] if manifest.status == "modified" else []
 
     @lazy
-    def _old(self) -> list[Entry]:
+    def _old(self) -> list[ManifestEntry]:
         return old_listing_of(self.manifest, self.change).entries
 
     @lazy
-    def _new(self) -> list[Entry]:
+    def _new(self) -> list[ManifestEntry]:
         return listing_of(self.manifest.doc, self.files).entries
 
     def _fields(self, paths: str) -> list[str]:
@@ -131,7 +131,7 @@ class ManifestChange:
             old = values(self.manifest.old)
         return [f"its {path}" for path, was, now in zip(paths.split(), old, new, strict=True) if was != now]
 
-    def _differing(self, group: Callable[[Entry], str | None]) -> list[str]:
+    def _differing(self, group: Callable[[ManifestEntry], str | None]) -> list[str]:
         """`group` says under what the lockfile records an entry, or gives None if it does not."""
         old, new = (
             {(each.name, group(each), each.versions, each.details) for each in entries if group(each) is not None}
@@ -158,7 +158,7 @@ class ManifestChange:
         # pnpm records a peer only where it installs one.
         installed = {entry.name for entry in self._new if entry.table != "peerDependencies"}
 
-        def group(entry: Entry) -> str | None:
+        def group(entry: ManifestEntry) -> str | None:
             is_peer = entry.table == "peerDependencies"
             installs_peer = entry.name not in installed and "autoInstallPeers: true" in text
             if entry.is_override or (lock == "pnpm-lock.yaml" and is_peer and not installs_peer):
@@ -284,7 +284,7 @@ def _code(text: str, pattern: str) -> list[str]:
     return [re.sub(r"\s", "", found) for found in re.findall(pattern, plain)]
 
 
-def _yarn_patterns(entries: Iterable[Entry]) -> dict[str, str]:
+def _yarn_patterns(entries: Iterable[ManifestEntry]) -> dict[str, str]:
     wanted = (each for each in entries if not each.is_override and each.table != "peerDependencies")
     # A member is linked and not recorded, but a folder that is taken by its path is.
     return {f"{each.key}@{each.details}": str(each.key) for each in wanted if not each.is_own or ":" in each.details}

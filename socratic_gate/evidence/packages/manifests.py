@@ -12,16 +12,16 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import LINK, Snapshot
 from socratic_gate.evidence.packages import cargo, go, npm, python
-from socratic_gate.evidence.packages.listing import Entry, Listing
+from socratic_gate.evidence.packages.listing import ManifestEntry, PackageList
 from socratic_gate.evidence.packages.requirements import read_requirement
-from socratic_gate.evidence.packages.versions import Version
+from socratic_gate.evidence.packages.versions import Version, read_range
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 
-Reader = Callable[[Document, Snapshot], Listing]
+ManifestReader = Callable[[Document, Snapshot], PackageList]
 
 # The end of a path, the ecosystem whose names it uses, and its reader.
-_KINDS: list[tuple[str, str, Reader]] = [
+_KINDS: list[tuple[str, str, ManifestReader]] = [
     (r"package\.json|pnpm-workspace\.yaml", "npm", npm.read_manifest),
     (r"\.npmrc", "npm", npm.read_npmrc),
     (r"\.yarnrc(?:\.yml)?", "npm", npm.read_yarnrc),
@@ -37,11 +37,11 @@ _KINDS: list[tuple[str, str, Reader]] = [
 _PATTERNS = [(re.compile(rf"(?:^|/)(?:{end})$"), ecosystem, read) for end, ecosystem, read in _KINDS]
 
 
-def _known_kind(path: str) -> tuple[str, Reader] | None:
+def _known_kind(path: str) -> tuple[str, ManifestReader] | None:
     return next(((ecosystem, read) for pattern, ecosystem, read in _PATTERNS if pattern.search(path)), None)
 
 
-def _kind(path: str) -> tuple[str, Reader]:
+def _kind(path: str) -> tuple[str, ManifestReader]:
     if kind := _known_kind(path):
         return kind
     if path.endswith((".txt", ".in", ".pip")):
@@ -49,25 +49,25 @@ def _kind(path: str) -> tuple[str, Reader]:
     raise Unknown("invalid", f"{path} is no manifest of npm, Python, Cargo or Go", None, "leave it out of this rule")
 
 
-def listing_of(version: Document, files: Snapshot) -> Listing:
-    return _kind(version.path)[1](version, files) if version.entry else Listing()
+def listing_of(version: Document, files: Snapshot) -> PackageList:
+    return _kind(version.path)[1](version, files) if version.entry else PackageList()
 
 
-def old_listing_of(file: File, change: Change) -> Listing:
+def old_listing_of(file: File, change: Change) -> PackageList:
     """An old version that cannot be read vouches for nothing, and is no reason to stop its repair."""
     try:
         return listing_of(file.old, change.base)
     except Unknown as unknown:
         if unknown.kind != "invalid":
             raise
-        return Listing()
+        return PackageList()
 
 
 class _Departures:
     """What a change takes out of one ecosystem's manifests. Whatever turns up in another was only moved."""
 
     def __init__(self, change: Change, ecosystem: str) -> None:
-        self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.entries: dict[str, list[ManifestEntry]] = defaultdict(list)
         self.sources: set[str] = set()
         for delta in change.deltas:
             kind = _known_kind(delta.old_path) if delta.old and delta.old[0] != LINK else None
@@ -96,7 +96,7 @@ class Manifest:
         self.listing = listing_of(file.doc, change.head)
 
     @lazy
-    def _old(self) -> Listing:
+    def _old(self) -> PackageList:
         return old_listing_of(self._file, self._change)
 
     @lazy
@@ -107,7 +107,7 @@ class Manifest:
         return known[ecosystem]
 
     @lazy
-    def _old_by_name(self) -> dict[str, list[Entry]]:
+    def _old_by_name(self) -> dict[str, list[ManifestEntry]]:
         found = defaultdict(list)
         for entry in (entry for entry in self._old.entries if not entry.is_own):
             found[entry.name].append(entry)
@@ -117,7 +117,7 @@ class Manifest:
     def _asked(self) -> set[tuple[str, ...]]:
         return set(map(_asking, self.listing.entries))
 
-    def is_new(self, entry: Entry) -> bool:
+    def is_new(self, entry: ManifestEntry) -> bool:
         if entry.is_override or any(not each.is_override for each in self._old_by_name[entry.name]):
             return False
         return all(each.is_override for each in self._departures.entries[entry.name])
@@ -128,7 +128,7 @@ class Manifest:
         moved = [source for source in fresh if source in self._departures.sources]
         return [str(source) for source in self._old.sources + moved]
 
-    def replaced_by(self, entry: Entry) -> list[Entry]:
+    def replaced_by(self, entry: ManifestEntry) -> list[ManifestEntry]:
         """The old entries whose place it takes: the most alike of those that are gone."""
         olds = self._old_by_name[entry.name]
         if _asking(entry) in map(_asking, olds):
@@ -139,7 +139,7 @@ class Manifest:
         in_table = [each for each in gone if each.table == entry.table]
         return [each for each in in_table if each.details == entry.details] or in_table or gone
 
-    def goes_down(self, entry: Entry) -> bool:
+    def goes_down(self, entry: ManifestEntry) -> bool:
         # A peer's range says what the package can work with, and installs nothing older.
         olds = [_lowest(each.versions) for each in self.replaced_by(entry) if entry.table != "peerDependencies"]
         floors = [floor for floor in olds if floor is not None]
@@ -147,14 +147,16 @@ class Manifest:
             return False
         if (lowest := _lowest(entry.versions)) is not None:
             return lowest < min(floors)
-        caps = re.findall(r"<(=?)\s*(\d[\w.-]*)", entry.versions) if "||" not in entry.versions else []
-        return any(Version(cap) < min(floors) if is_in else Version(cap) <= min(floors) for is_in, cap in caps)
+        choices = read_range(entry.versions) or []
+        caps = [each for each in choices[0] if each.sign in ("<", "<=") and each.known] if len(choices) == 1 else []
+        floor = min(floors)
+        return any(Version(cap) < floor if sign == "<=" else Version(cap) <= floor for sign, cap in caps)
 
 
 class ListedEntry:
     """One entry, as a dependency asks about it."""
 
-    def __init__(self, manifest: Manifest, entry: Entry) -> None:
+    def __init__(self, manifest: Manifest, entry: ManifestEntry) -> None:
         self._manifest, self._entry = manifest, entry
         self.table, self.versions = entry.table, str(entry.versions)
 
@@ -168,7 +170,7 @@ class ListedEntry:
         return self._manifest.goes_down(self._entry)
 
 
-def _asking(entry: Entry) -> tuple[str, ...]:
+def _asking(entry: ManifestEntry) -> tuple[str, ...]:
     return entry.name, entry.table, entry.versions, entry.details
 
 
@@ -179,7 +181,8 @@ def _lowest(versions: str) -> Version | None:
         if unknown.kind == "absent":
             return None
         # Poetry mixes npm's signs with Python's versions, as in ^1.0b2.
-        bounds = re.findall(r"(?:^|[,|])\s*(?:[\^~]|[>=~]=?)?\s*(\d[\w.!+-]*?)(?:\.\*)?\s*(?=[,| ]|$)", versions)
+        comparators = (each for choice in read_range(versions) or [] for each in choice)
+        bounds = [each.known for each in comparators if each.is_lower_bound and each.known[:1].isdigit()]
         if not bounds:
             raise
         return min(map(Version, bounds))

@@ -9,8 +9,8 @@ from contextlib import suppress
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import (
-    Entry,
-    Listing,
+    ManifestEntry,
+    PackageList,
     data_at,
     data_of,
     is_own_folder,
@@ -27,9 +27,9 @@ _ALIAS = re.compile(r"npm:(@?[^@\d^~<>=*][^@]*|\d[\w.-]*(?=@))(?:@(.*))?")
 _PATH = re.compile(r"(?:file|link|portal):(.*)|(\.\.?(?:/.*)?)")
 
 
-def read_manifest(version: Document, files: Snapshot) -> Listing:
+def read_manifest(version: Document, files: Snapshot) -> PackageList:
     """It reads pnpm-workspace.yaml too, which has the same tables of catalogs and overrides."""
-    data, folder, listing = data_of(version), posixpath.dirname(version.path), Listing()
+    data, folder, listing = data_of(version), posixpath.dirname(version.path), PackageList()
     tables = {name: table(data, name) for name in TABLES}
     for holder in (data, value_at(data, "workspaces")):
         if isinstance(holder, dict):
@@ -38,7 +38,7 @@ def read_manifest(version: Document, files: Snapshot) -> Listing:
     own = _own_names(files, root_of(files, folder, "package.json"))
     for name, specs in tables.items():
         for key, spec in specs.items():
-            listing.entries.append(_entry(listing, folder, own, Entry(key, key, name), as_text(spec or "")))
+            listing.entries.append(_entry(listing, folder, own, ManifestEntry(key, key, name), as_text(spec or "")))
     for name in ("overrides", "resolutions", "pnpm.overrides"):
         _add_overrides(listing, folder, name, table(data, name), "")
     return listing
@@ -56,7 +56,7 @@ def _own_names(files: Snapshot, root: str) -> set[str]:
     return once(files, ("npm names", root), find)
 
 
-def _entry(listing: Listing, folder: str, own: set[str], entry: Entry, spec: str) -> Entry:
+def _entry(listing: PackageList, folder: str, own: set[str], entry: ManifestEntry, spec: str) -> ManifestEntry:
     entry = entry._replace(details=spec)
     path = _PATH.fullmatch(spec)
     if spec.startswith("workspace:") or (path and is_own_folder(folder, path[1] or path[2] or ".")):
@@ -76,7 +76,7 @@ def _entry(listing: Listing, folder: str, own: set[str], entry: Entry, spec: str
     return entry
 
 
-def _add_overrides(listing: Listing, folder: str, name: str, specs: dict[str, object], parent: str) -> None:
+def _add_overrides(listing: PackageList, folder: str, name: str, specs: dict[str, object], parent: str) -> None:
     for key, spec in specs.items():
         # A key may name the package's parents and the versions to replace, as in `a/**/b`, `a>b` and `b@<2`.
         last = re.split(r"(?<![@ |])>(?![=\d])", parent if key == "." else key)[-1]
@@ -86,14 +86,14 @@ def _add_overrides(listing: Listing, folder: str, name: str, specs: dict[str, ob
             _add_overrides(listing, folder, f"{name}.{key}", table(spec), key)
         elif not key.startswith("//"):
             before = len(listing.sources)
-            entry = _entry(listing, folder, set(), Entry(package, key, name, is_override=True), as_text(spec))
+            entry = _entry(listing, folder, set(), ManifestEntry(package, key, name, is_override=True), as_text(spec))
             listing.entries.append(entry)
             if len(listing.sources) == before and not entry.is_own:
                 listing.add_source(f"an override of {package}", key)
 
 
-def read_npmrc(version: Document, files: Snapshot) -> Listing:
-    listing = Listing()
+def read_npmrc(version: Document, files: Snapshot) -> PackageList:
+    listing = PackageList()
     for key, value in table(data_of(version)).items():
         scope, _, name = key.rpartition(":")
         if name.lower() == "registry":
@@ -101,8 +101,8 @@ def read_npmrc(version: Document, files: Snapshot) -> Listing:
     return listing
 
 
-def read_yarnrc(version: Document, files: Snapshot) -> Listing:
-    listing = Listing()
+def read_yarnrc(version: Document, files: Snapshot) -> PackageList:
+    listing = PackageList()
     if version.path.endswith(".yml"):
         data = data_of(version)
         scopes = {f"@{name}": each for name, each in table(data, "npmScopes").items()}

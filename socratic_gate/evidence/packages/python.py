@@ -6,12 +6,12 @@ import json
 import posixpath
 import re
 
-from socratic_gate.evidence.data.content import Content
+from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import (
-    Entry,
-    Listing,
+    ManifestEntry,
+    PackageList,
     data_at,
     data_of,
     folder_at,
@@ -21,23 +21,20 @@ from socratic_gate.evidence.packages.listing import (
     table,
     text_at,
 )
-from socratic_gate.evidence.packages.requirements import normalized
+from socratic_gate.evidence.packages.requirements import address_line, named_line, normalized
 from socratic_gate.evidence.packages.workspaces import root_of
 from socratic_gate.evidence.plain import as_text, quote, to_json
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.data.formats import FORMATS
 
-# Laxer than PEP 508, since pip has long taken lines that it does not allow.
-_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*(?:@\s*(\S+)\s*|([<>=!~(][^;]*))?(?:;(.*))?", re.S)
 _ADDRESS = re.compile(r"[./\\~$]|[\w+.@-]+[:/\\]|\S+\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
 _PROJECT_ROOT = re.compile(r"^(?:file:/*\$\{PROJECT_ROOT\}|\{root:uri\})/?|^file:(?!/)")
-# pip takes any beginning of an option that is not ambiguous.
-_OPTION = re.compile(r"(?<!\S)(?:--(i(?!ns)|ext|f|pypi|t|con(?=s)|requirem)[\w-]*[\s\\=]+|-([ifrc])[\s\\]*)(\S+)")
+_INDEX_OPTIONS = ("--index-url", "--pypi-url", "--extra-index-url", "--find-links")
 _PIPFILE_SETTINGS = ("source", "requires", "scripts", "pipenv")
 
 
-def read_project(version: Document, files: Snapshot) -> Listing:
-    data, folder, listing = data_of(version), posixpath.dirname(version.path), Listing()
+def read_project(version: Document, files: Snapshot) -> PackageList:
+    data, folder, listing = data_of(version), posixpath.dirname(version.path), PackageList()
     lists = {path: listed(data, path) for path in ("project.dependencies", "build-system.requires")}
     for path in ("project.optional-dependencies", "dependency-groups", "tool.pdm.dev-dependencies"):
         lists |= {f"{path}.{normalized(name)}": listed(group) for name, group in table(data, path).items()}
@@ -80,60 +77,58 @@ def folders_taken(files: Snapshot, folder: str) -> set[str]:
     return {folder_at(folder, text_at(each, "path")) for each in choices if isinstance(each, dict) and "path" in each}
 
 
-def read_requirements(version: Document, files: Snapshot) -> Listing:
-    text, listing = version.text, Listing()
+def read_requirements(version: Document, files: Snapshot) -> PackageList:
+    from socratic_gate.syntax.config.requirements_reader import options_in
+
+    text, listing = version.text, PackageList()
     is_constraints = "constraints" in posixpath.basename(version.path).lower()
-    for line in listed(Content(text, FORMATS["requirements"], version.path).only_document("")):
+    for line in listed(ParsedData(text, FORMATS["requirements"], version.path).only_document("")):
         if not as_text(line).startswith("-r "):
             # pip takes paths from where it is run, which is the file's folder or one above it.
             _add_line(listing, posixpath.dirname(version.path), "requirements", as_text(line), is_constraints)
-    for found in _OPTION.finditer(re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), text)):
-        option, value = (found[1] or found[2])[0], text.parts([(*found.span(3), found[3].strip("\"'"))])[0]
-        if option == "t":
+    for option, node in options_in(text):
+        value = text.parts([(node.start, node.end, node.text)])[0]
+        if option == "--trusted-host":
             listing.add_source(f"the trusted host {value}", value)
-        elif option not in "rc":
+        elif option in _INDEX_OPTIONS:
             listing.add_registry(value)
-        elif "://" in value:
+        elif option in ("--requirement", "--constraint") and "://" in value:
             listing.add_address("", value)
     return listing
 
 
-def read_pipfile(version: Document, files: Snapshot) -> Listing:
-    data, listing = table(data_of(version)), Listing()
+def read_pipfile(version: Document, files: Snapshot) -> PackageList:
+    data, listing = table(data_of(version)), PackageList()
     for name in (name for name in data if name not in _PIPFILE_SETTINGS):
         _add_table(listing, posixpath.dirname(version.path), name, table(data[name]))
     _add_indexes(listing, listed(data, "source"))
     return listing
 
 
-def read_uv_settings(version: Document, files: Snapshot) -> Listing:
-    listing = Listing()
+def read_uv_settings(version: Document, files: Snapshot) -> PackageList:
+    listing = PackageList()
     _add_uv_settings(listing, posixpath.dirname(version.path), table(data_of(version)))
     return listing
 
 
-def _add_line(listing: Listing, folder: str, path: str, line: str, is_override: bool = False) -> None:
+def _add_line(listing: PackageList, folder: str, path: str, line: str, is_override: bool = False) -> None:
     text = line.strip().removeprefix("-e ").strip()
-    named = None if _ADDRESS.match(text) and not re.match(r"[\w.-]+@\w+[+:]", text) else _NAMED.fullmatch(text)
-    if named:
-        name, extras, address, versions, marker = (part or "" for part in named.groups())
-    elif _ADDRESS.match(text):
-        egg = re.search(r"[#&]egg=([\w.-]+)", text)
-        name, extras, address, versions, marker = egg[1] if egg else "", "", text.partition("; ")[0], "", ""
-    else:
+    is_address = _ADDRESS.match(text) and not re.match(r"[\w.-]+@\w+[+:]", text)
+    parts = address_line(text) if is_address else named_line(text)
+    if parts is None:
         raise Unknown("invalid", f"{quote(line)} is not a requirement", None, "write it as pip expects")
-    name = normalized(name)
+    name, extras, address, versions, marker = parts
     is_own = bool(address) and is_own_folder(folder, _PROJECT_ROOT.sub("", address) or ".")
     if address and not is_own:
         listing.add_address(name, standing_at(address, line))
     if name:
-        versions = ",".join(sorted(re.sub(r"[\s()]", "", versions).split(",")))
+        versions = ",".join(sorted(filter(None, re.sub(r"[\s()]", "", versions).split(","))))
         extras = ",".join(sorted(re.findall(r"[\w.-]+", extras)))
         details = f"{extras} {address}; " + re.sub(r"\s", "", marker).replace("'", '"')
-        listing.entries.append(Entry(name, line, path, versions, details, is_own, is_override=is_override))
+        listing.entries.append(ManifestEntry(name, line, path, versions, details, is_own, is_override=is_override))
 
 
-def _add_table(listing: Listing, folder: str, path: str, specs: dict[str, object]) -> None:
+def _add_table(listing: PackageList, folder: str, path: str, specs: dict[str, object]) -> None:
     """Poetry's and Pipenv's form, in which a name has a version, a mapping, or a list of mappings."""
     for key, choices in specs.items():
         for spec in listed(choices) if key != "python" else ():
@@ -141,7 +136,7 @@ def _add_table(listing: Listing, folder: str, path: str, specs: dict[str, object
             rest = {name: value for name, value in fields.items() if name != "version"}
             details = json.dumps(to_json(rest, whole=True), sort_keys=True)
             name, is_own = normalized(key), _is_own(folder, fields)
-            listing.entries.append(Entry(name, key, path, text_at(fields, "version"), details, is_own))
+            listing.entries.append(ManifestEntry(name, key, path, text_at(fields, "version"), details, is_own))
             _add_origin(listing, folder, name, fields)
 
 
@@ -150,7 +145,7 @@ def _is_own(folder: str, source: object) -> bool:
     return table(source).get("workspace") is True or (bool(path) and is_own_folder(folder, path))
 
 
-def _add_origin(listing: Listing, folder: str, name: str, source: object) -> None:
+def _add_origin(listing: PackageList, folder: str, name: str, source: object) -> None:
     for key in ("git", "url", "file", "path"):
         if (address := text_at(source, key)) and not _is_own(folder, source):
             listing.add_address(name, address)
@@ -159,13 +154,13 @@ def _add_origin(listing: Listing, folder: str, name: str, source: object) -> Non
             listing.add_source(f"the registry {index} for {name}", index)
 
 
-def _add_indexes(listing: Listing, indexes: list[object]) -> None:
+def _add_indexes(listing: PackageList, indexes: list[object]) -> None:
     for index in indexes:
         if url := text_at(index, "url"):
             listing.add_registry(url)
 
 
-def _add_uv_settings(listing: Listing, folder: str, settings: dict[str, object]) -> None:
+def _add_uv_settings(listing: PackageList, folder: str, settings: dict[str, object]) -> None:
     _add_indexes(listing, listed(settings, "index"))
     for key in ("index-url", "extra-index-url", "find-links"):
         for url in listed(settings, key) + listed(settings, f"pip.{key}"):

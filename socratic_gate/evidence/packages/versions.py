@@ -1,10 +1,10 @@
-"""Versions and their order: SemVer 2.0 between two that are SemVer, and otherwise PEP 440."""
+"""Versions and ranges of them. The order is SemVer 2.0 between two that are SemVer, and otherwise PEP 440."""
 
 from __future__ import annotations
 
 import re
 from functools import total_ordering
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
@@ -19,6 +19,11 @@ _SEMVER = re.compile(
     rf"[vV]?({_NUMBER})\.({_NUMBER})\.({_NUMBER})(?:-({_LABEL}(?:\.{_LABEL})*))?(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?"
 )
 _LONGEST = 256
+
+_PART = r"(?:[0-9]+|[xX*])"
+_PARTIAL_SEMVER = rf"v?{_PART}(?:\.{_PART}(?:\.{_PART}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?)?)?"
+_ANY_VERSION = r"[\w*][\w.!+*-]*+"
+_COMPARATOR = rf"(<=?|>=?|~[>=]?|\^|!=|={{0,3}})\s*+({_ANY_VERSION})(?:\s*+,\s*+(?=\S)|\s++|\Z)"
 
 # The three numbers, whether it is a release, and a prerelease's labels, among which numbers come before words.
 _Precedence = tuple[int, int, int, bool, list[tuple[bool, int, str]]]
@@ -67,3 +72,41 @@ def _precedence(text: str) -> _Precedence | None:
     labels = found[4].split(".") if found[4] else []
     ranks = [(False, int(label), "") if label.isdigit() else (True, 0, label) for label in labels]
     return int(found[1]), int(found[2]), int(found[3]), not labels, ranks
+
+
+class Comparator(NamedTuple):
+    """One condition of a range, such as `>=1.2` or `1.x`, as it is written."""
+
+    sign: str
+    version: str
+
+    @property
+    def is_semver(self) -> bool:
+        """Whether npm or Cargo would take it."""
+        return self.sign not in ("~=", "!=", "==", "===") and re.fullmatch(_PARTIAL_SEMVER, self.version) is not None
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.sign not in ("<", "<=", "!=")
+
+    @property
+    def known(self) -> str:
+        """The version up to its first wildcard."""
+        return re.sub(r"^((?:[0-9]+\.)*)[xX*].*", r"\1", self.version.removeprefix("v")).rstrip(".")
+
+    def padded(self) -> Version:
+        """With zeros for the parts that it leaves open."""
+        return Version(self.known + ".0" * (2 - self.known.count(".")))
+
+
+def read_range(text: str) -> list[list[Comparator]] | None:
+    """The alternatives of a range of npm's, Cargo's or Python's, each with its conditions. None if it is no range."""
+    choices = []
+    for choice in map(str.strip, re.split(r"\|\|?", text)):
+        if span := re.fullmatch(rf"({_ANY_VERSION})\s++-\s++({_ANY_VERSION})", choice):
+            choices.append([Comparator(">=", span[1]), Comparator("<=", span[2])])
+        elif re.fullmatch(f"(?:{_COMPARATOR})*+", choice):
+            choices.append([Comparator(*found) for found in re.findall(_COMPARATOR, choice)])
+        else:
+            return None
+    return choices

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from socratic_gate.errors import TextError
+from socratic_gate.evidence.data.content import unreadable_data
 from socratic_gate.evidence.documents.catalog import WatchedSnapshot
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Snapshot
@@ -24,6 +25,7 @@ from socratic_gate.evidence.packages.listing import (
 from socratic_gate.evidence.plain import as_text
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.places import Source
 
 T = TypeVar("T")
 
@@ -143,15 +145,19 @@ def go_folders(files: Snapshot, root: str) -> set[str]:
     """The folders that the go.work of a folder uses."""
 
     def find() -> set[str]:
-        path = posixpath.join(root, "go.work")
-        text = Document.untyped(files, path).text
-        return {folder_at(root, words[0]) for words in go_directives(text, "use")}
+        workspace = Document.untyped(files, posixpath.join(root, "go.work"))
+        return {folder_at(root, words[0]) for words in go_directives(workspace, "use")}
 
     return once(files, ("go.work", root), find)
 
 
-def go_directives(text: str, verb: str) -> list[list[str]]:
+def go_directives(version: Document, verb: str) -> list[list[str]]:
     """The words of each directive with this verb, whether it stands alone or in a block."""
-    found = re.findall(rf"(?m)^[ \t]*{verb}\b[ \t]*(?:\(([^)]*)\)|(.*))", re.sub(r"//.*", "", text))
-    lines = (line for block, single in found for line in (block or single).splitlines())
-    return [[word.strip('"`') for word in line.split()] for line in lines if line.strip()]
+    from socratic_gate.syntax.config.gomod_reader import directives
+
+    text = version.text
+    try:
+        found = [words for name, words in directives(Source(text)) if name.text == verb]
+    except TextError as problem:
+        raise unreadable_data(problem, text, version.path, (version.path, "")) from None
+    return [[*text.parts([(word.start, word.end, word.text) for word in words])] for words in found]

@@ -20,7 +20,7 @@ from socratic_gate.policy.doctypes.lifecycle import state_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
 from socratic_gate.syntax.formats import read_fields, read_header
-from socratic_gate.syntax.formats.header import Value
+from socratic_gate.syntax.formats.header import FieldText
 from socratic_gate.syntax.regex import compile_regex
 
 _MOST_IDS = 100
@@ -88,7 +88,7 @@ def _slot_at(policy: Policy, path: str, cursor: Cursor) -> _Slot | None:
     return salvaged
 
 
-def _texts(value: Value) -> Iterator[str]:
+def _texts(value: FieldText) -> Iterator[str]:
     yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
 
 

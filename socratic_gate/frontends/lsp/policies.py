@@ -17,7 +17,7 @@ from socratic_gate.policy.editor_schema import policy_schema
 from socratic_gate.policy.model import SUBJECTS, Policy
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.shapes import Schema
+from socratic_gate.syntax.shapes import JsonSchema
 
 # The keys of a rule that hold expressions and are not conditions, and those that hold them between braces.
 _EXPRESSIONS = ("for", "let", "edit")
@@ -120,7 +120,7 @@ def _spots(node: Node, steps: list[str | int], holders: list[Node]) -> Iterator[
         yield _Spot(steps, holders, node.value.partition(MARKER)[0], False)
 
 
-def _schemas_at(steps: Sequence[str | int]) -> list[Schema]:
+def _schemas_at(steps: Sequence[str | int]) -> list[JsonSchema]:
     schemas = [_schema()]
     for step in steps:
         inner = [
@@ -133,7 +133,7 @@ def _schemas_at(steps: Sequence[str | int]) -> list[Schema]:
     return schemas
 
 
-def _alternatives(schema: Schema) -> Iterator[Schema]:
+def _alternatives(schema: JsonSchema) -> Iterator[JsonSchema]:
     yield schema
     if "$ref" in schema:
         yield from _alternatives(_schema()["$defs"][schema["$ref"].rpartition("/")[2]])
@@ -141,7 +141,7 @@ def _alternatives(schema: Schema) -> Iterator[Schema]:
         yield from _alternatives(each)
 
 
-def _expression(spot: _Spot, schemas: list[Schema]) -> str | None:
+def _expression(spot: _Spot, schemas: list[JsonSchema]) -> str | None:
     """The expression up to the cursor, if the cursor is in one."""
     key = spot.steps[2] if len(spot.steps) > 2 and spot.steps[0] == "rules" else None
     if key in _TEMPLATES:
@@ -151,13 +151,13 @@ def _expression(spot: _Spot, schemas: list[Schema]) -> str | None:
     return spot.before if is_condition or key in _EXPRESSIONS or list(spot.steps[-1:]) == ["in"] else None
 
 
-def _keys(schemas: list[Schema]) -> Iterator[tuple[str, Word]]:
+def _keys(schemas: list[JsonSchema]) -> Iterator[tuple[str, Word]]:
     for schema in schemas:
         for name, inner in schema.get("properties", {}).items():
             yield name, Word(Kind.Property, "", inner.get("description") or schema.get("description", ""))
 
 
-def _values(spot: _Spot, schemas: list[Schema], policy: Policy | None) -> dict[str, Word]:
+def _values(spot: _Spot, schemas: list[JsonSchema], policy: Policy | None) -> dict[str, Word]:
     names = [str(name) for schema in schemas for name in schema.get("enum", ())]
     if any(schema.get("type") == "boolean" for schema in schemas):
         names += ["true", "false"]

@@ -12,7 +12,7 @@ from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.places import Source, trimmed
 from socratic_gate.syntax.regex import compile_regex
-from socratic_gate.syntax.regions import MarkedText, Stretch, altered
+from socratic_gate.syntax.regions import MarkedRegion, MarkedText, altered
 
 _PAGES = (".md", ".markdown", ".mdx", ".rst")
 
@@ -98,7 +98,7 @@ def _marked(text: Excerpt, opening: str, closing: str) -> MarkedText:
     return MarkedText(text, compile_regex(opening), compile_regex(closing), code)
 
 
-def _region(text: Excerpt, source: Source, stretch: Stretch) -> Region:
+def _region(text: Excerpt, source: Source, stretch: MarkedRegion) -> Region:
     def part(start: int, end: int) -> Excerpt:
         return text.at(text[start:end], *source.place(start))
 

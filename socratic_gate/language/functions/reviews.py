@@ -9,7 +9,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
-from socratic_gate.syntax.codeowners import MAX_BYTES, PLACES, Claim, CodeOwners
+from socratic_gate.syntax.codeowners import MAX_BYTES, PLACES, CodeOwners, Ownership
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.globs import compile_globs
 
@@ -55,7 +55,7 @@ def _owners_approved(scope: Scope, patterns: list[str] | None = None) -> bool:
         required = [claim for claim in claims if claim.approvals]
         if not required and patterns is not None:
             # A file that is asked about by name needs an approval, even if all its sections are optional.
-            required = [Claim(_owners(scope, path), 1)]
+            required = [Ownership(_owners(scope, path), 1)]
         for claim in required:
             outcome = _is_met(scope, claim, {login.lower() for login in pr.approvers})
             if isinstance(outcome, Unknown):
@@ -71,7 +71,7 @@ def _owners_approved(scope: Scope, patterns: list[str] | None = None) -> bool:
     return not waiting
 
 
-def _is_met(scope: Scope, claim: Claim, approvers: set[str]) -> bool | Unknown:
+def _is_met(scope: Scope, claim: Ownership, approvers: set[str]) -> bool | Unknown:
     if len(approvers) < claim.approvals:
         return False
     counted = approvers.intersection(owner.lower().removeprefix("@") for owner in claim.owners)

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from socratic_gate.errors import nearest
 from socratic_gate.evidence.data.addresses import Steps, Unplaced, dotted
-from socratic_gate.evidence.data.content import Content
-from socratic_gate.evidence.data.values import Container, Mapping, Value, gathered
+from socratic_gate.evidence.data.content import ParsedData
+from socratic_gate.evidence.data.values import Container, DataValue, Mapping, gathered
 from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.plain import kind_of, misfit, quote
 from socratic_gate.evidence.scope import Scope
@@ -77,7 +77,7 @@ def _nested_in_any(scope: Scope, holder: object, key: str) -> Iterator[object]:
 def _key_paths(scope: Scope, value: object) -> list[str]:
     if not isinstance(value, list | dict):
         raise misfit(value, "a list or a mapping")
-    if not isinstance(value, Value):
+    if not isinstance(value, DataValue):
         return list(map(dotted, _ends(value, ())))
     ends = (steps for steps, bare in value.walk() if _is_end(unmarked(bare)))
     return [Unplaced.standing_for(dotted(steps), value.address_at(steps).of_key()) for steps in ends]
@@ -98,7 +98,7 @@ def _ends(holder: object, above: Steps) -> Iterator[Steps]:
     wording=Wording(noun="the tag of {first}", general_noun="the tag of {0}"),
 )
 def _tag(scope: Scope, value: object) -> str:
-    return value.tag if isinstance(value, Value) else ""
+    return value.tag if isinstance(value, DataValue) else ""
 
 
 @function(
@@ -112,11 +112,11 @@ def _parse(scope: Scope, text: str, format: str) -> object:
 
 
 @lru_cache(maxsize=16)
-def _content(text: Excerpt, format: str, place: object) -> Content:
+def _content(text: Excerpt, format: str, place: object) -> ParsedData:
     """`place` keeps equal texts apart in the cache."""
     if format not in FORMATS:
         raise Unknown("invalid", f"there is no format {quote(format)}", None, nearest(format, FORMATS))
-    return Content(text, FORMATS[format], quote(text) if text.is_whole else f"the {format} text")
+    return ParsedData(text, FORMATS[format], quote(text) if text.is_whole else f"the {format} text")
 
 
 @function(
@@ -139,6 +139,6 @@ def _fits(scope: Scope, value: object, schema: object) -> bool:
     if violation:
         steps, message = violation
         scope.evidence = {"output": f"at {dotted(steps)}, {message}" if steps else message}
-        if isinstance(value, Value):
+        if isinstance(value, DataValue):
             scope.evidence["at"] = Unplaced.standing_for(dotted(steps, False), value.address_at(steps))
     return violation is None

@@ -343,7 +343,7 @@ def _heading_key(title: str) -> str:
 class FitsSchema(Check):
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         from socratic_gate.syntax.schemas.ecma import PatternTimeout
-        from socratic_gate.syntax.schemas.violations import Message, violations
+        from socratic_gate.syntax.schemas.violations import ViolationText, violations
 
         type, declared = type_of(doc), {}
         for key in doc.fields:
@@ -360,7 +360,10 @@ class FitsSchema(Check):
             fix = f"make {where or 'the fields'} fit the schema"
             evidence: dict[str, object] = {"at": where, "error": str(message)}
             # An item is known by its value, not by its number.
-            identity = [re.sub(r"\[\d+\]", "[]", where), message.whole if isinstance(message, Message) else message]
+            identity = [
+                re.sub(r"\[\d+\]", "[]", where),
+                message.whole if isinstance(message, ViolationText) else message,
+            ]
             yield Fault(
                 "the fields do not fit the schema",
                 cause,

@@ -29,18 +29,18 @@ from socratic_gate.policy.model import Check, Demand, Rule
 from socratic_gate.reads import Reads, union
 from socratic_gate.structs import Packed, replace
 from socratic_gate.syntax.formats import field_key
-from socratic_gate.syntax.shapes import Record, mistake, span_of
+from socratic_gate.syntax.shapes import KeyValues, mistake, span_of
 
 _FIELDS = Reads(fields=True)
 _CONTENT = Reads(content=True)
 
 
 def lower_type(
-    name: str, written: Record, file: PolicyFile, types: Mapping[str, DocumentType], when: TreeNode | None = None
+    name: str, written: KeyValues, file: PolicyFile, types: Mapping[str, DocumentType], when: TreeNode | None = None
 ) -> Iterator[Rule]:
     type = types[name]
 
-    def placed(check: Check, holder: Record, key: str, fields: Reads = _FIELDS) -> Check:
+    def placed(check: Check, holder: KeyValues, key: str, fields: Reads = _FIELDS) -> Check:
         return replace(check, at=file.at(holder.node, key), span=span_of(holder.at(key)), reads=check.reads | fields)
 
     def rule(suffix: str, why: str, leaves: Sequence[TreeNode]) -> Rule:
@@ -107,7 +107,7 @@ def lower_type(
             yield rule("frozen", "Other work relies on a settled document staying as it was.", [frozen])
 
 
-def _field_checks(field: Field, written: Record, types: Mapping[str, DocumentType]) -> Iterator[tuple[str, Check]]:
+def _field_checks(field: Field, written: KeyValues, types: Mapping[str, DocumentType]) -> Iterator[tuple[str, Check]]:
     """Each leaf of a field's rule, with the key that asks for it."""
     name = field.name
     if field.required:

@@ -9,13 +9,13 @@ from socratic_gate.evidence.documents.types import BadValue, DocumentType, Field
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.shapes import Record, each_of, items, key_mistake, mapping, mistake
+from socratic_gate.syntax.shapes import KeyValues, each_of, items, key_mistake, mapping, mistake
 
 if TYPE_CHECKING:
     from socratic_gate.syntax.schemas.bundle import Bundle
 
 
-def read_type(name: str, written: Record, schema: Bundle | None = None) -> DocumentType:
+def read_type(name: str, written: KeyValues, schema: Bundle | None = None) -> DocumentType:
     """The type, with the fields that its id and lifecycle imply."""
     fields: dict[str, Field] = {}
     for field in each_of(written.get("fields", {}).items(), lambda item: _read_field(*item)):
@@ -52,7 +52,7 @@ def read_type(name: str, written: Record, schema: Bundle | None = None) -> Docum
     )
 
 
-def _read_field(name: str, written: Record) -> Field:
+def _read_field(name: str, written: KeyValues) -> Field:
     given = {key: value for key, value in written.items() if value is not False}
     if "split" in given or "from_status" in given:
         given["list"] = True
@@ -69,7 +69,7 @@ def _read_field(name: str, written: Record) -> Field:
     return field
 
 
-def _read_lifecycle(written: Record, field: Field) -> tuple[Lifecycle, list[str]]:
+def _read_lifecycle(written: KeyValues, field: Field) -> tuple[Lifecycle, list[str]]:
     """Also gives every state and allowed value, each as it is first spelt."""
     if written.keys() == {"field"}:
         raise mistake(written.node, "a lifecycle needs `start`, `moves` or `frozen`")

@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from socratic_gate.errors import GateError, PolicyError, TextError
 from socratic_gate.policy.sources import too_large
 from socratic_gate.structs import Span, Struct, lazy
-from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode, require_unicode
-from socratic_gate.syntax.nodes import MAX_CHARACTERS, Node
-from socratic_gate.syntax.vsl import Block, read_blocks
+from socratic_gate.syntax.nodes import MAX_CHARACTERS, NamedTree, Node
 from socratic_gate.version import __version__
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -33,13 +31,20 @@ class PolicyFile:
         with self.blamed():
             require_unicode(self.text)
             if is_policy and self.path.lower().endswith((".vsl", ".vsm")):
+                from socratic_gate.syntax.vsl import read_blocks
+
                 return _as_policy([block for block in read_blocks(self.text) if block.name])
-            is_json = as_json or self.path.lower().endswith(".json")
-            root = read_json(self.text) if is_json else read_yaml(self.text, expressions=is_policy)
+            root: Node | None
+            if as_json or self.path.lower().endswith(".json"):
+                from socratic_gate.syntax.data.json_reader import read_json
+
+                root = read_json(self.text)
+            else:
+                root = read_yaml(self.text, expressions=is_policy)
             if is_policy and root and isinstance(root.value, dict) and root.value.keys() & {"op", "predicate"}:
                 # A file that is one native tree is a block named after the file.
                 name = self.path.rpartition("/")[2].rpartition(".")[0]
-                return _as_policy([Block(name, root, root.line, root.column)])
+                return _as_policy([NamedTree(name, root, root.line, root.column)])
             return root
 
     def spend(self, node: Node, compiled: object, times: int = 1) -> None:
@@ -90,7 +95,7 @@ class PolicyFile:
             raise self.error(problem) from None
 
 
-def _as_policy(blocks: list[Block]) -> Node:
+def _as_policy(blocks: list[NamedTree]) -> Node:
     """Each block is a named tree, and one with `each` is a rule too."""
     trees: dict[str, Node] = {}
     rules: dict[str, Node] = {}

@@ -16,7 +16,7 @@ from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
 from socratic_gate.policy.sources import PolicySource
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.shapes import Key, Record, items, key_mistake, map_of, mistake, raw, read_record
+from socratic_gate.syntax.shapes import Key, KeyValues, items, key_mistake, map_of, mistake, raw, read_record
 
 if TYPE_CHECKING:
     from socratic_gate.syntax.schemas.bundle import Bundle
@@ -64,7 +64,7 @@ class Gathered:
         self.predicates: list[str] = []
         # Each pack, with the place that names it.
         self.packs: dict[str, tuple[Pack, str]] = {}
-        self.waivers: list[tuple[PolicyFile, Record]] = []
+        self.waivers: list[tuple[PolicyFile, KeyValues]] = []
         # Whether some rules could not even be named, so that a waiver of one is no further mistake.
         self.lacks_rules = False
         self._canon_files: set[str] = set()
@@ -80,9 +80,9 @@ class Gathered:
         with self.mistakes.kept(), file.blamed():
             yield
 
-    def _read_files(self) -> list[tuple[PolicyFile, Record]]:
+    def _read_files(self) -> list[tuple[PolicyFile, KeyValues]]:
         """Which files are data is known only once the others are read, so their mistakes wait until then."""
-        read: dict[str, Record] = {}
+        read: dict[str, KeyValues] = {}
         problems: dict[str, PolicyError] = {}
         too_new: dict[str, TooOld | None] = {}
         for path in (path for path in self.source.paths if not self.lock.holds(path)):
@@ -109,7 +109,7 @@ class Gathered:
                 self.mistakes.raise_any()
         return [(self.files[path], written) for path, written in read.items()]
 
-    def _read_named_files(self, path: str, written: Record, mistakes: Mistakes, root: str = "") -> None:
+    def _read_named_files(self, path: str, written: KeyValues, mistakes: Mistakes, root: str = "") -> None:
         """`root` is the folder of the pack that names them, if a pack does."""
         for document in written.get("documents", {}).values():
             with mistakes.kept():
@@ -176,7 +176,7 @@ class Gathered:
             self.data_files[path] = None if content is None else PolicyFile(self.source.shown(path), content)
         return self.data_files[path]
 
-    def _merge(self, file: PolicyFile, written: Record) -> None:
+    def _merge(self, file: PolicyFile, written: KeyValues) -> None:
         self.lacks_rules |= not written.is_whole
         for key, value in written.items():
             if key in _NAMED:
@@ -248,7 +248,7 @@ class Gathered:
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def _read_top(root: Node, mistakes: Mistakes) -> Record:
+def _read_top(root: Node, mistakes: Mistakes) -> KeyValues:
     written = read_record(_TOP, root, "a policy", mistakes)
     for section in (key for key in written if key in _RECORDS):
         entries = written[section].items()

@@ -27,7 +27,7 @@ from socratic_gate.structs import Packed, replace
 from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.shapes import Record, key_mistake, mistake
+from socratic_gate.syntax.shapes import KeyValues, key_mistake, mistake
 
 
 class NoRules(PolicyError):
@@ -206,7 +206,7 @@ class Loader:
     def _read_rule(
         self,
         name: str,
-        written: Record,
+        written: KeyValues,
         file: PolicyFile,
         context: Vocabulary,
         definitions: Definitions,
@@ -290,7 +290,7 @@ class Loader:
         return names
 
 
-def _key_for_files(written: Record) -> str | None:
+def _key_for_files(written: KeyValues) -> str | None:
     """The first of a rule's keys that asks for something which only a file has."""
     if written.get("existing") == "allow":
         return "existing"

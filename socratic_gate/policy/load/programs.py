@@ -13,10 +13,10 @@ from socratic_gate.errors import TextError
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.sources import SUFFIXES, is_test_file
-from socratic_gate.syntax.shapes import Record, key_mistake, mistake
+from socratic_gate.syntax.shapes import KeyValues, key_mistake, mistake
 
 
-def _one_of(written: Record, keys: tuple[str, ...], what: str) -> str:
+def _one_of(written: KeyValues, keys: tuple[str, ...], what: str) -> str:
     given = [key for key in keys if key in written]
     if len(given) != 1:
         raise mistake(written.node, f"{what} needs exactly one of {', '.join(f'`{key}`' for key in keys)}")
@@ -29,7 +29,7 @@ def program_spec(written: Mapping[str, object]) -> ProgramSpec:
     return spec
 
 
-def canon_spec(written: Record, holder: str) -> ProgramSpec:
+def canon_spec(written: KeyValues, holder: str) -> ProgramSpec:
     """`holder` is the policy file. A path is from the repository root, or else from that file's folder."""
     kind = _one_of(written, ("file", "sqlite", "mcp"), "a canon source")
     if "as_of" in written and "max_age" not in written:
@@ -42,7 +42,7 @@ def canon_spec(written: Record, holder: str) -> ProgramSpec:
     return {**spec, "paths": list(dict.fromkeys(map(posixpath.normpath, paths)))}
 
 
-def judge_spec(written: Record) -> ProgramSpec:
+def judge_spec(written: KeyValues) -> ProgramSpec:
     if _one_of(written, ("run", "url"), "the judge") == "url" and "model" not in written:
         raise mistake(written.node, "a judge with a `url` needs a `model`")
     return program_spec(written)

@@ -15,7 +15,7 @@ from socratic_gate.policy.load.keys import EDIT_FORMS
 from socratic_gate.policy.model import EditKind, RuleEdit
 from socratic_gate.reads import file_facts
 from socratic_gate.structs import Struct, replace
-from socratic_gate.syntax.shapes import Record, each_of, mistake, span_of
+from socratic_gate.syntax.shapes import KeyValues, each_of, mistake, span_of
 
 
 class RuleTrees(Struct):
@@ -27,7 +27,7 @@ class RuleTrees(Struct):
     has_inner_when: bool
 
 
-def rule_trees(written: Record, file: PolicyFile, conditions: Conditions) -> RuleTrees:
+def rule_trees(written: KeyValues, file: PolicyFile, conditions: Conditions) -> RuleTrees:
     """A rule with `for` becomes one tree for all its items, so that whatever reasons about rules can take it whole."""
     conditions.declare(written.get("let"), written.get("for"))
     given = [key for key in ("when", "require", "forbid", "advise_when") if key in written]
@@ -49,7 +49,7 @@ def rule_trees(written: Record, file: PolicyFile, conditions: Conditions) -> Rul
     return RuleTrees(when, require, trees.get("advise_when"), len(conditions.loops), has_inner_when)
 
 
-def rule_edit(written: Record, conditions: Conditions) -> RuleEdit:
+def rule_edit(written: KeyValues, conditions: Conditions) -> RuleEdit:
     """`written` holds the keys under `edit`."""
     form = next((form for form in EDIT_FORMS if set(form) == written.keys()), None)
     if form is None:
@@ -76,7 +76,7 @@ def within_loops(loops: Sequence[Loop], body: TreeNode) -> TreeNode:
     return body
 
 
-def _in_paths(written: Record, file: PolicyFile) -> Leaf:
+def _in_paths(written: KeyValues, file: PolicyFile) -> Leaf:
     term = Call("glob", [Member(Name("file"), "path"), *map(Constant, written["paths"])], {})
     at, span = file.at(written.node, "paths"), span_of(written.at("paths"))
     return Leaf(term=term, reads=file_facts("path"), text=write_term(term), at=at, span=span)

@@ -8,18 +8,18 @@ from importlib import import_module
 
 from socratic_gate.syntax.nodes import Node
 
-Reader = Callable[[str], Node]
+NodeReader = Callable[[str], Node]
 
 
-def _reader(module: str, name: str = "read") -> Reader:
+def _reader(module: str, name: str = "read") -> NodeReader:
     def read(text: str) -> Node:
-        reader: Reader = getattr(import_module(f"{__name__}.{module}"), name)
+        reader: NodeReader = getattr(import_module(f"{__name__}.{module}"), name)
         return reader(text)
 
     return read
 
 
-READERS: dict[str, Reader] = {
+READERS: dict[str, NodeReader] = {
     name: _reader(f"{name}_reader") for name in ("ini", "dotenv", "properties", "xml", "requirements", "gomod")
 }
 
@@ -28,7 +28,7 @@ _XML_SUFFIXES = (
     "|(?:cs|fs|vb|vcx|sql|wix)?proj"
 )
 # The first that matches the end of a path reads it, so `.env.xml` is XML.
-_BY_NAME: list[tuple[str, Reader]] = [
+_BY_NAME: list[tuple[str, NodeReader]] = [
     (r"/go\.mod", READERS["gomod"]),
     (r"/requirements[^/]*\.(?:txt|in)|[-_.]requirements\.txt|/requirements/[^/]*\.(?:txt|in)", READERS["requirements"]),
     (r"\.gitconfig|/\.gitmodules|/\.lfsconfig", _reader("gitconfig_reader")),
@@ -41,6 +41,6 @@ _BY_NAME: list[tuple[str, Reader]] = [
 ]
 
 
-def reader_for(path: str) -> Reader | None:
+def reader_for(path: str) -> NodeReader | None:
     path = f"/{path.lower()}"
     return next((reader for ending, reader in _BY_NAME if re.search(rf"(?:{ending})\Z", path)), None)

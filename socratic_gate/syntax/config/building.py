@@ -11,7 +11,7 @@ from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Source, Trace, trimmed
 
 
-class Table:
+class OpenMapping:
     """A mapping that is being read. Its node grows to take in each entry."""
 
     def __init__(self, source: Source, start: int = 0, end: int = 0) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.config.building import Table, mistake, quoted, source_of, stripped, substituted
+from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted, source_of, stripped, substituted
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Source
 
@@ -22,7 +22,7 @@ _LETTERS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 def read(text: str) -> Node:
     source = source_of(text)
-    variables = Table(source, 0, len(text))
+    variables = OpenMapping(source, 0, len(text))
     at = 0
     while at < len(text):
         found = _START.match(text, at)

@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterator
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import Table, joined, mistake, quoted, source_of, standing_for, substituted
+from socratic_gate.syntax.config.building import (
+    OpenMapping,
+    joined,
+    mistake,
+    quoted,
+    source_of,
+    standing_for,
+    substituted,
+)
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Source
 
@@ -21,16 +29,16 @@ _UNREPORTED = ("exclude", "retract", "godebug", "tool", "ignore")
 
 def read(text: str) -> Node:
     source = source_of(text)
-    whole = Table(source, 0, len(text))
-    tables: dict[str, Table] = {}
-    for verb, words in _directives(source):
+    whole = OpenMapping(source, 0, len(text))
+    tables: dict[str, OpenMapping] = {}
+    for verb, words in directives(source):
         if verb.text in _SINGLE:
             if len(words) != 1:
                 raise TextError(f"`{verb.text}` takes one value", *verb.place)
             whole.put(verb, words[0])
         elif verb.text in ("require", "replace"):
             if verb.text not in tables:
-                tables[verb.text] = Table(source, verb.start, verb.end)
+                tables[verb.text] = OpenMapping(source, verb.start, verb.end)
                 whole.put(verb, tables[verb.text].node)
             value = _version(words) if verb.text == "require" else _replacement(words)
             tables[verb.text].put(words[0], value)
@@ -38,7 +46,7 @@ def read(text: str) -> Node:
             raise TextError(f"go.mod has no directive `{verb.text[:80]}`", *verb.place)
     for name in ("require", "replace"):
         if name not in tables:
-            empty = Table(source).node
+            empty = OpenMapping(source).node
             whole.put(standing_for(name, empty), empty)
     return whole.node
 
@@ -61,8 +69,8 @@ def _replacement(words: list[Node]) -> Node:
     return joined(path.source, [*parts, (version.text, version.start, version.end)])
 
 
-def _directives(source: Source) -> Iterator[tuple[Node, list[Node]]]:
-    """Each verb with what follows it. A block's verb comes once for each of its lines."""
+def directives(source: Source) -> Iterator[tuple[Node, list[Node]]]:
+    """Each verb of a go.mod or a go.work, with what follows it. A block's verb comes once for each of its lines."""
     block = None
     for words in _lines(source):
         written = [word.written for word in words]

@@ -6,7 +6,15 @@ import re
 from collections.abc import Callable, Iterator
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import Table, joined, quoted, source_of, standing_for, stripped, substituted
+from socratic_gate.syntax.config.building import (
+    OpenMapping,
+    joined,
+    quoted,
+    source_of,
+    standing_for,
+    stripped,
+    substituted,
+)
 from socratic_gate.syntax.nodes import MAX_NODES, Node
 from socratic_gate.syntax.places import Source, trimmed
 
@@ -17,19 +25,19 @@ _NPM_UNQUOTED = re.compile(r"(?:\\.?|[^\\;#])*+")
 _NPM_ESCAPE = re.compile(r"\\([\\;#])")
 
 
-class Sections(Table):
+class Sections(OpenMapping):
     """A whole file. Keys that come before any section stand beside the sections."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source, 0, len(source.text))
-        self.tables: dict[str, Table] = {}
-        self.current: Table = self
+        self.tables: dict[str, OpenMapping] = {}
+        self.current: OpenMapping = self
 
     def open(self, name: Node, start: int, end: int, may_reopen: bool) -> None:
         if may_reopen and name.text in self.tables:
             self.current = self.tables[name.text]
             return
-        self.current = Table(name.source, start, end)
+        self.current = OpenMapping(name.source, start, end)
         self.tables.setdefault(name.text, self.current)
         self.put(name, self.current.node)
 
@@ -141,7 +149,7 @@ def _npm_text(node: Node) -> Node:
 def _json_text(node: Node) -> Node:
     import json
 
-    from socratic_gate.syntax.quoting import in_json
+    from socratic_gate.syntax.places import in_json
 
     try:
         return Node.read(json.loads(node.text), node.source, node.start, node.end, "quoted", in_json)

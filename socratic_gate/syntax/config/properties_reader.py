@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import Table, source_of, substituted
+from socratic_gate.syntax.config.building import OpenMapping, source_of, substituted
 from socratic_gate.syntax.nodes import Node
 
 _LINE = re.compile(r"[ \t\f\r\n]+|\\(?:[\r\n]|\Z)|[#!][^\r\n]*|(?P<entry>(?:[^\\\r\n]+|\\(?:\r\n|.|\Z))++)", re.DOTALL)
@@ -20,7 +20,7 @@ def read(text: str) -> Node:
         # What is not UTF-8 is in the format's first encoding, as Java's resource bundles take it.
         text = text.encode("utf-8", "surrogateescape").decode("latin-1")
     source = source_of(text)
-    properties = Table(source, 0, len(text))
+    properties = OpenMapping(source, 0, len(text))
     for found in _LINE.finditer(text):
         if found["entry"]:
             line = substituted(Node.bare(source, *found.span()), _CONTINUATION, lambda each: each[1] or "")

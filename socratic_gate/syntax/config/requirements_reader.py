@@ -15,6 +15,13 @@ from socratic_gate.syntax.places import Source, trimmed
 _COMMENT = re.compile(r"(?<!\S)#")
 _OPTIONS_START = re.compile(r"(?<![^ ])-")
 _SHORT_OPTIONS = "i:c:r:e:f:C:"
+_LONG_NAMES = {
+    "-i": "--index-url",
+    "-c": "--constraint",
+    "-r": "--requirement",
+    "-e": "--editable",
+    "-f": "--find-links",
+}
 _LONG_OPTIONS = [
     *("index-url=", "pypi-url=", "extra-index-url=", "no-index", "find-links=", "trusted-host="),
     *("constraint=", "requirement=", "editable="),
@@ -25,11 +32,18 @@ _LONG_OPTIONS = [
 
 def read(text: str) -> Node:
     source = source_of(text)
-    items: list[Node] = []
+    return Node.read([item for line in _statements(source) for item in _wanted(line)], source, 0, len(text))
+
+
+def options_in(text: str) -> list[tuple[str, Node]]:
+    """Each option that the file gives, by its long name, with its value."""
+    return [option for line in _statements(Source(text)) for option in _split(line)[1]]
+
+
+def _statements(source: Source) -> Iterator[Node]:
     for line in _lines(source):
         comment = _COMMENT.search(line.text)
-        items += _wanted(line.cut(*trimmed(line.text, 0, comment.start() if comment else len(line.text))))
-    return Node.read(items, source, 0, len(text))
+        yield line.cut(*trimmed(line.text, 0, comment.start() if comment else len(line.text)))
 
 
 def _lines(source: Source) -> Iterator[Node]:
@@ -52,21 +66,30 @@ def _lines(source: Source) -> Iterator[Node]:
 
 
 def _wanted(line: Node) -> list[Node]:
-    found = _OPTIONS_START.search(line.text)
-    if not found:
-        return [line] if line.text else []
-    options = _options(line.cut(found.start(), len(line.text)))
-    if found.start():
-        return [line.cut(*trimmed(line.text, 0, found.start()))]
+    requirement, options = _split(line)
+    if requirement.text:
+        return [requirement]
     wanted = []
     for name, value in options:
-        if name in ("-e", "--editable"):
-            start = line.text.rfind(value)
-            wanted.append(line.cut(start, start + len(value)) if start >= 0 else standing_for(value, line))
-        elif name in ("-r", "--requirement"):
+        if name == "--editable":
+            wanted.append(value)
+        elif name == "--requirement":
             # Leaving it out would hide all that the other file asks for.
-            wanted.append(line if line.text == f"-r {value}" else standing_for(f"-r {value}", line))
+            wanted.append(line if line.text == f"-r {value.text}" else standing_for(f"-r {value.text}", line))
     return wanted
+
+
+def _split(line: Node) -> tuple[Node, list[tuple[str, Node]]]:
+    """What comes before the options, and the options."""
+    found = _OPTIONS_START.search(line.text)
+    if not found:
+        return line, []
+    options = []
+    for name, value in _options(line.cut(found.start(), len(line.text))):
+        start = line.text.rfind(value)
+        node = line.cut(start, start + len(value)) if start >= 0 else standing_for(value, line)
+        options.append((_LONG_NAMES.get(name, name), node))
+    return line.cut(*trimmed(line.text, 0, found.start())), options
 
 
 def _options(node: Node) -> list[tuple[str, str]]:

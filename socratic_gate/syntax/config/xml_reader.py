@@ -7,9 +7,16 @@ from graphlib import CycleError, TopologicalSorter
 from xml.parsers import expat
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import Table, joined, mistake, quoted, source_of, standing_for, substituted
-from socratic_gate.syntax.data.refusals import MAX_DEPTH, values_too_deep
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.config.building import (
+    OpenMapping,
+    joined,
+    mistake,
+    quoted,
+    source_of,
+    standing_for,
+    substituted,
+)
+from socratic_gate.syntax.nodes import MAX_DEPTH, Node, values_too_deep
 from socratic_gate.syntax.places import trimmed
 
 # Of the characters that entities and default attributes add to what was written.
@@ -26,7 +33,7 @@ _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 
 
 def read(text: str) -> Node:
-    return _Reader(_as_declared(text)).read()
+    return _XmlParser(_as_declared(text)).read()
 
 
 def _as_declared(text: str) -> str:
@@ -40,7 +47,7 @@ def _as_declared(text: str) -> str:
     return text
 
 
-class _Element(Table):
+class _Element(OpenMapping):
     def __init__(self, name: Node, start: int, end: int) -> None:
         super().__init__(name.source, start, end)
         self.texts: list[tuple[str, int, int]] = []
@@ -63,14 +70,14 @@ class _Element(Table):
             self.put(standing_for("#text", text), text)
 
 
-class _Reader:
+class _XmlParser:
     def __init__(self, text: str) -> None:
         self.source = source_of(text)
         self.text = text
         self.data = text.encode()
         self.parser = expat.ParserCreate("utf-8")
         self.open: list[tuple[Node, _Element]] = []
-        self.root = Table(self.source).node
+        self.root = OpenMapping(self.source).node
         self.entities: dict[str, str] = {}
         self.added = 0
         self.is_in_cdata = False

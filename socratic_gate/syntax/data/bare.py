@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Hashable, Iterable
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import MAX_DATA_DEPTH, data_too_deep
-from socratic_gate.syntax.nodes import BOOLEANS, NULLS, NUMBER, Node
+from socratic_gate.syntax.nodes import MAX_DATA_DEPTH, Node, data_too_deep, typed, unquoted_kind, usual_spelling
 
-# Python refuses to write out a number that is much longer.
-_MAX_DIGITS = 3000
 # These tags only say what type a value has.
 TYPE_TAGS = ("!", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map")
-
-_is_number = re.compile(NUMBER).fullmatch
-_is_whole = re.compile("[-+]?[0-9_]+").fullmatch
 
 
 class Marked:
@@ -28,9 +21,6 @@ class Marked:
         self.value, self.written, self.tag = value, written, tag
 
 
-_WORDS: dict[str, object] = {word: Marked(word[0] in "tT", word) for word in BOOLEANS}
-_WORDS |= {"true": True, "false": False, **dict.fromkeys(NULLS)}
-
 # Stands for the value of a key that is given twice.
 REPEATED = object()
 
@@ -39,25 +29,14 @@ def unmarked(value: object) -> object:
     return value.value if type(value) is Marked else value
 
 
-def number(written: str) -> object:
-    """A number in the spelling of JSON, TOML or YAML."""
-    if len(written) > _MAX_DIGITS:
-        raise ValueError(f"a number has more than {_MAX_DIGITS:,} digits")
-    value: int | float
-    if _is_whole(written):
-        value = int(written)
-    elif written.startswith(("0x", "0o", "0b")):
-        value = int(written, 0)
-    else:
-        value = float(written.replace(".", "") if written[-1].isalpha() else written)
-    return value if repr(value) == written else Marked(value, written)
+def spelt(text: str) -> object:
+    """A null, a boolean or a number. It is marked with its spelling if that is not the usual one."""
+    value = typed(text)
+    return value if value is None or usual_spelling(value) == text else Marked(value, text)
 
 
 def unquoted(text: str) -> object:
-    """A scalar with no quotes and no tag, by YAML 1.2's core schema."""
-    if text in _WORDS:
-        return _WORDS[text]
-    return number(text) if text[0] <= "9" and _is_number(text) else text
+    return text if unquoted_kind(text) == "text" else spelt(text)
 
 
 def from_nodes(roots: list[Node]) -> list[object]:
@@ -86,10 +65,8 @@ def from_nodes(roots: list[Node]) -> list[object]:
 
 
 def _scalar(node: Node) -> object:
-    if node.style not in ("plain", "literal"):
-        return node.text
     try:
-        return unquoted(node.text) if node.style == "plain" or node.text in _WORDS else number(node.text)
+        return node.text if node.kind == "text" else spelt(node.text)
     except ValueError as problem:
         raise TextError(str(problem), *node.place, "put it in quotes") from None
 

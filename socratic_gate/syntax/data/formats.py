@@ -35,7 +35,7 @@ class Parsed:
         return self._read_nodes()
 
 
-Reader = Callable[[str], Parsed]
+DataReader = Callable[[str], Parsed]
 
 
 def _json(text: str, is_strict: bool = True) -> Parsed:
@@ -61,7 +61,7 @@ def _json_parts(text: str, spans: list[tuple[int, int]], is_strict: bool) -> Par
 
 def _yaml(text: str, start: int = 0, end: int | None = None) -> Parsed:
     def nodes() -> list[Node]:
-        from socratic_gate.syntax.data.yaml_stream import read_yaml_stream
+        from socratic_gate.syntax.data.yaml_reader import read_yaml_stream
 
         return read_yaml_stream(text, start, end)
 
@@ -92,16 +92,16 @@ def _front_matter(text: str) -> Parsed:
     return _toml(text, start, end) if fence == "+++" else _yaml(text, start, end)
 
 
-def _by_nodes(read: config.Reader) -> Reader:
+def _by_nodes(read: config.NodeReader) -> DataReader:
     # These readers check the encoding themselves, since XML and properties need not be in UTF-8.
     return lambda text: Parsed("", lambda: [read(text)])
 
 
-FORMATS: dict[str, Reader] = {"json": _json, "jsonc": _jsonc, "jsonl": _json_lines, "yaml": _yaml, "toml": _toml}
+FORMATS: dict[str, DataReader] = {"json": _json, "jsonc": _jsonc, "jsonl": _json_lines, "yaml": _yaml, "toml": _toml}
 FORMATS |= {name: _by_nodes(read) for name, read in config.READERS.items()}
 
 # In lower case. A name with a dot at its start serves as a suffix too.
-_NAMES: dict[Reader, str] = {
+_NAMES: dict[DataReader, str] = {
     _yaml: ".yaml .yml .cff .clang-format .clang-tidy .clangd .yamllint .ansible-lint .condarc .gemrc "
     "chart.lock pubspec.lock podfile.lock pixi.lock",
     _jsonc: ".json .jsonc .geojson .jsonld .webmanifest .ipynb .sarif .avsc .har .tfstate .code-workspace .babelrc "
@@ -115,7 +115,7 @@ _NAMES: dict[Reader, str] = {
 _BY_NAME = {name: reader for reader, names in _NAMES.items() for name in names.split()}
 
 
-def reader_for(path: str) -> Reader | None:
+def reader_for(path: str) -> DataReader | None:
     name = path.rpartition("/")[2].lower()
     if reader := _BY_NAME.get(name) or _BY_NAME.get(name[max(name.rfind("."), 0) :]):
         return reader

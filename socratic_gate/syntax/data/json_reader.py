@@ -5,18 +5,19 @@ from __future__ import annotations
 import re
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import (
+from socratic_gate.syntax.decoding import require_unicode
+from socratic_gate.syntax.nodes import (
     MAX_DATA_DEPTH,
+    MAX_NESTING,
+    MAX_NODES,
+    Node,
     data_too_deep,
     duplicate_key,
     pasting_hint,
     too_deep,
     too_many_nodes,
 )
-from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, Node
-from socratic_gate.syntax.places import Source
-from socratic_gate.syntax.quoting import in_json
+from socratic_gate.syntax.places import Source, in_json
 
 _SPACE = r"[ \t\r\n]*+"
 _SPACE_OR_COMMENTS = r"(?:[ \t\r\n]++|//.*+|/\*(?s:.*?)\*/)*+"

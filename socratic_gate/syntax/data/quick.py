@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.data.bare import Marked, number, unquoted
-from socratic_gate.syntax.data.refusals import MAX_DATA_DEPTH, MAX_DEPTH
+from socratic_gate.syntax.data.bare import Marked, spelt, unquoted
+from socratic_gate.syntax.nodes import MAX_DATA_DEPTH, MAX_DEPTH
 
 # An integer whose spelling tomli would lose, or so long a dotted key that it would take quadratic time.
 _ODD_TOML = rf"(?m)(?:[=,\[]|^)[ \t]*+(?:\+[0-9]|-0|0[xob]|-?[0-9]++_)|^(?:[^.\n]*+\.){{{MAX_DEPTH}}}"
@@ -23,7 +23,7 @@ def json_values(texts: list[str]) -> list[object]:
     import json
 
     decoder = json.JSONDecoder(
-        object_pairs_hook=_mapping, parse_float=number, parse_int=number, parse_constant=_refuse_constant
+        object_pairs_hook=_mapping, parse_float=spelt, parse_int=spelt, parse_constant=_refuse_constant
     )
     return _checked(list(map(decoder.decode, texts)), MAX_DATA_DEPTH)
 
@@ -44,7 +44,7 @@ def toml_values(text: str) -> list[object]:
 
     if re.search(_ODD_TOML, text):
         raise Unusual
-    return _checked([tomli.loads(text, parse_float=number)], MAX_DEPTH)
+    return _checked([tomli.loads(text, parse_float=spelt)], MAX_DEPTH)
 
 
 def _checked(roots: list[object], most_levels: int) -> list[object]:

@@ -9,10 +9,16 @@ from typing import NamedTuple
 import tomli
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import MAX_DEPTH, duplicate_field, pasting_hint, too_many_nodes, values_too_deep
-from socratic_gate.syntax.nodes import MAX_NODES, Node
-from socratic_gate.syntax.places import Source
-from socratic_gate.syntax.quoting import in_toml
+from socratic_gate.syntax.nodes import (
+    MAX_DEPTH,
+    MAX_NODES,
+    Node,
+    duplicate_field,
+    pasting_hint,
+    too_many_nodes,
+    values_too_deep,
+)
+from socratic_gate.syntax.places import Source, in_toml
 
 # Closing quotes are optional, so that an unclosed string is read once and never retried.
 _TOKEN = (
@@ -26,7 +32,7 @@ _TOKEN = (
 Path = tuple[str | int, ...]
 
 
-class _Token(NamedTuple):
+class _TomlToken(NamedTuple):
     text: str
     start: int
     end: int
@@ -63,7 +69,7 @@ class _Layout:
         self.source = source
         self.is_data = is_data
         self.spans: dict[Path, tuple[int, int]] = {(): (start, start)}
-        self.keys: dict[Path, _Token] = {}
+        self.keys: dict[Path, _TomlToken] = {}
         # The index of the latest table in each array of tables.
         self._last_index: dict[Path, int] = {}
         self._assigned: dict[Path, int] = {}
@@ -93,12 +99,12 @@ class _Layout:
         # What is left is a date or a time, which is text in ISO's spelling.
         return Node.read(str(value).replace(" ", "T").replace("+00:00", "Z"), *span, "quoted")
 
-    def _key(self, name: str, token: _Token) -> Node:
+    def _key(self, name: str, token: _TomlToken) -> Node:
         if token.text[0] in "\"'":
             return Node.read(name, self.source, token.start, token.end, "quoted", in_toml)
         return Node.bare(self.source, token.start, token.end)
 
-    def _statement(self, tokens: list[_Token]) -> None:
+    def _statement(self, tokens: list[_TomlToken]) -> None:
         words = [token.text for token in tokens]
         start, is_table = tokens[0].start, words[0] == "["
         if not is_table and "=" not in words[1:-1]:
@@ -121,7 +127,7 @@ class _Layout:
         else:
             self._value(path, tokens, equals + 1)
 
-    def _named(self, path: Path, names: list[_Token], start: int) -> Path:
+    def _named(self, path: Path, names: list[_TomlToken], start: int) -> Path:
         """The path that a dotted key leads to."""
         for token in names:
             path = (*path, self._last_index[path]) if path in self._last_index else path
@@ -130,7 +136,7 @@ class _Layout:
             self.keys.setdefault(path, token)
         return path
 
-    def _value(self, path: Path, tokens: list[_Token], first: int) -> int:
+    def _value(self, path: Path, tokens: list[_TomlToken], first: int) -> int:
         """Place the value that starts at a token, and all that it holds. Gives the index of the next token."""
         opener, at, count = tokens[first].text, first + 1, 0
         if opener not in ("[", "{"):
@@ -149,7 +155,7 @@ class _Layout:
         self.spans[path] = tokens[first].start, tokens[at - 1].end
         return at
 
-    def _member(self, table: Path, tokens: list[_Token], first: int) -> int:
+    def _member(self, table: Path, tokens: list[_TomlToken], first: int) -> int:
         """The same for a key and its value, between braces."""
         equals = _until(tokens, first + 1, ("=",))
         names = tokens[first:equals:2]
@@ -158,12 +164,12 @@ class _Layout:
         return self._value(self._named(table, names, tokens[first].start), tokens, equals + 1)
 
 
-def _until(tokens: list[_Token], start: int, words: tuple[str, ...]) -> int:
+def _until(tokens: list[_TomlToken], start: int, words: tuple[str, ...]) -> int:
     return next((index for index in range(start, len(tokens)) if tokens[index].text in words), len(tokens))
 
 
-def _statements(source: Source, start: int, end: int, is_data: bool) -> Iterator[list[_Token]]:
-    tokens: list[_Token] = []
+def _statements(source: Source, start: int, end: int, is_data: bool) -> Iterator[list[_TomlToken]]:
+    tokens: list[_TomlToken] = []
     depth = dots = words = 0
     for found in re.compile(_TOKEN).finditer(source.text, start, end):
         word = found[0]
@@ -179,7 +185,7 @@ def _statements(source: Source, start: int, end: int, is_data: bool) -> Iterator
             yield tokens
             tokens = []
         elif word[0] not in "#\n":
-            tokens.append(_Token(word, *found.span()))
+            tokens.append(_TomlToken(word, *found.span()))
     if tokens:
         yield tokens
 

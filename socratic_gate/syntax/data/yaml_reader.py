@@ -6,12 +6,20 @@ import re
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import duplicate_key, pasting_hint, too_deep, too_many_nodes
-from socratic_gate.syntax.data.yaml_hints import open_quote, quoting_hint
 from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import MAX_CHARACTERS, MAX_NODES, Node
-from socratic_gate.syntax.places import Source
-from socratic_gate.syntax.quoting import YAML_BREAKS, in_yaml
+from socratic_gate.syntax.nodes import (
+    MAX_CHARACTERS,
+    MAX_DATA_DEPTH,
+    MAX_EXPANDED_NODES,
+    MAX_NODES,
+    Node,
+    data_too_deep,
+    duplicate_key,
+    pasting_hint,
+    too_deep,
+    too_many_nodes,
+)
+from socratic_gate.syntax.places import YAML_BREAKS, Source, in_yaml
 
 if TYPE_CHECKING:
     import yaml
@@ -19,7 +27,8 @@ if TYPE_CHECKING:
 _STYLES = {"'": "quoted", '"': "quoted", "|": "block", ">": "block"}
 _UNPRINTABLE = "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
 _CORE_TAG = "tag:yaml.org,2002:"
-MERGE = "<<"
+_KINDS = {"!!int": "number", "!!float": "number", "!!bool": "boolean", "!!null": "null"}
+_KINDS |= {"!!str": "text", "!!seq": "list", "!!map": "mapping"}
 # Some builds of the parser stop at 1,000 levels. Stopping short of that gives one answer with all of them.
 MAX_YAML_NESTING = 999
 
@@ -32,16 +41,18 @@ def read_yaml(
     With `expressions`, values may be expressions or globs: an error that comes of leaving one
     unquoted shows how to write it.
     """
-    composer = Composer(Source(text), start, end, expressions, max_nodes)
+    composer = _Composer(Source(text), start, end, expressions, max_nodes)
     try:
         return composer.read()
     except TextError as error:
         if expressions and composer.suspects:
+            from socratic_gate.syntax.data.yaml_hints import quoting_hint
+
             error.hint = quoting_hint(composer.lines, composer.suspects, composer.reads) or error.hint
         raise
 
 
-class Open:
+class _OpenCollection:
     """A list or mapping whose end has not come yet."""
 
     __slots__ = ("anchor", "characters_before", "count_before", "height", "key", "merges", "node")
@@ -52,11 +63,13 @@ class Open:
         self.count_before = count_before
         self.characters_before = characters_before
         self.height = 1
-        self.key: str | None = None
-        self.merges = False
+        # The key whose value comes next.
+        self.key: Node | None = None
+        # Each `<<`, with its value.
+        self.merges: list[tuple[Node, Node]] = []
 
 
-class Composer:
+class _Composer:
     """Builds one document, and refuses tags, repeated keys and a second document. A data file may have those."""
 
     max_nesting = MAX_YAML_NESTING
@@ -73,7 +86,7 @@ class Composer:
         self.origin = start + self.text.startswith("\ufeff")
         # The offset at which the latest value ended.
         self.reached = start
-        self.stack: list[Open] = []
+        self.stack: list[_OpenCollection] = []
         # Each anchor's node, with its size, height and characters once expanded. None while it is still open.
         self.anchors: dict[str, tuple[Node, int, int, int] | None] = {}
         self.count = 0
@@ -124,12 +137,12 @@ class Composer:
     def _too_deep(self, offset: int) -> TextError:
         return too_deep(*self.source.place(offset))
 
-    def _repeat(self, parent: Open, key: Node) -> None:
-        raise duplicate_key(parent.node.key_nodes[key.text], key)
+    def _repeat(self, mapping: Node, first: Node, key: Node) -> None:
+        raise duplicate_key(first, key)
 
     def reads(self, snippet: str) -> bool:
         """Whether a piece of this document is sound by itself."""
-        trial = Composer(Source(snippet), 0, None, True, MAX_NODES)
+        trial = _Composer(Source(snippet), 0, None, True, MAX_NODES)
         trial.anchors = dict.fromkeys(self.anchors.keys() & re.findall(r"[\w-]+", snippet), (Node("", 1, 1), 1, 0, 0))
         try:
             trial.read()
@@ -200,15 +213,18 @@ class Composer:
 
     def _check_whole(self, node: Node) -> None:
         """Refuse an expression that YAML would silently cut in the middle of a string."""
-        if not (quote := open_quote(node.text)):
+        if '"' not in node.text and "'" not in node.text:
             return
         rest = self.source.text[node.end : node.end + 2000].partition("\n")[0].lstrip(" \t")
-        if quote not in rest:
+        if not rest.startswith(("#", ":")):
+            return
+        from socratic_gate.syntax.data.yaml_hints import open_quote
+
+        if not (quote := open_quote(node.text)) or quote not in rest:
             return
         if rest.startswith("#"):
             raise self._misread('YAML reads " #" as a comment, which cuts this value short', node.start)
-        if rest.startswith(":"):
-            raise self._misread('YAML reads ": " as the end of a key, which cuts this value in two', node.start)
+        raise self._misread('YAML reads ": " as the end of a key, which cuts this value in two', node.start)
 
     def _alias(self, name: str, start: int, end: int) -> None:
         if name not in self.anchors:
@@ -231,7 +247,7 @@ class Composer:
             self._tag(node, event.tag.replace(_CORE_TAG, "!!"))
         if len(self.stack) >= self.max_nesting:
             raise self._too_deep(node.start)
-        self.stack.append(Open(node, event.anchor, self.count, self.characters))
+        self.stack.append(_OpenCollection(node, event.anchor, self.count, self.characters))
         if event.anchor:
             self.anchors[event.anchor] = None
 
@@ -240,7 +256,7 @@ class Composer:
         node = done.node
         node.end = end
         if done.merges:
-            self._merge(node)
+            self._merge(node, done.merges)
         if done.anchor:
             size, characters = self.count - done.count_before + 1, self.characters - done.characters_before
             self.anchors[done.anchor] = (node, size, done.height, characters)
@@ -257,11 +273,14 @@ class Composer:
             if isinstance(items, list):
                 items.append(node)
             elif isinstance(items, dict) and parent.key is not None:
-                items.setdefault(parent.key, node)
+                if _is_merge(parent.key):
+                    parent.merges.append((parent.key, node))
+                else:
+                    items.setdefault(parent.key.text, node)
                 parent.key = None
             else:
-                self._key(parent, node if node.start == start else Node.read(node.value, self.source, start, end))
-                parent.merges |= parent.key == MERGE and node.style == "plain"
+                is_alias = node.start != start
+                self._key(parent, Node.read(node.value, self.source, start, end, node.style) if is_alias else node)
                 return
             if height >= parent.height:
                 parent.height = height + 1
@@ -270,33 +289,90 @@ class Composer:
             hint = "an alias counts as all that it stands for" if self.anchors else ""
             raise too_many_nodes(self.max_nodes, *self.source.place(start), hint)
 
-    def _key(self, parent: Open, key: Node) -> None:
+    def _key(self, parent: _OpenCollection, key: Node) -> None:
         name, keys = key.value, parent.node.key_nodes
         if not isinstance(name, str):
             raise self._misread("a key must be text, not a list or a mapping", key.start)
-        if name in keys:
-            self._repeat(parent, key)
-        keys.setdefault(name, key)
-        parent.key = name
+        first = key
+        if not _is_merge(key):
+            first = keys.setdefault(name, key)
+        elif parent.merges:
+            first = parent.merges[0][0]
+        if first is not key:
+            self._repeat(parent.node, first, key)
+        parent.key = key
 
-    def _merge(self, node: Node) -> None:
-        """Replace `<<` by the keys that it brings. The mapping's own win, then the earlier source's."""
-        own, own_keys = node.value, node.key_nodes
+    def _merge(self, node: Node, merges: list[tuple[Node, Node]]) -> None:
+        """Add the keys that `<<` brings. The mapping's own win, then those of the earlier mapping in a list."""
+        own = node.value
         assert isinstance(own, dict)
-        place = own_keys.pop(MERGE).place
-        merged = own.pop(MERGE)
         values: dict[str, Node] = {}
         keys: dict[str, Node] = {}
+        for merge_key, merged in merges:
+            for name, source in self._sources(merge_key, merged).items():
+                assert isinstance(source.value, dict)
+                value, key = source.value[name], source.key_nodes[name]
+                keys.setdefault(name, key)
+                # Parsers disagree on which of two `<<` wins, so a key that both bring counts as given twice.
+                repeat = source.repeats.get(name) if values.setdefault(name, value) is value else key
+                if repeat and name not in own:
+                    node.repeats[name] = repeat
+        node.value, node.key_nodes = values | own, keys | node.key_nodes
+
+    def _sources(self, merge_key: Node, merged: Node) -> dict[str, Node]:
+        """For each key that one `<<` brings, the mapping that it comes from."""
+        sources: dict[str, Node] = {}
         for source in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(source.value, dict):
-                raise TextError('"<<" merges a mapping or a list of mappings', *place)
+                raise TextError('"<<" merges a mapping or a list of mappings', *merge_key.place)
             # Merges nested in merges copy the same keys at each level, so copies have a count too.
             self.merged_keys += len(source.value)
             if self.merged_keys > self.max_nodes:
-                raise too_many_nodes(self.max_nodes, *place, "a merge counts as all that it brings")
-            for key, value in source.value.items():
-                if key not in values:
-                    values[key], keys[key] = value, source.key_nodes[key]
-                    if key in source.repeats and key not in own:
-                        node.repeats[key] = source.repeats[key]
-        node.value, node.key_nodes = values | own, keys | own_keys
+                raise too_many_nodes(self.max_nodes, *merge_key.place, "a merge counts as all that it brings")
+            for name in source.value:
+                sources.setdefault(name, source)
+        return sources
+
+
+def _is_merge(key: Node) -> bool:
+    return key.value == "<<" and key.style == "plain"
+
+
+def read_yaml_stream(text: str, start: int = 0, end: int | None = None) -> list[Node]:
+    """The documents in `text[start:end]` that are not empty."""
+    composer = _StreamComposer(text, start, end)
+    last = composer.read()
+    return [*composer.earlier, last] if last else composer.earlier
+
+
+class _StreamComposer(_Composer):
+    """For a data file, which may have many documents, tags and repeated keys."""
+
+    max_nesting = MAX_DATA_DEPTH
+
+    def __init__(self, text: str, start: int, end: int | None) -> None:
+        # Only aliases can make more nodes than there are characters.
+        super().__init__(Source(text), start, end, False, max(MAX_EXPANDED_NODES, len(text)))
+        self.earlier: list[Node] = []
+
+    def _too_deep(self, offset: int) -> TextError:
+        return data_too_deep(*self.source.place(offset))
+
+    def _next_document(self, start: int) -> None:
+        if document := self._document():
+            self.earlier.append(document)
+        self.root, self.anchors = None, {}
+
+    def _tag(self, node: Node, tag: str) -> None:
+        node.tag = tag
+        if isinstance(node.value, str):
+            if _KINDS.get(tag, "text") != "text" or tag == "!!merge":
+                node.style = "plain"
+            elif node.style == "plain":
+                node.style = "bare"
+        if node.kind != _KINDS.get(tag, node.kind):
+            raise TextError(f"this value does not fit its tag, {tag}", *node.place, "remove the tag")
+
+    def _repeat(self, mapping: Node, first: Node, key: Node) -> None:
+        if not _is_merge(key):
+            mapping.repeats.setdefault(key.text, key)

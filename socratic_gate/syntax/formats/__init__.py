@@ -19,7 +19,7 @@ __all__ = ["FORMATS", "Format", "Header", "body_of", "field_key", "read_fields",
 class Format(NamedTuple):
     """A way to write a document's fields. `reader` names a module here, imported on first use.
 
-    A reader defines `read(path, text) -> Reading`, which never raises. It may also define:
+    Its `function` takes a path and a text, gives a `Reading`, and never raises. The module may also define:
     `guess(path, text) -> Reading | None`, to claim a file by its content;
     `skim(text) -> Header | None`, a quicker way to the header of an ordinary file;
     `body(path, text, first_line, movable) -> str`, if its fields lie within the body.
@@ -29,6 +29,7 @@ class Format(NamedTuple):
     description: str
     suffixes: tuple[str, ...]
     reader: str
+    function: str = "read"
 
 
 # Formats are asked to guess in this order.
@@ -37,9 +38,9 @@ FORMATS: dict[str, Format] = {
     for each in (
         Format("front-matter", "YAML between `---` lines, or TOML between `+++` lines", (), "front_matter"),
         Format("headers", "`Name: value` lines up to the first blank line, as in PEPs", (), "rfc822"),
-        Format("yaml", "The whole file is a YAML mapping", (".yaml", ".yml"), "yaml_file"),
-        Format("json", "The whole file is a JSON object", (".json",), "json_file"),
-        Format("toml", "The whole file is a TOML table", (".toml",), "toml_file"),
+        Format("yaml", "The whole file is a YAML mapping", (".yaml", ".yml"), "whole_file", "read_yaml_file"),
+        Format("json", "The whole file is a JSON object", (".json",), "whole_file", "read_json_file"),
+        Format("toml", "The whole file is a TOML table", (".toml",), "whole_file", "read_toml_file"),
         Format("vsm", "A header in `⟦ ⟧` that names the type, and `@key value` lines", (".vsm",), "vsm"),
         Format("inline", "`Status: value` lines, a list or a table atop the prose, and sections", (), "inline"),
     )
@@ -105,7 +106,7 @@ def _read(path: str, text: str, format: str | None) -> Reading:
     if format not in FORMATS:
         problem = TextError(f'unknown format "{format}"', hint=nearest(format, FORMATS))
         return Reading("none", mapping_of({}), 1, problem)
-    found: Reading = _reader(format).read(path, text)
+    found: Reading = getattr(_reader(format), FORMATS[format].function)(path, text)
     return found
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from socratic_gate.syntax.formats.header import Fields, Value, field_key
+from socratic_gate.syntax.formats.header import FieldText, FieldTexts, field_key
 
 # Too short to reach any limit of the full reader.
 _MAX_LENGTH = 50_000
@@ -34,11 +34,11 @@ def _scalar(text: str) -> str | None:
     return None
 
 
-def _flow_list(text: str) -> list[Value] | None:
+def _flow_list(text: str) -> list[FieldText] | None:
     inner = text[1:-1]
     if text[-1] != "]" or not _UNSAFE_IN_FLOW.isdisjoint(inner):
         return None
-    items: list[Value] = []
+    items: list[FieldText] = []
     for written in inner.split(",") if inner else ():
         item = _scalar(written.strip())
         if item is None:
@@ -47,17 +47,17 @@ def _flow_list(text: str) -> list[Value] | None:
     return items
 
 
-def read_flat(block: str) -> tuple[Fields, dict[str, str]] | None:
+def read_flat(block: str) -> tuple[FieldTexts, dict[str, str]] | None:
     """The fields of `block` and their names, exactly as the full reader would give them, or None if in any doubt."""
     # With tabs and odd line breaks ruled out, a space is the only white space left.
     if len(block) > _MAX_LENGTH or not block.replace("\n", " ").isprintable():
         return None
-    fields: Fields = {}
+    fields: FieldTexts = {}
     names: dict[str, str] = {}
     open_key = ""  # The last key, if `- item` lines may follow it.
-    items: list[Value] = []
+    items: list[FieldText] = []
     indent = 0
-    value: Value | None
+    value: FieldText | None
     for line in block.split("\n"):
         name, colon, rest = line.partition(":")
         if colon and (key := _key(name)):

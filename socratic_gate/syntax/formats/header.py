@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import MAX_DEPTH, duplicate_field, values_too_deep
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import MAX_DEPTH, Node, duplicate_field, values_too_deep
 from socratic_gate.syntax.places import Source
 
 # Words that open a remark in prose far more often than they name a field.
@@ -22,13 +21,13 @@ _NONE = (
 )
 
 # A node's text, without its types and places. Null is empty text.
-Value = str | list["Value"] | dict[str, "Value"]
-Fields = dict[str, Value]
+FieldText = str | list["FieldText"] | dict[str, "FieldText"]
+FieldTexts = dict[str, FieldText]
 # The name and the value of each field, by key, as a reader gathers them.
 Pairs = dict[str, tuple[Node, Node]]
 
 
-class Problem(NamedTuple):
+class HeaderMistake(NamedTuple):
     message: str
     line: int = 1
     column: int = 1
@@ -46,19 +45,19 @@ class Header(NamedTuple):
     """
 
     format: str
-    fields: Fields
+    fields: FieldTexts
     names: dict[str, str]
     body_line: int
-    error: Problem | None
+    error: HeaderMistake | None
     prose: list[str]
     kind: str
 
     def restored(self) -> Header:
         """After a trip through JSON, which makes a list of the error."""
-        return self._replace(error=Problem(*self.error)) if self.error else self
+        return self._replace(error=HeaderMistake(*self.error)) if self.error else self
 
 
-def no_header(error: Problem | None = None) -> Header:
+def no_header(error: HeaderMistake | None = None) -> Header:
     return Header("none", {}, {}, 1, error, [], "")
 
 
@@ -81,7 +80,7 @@ class Reading:
             found = "nothing" if root is None else "a list" if isinstance(root.value, list) else "a single value"
             place = root.place if root else (1, 1)
             raise TextError(f"expected a mapping of field names to values, but found {found}", *place)
-        fields: Fields = {}
+        fields: FieldTexts = {}
         names: dict[str, str] = {}
         for name, node in root.value.items():
             key = field_key(name)
@@ -103,11 +102,11 @@ def means_none(text: str) -> bool:
     return re.fullmatch(_NONE, text) is not None
 
 
-def as_problem(error: TextError) -> Problem:
-    return Problem(error.message, error.line, error.column, error.hint)
+def as_problem(error: TextError) -> HeaderMistake:
+    return HeaderMistake(error.message, error.line, error.column, error.hint)
 
 
-def value_of(node: Node, depth: int = 1) -> Value:
+def value_of(node: Node, depth: int = 1) -> FieldText:
     value = node.value
     if isinstance(value, str):
         return "" if node.is_null else value

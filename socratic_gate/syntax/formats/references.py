@@ -8,9 +8,7 @@ from functools import cache
 
 from socratic_gate.syntax.formats.header import field_key, means_none
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.places import between, trimmed
-
-Span = tuple[int, int]
+from socratic_gate.syntax.places import Offsets, between, trimmed
 
 _LINK = r"\[(?P<words>(?:[^\[\]]|\[[^\[\]]*+\])*+)\](?:\(\s*<?(?P<target>[^\s()<>]*+)[^()]*+\)|\[[^\[\]]*+\])?"
 _SUFFIX = r"\.(?:md|mdx|markdown|rst|adoc|txt)"
@@ -60,7 +58,7 @@ def may_name(text: str, phrases: Sequence[str]) -> bool:
 def named_after(phrases: Sequence[str], passage: Node, opening_only: bool = False) -> list[Node]:
     """The documents that follow one of the phrases. With `opening_only`, the passage must start with it."""
     text = passage.text
-    found: list[Span] = []
+    found: list[Offsets] = []
     for phrase in _phrase(tuple(phrases)).finditer(text):
         before = text[max(phrase.start() - 200, 0) : phrase.start()]
         if not opening_only:
@@ -75,8 +73,7 @@ def named_after(phrases: Sequence[str], passage: Node, opening_only: bool = Fals
 
 def named_on_page(phrases: Sequence[str], path: str, text: str, first_line: int) -> list[Node]:
     """In the status, in a line of the header or of a section of links, or in a section with the phrase as its title."""
-    from socratic_gate.syntax.formats.inline.blocks import blocks_of
-    from socratic_gate.syntax.formats.inline.names import LINK_SECTIONS
+    from socratic_gate.syntax.formats.inline.blocks import LINK_SECTIONS, blocks_of
     from socratic_gate.syntax.formats.inline.page import Page
 
     page = Page(path, text, first_line)
@@ -102,7 +99,7 @@ def _phrase(phrases: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?i)(?<![a-z])(?:{spelt})(?![a-z])")
 
 
-def _series(text: str, at: int) -> Iterator[Span]:
+def _series(text: str, at: int) -> Iterator[Offsets]:
     """The references that stand one after another from here."""
     opening = re.compile(r"(?:[:*_`|]|[^\S\n])*+").match(text, at)
     assert opening
@@ -123,7 +120,7 @@ def _series(text: str, at: int) -> Iterator[Span]:
             return
 
 
-def _linked(link: re.Match[str]) -> Span | None:
+def _linked(link: re.Match[str]) -> Offsets | None:
     """A link's target is believed before its words, which may hold any number, unless it is a URL."""
     target = link["target"]
     if target and ":" not in target and not target.startswith("#"):
@@ -132,7 +129,7 @@ def _linked(link: re.Match[str]) -> Span | None:
     return words.span(1) if words else None
 
 
-def _file_in(found: re.Match[str], group: str) -> Span | None:
+def _file_in(found: re.Match[str], group: str) -> Offsets | None:
     """The file's name without its suffix, or the folder's if the document has one to itself."""
     start, end = found.span(group)
     name = re.compile(_FILE).search(found.string, max(start, end - 300), end) if found[group] else None

@@ -5,11 +5,18 @@ from __future__ import annotations
 import re
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import duplicate_field
-from socratic_gate.syntax.formats.header import ASIDES, Header, Pairs, Reading, Value, field_key, first_line, mapping_of
-from socratic_gate.syntax.nodes import MAX_NODES, Node
-from socratic_gate.syntax.places import Source, trimmed
-from socratic_gate.syntax.quoting import unfolded
+from socratic_gate.syntax.formats.header import (
+    ASIDES,
+    FieldText,
+    Header,
+    Pairs,
+    Reading,
+    field_key,
+    first_line,
+    mapping_of,
+)
+from socratic_gate.syntax.nodes import MAX_NODES, Node, duplicate_field
+from socratic_gate.syntax.places import Source, trimmed, unfolded
 
 _FIELD = re.compile(r"(\w[\w.-]*(?: [\w.-]+){0,3}):(?!//)[ \t]*").match
 _BLANK_LINE = re.compile(r"\n[ \t]*(?![^\n])").search
@@ -18,12 +25,18 @@ _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".mkd")
 _NOT_A_HEADER = 'expected a header line, "Name: value"'
 
 
-def read(path: str, text: str) -> Reading:
-    opening, start, first = first_line(text)
+def _block(text: str) -> tuple[str, int, int]:
+    """The first run of lines that are not blank, with its offset and the number of its first line."""
+    _, start, first = first_line(text)
     end = _BLANK_LINE(text, start)
-    lines = text[start : end.start() if end else len(text)].split("\n", MAX_NODES)
+    return text[start : end.start() if end else len(text)], start, first
+
+
+def read(path: str, text: str) -> Reading:
+    block, start, first = _block(text)
+    lines = block.split("\n", MAX_NODES)
     root, error = _scan(Source(text), lines, start, first)
-    if not _FIELD(opening):
+    if not _FIELD(lines[0]):
         hint = 'start the file with "Name: value" lines'
         return Reading("headers", root, 1, TextError("the file does not start with headers", first, 1, hint))
     return Reading("headers", root, first + len(lines) + 1, error)
@@ -31,10 +44,8 @@ def read(path: str, text: str) -> Reading:
 
 def skim(text: str) -> Header | None:
     """The header of a file with no mistake in it, without places. None leaves it to `read`."""
-    _, start, first = first_line(text)
-    end = _BLANK_LINE(text, start)
-    block = text[start : end.start() if end else len(text)]
-    fields: dict[str, Value] = {}
+    block, _, first = _block(text)
+    fields: dict[str, FieldText] = {}
     names = {}
     for entry in _BETWEEN_FIELDS(block):
         if not (found := _FIELD(entry)) or (key := field_key(found[1])) in names:

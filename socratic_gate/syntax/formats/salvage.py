@@ -8,8 +8,7 @@ from itertools import islice
 
 from socratic_gate.syntax.formats.header import Pairs, field_key, mapping_of
 from socratic_gate.syntax.nodes import MAX_NODES, Node
-from socratic_gate.syntax.places import Source, between, trimmed
-from socratic_gate.syntax.quoting import after_quote
+from socratic_gate.syntax.places import Source, after_quote, between, trimmed
 
 _PAIR = re.compile(r"""["']?(\w[\w .-]{0,99})["']?[ \t]*[:=][ \t]*""").match
 _JSON_TOKEN = r'"((?:[^"\\\n]|\\.)*+)"?|[\[\]{}:,]|[^\s\[\]{}:,"]+'

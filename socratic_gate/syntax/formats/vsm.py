@@ -6,11 +6,9 @@ import re
 from collections.abc import Collection
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import too_many_nodes
 from socratic_gate.syntax.formats.header import Pairs, Reading, field_key, mapping_of
-from socratic_gate.syntax.nodes import MAX_NODES, Node
-from socratic_gate.syntax.places import Source, trimmed
-from socratic_gate.syntax.quoting import after_quote
+from socratic_gate.syntax.nodes import MAX_NODES, Node, too_many_nodes
+from socratic_gate.syntax.places import Source, after_quote, trimmed
 from socratic_gate.syntax.vsl import read_blocks
 
 _FIELD = re.compile(r"[ \t]*@([A-Za-z_][\w.-]*)(?:[ \t]*[:=]|(?=\s)|$)[ \t]*(.*)")

@@ -9,7 +9,7 @@ from markdown_it.common.utils import UNESCAPE_ALL_RE, unescapeAll
 from markdown_it.token import Token
 
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
-from socratic_gate.syntax.markup.parts import Blocks, Code, Heading, Link, code_trace, stretch_trace
+from socratic_gate.syntax.markup.parts import Blocks, Code, MarkupHeading, TracedLink, code_trace, stretch_trace
 from socratic_gate.syntax.places import Source, Trace, trimmed
 
 
@@ -28,7 +28,7 @@ def parse_markdown(text: str) -> Blocks:
             trace = page.trace(inline, token).rewritten(_changes(words, len(inline.content)))
             trace = trace.cut(*trimmed(title, 0, len(title)))
             pieces = Trace(source, trace.pieces, -source.offset(start + 1)).pieces if title.strip() else [(0, 0, 0)]
-            blocks.headings.append(Heading(title.strip(), int(token.tag[1]), start, start, end, pieces))
+            blocks.headings.append(MarkupHeading(title.strip(), int(token.tag[1]), start, start, end, pieces))
     return blocks
 
 
@@ -69,7 +69,7 @@ def _changes(words: list[tuple[str, int, int]], length: int) -> Iterator[tuple[i
     yield 0, done, length
 
 
-def markdown_links(source: Source) -> list[Link]:
+def markdown_links(source: Source) -> list[TracedLink]:
     found = []
     for trace, tokens in ParsedMarkdown(source).inlines("[<"):
         for token in tokens:

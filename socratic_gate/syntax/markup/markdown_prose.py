@@ -9,8 +9,8 @@ from html import unescape
 from markdown_it.token import Token
 
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
-from socratic_gate.syntax.markup.parts import Link, Stretch, blanked, slugs, without_urls
-from socratic_gate.syntax.places import Source, Trace, trimmed
+from socratic_gate.syntax.markup.parts import TracedLink, blanked, slugs, without_urls
+from socratic_gate.syntax.places import Offsets, Source, Trace, trimmed
 
 _CODE_TAGS = ("pre", "code", "script", "style")
 # What is never closed runs to the end of its block, so no text is searched twice.
@@ -26,7 +26,7 @@ _CANDIDATE = re.compile(r"([^\s,](?:,*+[^\s,])*+)[^,]*+")
 
 def markdown_prose(text: str) -> str:
     page = ParsedMarkdown(Source(text))
-    hidden: list[Stretch] = []
+    hidden: list[Offsets] = []
     for block in page.blocks:
         if block.type in ("fence", "code_block", "definition"):
             hidden.append(page.lines(block))
@@ -42,7 +42,7 @@ def markdown_prose(text: str) -> str:
     return without_urls(blanked(text, hidden))
 
 
-def _markup(tokens: list[Token], shift: int) -> Iterator[Stretch]:
+def _markup(tokens: list[Token], shift: int) -> Iterator[Offsets]:
     """Code, tags, and all that follows a link's words."""
     for token in tokens:
         if "span" in token.meta:
@@ -52,7 +52,7 @@ def _markup(tokens: list[Token], shift: int) -> Iterator[Stretch]:
             yield from _markup(token.children or [], shift + start + 2)
 
 
-def _inside_code_tags(tags: list[tuple[str, Stretch]], end: int | None) -> Iterator[Stretch]:
+def _inside_code_tags(tags: list[tuple[str, Offsets]], end: int | None) -> Iterator[Offsets]:
     """A tag that is never closed hides all up to `end`, if that is given."""
     open_tag, start = "", 0
     for written, (left, right) in tags:
@@ -67,9 +67,9 @@ def _inside_code_tags(tags: list[tuple[str, Stretch]], end: int | None) -> Itera
         yield start, end
 
 
-def markdown_anchors(source: Source) -> list[Link]:
+def markdown_anchors(source: Source) -> list[TracedLink]:
     page, titles, places = ParsedMarkdown(source), [], []
-    found: list[Link] = []
+    found: list[TracedLink] = []
     for n, block in enumerate(page.blocks):
         if block.type == "heading_open":
             inline = page.blocks[n + 1]
@@ -84,7 +84,7 @@ def markdown_anchors(source: Source) -> list[Link]:
     return sorted(found, key=lambda anchor: anchor[1].start)
 
 
-def markdown_html_links(source: Source) -> list[Link]:
+def markdown_html_links(source: Source) -> list[TracedLink]:
     found = []
     for _, name, value, place in _attributes(ParsedMarkdown(source)):
         if name in ("href", "src"):
@@ -94,7 +94,7 @@ def markdown_html_links(source: Source) -> list[Link]:
     return sorted(found, key=lambda link: link[1].start)
 
 
-def _decoded(value: str, place: Trace) -> Link:
+def _decoded(value: str, place: Trace) -> TracedLink:
     text = unescape(value)
     return text, Trace(place.source, [(len(text), place.start, place.end)])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.markup.parts import Blocks, Heading
+from socratic_gate.syntax.markup.parts import Blocks, MarkupHeading
 from socratic_gate.syntax.places import trimmed
 
 _INLINE_MARKUP = frozenset("\\`*_[<&")
@@ -74,9 +74,9 @@ def scan_markdown(text: str) -> Blocks | None:
     return blocks
 
 
-def _plain_heading(text: str, left: int, right: int, level: int, line: int, end: int) -> Heading:
+def _plain_heading(text: str, left: int, right: int, level: int, line: int, end: int) -> MarkupHeading:
     left, right = trimmed(text, left, right, " ")
-    return Heading(
+    return MarkupHeading(
         text[left:right], level, line, line, end, [(right - left, left, right) if right > left else (0, 0, 0)]
     )
 

@@ -6,10 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from socratic_gate.syntax.places import Piece, Source, Trace
+from socratic_gate.syntax.places import Offsets, Piece, Source, Trace
 
-# A start and an end in a text.
-Stretch = tuple[int, int]
 # A code block's language and its text, each with the way back to where it is written.
 Code = tuple[str, Trace, str, Trace]
 
@@ -17,7 +15,7 @@ Code = tuple[str, Trace, str, Trace]
 _URL = r"(?i)(?:\b[a-z][a-z0-9+.-]{0,30}://|\bwww\.|\bmailto:)[^\s<>]*[^\s<>?!.,:;*_~'\")\]|]"
 
 
-class Heading(NamedTuple):
+class MarkupHeading(NamedTuple):
     """`line` holds the title, and `start:end` adds its adornments. All three count from 0.
 
     `pieces` lead from the plain title to what was written, and count from the start of `line`.
@@ -32,15 +30,15 @@ class Heading(NamedTuple):
 
 
 # A link's target, and where that is written. A Markdown reference stands where it is used.
-Link = tuple[str, Trace]
+TracedLink = tuple[str, Trace]
 
 
 class Blocks(NamedTuple):
-    headings: list[Heading]
+    headings: list[MarkupHeading]
     code: list[range]
 
 
-def blanked(text: str, hidden: Iterable[Stretch]) -> str:
+def blanked(text: str, hidden: Iterable[Offsets]) -> str:
     """The text with spaces in place of these stretches. Line ends stay, so that every place holds."""
     kept, done = [], 0
     for start, end in sorted(hidden):

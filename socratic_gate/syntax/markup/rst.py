@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from socratic_gate.syntax.markup.parts import Heading, Link
+from socratic_gate.syntax.markup.parts import MarkupHeading, TracedLink
 from socratic_gate.syntax.places import Piece, Source, Trace, trimmed
 
 _PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
@@ -23,8 +23,8 @@ def _adornment(line: str) -> str:
     return line if line and line[0] in _PUNCTUATION and not line.strip(line[0]) else ""
 
 
-def rst_headings(lines: list[str]) -> list[Heading]:
-    found: list[Heading] = []
+def rst_headings(lines: list[str]) -> list[MarkupHeading]:
+    found: list[MarkupHeading] = []
     levels: dict[tuple[str, bool], int] = {}  # Styles rank in the order in which they first appear.
     for index in [n for n, line in enumerate(lines[1:]) if line[:1] in _ADORNING and line.rstrip()[-1] == line[0]]:
         under = _adornment(lines[index + 1])
@@ -40,7 +40,7 @@ def rst_headings(lines: list[str]) -> list[Heading]:
         if over or not (lines[index][0].isspace() or title.startswith(".. ")):
             level = levels.setdefault((under[0], over), len(levels) + 1)
             plain, pieces = _plain(lines[index])
-            found.append(Heading(plain, level, index, start, index + 2, pieces))
+            found.append(MarkupHeading(plain, level, index, start, index + 2, pieces))
     return found
 
 
@@ -85,7 +85,7 @@ def rst_prose_lines(lines: list[str]) -> list[str]:
     return kept
 
 
-def rst_links(source: Source) -> list[Link]:
+def rst_links(source: Source) -> list[TracedLink]:
     lines = rst_prose_lines(source.text.split("\n"))
     found = []
     start = 0
@@ -107,7 +107,7 @@ def rst_links(source: Source) -> list[Link]:
     return sorted(found, key=lambda link: source.place(link[1].start)[0])
 
 
-def _inline_links(paragraph: str, source: Source, index: int) -> Iterator[Link]:
+def _inline_links(paragraph: str, source: Source, index: int) -> Iterator[TracedLink]:
     for span in re.finditer(_SPAN, paragraph):
         if span[2] and span[1].endswith(">") and "<" in span[1]:
             start = span.start(1) + span[1].rindex("<") + 1

@@ -6,18 +6,9 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from socratic_gate.syntax.markup.parts import (
-    Code,
-    Link,
-    Stretch,
-    blanked,
-    code_trace,
-    slugs,
-    stretch_trace,
-    without_urls,
-)
+from socratic_gate.syntax.markup.parts import Code, TracedLink, blanked, code_trace, slugs, stretch_trace, without_urls
 from socratic_gate.syntax.markup.rst import CODE_DIRECTIVE, TARGET, rst_headings, rst_prose_lines
-from socratic_gate.syntax.places import Source, Trace
+from socratic_gate.syntax.places import Offsets, Source, Trace
 
 _DIRECTIVE = r"\.\. +(?:\|[^|]+\| +)?[\w:+.-]+::"
 _OPTION = r"\s+:[\w-]+:(?:\s|$)"
@@ -44,7 +35,7 @@ def rst_prose(text: str) -> str:
     return without_urls(blanked(text, (part for each in paragraphs for part in _markup(text, *each.span()))))
 
 
-def _markup(text: str, start: int, end: int) -> Iterator[Stretch]:
+def _markup(text: str, start: int, end: int) -> Iterator[Offsets]:
     for found in re.compile(_INLINE).finditer(text, start, end):
         role, words = found["role"], found["words"] or ""
         has_target = words.endswith(">") and "<" in words
@@ -98,7 +89,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def rst_anchors(source: Source) -> list[Link]:
+def rst_anchors(source: Source) -> list[TracedLink]:
     lines = source.text.split("\n")
     headings = rst_headings(lines)
     found = [

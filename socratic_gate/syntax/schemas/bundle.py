@@ -17,6 +17,7 @@ from referencing.jsonschema import SchemaRegistry, specification_with
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.schemas.ecma import pattern_test
+from socratic_gate.syntax.shapes import JsonSchema
 
 DIALECTS: dict[str, type[Validator]] = {
     "https://json-schema.org/draft/2020-12/schema": jsonschema.Draft202012Validator,
@@ -35,16 +36,14 @@ _BELOW = (
 )
 _BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 
-# What a keyword holds depends on the keyword. The dialect's own schema checks that, not the type checker.
-Schema = dict[str, Any]
-Place = tuple[str | int, ...]
+SchemaPointer = tuple[str | int, ...]
 
 
 class Bundle(TypedDict):
     dialect: str
     # The URI of the main schema, and every schema by its URI.
     root: str
-    resources: dict[str, Schema | bool]
+    resources: dict[str, JsonSchema | bool]
 
 
 def bundle(schema: object, path: str, read: Callable[[str], object]) -> Bundle:
@@ -58,7 +57,7 @@ def bundle(schema: object, path: str, read: Callable[[str], object]) -> Bundle:
         raise TextError(f"the schema in {path} is nested too deeply") from None
 
 
-def registry_of(dialect: str, resources: dict[str, Schema | bool]) -> SchemaRegistry:
+def registry_of(dialect: str, resources: dict[str, JsonSchema | bool]) -> SchemaRegistry:
     """A registry with no way to fetch what it lacks."""
     specification = specification_with(dialect)
     empty: SchemaRegistry = Registry()
@@ -69,10 +68,10 @@ def dotted(place: Iterable[str | int]) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
 
 
-def subschemas(schema: Schema, keywords: Iterable[str] = _IN_PLACE) -> Iterator[tuple[Place, Schema]]:
+def subschemas(schema: JsonSchema, keywords: Iterable[str] = _IN_PLACE) -> Iterator[tuple[SchemaPointer, JsonSchema]]:
     for keyword in keywords:
         value = schema.get(keyword)
-        children: list[tuple[Place, object]] = [((keyword,), value)]
+        children: list[tuple[SchemaPointer, object]] = [((keyword,), value)]
         if isinstance(value, list):
             children = [((keyword, n), item) for n, item in enumerate(value)]
         elif isinstance(value, dict) and keyword in _BY_NAME:
@@ -80,7 +79,7 @@ def subschemas(schema: Schema, keywords: Iterable[str] = _IN_PLACE) -> Iterator[
         yield from ((place, child) for place, child in children if isinstance(child, dict))
 
 
-def _mistake(path: str, place: Place, problem: str, hint: str = "") -> TextError:
+def _mistake(path: str, place: SchemaPointer, problem: str, hint: str = "") -> TextError:
     where = f", at {dotted(place)}" if place else ""
     return TextError(f"invalid schema in {path}{where}: {problem[:300]}", hint=hint)
 
@@ -102,11 +101,11 @@ class _Bundler:
         self.read = read
         self.dialect = dialect
         self.id_keyword = "id" if "draft-04" in dialect else "$id"
-        self.resources: dict[str, Schema | bool] = {}
+        self.resources: dict[str, JsonSchema | bool] = {}
         self.uris: dict[str, str] = {}  # By the path of the file.
         self.paths: dict[str, str] = {}  # By URI, those of embedded schemas included.
-        self.seen: dict[int, tuple[Schema, str, Place]] = {}
-        self.unlinked: list[tuple[Schema, str, str]] = []
+        self.seen: dict[int, tuple[JsonSchema, str, SchemaPointer]] = {}
+        self.unlinked: list[tuple[JsonSchema, str, str]] = []
         self.targets: dict[int, list[object]] = {}
 
     def run(self, schema: object, path: str) -> Bundle:
@@ -139,7 +138,7 @@ class _Bundler:
         self.walk(schema, uri, path, ())
         return uri
 
-    def check(self, schema: Mapping[str, Any] | bool, path: str, place: Place) -> None:
+    def check(self, schema: Mapping[str, Any] | bool, path: str, place: SchemaPointer) -> None:
         validator = DIALECTS[self.dialect]
         if _dialect(schema, path) not in (None, self.dialect):
             hint = 'give every file the same "$schema"'
@@ -147,7 +146,7 @@ class _Bundler:
         if error := best_match(validator(validator.META_SCHEMA).iter_errors(schema)):
             raise _mistake(path, (*place, *error.absolute_path), error.message)
 
-    def identify(self, schema: Schema, base: str, path: str, place: Place) -> str:
+    def identify(self, schema: JsonSchema, base: str, path: str, place: SchemaPointer) -> str:
         """The URI that references within this schema start from."""
         name = schema.get(self.id_keyword)
         if not isinstance(name, str) or name[:1] in ("", "#"):
@@ -160,7 +159,7 @@ class _Bundler:
             raise _mistake(path, (*place, self.id_keyword), f"{self.paths[uri]} has the same id")
         return uri
 
-    def walk(self, schema: object, base: str, path: str, place: Place) -> None:
+    def walk(self, schema: object, base: str, path: str, place: SchemaPointer) -> None:
         if not isinstance(schema, dict) or id(schema) in self.seen:
             return
         self.seen[id(schema)] = schema, path, place
@@ -182,7 +181,7 @@ class _Bundler:
                 self.check(child, path, place + steps)
             self.walk(child, base, path, place + steps)
 
-    def absolute(self, holder: Schema, keyword: str, base: str) -> str:
+    def absolute(self, holder: JsonSchema, keyword: str, base: str) -> str:
         _, path, place = self.seen[id(holder)]
         place = (*place, keyword)
         if not isinstance(holder[keyword], str):
@@ -203,7 +202,7 @@ class _Bundler:
             uri = self.uris[other]
         return f"{uri}#{fragment}"
 
-    def follow(self, registry: SchemaRegistry, holder: Schema, keyword: str, written: str) -> None:
+    def follow(self, registry: SchemaRegistry, holder: JsonSchema, keyword: str, written: str) -> None:
         _, path, place = self.seen[id(holder)]
         uri, _, fragment = holder[keyword].partition("#")
         if uri not in self.paths:

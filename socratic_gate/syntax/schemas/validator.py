@@ -11,9 +11,10 @@ from jsonschema import FormatChecker, validators
 from jsonschema.exceptions import ValidationError
 
 from socratic_gate.syntax.formats import field_key
-from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.schemas.bundle import DIALECTS, REFERENCES, Bundle, Schema, registry_of, subschemas
+from socratic_gate.syntax.nodes import Node, decimal, typed
+from socratic_gate.syntax.schemas.bundle import DIALECTS, REFERENCES, Bundle, registry_of, subschemas
 from socratic_gate.syntax.schemas.ecma import pattern_test
+from socratic_gate.syntax.shapes import JsonSchema
 
 Errors = Iterable[ValidationError]
 
@@ -31,7 +32,7 @@ class _Validator(Protocol):
 
 
 # Given the validator, what the keyword holds, the value to check, and the schema around the keyword.
-Keyword = Callable[[_Validator, Any, object, Schema], Errors | None]
+Keyword = Callable[[_Validator, Any, object, JsonSchema], Errors | None]
 
 _NUMERIC = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _TIME = r"([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)"
@@ -55,14 +56,8 @@ class Unquoted(str):
     def readings(self) -> list[object]:
         """What it could mean, the likeliest first."""
         text = str(self)
-        other: object
-        if text in ("true", "false"):
-            other = text == "true"
-        elif re.fullmatch(r"[-+]?[0-9]{1,100}", text):
-            other = int(text)
-        elif re.fullmatch(r"[-+]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
-            other = float(text)
-        else:
+        other = typed(text) if text in ("true", "false") else decimal(text)
+        if other is None:
             return [text]
         return [text, other] if isinstance(Node(text, 1, 1).natural(), str) else [other, text]
 
@@ -94,7 +89,7 @@ class Checker:
             for name in names:
                 self.names.setdefault(field_key(name), name)
 
-    def _in_place(self, start: Schema, children: Callable[[Schema], list[object]]) -> Iterator[Schema]:
+    def _in_place(self, start: JsonSchema, children: Callable[[JsonSchema], list[object]]) -> Iterator[JsonSchema]:
         """A schema, and those that it applies to the same value through references and `children`."""
         waiting: list[object] = [start]
         seen = set()
@@ -110,7 +105,7 @@ class Checker:
                 waiting += children(schema) + [self._resolver.lookup(each).contents for each in references]
 
     def _unevaluated_properties(
-        self, validator: _Validator, rule: Schema | bool, instance: object, schema: Schema
+        self, validator: _Validator, rule: JsonSchema | bool, instance: object, schema: JsonSchema
     ) -> Errors:
         if not isinstance(instance, dict):
             return ()
@@ -118,7 +113,7 @@ class Checker:
         def passes(child: object) -> bool:
             return validator.evolve(schema=child).is_valid(instance)
 
-        def applied(parent: Schema) -> list[object]:
+        def applied(parent: JsonSchema) -> list[object]:
             found = [*parent.get("allOf", ())]
             found += filter(passes, [*parent.get("anyOf", ()), *parent.get("oneOf", ())])
             found += [child for name, child in parent.get("dependentSchemas", {}).items() if name in instance]
@@ -137,7 +132,7 @@ class Checker:
 def _typed(name: str, rule: Keyword) -> Keyword:
     """The keyword, given unquoted text in the reading that the schema around it asks for."""
 
-    def run(validator: _Validator, value: object, instance: object, schema: Schema) -> Errors | None:
+    def run(validator: _Validator, value: object, instance: object, schema: JsonSchema) -> Errors | None:
         if isinstance(instance, Unquoted):
             instance = _as_asked(validator, instance, schema)
         if name not in ("oneOf", "enum", "const") or not isinstance(instance, Unquoted | list | dict):
@@ -151,7 +146,7 @@ def _typed(name: str, rule: Keyword) -> Keyword:
     return run
 
 
-def _as_asked(validator: _Validator, text: Unquoted, schema: Schema) -> object:
+def _as_asked(validator: _Validator, text: Unquoted, schema: JsonSchema) -> object:
     """One reading, or the text still undecided if this schema leaves the choice to those within it."""
     readings = text.readings()
     if len(readings) == 1:
@@ -184,35 +179,39 @@ def _frozen(value: object) -> object:
     return (bool, value) if isinstance(value, bool) else value
 
 
-def _unique_items(validator: _Validator, unique: bool, instance: object, schema: Schema) -> Errors:
+def _unique_items(validator: _Validator, unique: bool, instance: object, schema: JsonSchema) -> Errors:
     # jsonschema's own compares every pair of mappings.
     if unique and isinstance(instance, list) and len(set(map(_frozen, instance))) < len(instance):
         yield ValidationError(f"{instance!r} has non-unique elements")
 
 
-def _pattern(validator: _Validator, pattern: str, instance: object, schema: Schema) -> Errors:
+def _pattern(validator: _Validator, pattern: str, instance: object, schema: JsonSchema) -> Errors:
     if isinstance(instance, str) and not pattern_test(pattern)(str(instance)):
         yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 
-def _pattern_properties(validator: _Validator, rules: Schema, instance: object, schema: Schema) -> Errors:
+def _pattern_properties(validator: _Validator, rules: JsonSchema, instance: object, schema: JsonSchema) -> Errors:
     if isinstance(instance, dict):
         for pattern, rule in rules.items():
             yield from _others(validator, rule, instance, filter(pattern_test(pattern), instance))
 
 
-def _additional_properties(validator: _Validator, rule: Schema | bool, instance: object, schema: Schema) -> Errors:
+def _additional_properties(
+    validator: _Validator, rule: JsonSchema | bool, instance: object, schema: JsonSchema
+) -> Errors:
     if isinstance(instance, dict):
         yield from _others(validator, rule, instance, _unnamed(instance, schema))
 
 
-def _unnamed(names: Iterable[str], schema: Schema) -> list[str]:
+def _unnamed(names: Iterable[str], schema: JsonSchema) -> list[str]:
     patterns = [pattern_test(pattern) for pattern in schema.get("patternProperties", ())]
     named = schema.get("properties", ())
     return [name for name in names if name not in named and not any(test(name) for test in patterns)]
 
 
-def _others(validator: _Validator, rule: Schema | bool, instance: dict[str, object], names: Iterable[str]) -> Errors:
+def _others(
+    validator: _Validator, rule: JsonSchema | bool, instance: dict[str, object], names: Iterable[str]
+) -> Errors:
     for name in names:
         if rule is False:
             yield ValidationError(f"the property {name[:60]!r} is not allowed", path=[name])

@@ -18,7 +18,7 @@ _MAX_CHECKERS = 256
 _checkers: dict[int, tuple[Bundle, Checker]] = {}
 
 
-class Message(str):
+class ViolationText(str):
     """An error as it is shown. `whole` leaves nothing out, so it tells two errors apart."""
 
     whole = ""
@@ -115,10 +115,10 @@ def _position(node: Node, path: Sequence[str | int]) -> tuple[int, int]:
     return node.place
 
 
-def message_of(error: ValidationError) -> Message:
+def message_of(error: ValidationError) -> ViolationText:
     text, shown = error.message, repr(error.instance)
     if len(shown) > 60:
         text = text.replace(shown, shown[:57] + "...")
-    message = Message(text if len(text) <= _MAX_MESSAGE else text[: _MAX_MESSAGE - 3] + "...")
+    message = ViolationText(text if len(text) <= _MAX_MESSAGE else text[: _MAX_MESSAGE - 3] + "...")
     message.whole = error.message
     return message

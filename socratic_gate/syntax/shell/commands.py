@@ -47,7 +47,7 @@ _EXPANDED = SimpleCommand((), stdin="")
 
 def simple_commands(line: str) -> list[SimpleCommand]:
     """Every command that the line could run, those inside wrappers, scripts and substitutions included."""
-    reader = _Reader(line)
+    reader = _CommandFinder(line)
     try:
         while reader.scripts:
             reader.read(*reader.scripts.popleft())
@@ -56,7 +56,7 @@ def simple_commands(line: str) -> list[SimpleCommand]:
     return reader.found
 
 
-class _Reader:
+class _CommandFinder:
     def __init__(self, line: str) -> None:
         self.parser = Parser(Language(tree_sitter_bash.language()))
         self.scripts = deque([(line, _ALONE)])

@@ -20,8 +20,15 @@ from socratic_gate.native.parser import OPERATORS, NativeParser
 from socratic_gate.native.registry import REGISTERED
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.data.refusals import too_deep, too_many_nodes
-from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, MAX_TREE_DEPTH, Node, allow_deep_trees
+from socratic_gate.syntax.nodes import (
+    MAX_NESTING,
+    MAX_NODES,
+    MAX_TREE_DEPTH,
+    Node,
+    allow_deep_trees,
+    too_deep,
+    too_many_nodes,
+)
 from socratic_gate.syntax.shapes import mistake
 from socratic_gate.syntax.vsl import read_blocks
 

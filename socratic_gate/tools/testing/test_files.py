@@ -13,7 +13,7 @@ from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import (
     BOOLEAN,
     Key,
-    Record,
+    KeyValues,
     Shape,
     choice,
     key_mistake,
@@ -70,12 +70,12 @@ TEST = {
 }
 
 
-def read_tests(file: PolicyFile, rules: Collection[str], pack: str = "") -> list[Record]:
+def read_tests(file: PolicyFile, rules: Collection[str], pack: str = "") -> list[KeyValues]:
     with file.blamed():
         root = file.read(is_policy=False) or Node("", 1, 1)
         if not isinstance(root.value, list) or not root.value:
             raise mistake(root, "a test file is a list of one or more tests", "start each with `- name:`")
-        tests: list[Record] = [record(TEST).read(item, "a test") for item in root.value]
+        tests: list[KeyValues] = [record(TEST).read(item, "a test") for item in root.value]
         for test in tests:
             if pack:
                 _name_in_full(test, rules, pack)
@@ -84,7 +84,7 @@ def read_tests(file: PolicyFile, rules: Collection[str], pack: str = "") -> list
         return tests
 
 
-def _name_in_full(test: Record, rules: Collection[str], pack: str) -> None:
+def _name_in_full(test: KeyValues, rules: Collection[str], pack: str) -> None:
     """A shared pack does not know the name that it will be given, so its tests may leave that out, or use another."""
 
     def in_full(name: str) -> str:
@@ -95,7 +95,7 @@ def _name_in_full(test: Record, rules: Collection[str], pack: str) -> None:
     test["commands"] = {f"{pack}.{name}": answer for name, answer in test.get("commands", {}).items()}
 
 
-def _check(test: Record, rules: Collection[str], of_pack: bool) -> None:
+def _check(test: KeyValues, rules: Collection[str], of_pack: bool) -> None:
     if not test["expect"]:
         raise key_mistake(test.node, "expect", "this test expects nothing, so it cannot fail")
     for name in test["expect"].keys() - rules:

@@ -6,12 +6,32 @@ import re
 from typing import Literal
 
 from socratic_gate.syntax.formats.header import field_key
-from socratic_gate.syntax.formats.inline.names import NAME, is_usual_field
 from socratic_gate.syntax.formats.inline.visible import Visible
 from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.places import Offsets
 
-Span = tuple[int, int]
-Field = tuple[Node, Node]
+# Up to four words, so that a sentence with a colon in it is not a field.
+NAME = r"[^\W\d_][\w/-]{0,39}(?: [\w/-]{1,40}){0,3}(?:\(s\))?"
+
+# The usual names settle a layout that could be read two ways.
+_USUAL_FIELDS = frozenset(
+    """
+    id number title status state type category scope version date created updated last_updated start_date decision_date
+    author authors author(s) owner owners deciders decision_makers approver approvers reviewer reviewers
+    consulted informed supersedes superseded_by replaces replaced_by tags ticket tickets issue issues
+    """.split()  # noqa: SIM905
+)
+_BODY_SECTIONS = frozenset(
+    """
+    summary abstract introduction overview background motivation context context_and_problem_statement problem
+    options considered_options alternatives decision decision_outcome consequences changelog notes example examples
+    """.split()  # noqa: SIM905
+)
+HEADER_SECTIONS = frozenset(("metadata", "meta", "header", "preamble", "document_information"))
+LINK_SECTIONS = frozenset(("links", "related", "related_decisions", "related_adrs", "references", "more_information"))
+
+
+NameAndValue = tuple[Node, Node]
 
 _MARKS = re.compile(r"(?P<indent>[ \t]*)(?P<quote>(?:> ?)*)\s*(?P<bullet>[-*+](?:\s+|$))?").match
 _LABEL = rf":?(?P<mark>\*\*|__|[*_]|)(?P<name>{NAME})(?:(?P=mark) ?:|:(?P=mark))(?:\s+|$|(?=\[))"
@@ -23,7 +43,15 @@ _TABLE_RULE = r"[ \t]*\|?[ :]*-[-:| \t]*"
 _FULL_LINE = 60
 
 
-class Block:
+def is_usual_field(name: str) -> bool:
+    return field_key(name) in _USUAL_FIELDS
+
+
+def is_body_section(key: str) -> bool:
+    return key in _BODY_SECTIONS
+
+
+class PageBlock:
     """Lines `first` to `last`. `start` is the offset of its content, after any bullet or quotation mark."""
 
     def __init__(self, page: Visible, index: int, marks: re.Match[str]) -> None:
@@ -37,7 +65,7 @@ class Block:
         # Whether it follows a field with no blank line between them.
         self.is_attached = False
         # Of a field: where its name is, where its value starts, and any mark that closes the line.
-        self.name: Span = (0, 0)
+        self.name: Offsets = (0, 0)
         self.value_start = self.start
         self.closing = ""
 
@@ -57,7 +85,7 @@ class Block:
     def key(self) -> str:
         return field_key(self.page.text[slice(*self.name)])
 
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[NameAndValue]:
         """More than one for a line such as `Date: 2024-03-01 | Status: accepted`."""
         page, name, start = self.page, self.name, self.value_start
         found = []
@@ -77,15 +105,15 @@ def label_at(page: Visible, start: int, end: int) -> re.Match[str] | None:
     return re.compile(_LABEL).match(page.text, start, end) or re.compile(_BOLD_LINE).match(page.text, start, end)
 
 
-def blocks_of(page: Visible, lines: range) -> list[Block]:
-    blocks: list[Block] = []
+def blocks_of(page: Visible, lines: range) -> list[PageBlock]:
+    blocks: list[PageBlock] = []
     for index in lines:
         line = page.lines[index]
         marks = _MARKS(line)
         assert marks
         if not line[marks.end() :].strip():
             continue
-        block = Block(page, index, marks)
+        block = PageBlock(page, index, marks)
         above = blocks[-1] if blocks and blocks[-1].last == index - 1 else None
         label = label_at(page, block.start, block.end)
         if above and above.kind == "table" and ("|" in line or line.lstrip().startswith("+")):
@@ -106,12 +134,12 @@ def is_table_rule(line: str) -> bool:
     return "|" in line and re.fullmatch(_TABLE_RULE, line) is not None
 
 
-def _starts_table(block: Block, following: str) -> bool:
+def _starts_table(block: PageBlock, following: str) -> bool:
     line = block.text
     return "|" in line and not (block.is_item or block.is_quote) and (line[0] == "|" or is_table_rule(following))
 
 
-def _takes_in(above: Block, block: Block, label: re.Match[str] | None) -> bool:
+def _takes_in(above: PageBlock, block: PageBlock, label: re.Match[str] | None) -> bool:
     """Adds the line to the block above, if it goes on with that."""
     if above.kind == "table" or (block.is_quote and not above.is_quote) or block.text.startswith(("---", "===", "<")):
         return False
@@ -130,7 +158,7 @@ def _takes_in(above: Block, block: Block, label: re.Match[str] | None) -> bool:
     return goes_on
 
 
-def _is_listed_under(above: Block, item: Block) -> bool:
+def _is_listed_under(above: PageBlock, item: PageBlock) -> bool:
     """Whether the item belongs to a field that has nothing after its colon."""
     page = above.page
     # A list after a line such as "Reasons:" is the body.
@@ -140,7 +168,7 @@ def _is_listed_under(above: Block, item: Block) -> bool:
     return above.value_start > line_end or not page.text[above.value_start : line_end].strip()
 
 
-def _is_a_remark_on(above: Block | None, block: Block, label: re.Match[str]) -> bool:
+def _is_a_remark_on(above: PageBlock | None, block: PageBlock, label: re.Match[str]) -> bool:
     """An item that is nested under a field says more about that field."""
     is_nested = above and above.is_item and block.is_item and block.is_attached and block.indent >= 2
     if not (above and is_nested) or is_usual_field(label["name"]):

@@ -6,15 +6,20 @@ import re
 from typing import NamedTuple
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.data.refusals import duplicate_field
 from socratic_gate.syntax.formats.header import ASIDES, Pairs, field_key
-from socratic_gate.syntax.formats.inline.blocks import Block, Field, blocks_of, label_at
-from socratic_gate.syntax.formats.inline.names import HEADER_SECTIONS, is_body_section
+from socratic_gate.syntax.formats.inline.blocks import (
+    HEADER_SECTIONS,
+    NameAndValue,
+    PageBlock,
+    blocks_of,
+    is_body_section,
+    label_at,
+)
 from socratic_gate.syntax.formats.inline.statuses import disagreement, stated_in, status_in, undecided
 from socratic_gate.syntax.formats.inline.tables import table_fields
 from socratic_gate.syntax.formats.inline.visible import STRUCK, Visible
-from socratic_gate.syntax.markup.parts import Heading
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.markup.parts import MarkupHeading
+from socratic_gate.syntax.nodes import Node, duplicate_field
 from socratic_gate.syntax.outline import is_rst
 from socratic_gate.syntax.places import Trace
 
@@ -23,11 +28,11 @@ _ABOUT_SUPERSEDING = r"(?i)[*_]*super[sc]ede[sd]\b"
 _NOT_PROSE = ("![", "[![", "<", "---", "***", "===", "+-", "+=", ".. ", ":::")
 
 
-class Section(NamedTuple):
+class PageSection(NamedTuple):
     """`lines` run up to the next heading, and `end` takes in its subsections too."""
 
     key: str
-    heading: Heading
+    heading: MarkupHeading
     lines: range
     end: int
 
@@ -41,7 +46,7 @@ class Page:
         self.error: TextError | None = None
         self.header_lines: list[int] = []
         # The blocks of the header, and the stretches of text that give the status.
-        self.head: list[Block] = []
+        self.head: list[PageBlock] = []
         self.status_spans: list[tuple[int, int]] = []
         # Whether fields stand at the very top, or right under the title.
         self.opens_with_fields = False
@@ -68,14 +73,14 @@ class Page:
         elif self._unclear_table:
             self.error, self.opens_with_fields = self.error or self._unclear_table, True
 
-    def _is_meant_as(self, heading: Heading) -> bool:
+    def _is_meant_as(self, heading: MarkupHeading) -> bool:
         """Markdown reads field lines with a rule right under them as a heading. Their author did not."""
         lines = range(heading.start, heading.end)
         if len(lines) == 1 or ":" not in heading.title:
             return True
         return not any(block.key == "status" for block in blocks_of(self.visible, lines))
 
-    def _read_head(self, headings: list[Heading], title: Heading | None) -> int:
+    def _read_head(self, headings: list[MarkupHeading], title: MarkupHeading | None) -> int:
         """Reads what is above the title and under it. Gives the number of headings that are titles."""
         page = self.visible
         if page.preformatted:
@@ -106,7 +111,7 @@ class Page:
             self.opens_with_fields |= self._read_blocks(self._blocks(lines), end < len(page.lines))
         return count
 
-    def _blocks(self, lines: range) -> list[Block]:
+    def _blocks(self, lines: range) -> list[PageBlock]:
         page = self.visible
         if STRUCK in page.text:
             # A field that is struck out whole is still no part of the body.
@@ -114,7 +119,7 @@ class Page:
             self.header_lines += [index for index in struck if not page.lines[index].strip(f" -*+{STRUCK}")]
         return blocks_of(page, lines)
 
-    def _read_blocks(self, blocks: list[Block], has_sections: bool) -> bool:
+    def _read_blocks(self, blocks: list[PageBlock], has_sections: bool) -> bool:
         """Reads fields up to the running text that follows them. Gives whether they come first."""
         opens = has_begun = follows_prose = False
         for block in blocks:
@@ -139,7 +144,7 @@ class Page:
                 self.head.append(block)
         return opens
 
-    def _fields_of(self, block: Block, opens_header: bool) -> list[Field]:
+    def _fields_of(self, block: PageBlock, opens_header: bool) -> list[NameAndValue]:
         if block.kind == "table":
             try:
                 return table_fields(block, opens_header)
@@ -161,10 +166,10 @@ class Page:
         if key == "status":
             self.status_spans.append((value.start, value.end))
 
-    def _sections(self, headings: list[Heading]) -> list[Section]:
+    def _sections(self, headings: list[MarkupHeading]) -> list[PageSection]:
         """A subsection is left out: it is about its section, and not about the document."""
         starts = [heading.start for heading in headings] + [len(self.visible.lines)]
-        sections: list[Section] = []
+        sections: list[PageSection] = []
         for heading, end in zip(headings, starts[1:], strict=True):
             last = sections[-1] if sections else None
             # Lower headings after a top-level Status are as likely its neighbours as its parts.
@@ -172,10 +177,10 @@ class Page:
             if last and has_parts and heading.level > last.heading.level:
                 sections[-1] = last._replace(end=end)
             else:
-                sections.append(Section(_key_of(heading), heading, range(heading.end, end), end))
+                sections.append(PageSection(_key_of(heading), heading, range(heading.end, end), end))
         return sections
 
-    def _read_section(self, section: Section) -> None:
+    def _read_section(self, section: PageSection) -> None:
         page, key = self.visible, section.key
         if key in HEADER_SECTIONS:
             self._read_blocks(self._blocks(section.lines), True)
@@ -189,7 +194,7 @@ class Page:
         for value in values if key == "status" else ():
             self.error = self.error or disagreement(first, value)
 
-    def _first_line_of(self, section: Section) -> list[Node]:
+    def _first_line_of(self, section: PageSection) -> list[Node]:
         page = self.visible
         for index in section.lines:
             if page.lines[index].strip():
@@ -198,7 +203,7 @@ class Page:
                 return [page.value(label.end() if label and field_key(label["name"]) == section.key else start, end)]
         return []
 
-    def _statuses_in(self, section: Section) -> list[Node]:
+    def _statuses_in(self, section: PageSection) -> list[Node]:
         page = self.visible
         blocks = blocks_of(page, section.lines)
         if blocks:
@@ -207,7 +212,7 @@ class Page:
         named = [value for name, value in fields if field_key(name.text) == "status"]
         return named or stated_in([block for block in blocks if block.kind != "table"])
 
-    def _find_status(self, headings: list[Heading]) -> None:
+    def _find_status(self, headings: list[MarkupHeading]) -> None:
         """In a heading such as `## Status: accepted`, or among fields with which the first section opens."""
         page = self.visible
         for heading in [*headings[:1], *(section.heading for section in self.sections)]:
@@ -227,16 +232,16 @@ class Page:
                     self._add(name, value)
                     self.header_lines += block.lines
 
-    def _title_of(self, heading: Heading) -> Node:
+    def _title_of(self, heading: MarkupHeading) -> Node:
         page = self.visible
         return Node.traced(heading.title, Trace(page.source, heading.pieces, page.starts[heading.line]))
 
 
-def _key_of(heading: Heading) -> str:
+def _key_of(heading: MarkupHeading) -> str:
     return field_key(heading.title.rstrip(": "))
 
 
-def _opens_with_a_header(blocks: list[Block]) -> bool:
+def _opens_with_a_header(blocks: list[PageBlock]) -> bool:
     keys = [block.key for block in blocks[:2]]
     if keys and (blocks[0].kind == "table" or keys[0] == "status"):
         return True

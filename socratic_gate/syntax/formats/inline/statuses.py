@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.formats.inline.blocks import Block
-from socratic_gate.syntax.formats.inline.names import is_usual_field
+from socratic_gate.syntax.formats.inline.blocks import PageBlock, is_usual_field
 from socratic_gate.syntax.nodes import Node
 
 # A policy says which statuses are allowed. These serve only to tell a second status from a remark.
@@ -49,7 +48,7 @@ def undecided(status: Node) -> TextError | None:
     return disagreement(status.cut(*found.span(1)), status.cut(*found.span(2))) if found else None
 
 
-def stated_in(blocks: list[Block]) -> list[Node]:
+def stated_in(blocks: list[PageBlock]) -> list[Node]:
     """The status that a Status section gives, and after it any other that stands there by itself."""
     blocks = [block for block in blocks if not block.text.startswith("[ ]")]
     values = [block.page.value(_after_tick(block), block.end) for block in blocks]
@@ -57,11 +56,11 @@ def stated_in(blocks: list[Block]) -> list[Node]:
     return ([chosen] if chosen else values[:1]) + [value for value in values if re.fullmatch(_ALONE, value.text)]
 
 
-def _after_tick(block: Block) -> int:
+def _after_tick(block: PageBlock) -> int:
     return block.start + (3 if block.text.startswith(("[x] ", "[X] ")) else 0)
 
 
-def _is_a_note(block: Block) -> bool:
+def _is_a_note(block: PageBlock) -> bool:
     if opening_status(block.text):
         return False
     opens_otherwise = block.text.lower().startswith(("supersedes", "supercedes", "amends"))
