@@ -154,3 +154,9 @@ class ProgressBar:
         if now - self._drawn > _BETWEEN_DRAWINGS:
             self._drawn = now
             self._bar.refresh()
+
+
+def yes_or_no(answer: str) -> bool | None:
+    """A person's answer, as a word or as its number in a prompt. Anything vague settles nothing."""
+    word = answer.strip().rstrip(".").lower()
+    return True if word in ("1", "y", "yes") else False if word in ("2", "n", "no") else None

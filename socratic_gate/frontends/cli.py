@@ -37,7 +37,7 @@ GROUPS = {
             "tools.fix.command", "Make the edits that mend findings, once the policy has accepted them.", "fix --diff"
         ),
         "why": Command(
-            "tools.explain.why_command",
+            "tools.why",
             "Give the causes and fixes of what blocks a commit, or the reasoning behind a file.",
             "why",
         ),
@@ -57,7 +57,7 @@ GROUPS = {
             'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
         ),
         "dismiss": Command(
-            "tools.excuses.dismiss_command",
+            "tools.dismiss",
             "Hide a piece of advice in this clone for 24 hours.",
             "dismiss 3f2a9c1b7d4e8a60",
         ),
@@ -78,7 +78,7 @@ GROUPS = {
             "doctor",
         ),
         "trust": Command(
-            "tools.trust.command",
+            "tools.trust",
             "Let this clone run the policy's commands, plugins, canon servers and judge.",
             "trust --list",
         ),
@@ -88,7 +88,7 @@ GROUPS = {
     },
     "Writing rules": {
         "eval": Command(
-            "tools.eval.command",
+            "tools.eval",
             "Show an expression's value, for some files or the staged change.",
             "eval file.sections README.md",
         ),
@@ -121,7 +121,7 @@ GROUPS = {
             'propose "a migration needs a decision"',
         ),
         "schema": Command(
-            "tools.schema.command", "Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"
+            "tools.schema", "Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"
         ),
     },
     "Many repositories": {

@@ -22,7 +22,7 @@ from socratic_gate.evidence.git.history import (
     short_name,
 )
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
-from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.layers import Policies, find_targets
@@ -228,3 +228,16 @@ def _branch_named(git: Git, revision: str) -> str | None:
 def _branch_at(git: Git, oid: str) -> str | None:
     refs = list(list_refs(git, [f"--points-at={oid}", "refs/heads"]))
     return short_name(refs[0]) if len(refs) == 1 else None
+
+
+def commits_in(objects: Objects, span: str, *options: str) -> list[str]:
+    """The commits of a range, or all the history of a revision, oldest first. `options` go to `git rev-list`."""
+    git = objects.git
+    if ".." in span:
+        ends = Range.parse(objects, span)
+        revisions = [ends.tip, *([f"^{ends.target.oid}"] if ends.target else [])]
+    elif tip := resolve(git, span):
+        revisions = [tip]
+    else:
+        raise GateError(f'there is no commit "{span}"', "give a revision, or a range A..B")
+    return to_text(git.run("rev-list", "--topo-order", "--reverse", *options, *revisions, "--")).split()

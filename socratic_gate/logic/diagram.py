@@ -7,6 +7,8 @@ from fractions import Fraction
 
 MAX_NODES = 1_000_000
 FALSE, TRUE = 0, 1
+# A condition in three values: the function that holds where it is true, and the one that holds where it is false.
+Rails = tuple[int, int]
 
 # The level of FALSE and TRUE, which lie below every variable.
 _LAST = 1 << 60
@@ -151,12 +153,12 @@ class Diagram:
         return values
 
 
-def rails(diagram: Diagram, op: str, children: Sequence[tuple[int, int]], needed: int = 0) -> tuple[int, int]:
-    """A connective in three values, on a diagram that has only two.
+def fixed_rails(truth: bool | None) -> Rails:
+    return TRUE if truth else FALSE, TRUE if truth is False else FALSE
 
-    Each condition is a pair of functions, its rails: one holds where it is true, and the other where it is false.
-    Where neither holds, it is unknown.
-    """
+
+def rails(diagram: Diagram, op: str, children: Sequence[Rails], needed: int = 0) -> Rails:
+    """A connective in three values, on a diagram that has only two. Where neither rail holds, it is unknown."""
     if op == "not":
         return children[0][::-1]
     if op == "implies":

@@ -168,6 +168,10 @@ class Rule(Struct, kw_only=True):
         require = widened(self.requirement, self.loops)
         return Connective("implies", [self.when, require], text="when", at=self.at) if self.when else require
 
+    def applied_in(self, result: Result) -> bool:
+        """False if the result is a pass only because the rule's `when` is false."""
+        return not (self.when and result.seen and result.seen[0].sure is False)
+
     def is_met_by(self, result: Result) -> bool:
         """Opinion can meet a rule only if it does not block."""
         return result.truth is True and (result.certified or not self.blocks)

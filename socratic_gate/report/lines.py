@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TextIO
 
 from socratic_gate.outgoing import escaped, visible
@@ -20,6 +20,11 @@ def clipped(text: str, width: int) -> str:
 def count_of(count: int, one: str, many: str = "") -> str:
     """Such as "1 rule" or "1,200 rules"."""
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def first_three(names: Sequence[str]) -> str:
+    """Such as "a, b, c and 2 more"."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 def columns(stream: TextIO) -> int:

@@ -74,7 +74,7 @@ def _compare_policies(gate_run: LayerRun, report: Report) -> str:
     if not (edits_policy(gate_run.submission.whole, gate_run.policy) or _edits_a_script(gate_run)):
         return ""
     from socratic_gate.tools.proof.diff import Side, diff
-    from socratic_gate.tools.proof.text import diff_markdown, diff_note
+    from socratic_gate.tools.proof.diff_text import diff_markdown, diff_note
 
     change, cache = gate_run.submission.whole, cache_of(gate_run.objects.git)
     old, new = Side(StoredSource(change.base, "the base"), cache), Side(StoredSource(change.head, "this change"), cache)

@@ -21,8 +21,8 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.lines import count_of
 from socratic_gate.structs import replace
-from socratic_gate.tools.proof.unloaded_files import unloaded_files
-from socratic_gate.tools.trust.command import programs_in
+from socratic_gate.tools.proof.in_repository import unloaded_files
+from socratic_gate.tools.trust import programs_in
 
 _RUNS_GATE = re.compile(r"socratic[-_]gate +(ci|check +--range)\b")
 _CI_FILES = (

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from socratic_gate.gate.results import REPORT_VERSION, Finding, Fix, Report
 from socratic_gate.report.common import told
 from socratic_gate.report.lines import clipped
-from socratic_gate.tools.explain.explanations import Data
+from socratic_gate.tools.explain.explanations import Explanation
 
 # In characters of JSON.
 MOST_FOR_A_PASS = 500
@@ -32,20 +32,25 @@ _MOST_SHOWN = 12
 _ROOM_FOR_NAMES = 160
 
 
-def brief_report(report: Report) -> Data:
+def brief_report(report: Report) -> Explanation:
     """Blockers, then as much advice as fits. What is deferred, waived or was there before is only counted."""
     blockers = [each for each in report.findings if each.blocking]
     advice = [each for each in report.findings if each.is_advice and each.severity != "log"]
     room = MOST_FOR_A_BLOCK if blockers else MOST_FOR_A_PASS
 
-    def result(shown: Sequence[Data], notes: Sequence[str] = ()) -> Data:
+    def result(shown: Sequence[Explanation], notes: Sequence[str] = ()) -> Explanation:
         counts = {outcome: count for outcome, count in report.counts.items() if count or outcome == "deferred"}
-        data: Data = {"version": REPORT_VERSION, "verdict": report.verdict, "findings": list(shown), "counts": counts}
+        data: Explanation = {
+            "version": REPORT_VERSION,
+            "verdict": report.verdict,
+            "findings": list(shown),
+            "counts": counts,
+        }
         if rest := [*blockers, *advice][len(shown) :]:
             data["omitted"] = _by_rule(rest)
         return {**data, "notes": list(notes)} if notes else data
 
-    def fits(shown: Sequence[Data], notes: Sequence[str] = ()) -> bool:
+    def fits(shown: Sequence[Explanation], notes: Sequence[str] = ()) -> bool:
         return len(json.dumps(result(shown, notes), ensure_ascii=False)) <= room
 
     counts = range(min(len(blockers), _MOST_SHOWN), 0, -1)
@@ -73,7 +78,7 @@ def _by_rule(findings: Sequence[Finding]) -> dict[str, int]:
     return dict(counts)
 
 
-def _finding(finding: Finding, detail: _Detail) -> Data:
+def _finding(finding: Finding, detail: _Detail) -> Explanation:
     width = detail.width
     data = {
         "rule": clipped(finding.rule, width),
@@ -92,8 +97,8 @@ def _finding(finding: Finding, detail: _Detail) -> Data:
     return {key: value for key, value in data.items() if value not in (None, "", [])}
 
 
-def _fix(fix: Fix, detail: _Detail) -> Data:
-    data: Data = {"label": clipped(fix.label, detail.width)}
+def _fix(fix: Fix, detail: _Detail) -> Explanation:
+    data: Explanation = {"label": clipped(fix.label, detail.width)}
     if detail.has_edits and fix.action:
         data["action"] = fix.action
     if detail.has_edits and fix.safe:
@@ -101,7 +106,7 @@ def _fix(fix: Fix, detail: _Detail) -> Data:
     return data
 
 
-def brief_rules(data: Data) -> Data:
+def brief_rules(data: Explanation) -> Explanation:
     """A type's own rules are left out, since its fields, sections and lifecycle say the same."""
     brief = {
         key: value for key, value in data.items() if key not in ("kind", "type_lifecycle") and value not in ({}, [])
@@ -113,7 +118,7 @@ def brief_rules(data: Data) -> Data:
     return brief
 
 
-def _demands(keys: Data) -> Data:
+def _demands(keys: Explanation) -> Explanation:
     """Without the keys that only say how a field is read."""
     reading = ("extract", "from_path", "from_text", "from_status", "synonyms", "ignore_case", "split")
     return {key: value for key, value in keys.items() if key not in reading}

@@ -18,7 +18,7 @@ from socratic_gate.logic.tree import TreeNode
 from socratic_gate.native.nodes import Predicate
 from socratic_gate.tools.ask.interview import ask
 from socratic_gate.tools.eval_tree import standalone as native_trees
-from socratic_gate.tools.explain.topics import explain
+from socratic_gate.tools.explain.command import explain
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.skeletons.places import rules_for
 

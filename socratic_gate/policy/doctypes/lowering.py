@@ -35,6 +35,10 @@ _FIELDS = Reads(fields=True)
 _CONTENT = Reads(content=True)
 
 
+def why_of_field(field: str, type: str) -> str:
+    return f"People and tools rely on {field} meaning the same in all {type} documents."
+
+
 def lower_type(
     name: str, written: KeyValues, file: PolicyFile, types: Mapping[str, DocumentType], when: TreeNode | None = None
 ) -> Iterator[Rule]:
@@ -69,8 +73,7 @@ def lower_type(
             for key, check in _field_checks(type.fields[field_key(field_name)], keys, types)
         ]
         if leaves:
-            why = f"People and tools rely on {field_name} meaning the same in all {name} documents."
-            yield rule(f"field.{field_name}", why, leaves)
+            yield rule(f"field.{field_name}", why_of_field(field_name, name), leaves)
     if type.id:
         text, reads = f"no other {name} has the same {type.id.name}", Reads(document_types=frozenset([name]))
         why = f"A reference by {type.id.name} must lead to one document."

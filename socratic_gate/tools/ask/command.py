@@ -11,7 +11,7 @@ from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.check import last_blocked_message, open_run
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import say
-from socratic_gate.tools.ask.interview import Attestation, Interview, ask, read_answer
+from socratic_gate.tools.ask.interview import Attestation, Interview, ask
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> int:
         key, equals, value = answer.partition("=")
         if not equals:
             raise GateError(f'cannot read --answer "{answer}"', "write KEY=yes or KEY=no")
-        given[key.strip().lower()] = read_answer(value)
+        given[key.strip().lower()] = options.yes_or_no(value)
     at_terminal = arguments.format == "text" and sys.stdin is not None and sys.stdin.isatty()
     with Git() as git:
         mode, message = options.mode_of(arguments), options.message_of(git, arguments)
@@ -55,7 +55,7 @@ def _question_lines(question: Attestation) -> list[str]:
 def _prompt(question: Attestation) -> bool | None:
     say(*_question_lines(question))
     try:
-        return read_answer(input("> "))
+        return options.yes_or_no(input("> "))
     except EOFError:
         return None
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from fractions import Fraction
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.gate.runs import Run
@@ -13,13 +13,56 @@ from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, walk
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.words.statements import statement
-from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge, rails
-from socratic_gate.logic.tree import Result, Truth
+from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, TooLarge, fixed_rails, rails
+from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
-from socratic_gate.tools.ask.inquiry import confidence, inquire
+
+
+class Inquiry(NamedTuple):
+    # Each question in the order asked, with its answer if it got one.
+    asked: list[tuple[Hashable, bool | None]]
+    # threshold, max_questions or no_question.
+    halt: str
+    # The verdict as a function of what is still open.
+    verdict: int
+
+
+def confidence(diagram: Diagram, verdict: int) -> Fraction:
+    """The share of the ways to settle the open leaves that agree with the likelier verdict."""
+    share = diagram.share(verdict)
+    return max(share, 1 - share)
+
+
+def best_question(diagram: Diagram, verdict: int, askable: Collection[Hashable]) -> Hashable | None:
+    """The one whose answer raises confidence most, on average; among equals, the one that matters most."""
+
+    def worth(name: Hashable) -> tuple[Fraction, Fraction]:
+        no, yes = (diagram.given(verdict, name, value) for value in (False, True))
+        return confidence(diagram, no) + confidence(diagram, yes), abs(diagram.share(yes) - diagram.share(no))
+
+    return max((name for name in diagram.support(verdict) if name in askable), key=worth, default=None)
+
+
+def inquire(
+    diagram: Diagram,
+    verdict: int,
+    askable: Collection[Hashable],
+    answer: Callable[[Hashable], bool | None],
+    most: int,
+    threshold: Fraction,
+) -> Inquiry:
+    asked: dict[Hashable, bool | None] = {}
+    while confidence(diagram, verdict) < threshold:
+        name = best_question(diagram, verdict, [each for each in askable if each not in asked])
+        if name is None or len(asked) == most:
+            return Inquiry(list(asked.items()), "no_question" if name is None else "max_questions", verdict)
+        value = asked[name] = answer(name)
+        if value is not None:
+            verdict = diagram.given(verdict, name, value)
+    return Inquiry(list(asked.items()), "threshold", verdict)
+
 
 OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
-_ANSWERS = {"1": True, "y": True, "yes": True, "2": False, "n": False, "no": False}
 
 
 class Attestation(TypedDict):
@@ -44,12 +87,7 @@ class Interview(TypedDict):
     best_guess: str
 
 
-def read_answer(text: str) -> bool | None:
-    """Anything vague settles nothing."""
-    return _ANSWERS.get(text.strip().rstrip(".").lower())
-
-
-class _Verdict:
+class _OpenVerdict:
     """Whether the change passes, as a function of its open leaves."""
 
     def __init__(self, gate_run: Run) -> None:
@@ -68,9 +106,9 @@ class _Verdict:
         if rule.advise_when is None or rule.advise_when.evaluate(result.scope).sure is not True:
             self.function = self.diagram.all([self.function, self._rails(rule, result)[0]])
 
-    def _rails(self, rule: Rule, result: Result) -> tuple[int, int]:
+    def _rails(self, rule: Rule, result: Result) -> Rails:
         if result.sure is not None:
-            return _fixed(result.sure)
+            return fixed_rails(result.sure)
         if not result.is_leaf:
             children = [self._rails(rule, child) for child in result.children]
             return rails(self.diagram, result.node.op, children, result.node.needed)
@@ -82,7 +120,7 @@ class _Verdict:
         variable = self.diagram.variable(name)
         return variable, self.diagram.negation(variable)
 
-    def _attested(self, rule: Rule, leaf: Result) -> tuple[int, int] | None:
+    def _attested(self, rule: Rule, leaf: Result) -> Rails | None:
         """A leaf that one answer decides, however the call stands in its expression."""
         terms = walk(leaf.node.term) if isinstance(leaf.node, Leaf) else ()
         calls = [term for term in terms if isinstance(term, Call) and FUNCTIONS[term.name].reads.attestation]
@@ -102,12 +140,8 @@ class _Verdict:
             key=key, question=question, leaf=leaf.node.text, rule=rule.id, why=rule.why, options=OPTIONS
         )
         self.questions.setdefault(key, asked)
-        variable, yes, no = self.diagram.variable(key), _fixed(truths[0]), _fixed(truths[1])
+        variable, yes, no = self.diagram.variable(key), fixed_rails(truths[0]), fixed_rails(truths[1])
         return self.diagram.choose(variable, yes[0], no[0]), self.diagram.choose(variable, yes[1], no[1])
-
-
-def _fixed(truth: Truth) -> tuple[int, int]:
-    return (TRUE, FALSE) if truth else (FALSE, TRUE)
 
 
 def ask(
@@ -124,7 +158,7 @@ def ask(
     if not (most is None or 1 <= most <= 3) or not (threshold is None or 0 <= threshold <= 1):
         raise GateError("the most questions is 1 to 3, and the threshold 0 to 1")
     try:
-        verdict = _Verdict(gate_run)
+        verdict = _OpenVerdict(gate_run)
         diagram, questions = verdict.diagram, verdict.questions
         for key in given.keys() - questions.keys():
             raise GateError(f'no open question has the key "{key}"', nearest(key, map(str, questions)))

@@ -16,13 +16,13 @@ from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.history import SHALLOW, Branch, Target, resolve
 from socratic_gate.evidence.git.objects import Objects, Snapshot
-from socratic_gate.evidence.git.repository import Git, to_text
+from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.layers import Layer, cache_of
-from socratic_gate.gate.ranges import Range
+from socratic_gate.gate.ranges import commits_in
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.workers import spread
@@ -96,18 +96,6 @@ class _OneCommitBranch(Branch):
 
     def base_tree(self, oid: str) -> str:
         return self._base_tree
-
-
-def commits_in(objects: Objects, span: str, *options: str) -> list[str]:
-    git = objects.git
-    if ".." in span:
-        ends = Range.parse(objects, span)
-        revisions = [ends.tip, *([f"^{ends.target.oid}"] if ends.target else [])]
-    elif tip := resolve(git, span):
-        revisions = [tip]
-    else:
-        raise GateError(f'there is no commit "{span}"', "give a revision, or a range A..B")
-    return to_text(git.run("rev-list", "--topo-order", "--reverse", *options, *revisions, "--")).split()
 
 
 def recent_span(git: Git) -> str:
@@ -191,7 +179,7 @@ def _replayed(library: Library, policy: Policy, rules: list[Rule], oids: list[st
 
 
 def _stretches(oids: list[str]) -> list[list[str]]:
-    """Runs of commits that can be replayed apart. Two short ones go first, to show whether sharing would pay."""
+    """Runs of commits that can be replayed apart. `spread` times the second to decide whether to fork."""
     rest, short = oids[:-_TRIAL], oids[-_TRIAL:]
     return [short[:1], short[1:], *(rest[start : start + _STRETCH] for start in range(0, len(rest), _STRETCH))]
 

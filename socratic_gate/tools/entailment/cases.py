@@ -28,7 +28,7 @@ class Refusal(GateError):
         self.reason = reason
 
 
-class _Literal(NamedTuple):
+class _CaseLiteral(NamedTuple):
     predicate: str
     term: str
     is_variable: bool
@@ -40,8 +40,8 @@ class _Literal(NamedTuple):
 
 
 class _CaseRule(NamedTuple):
-    body: list[_Literal]
-    head: _Literal
+    body: list[_CaseLiteral]
+    head: _CaseLiteral
     variables: list[str]
 
     def size(self, entities: int) -> int:
@@ -96,7 +96,7 @@ def _rule(value: object, where: str, entities: Collection[str]) -> _CaseRule:
     return _CaseRule(body, _literal(rule.get("then"), f"{where}.then", entities, variables), variables)
 
 
-def _literal(value: object, where: str, entities: Collection[str], bound: Collection[str] | None) -> _Literal:
+def _literal(value: object, where: str, entities: Collection[str], bound: Collection[str] | None) -> _CaseLiteral:
     """`bound` holds the variables that may stand here; None where any may."""
     literal = _object(value, where)
     terms = [key for key in ("entity", "var") if key in literal]
@@ -114,7 +114,7 @@ def _literal(value: object, where: str, entities: Collection[str], bound: Collec
     polarity = literal.get("polarity", True)
     if not isinstance(polarity, bool):
         raise Refusal("malformed_case", f"{where}.polarity must be true or false")
-    return _Literal(predicate, term, is_variable, polarity)
+    return _CaseLiteral(predicate, term, is_variable, polarity)
 
 
 def _object(value: object, where: str) -> dict[str, object]:

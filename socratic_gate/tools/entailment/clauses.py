@@ -1,4 +1,4 @@
-"""Formulas as clauses, in linear size. A literal is a variable's number, negative for its negation."""
+"""Formulas as clauses, by Tseitin's encoding. A literal is a variable's number, negative for its negation."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from __future__ import annotations
 Formula = tuple[str, ...]
 Clause = tuple[int, ...]
 # "Some of these literals holds" if the flag is set, else "none does": a run of one connective stays one list.
-_Group = tuple[bool, list[int]]
+_LiteralGroup = tuple[bool, list[int]]
 
 
 class Clauses:
@@ -27,8 +27,8 @@ class Clauses:
         """A literal that is true exactly when the formula is."""
         return self._name(self._group(formula))
 
-    def _group(self, formula: Formula) -> _Group:
-        stack: list[_Group] = []
+    def _group(self, formula: Formula) -> _LiteralGroup:
+        stack: list[_LiteralGroup] = []
         for symbol in formula:
             if symbol in self.atoms:
                 stack.append((True, [self.atoms[symbol]]))
@@ -55,12 +55,12 @@ class Clauses:
                 stack.append((True, [self.variables]))
         return stack.pop()
 
-    def _choices(self, group: _Group, value: bool) -> list[int]:
+    def _choices(self, group: _LiteralGroup, value: bool) -> list[int]:
         """Literals of which one holds exactly when the group has this value."""
         some, literals = group
         return literals if some == value else [self._name((False, literals))]
 
-    def _name(self, group: _Group) -> int:
+    def _name(self, group: _LiteralGroup) -> int:
         some, literals = group
         if len(literals) == 1:
             name = literals[0]

@@ -1,4 +1,4 @@
-"""Decides clauses on a decision diagram, quantifying each variable away as soon as its clauses are joined."""
+"""Bucket elimination on a decision diagram: each variable is quantified away once its clauses are joined."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def eliminate(clauses: Mapping[int, Clause], limit: int) -> dict[int, bool]:
 
 
 def _order(clauses: Iterable[Clause]) -> list[int]:
-    """Fewest neighbours first, so that each function depends on few variables however the problem was written."""
+    """The minimum-degree order, so that each function depends on few variables however the problem was written."""
     neighbours: defaultdict[int, set[int]] = defaultdict(set)
     for clause in clauses:
         variables = [abs(literal) for literal in clause]

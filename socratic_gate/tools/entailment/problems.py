@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from socratic_gate.logic.diagram import MAX_NODES, TooLarge
@@ -13,6 +14,8 @@ from socratic_gate.tools.entailment.clauses import Clauses, Formula
 from socratic_gate.tools.entailment.elimination import Contradiction
 from socratic_gate.tools.entailment.formulas import FormulaError, parse_formula
 from socratic_gate.tools.entailment.solver import PATIENCE, Solver
+
+MAX_LINE = 20_000_000
 
 
 class Entailment(NamedTuple):
@@ -52,28 +55,23 @@ def decide(premises: Sequence[Formula], query: Formula, limit: int = MAX_NODES, 
 
 
 def trace_hash(lines: Iterable[str]) -> str:
-    from hashlib import sha256
-
     return sha256("\n".join(lines).encode("utf-8", "surrogatepass")).hexdigest()
 
 
-MAX_LINE = 20_000_000
-
-
-class Answer(NamedTuple):
+class AnsweredProblem(NamedTuple):
     fields: dict[str, object]
     # The outcome that the line expects, if it names one.
     gold: object
 
 
-def answers(data: bytes) -> Iterator[Answer]:
+def answers(data: bytes) -> Iterator[AnsweredProblem]:
     for number, line in enumerate(split_lines(decode(data)), 1):
         # Files that were joined keep each one's BOM.
         if text := line.lstrip("\ufeff").strip():
             yield _answer(text, number)
 
 
-def _answer(text: str, line: int) -> Answer:
+def _answer(text: str, line: int) -> AnsweredProblem:
     name = gold = None
     try:
         problem = _read(text)
@@ -83,10 +81,10 @@ def _answer(text: str, line: int) -> Answer:
     except (Refusal, TooLarge) as cause:
         reason = cause.reason if isinstance(cause, Refusal) else "too_large"
         fields = {"id": name, "outcome": "refused", "reason": reason, "trace_hash": trace_hash([reason, text])}
-        return Answer({**fields, "line": line, "detail": str(cause)}, gold)
+        return AnsweredProblem({**fields, "line": line, "detail": str(cause)}, gold)
     fields = {"id": name, "outcome": result.outcome, "reason": None, "trace_hash": result.trace_hash}
     grounds = {"models": result.models} if result.models else {"premises": result.premises}
-    return Answer({**fields, **grounds}, gold)
+    return AnsweredProblem({**fields, **grounds}, gold)
 
 
 def _read(text: str) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Finds a model of clauses, or the clauses that rule one out, sparing the decision diagram what it can."""
+"""A SAT solver: unit propagation, then a bounded search with clause learning, then a decision diagram."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from collections.abc import Iterator, Set
 from socratic_gate.tools.entailment.clauses import Clause, Clauses
 from socratic_gate.tools.entailment.elimination import Contradiction, eliminate
 
-# Dead ends that guessing may meet in one part before the part goes to the diagram.
+# The conflicts that the search may meet in one component before that goes to the diagram.
 PATIENCE = 500
-# A dead end can cost a pass over the part, so a part of n clauses gets at most _EFFORT / n of them.
+# A conflict can cost a pass over the component, so one of n clauses gets at most _EFFORT / n of them.
 _EFFORT = 2_000_000
 
 _GUESS = -1
@@ -23,7 +23,7 @@ class Solver:
         self._limit, self._patience = limit, patience
         self._atoms = set(problem.atoms.values())
         self._clauses: list[Clause] = []
-        self._holding: defaultdict[int, list[int]] = defaultdict(list)
+        self._occurrences: defaultdict[int, list[int]] = defaultdict(list)
         # For each clause, how many of its literals are not false.
         self._open: list[int] = []
         # The true literals in the order that they were set, each with the clause that forced it.
@@ -41,7 +41,7 @@ class Solver:
         return self._solve(None)
 
     def model_with(self, literal: int, known: Set[int]) -> set[int]:
-        """Adds a literal for good. Parts that it leaves alone keep their values from `known`, the last model."""
+        """Adds a literal for good. Components that it leaves alone keep their values from `known`, the last model."""
         self._undo(self._settled)
         if -literal in self._true:
             raise self._contradiction([self._true[-literal]])
@@ -49,16 +49,18 @@ class Solver:
         return self._solve(known)
 
     def _solve(self, known: Set[int] | None) -> set[int]:
-        if (broken := self._propagate()) is not None:
-            raise self._contradiction([broken])
+        if (conflict := self._propagate()) is not None:
+            raise self._contradiction([conflict])
         self._settled = len(self._true)
         model = set(known or ())
-        for part in list(self._parts()):
-            if known is not None and all(any((abs(each) in known) == (each > 0) for each in c) for c in part.values()):
+        for component in list(self._components()):
+            if known is not None and all(
+                any((abs(each) in known) == (each > 0) for each in c) for c in component.values()
+            ):
                 continue
-            if not self._guess(part):
+            if not self._guess(component):
                 try:
-                    values = eliminate(part, self._limit)
+                    values = eliminate(component, self._limit)
                 except Contradiction as found:
                     raise self._contradiction(found.clauses) from None
                 model.difference_update(values)
@@ -72,7 +74,7 @@ class Solver:
         self._clauses.append(clause)
         left = []
         for literal in clause:
-            self._holding[literal].append(number)
+            self._occurrences[literal].append(number)
             if -literal not in self._true:
                 left.append(literal)
         self._open.append(len(left))
@@ -80,7 +82,7 @@ class Solver:
             self._forced.append((left[0], number))
 
     def _propagate(self) -> int | None:
-        """Sets each literal that is the last hope of a clause. Gives a clause that has become false, if one has."""
+        """Unit propagation: sets the one open literal of each unit clause. Gives the clause in conflict, if any."""
         true, forced, still_open = self._true, self._forced, self._open
         while forced:
             literal, reason = forced.popleft()
@@ -89,7 +91,7 @@ class Solver:
                 return reason
             if literal not in true:
                 true[literal] = reason
-                for number in self._holding.get(-literal, ()):
+                for number in self._occurrences.get(-literal, ()):
                     still_open[number] -= 1
                     if still_open[number] == 1:
                         forced.extend([(last, number) for last in self._clauses[number] if -last not in true])
@@ -97,10 +99,10 @@ class Solver:
 
     def _undo(self, kept: int) -> None:
         while len(self._true) > kept:
-            for number in self._holding.get(-self._true.popitem()[0], ()):
+            for number in self._occurrences.get(-self._true.popitem()[0], ()):
                 self._open[number] += 1
 
-    def _parts(self) -> Iterator[dict[int, Clause]]:
+    def _components(self) -> Iterator[dict[int, Clause]]:
         """What is left of the clauses that are not yet true, in groups that share no variable."""
         true = self._true.keys()
         left = {
@@ -112,32 +114,32 @@ class Solver:
         for start in list(left):
             if start not in left:
                 continue
-            part = [(start, left.pop(start))]
-            for _, clause in part:
+            component = [(start, left.pop(start))]
+            for _, clause in component:
                 for variable in map(abs, clause):
                     if variable not in seen:
                         seen.add(variable)
-                        near = self._holding[variable] + self._holding[-variable]
-                        part += [(number, left.pop(number)) for number in near if number in left]
-            yield dict(part)
+                        near = self._occurrences[variable] + self._occurrences[-variable]
+                        component += [(number, left.pop(number)) for number in near if number in left]
+            yield dict(component)
 
-    def _guess(self, part: dict[int, Clause]) -> bool:
-        """Tries "false" for each variable in turn, which solves Horn clauses with no dead end. False if it gives up."""
-        uses = Counter(abs(literal) for clause in part.values() for literal in clause)
+    def _guess(self, component: dict[int, Clause]) -> bool:
+        """Tries "false" for each variable in turn, which solves Horn clauses with no conflict. False if it gives up."""
+        uses = Counter(abs(literal) for clause in component.values() for literal in clause)
         # The busiest atoms first. The helper variables follow from the atoms.
         order = sorted(uses, key=lambda variable: (variable not in self._atoms, -uses[variable]))
-        patience = min(self._patience, _EFFORT // len(part))
+        patience = min(self._patience, _EFFORT // len(component))
         start = len(self._true)
         # For each guess, how many literals were set before it, and its place in the order.
         made: dict[int, tuple[int, int]] = {}
-        place = dead_ends = 0
-        while dead_ends < patience:
-            if (broken := self._propagate()) is not None:
-                dead_ends += 1
-                used, guesses = self._trace([broken])
+        place = conflicts = 0
+        while conflicts < patience:
+            if (conflict := self._propagate()) is not None:
+                conflicts += 1
+                used, guesses = self._trace([conflict])
                 if not guesses:
                     raise self._contradiction(used)
-                # Go back to the first guess after the last but one to blame: there the last one's opposite is forced.
+                # Backjump to the second latest guess in the conflict, where the learnt clause is a unit clause.
                 blamed = set(guesses)
                 blamed.remove(max(guesses, key=made.__getitem__))
                 while made and next(reversed(made)) not in blamed:
@@ -158,7 +160,7 @@ class Solver:
         return False
 
     def _trace(self, clauses: list[int]) -> tuple[list[int], list[int]]:
-        """These clauses with all that made their literals false, and the guesses at the bottom of it."""
+        """These clauses with the reasons why their literals are false, and the guesses that those rest on."""
         used, guesses, seen = list(clauses), [], set()
         for number in used:
             for literal in self._clauses[number]:

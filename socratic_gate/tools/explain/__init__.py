@@ -1,1 +1,1 @@
-"""`explain` and `why`: what a policy says, and how it judged a change."""
+"""`explain`: what a policy says, and how it judged a change."""

@@ -24,7 +24,8 @@ from socratic_gate.policy.doctypes.checks import Closed, FieldCheck, HasSection,
 from socratic_gate.policy.model import Check, Policy, Rule, Waiver
 from socratic_gate.syntax.globs import compile_globs
 
-Data = dict[str, Any]
+# An explanation, or a part of one, as it is written in JSON.
+Explanation = dict[str, Any]
 
 _SHOWN_ITEMS = 20
 
@@ -43,11 +44,11 @@ class ExplainedNode(dict[str, object]):
         self.update(more)
 
 
-def summary(rule: Rule) -> Data:
+def summary(rule: Rule) -> Explanation:
     return {"rule": rule.id, "each": rule.each, "severity": rule.severity, "why": rule.why, "at": rule.at}
 
 
-def explain_rule(rule: Rule) -> Data:
+def explain_rule(rule: Rule) -> Explanation:
     settings = {"on_unknown": "advise"} if rule.advises_on_unknown else {}
     if rule.in_history:
         settings["history"] = "true"
@@ -58,7 +59,7 @@ def explain_rule(rule: Rule) -> Data:
     return {"kind": "rule", **summary(rule), **settings, "tree": _written(rule.tree)}
 
 
-def origin_of(policy: Policy, rule: Rule) -> Data:
+def origin_of(policy: Policy, rule: Rule) -> Explanation:
     return next(({"pack": pack.name, "from": pack.origin} for pack in policy.packs if pack.name == rule.pack), {})
 
 
@@ -66,7 +67,7 @@ def _written(node: TreeNode) -> ExplainedNode:
     return ExplainedNode(node, children=[_written(each) for each in node.children])
 
 
-def explain_type(policy: Policy, type: DocumentType) -> Data:
+def explain_type(policy: Policy, type: DocumentType) -> Explanation:
     rules = [rule for rule in policy.rules if rule.each == type.name]
     checks = [node for rule in rules for node in rule.tree.walk()]
     return {
@@ -84,7 +85,7 @@ def explain_type(policy: Policy, type: DocumentType) -> Data:
     }
 
 
-def _whole_lifecycle(cycle: Lifecycle) -> Data:
+def _whole_lifecycle(cycle: Lifecycle) -> Explanation:
     """`start` and `moves` are None where the policy allows any."""
     return {
         "field": cycle.field,
@@ -95,11 +96,11 @@ def _whole_lifecycle(cycle: Lifecycle) -> Data:
     }
 
 
-def _waiver(waiver: Waiver, today: date) -> Data:
+def _waiver(waiver: Waiver, today: date) -> Explanation:
     return {**{key: value for key, value in waiver.given().items() if value}, "expired": waiver.expires < str(today)}
 
 
-def explain_policy(policy: Policy, name: str, today: date) -> Data:
+def explain_policy(policy: Policy, name: str, today: date) -> Explanation:
     packs: dict[str, list[str]] = {}
     for rule in policy.all_rules:
         if rule.pack:
@@ -139,12 +140,12 @@ def evaluated(result: Result) -> ExplainedNode:
     )
 
 
-def explain_change(gate_run: Run, only: Rule | None = None) -> Data:
+def explain_change(gate_run: Run, only: Rule | None = None) -> Explanation:
     rules, skipped = [], set()
 
     def observe(rule: Rule, result: Result, outcome: str) -> None:
         scope: Scope = result.scope
-        if rule.when and result.seen and result.seen[0].sure is False:
+        if not rule.applied_in(result):
             skipped.add(rule.id)
             return
         subject = {
@@ -158,14 +159,14 @@ def explain_change(gate_run: Run, only: Rule | None = None) -> Data:
     return {"kind": "change", "verdict": report.verdict, "rules": rules, "not_applying": sorted(skipped)}
 
 
-def explain_path(run: Run, path: str) -> Data:
+def explain_path(run: Run, path: str) -> Explanation:
     """`run` is for the working tree. The path need not exist yet."""
     by_layer = [_path_in_layer(part, path) for part in run.loaded_parts]
     typed = [data for data in by_layer if data["type"]]
     return {**(typed or by_layer)[-1], "rules": [rule for data in by_layer for rule in data["rules"]]}
 
 
-def _path_in_layer(gate_run: LayerRun, path: str) -> Data:
+def _path_in_layer(gate_run: LayerRun, path: str) -> Explanation:
     library, whole = gate_run.shared.library, gate_run.submission.whole
     entry, old = whole.head.file(path), whole.base.file(path)
     # A made-up entry will do for a file that is yet to be written: only its path is looked at.
@@ -173,7 +174,7 @@ def _path_in_layer(gate_run: LayerRun, path: str) -> Data:
     types = [type for type in library.types.values() if type.holds(path, delta.new)]
     scope = Scope(gate_run.shared, Change(library, whole.base, whole.head, [delta]), File(library, delta))
     governing = [rule for rule in gate_run.policy.rules if _governs(rule, scope, {type.name for type in types})]
-    data: Data = {"kind": "path", "path": path, "exists": entry is not None, "type": None, "fields": {}}
+    data: Explanation = {"kind": "path", "path": path, "exists": entry is not None, "type": None, "fields": {}}
     if types:
         type = types[0]
         whole_type = explain_type(gate_run.policy, type)
@@ -185,7 +186,7 @@ def _path_in_layer(gate_run: LayerRun, path: str) -> Data:
     return {**data, "rules": [summary(rule) for rule in governing]}
 
 
-def _states(file: File) -> Data:
+def _states(file: File) -> Explanation:
     cycle = lifecycle.lifecycle_of(file.doc)
     try:
         was, now = lifecycle.state_of(file.old), lifecycle.state_of(file.doc)

@@ -9,9 +9,10 @@ from socratic_gate.evidence.documents.types import FIELD_TYPES
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import Words
+from socratic_gate.policy.doctypes.lowering import why_of_field
 from socratic_gate.policy.model import Check
 from socratic_gate.report.markup import code, escape, whole_page
-from socratic_gate.tools.explain.explanations import Data, ExplainedNode
+from socratic_gate.tools.explain.explanations import ExplainedNode, Explanation
 from socratic_gate.tools.explain.lifecycle_svg import in_order, picture
 from socratic_gate.tools.explain.text import facts_text, lifecycle_of, onward, role_of, subject_of
 
@@ -45,7 +46,7 @@ _LIMITS = {
 }
 
 
-def page(data: Data) -> str:
+def page(data: Explanation) -> str:
     kind = data["kind"]
     title = f"The rules of {data['name']}" if kind == "policy" else data.get(kind, "How the change was judged")
     body = _rule(data) if kind == "rule" else {"policy": _policy, "change": _change}.get(kind, _document)(data)
@@ -66,7 +67,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]
     yield "</tbody></table>"
 
 
-def _policy(data: Data) -> Iterator[str]:
+def _policy(data: Explanation) -> Iterator[str]:
     rules = data["rules"]
     parts: list[tuple[str, Iterable[str]]] = [
         (f"{escape(type['type'])} documents", _type_and_rules(type, rules, f"type{n}"))
@@ -99,20 +100,21 @@ def _policy(data: Data) -> Iterator[str]:
     yield f"<footer>Made by {made} from the policy with the hash {code(data['hash'][:12])}.</footer>"
 
 
-def _waiver(waiver: Data) -> Sequence[str]:
+def _waiver(waiver: Explanation) -> Sequence[str]:
     paths = ", ".join(map(code, waiver.get("paths", ()))) or "all"
     until = f"<time>{escape(waiver['expires'])}</time> {_badge('expired') if waiver['expired'] else ''}"
     return code(waiver["rule"]), paths, escape(waiver["reason"]), until
 
 
-def _type_and_rules(type: Data, rules: list[Data], name: str) -> Iterator[str]:
+def _type_and_rules(type: Explanation, rules: list[Explanation], name: str) -> Iterator[str]:
     own = [rule for rule in rules if rule["each"] == type["type"]]
     yield from _layout(type, name)
     # The tables above say what these demand, and a reason that several share is given once.
-    alike: dict[tuple[str, str, str], list[Data]] = {}
+    alike: dict[tuple[str, str, str], list[Explanation]] = {}
     for rule in own:
         if rule["declared"]:
-            why = rule["why"].replace(f"on {rule['rule'].partition('.field.')[2]} meaning", "on each field meaning")
+            is_usual = rule["why"] == why_of_field(rule["rule"].partition(".field.")[2], type["type"])
+            why = why_of_field("each field", type["type"]) if is_usual else rule["why"]
             alike.setdefault((why, rule["severity"], _leniency(rule)), []).append(rule)
     yield "<h3>Rules</h3>" if own else ""
     for (why, severity, leniency), group in alike.items():
@@ -124,7 +126,7 @@ def _type_and_rules(type: Data, rules: list[Data], name: str) -> Iterator[str]:
     yield from _rules([rule for rule in own if not rule["declared"]])
 
 
-def _document(data: Data) -> Iterator[str]:
+def _document(data: Explanation) -> Iterator[str]:
     if data["kind"] == "path":
         kind = f"a document of type {code(data['type'])}" if data["type"] else "of no document type"
         yield f'<p class="lead">This {"is" if data["exists"] else "would be"} {kind}.</p>'
@@ -134,7 +136,7 @@ def _document(data: Data) -> Iterator[str]:
     yield from _table(("Rule", "Severity", "Why"), rows) if rows else ["<p>No rule governs it.</p>"]
 
 
-def _layout(data: Data, name: str) -> Iterator[str]:
+def _layout(data: Explanation, name: str) -> Iterator[str]:
     if "paths" in data:
         identity = f" No two have the same {code(data['id'])}." if data["id"] else ""
         kept = either((code(path) for path in data["paths"] if path[0] != "!"), "and")
@@ -161,7 +163,7 @@ def _layout(data: Data, name: str) -> Iterator[str]:
         yield "</div></div>"
 
 
-def _value(spec: Data) -> str:
+def _value(spec: Explanation) -> str:
     kind = spec.get("type", "text")
     parts = ["a list"] if "list" in spec else []
     if "one_of" in spec:
@@ -177,7 +179,7 @@ def _value(spec: Data) -> str:
     return text.replace("a list, ", "a list; each item: ", 1)
 
 
-def _leniency(rule: Data) -> str:
+def _leniency(rule: Explanation) -> str:
     said = ""
     if "existing" in rule:
         said += "A failure that a file already had does not block. "
@@ -188,13 +190,13 @@ def _leniency(rule: Data) -> str:
     return said
 
 
-def _rules(rules: list[Data]) -> Iterator[str]:
+def _rules(rules: list[Explanation]) -> Iterator[str]:
     shown: dict[str, str] = {}
     for rule in rules:
         yield from _rule(rule, shown)
 
 
-def _rule(rule: Data, shown: dict[str, str] | None = None) -> Iterator[str]:
+def _rule(rule: Explanation, shown: dict[str, str] | None = None) -> Iterator[str]:
     """`shown` has the first rule to give each `when`. A pack's rules often share a long one."""
     has_outcome = "outcome" in rule
     yield "<article>" if has_outcome else f'<article id="{_anchor(rule["rule"])}">'
@@ -216,7 +218,7 @@ def _rule(rule: Data, shown: dict[str, str] | None = None) -> Iterator[str]:
     yield f'<p class="aside">{_leniency(rule)}<span class="at">{escape(rule["at"])}</span></p></article>'
 
 
-def _tree(node: Data, role: str = "") -> str:
+def _tree(node: Explanation, role: str = "") -> str:
     truth, is_certified = node.get("truth", ""), node.get("certified")
     denied = False
     while node["op"] == "not" and node["children"]:
@@ -231,7 +233,7 @@ def _tree(node: Data, role: str = "") -> str:
     return f"<li>{lead}{_words(node, denied)}{facts}{f'<ul>{below}</ul>' if below else ''}</li>"
 
 
-def _words(explained: Data, denied: bool) -> str:
+def _words(explained: Explanation, denied: bool) -> str:
     assert isinstance(explained, ExplainedNode)
     node, words = explained.node, Words(None, code)
     if isinstance(node, Loop):
@@ -248,7 +250,7 @@ def _words(explained: Data, denied: bool) -> str:
     return words.clause(node.term if isinstance(node, Leaf) else None, not denied, node.text)
 
 
-def _change(data: Data) -> Iterator[str]:
+def _change(data: Explanation) -> Iterator[str]:
     yield f'<p class="lead">The verdict is {_badge(data["verdict"])}</p>'
     for rule in sorted(data["rules"], key=lambda rule: rule["outcome"] == "pass"):
         yield from _rule(rule)

@@ -6,12 +6,12 @@ No arrow can cross a state in that layout, whatever the moves are.
 from __future__ import annotations
 
 from socratic_gate.report.markup import escape
-from socratic_gate.tools.explain.explanations import Data
+from socratic_gate.tools.explain.explanations import Explanation
 
 _ROW, _HEIGHT, _LETTER, _MARGIN, _LONGEST = 52, 36, 8.4, 34, 28
 
 
-def in_order(cycle: Data) -> list[str]:
+def in_order(cycle: Explanation) -> list[str]:
     """Each state after those that lead to it, as far as circles allow."""
     moves, first = cycle["moves"] or {}, (cycle["start"] or cycle["states"])[0]
     finished: list[str] = []
@@ -30,7 +30,7 @@ def in_order(cycle: Data) -> list[str]:
     return ranked if moves else list(cycle["states"])
 
 
-def picture(cycle: Data, name: str, current: str | None = None) -> str:
+def picture(cycle: Explanation, name: str, current: str | None = None) -> str:
     """`name` tells this picture's arrowheads from those of others on the page."""
     rows = {state: row for row, state in enumerate(in_order(cycle))}
     moves = [(rows[was], rows[to]) for was, targets in (cycle["moves"] or {}).items() for to in targets if to != was]

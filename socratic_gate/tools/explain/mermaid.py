@@ -8,7 +8,7 @@ from itertools import count
 
 from socratic_gate.outgoing import visible
 from socratic_gate.report.lines import clipped
-from socratic_gate.tools.explain.explanations import Data
+from socratic_gate.tools.explain.explanations import Explanation
 from socratic_gate.tools.explain.text import facts_text, lifecycle_of, role_of, state_label, subject_of
 
 _LONGEST_LABEL = 160
@@ -22,7 +22,7 @@ _CLASSES = {"true": "holds", "false": "fails", "unknown": "unknown", "pass": "ho
 _SYNTAX = re.compile(r"[^\w .,=/()!?+'-]|\b_|_\b|(?<=direction) |^[-+ ]|(?<=\d)[.)](?= )")
 
 
-def diagram(data: Data) -> str:
+def diagram(data: Explanation) -> str:
     cycle = lifecycle_of(data)
     if cycle:
         lines = _lifecycle(cycle, data["lifecycle"].get("state"))
@@ -37,7 +37,7 @@ def _label(*lines: str) -> str:
     return '"' + "<br>".join(_SYNTAX.sub(lambda found: f"#{ord(found[0])};", line) for line in cut) + '"'
 
 
-def _tree(node: Data, parent: str, role: str, numbers: Iterator[int]) -> Iterator[str]:
+def _tree(node: Explanation, parent: str, role: str, numbers: Iterator[int]) -> Iterator[str]:
     name, truth = f"n{next(numbers)}", node.get("truth", "")
     said = f"{truth} (opinion)" if truth in ("true", "false") and not node["certified"] else truth
     label = _label("implies" if node["op"] == "implies" else node["text"], said, facts_text(node))
@@ -49,13 +49,13 @@ def _tree(node: Data, parent: str, role: str, numbers: Iterator[int]) -> Iterato
         yield from _tree(child, name, role_of(node, n), numbers)
 
 
-def _rule(data: Data) -> Iterator[str]:
+def _rule(data: Explanation) -> Iterator[str]:
     yield "flowchart LR"
     yield f"rule[[{_label(data['rule'], '{severity}, each {each}'.format_map(data))}]]"
     yield from _tree(data["tree"], "rule", "", count())
 
 
-def _change(data: Data) -> Iterator[str]:
+def _change(data: Explanation) -> Iterator[str]:
     yield "flowchart LR"
     yield f"verdict([{_label('verdict ' + data['verdict'])}]):::{'fails' if data['verdict'] == 'block' else 'holds'}"
     numbers = count()
@@ -67,7 +67,7 @@ def _change(data: Data) -> Iterator[str]:
     yield from (f"classDef {name} {style}" for name, style in _COLOURS.items())
 
 
-def _governed(data: Data) -> Iterator[str]:
+def _governed(data: Explanation) -> Iterator[str]:
     """With no lifecycle to draw, a path or a type is shown with its rules."""
     yield "flowchart LR"
     yield f"subject([{_label(data.get('path') or data['type'])}])"
@@ -75,7 +75,7 @@ def _governed(data: Data) -> Iterator[str]:
         yield f"subject --> r{n}[[{_label(rule['rule'], rule['severity'])}]]"
 
 
-def _lifecycle(cycle: Data, current: str | None) -> Iterator[str]:
+def _lifecycle(cycle: Explanation, current: str | None) -> Iterator[str]:
     names = {state: f"s{n}" for n, state in enumerate(cycle["states"])}
     yield "stateDiagram-v2"
     for state, name in names.items():

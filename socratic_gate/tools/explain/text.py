@@ -6,33 +6,24 @@ from collections.abc import Iterator
 
 from socratic_gate.evidence.plain import quote
 from socratic_gate.language.values import either
-from socratic_gate.outgoing import visible
 from socratic_gate.report.lines import Line, labelled
-from socratic_gate.tools.explain.explanations import Data
+from socratic_gate.tools.explain.explanations import Explanation
 
 _TRUTH_STYLES = {"true": "green", "false": "red", "unknown": "yellow"}
-_STEP_LABELS = {
-    "superseded_by": "superseded by",
-    "premises": "from",
-    "justification": "because",
-    "operator": "reasoning",
-    "confidence": "confidence",
-    "alternatives_considered": "also considered",
-}
 _BLOCKING = ("block", "confirm")
 _OUTCOME_STYLES = {"pass": "green", "fail": "red", "unknown": "yellow"}
 
 
-def explanation_lines(data: Data, width: int) -> list[Line]:
+def explanation_lines(data: Explanation, width: int) -> list[Line]:
     return list({"rule": _rule, "type": _type, "path": _path, "change": _change}[data["kind"]](data, width))
 
 
-def facts_text(node: Data) -> str:
+def facts_text(node: Explanation) -> str:
     evidence = {key: value for key, value in node.get("evidence", {}).items() if key != "unknown"}
     return "; ".join(str(value) if key == "reason" else f"{key} = {quote(value)}" for key, value in evidence.items())
 
 
-def role_of(node: Data, n: int) -> str:
+def role_of(node: Explanation, n: int) -> str:
     """What the nth child is to its parent, where their order matters."""
     if node["op"] != "implies":
         return ""
@@ -41,11 +32,11 @@ def role_of(node: Data, n: int) -> str:
     return "when" if node["text"] == "when" else "if"
 
 
-def subject_of(rule: Data) -> str:
+def subject_of(rule: Explanation) -> str:
     return str(rule["path"] or (f"commit {rule['commit'][:10]}" if rule["commit"] else f"this {rule['each']}"))
 
 
-def tree_lines(node: Data, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
+def tree_lines(node: Explanation, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
     line: Line = [(lead, "dim"), (role, "bold")]
     if "truth" in node:
         opinion = " (opinion)" if node["truth"] != "unknown" and not node["certified"] else ""
@@ -60,7 +51,7 @@ def tree_lines(node: Data, lead: str = "  ", under: str = "  ", role: str = "") 
         yield from tree_lines(child, under + branch, under + stem, f"{role_of(node, n)} " if implies else "")
 
 
-def _rule(data: Data, width: int) -> Iterator[Line]:
+def _rule(data: Explanation, width: int) -> Iterator[Line]:
     settings = "".join(
         f", {key}: {data[key]}" for key in ("on_unknown", "existing", "history", "advise_when") if key in data
     )
@@ -74,7 +65,7 @@ def _rule(data: Data, width: int) -> Iterator[Line]:
     yield from tree_lines(data["tree"])
 
 
-def _path(data: Data, width: int) -> Iterator[Line]:
+def _path(data: Explanation, width: int) -> Iterator[Line]:
     kind = f"a document of type {data['type']}" if data["type"] else "of no document type"
     yield [(data["path"], "bold"), (f" {'is' if data['exists'] else 'would be'} {kind}", "")]
     if states := data.get("lifecycle"):
@@ -91,7 +82,7 @@ def _path(data: Data, width: int) -> Iterator[Line]:
     yield from _demands(data, width)
 
 
-def _type(data: Data, width: int) -> Iterator[Line]:
+def _type(data: Explanation, width: int) -> Iterator[Line]:
     yield [(data["type"], "bold"), (f" is the type of the documents in {', '.join(data['paths'])}", "")]
     if data["id"]:
         yield [("identified by: ", "bold"), (data["id"], "")]
@@ -103,20 +94,20 @@ def _type(data: Data, width: int) -> Iterator[Line]:
     yield from _demands(data, width)
 
 
-def lifecycle_of(data: Data) -> Data | None:
+def lifecycle_of(data: Explanation) -> Explanation | None:
     """The type's whole lifecycle. For a path, `lifecycle` says only where that document stands."""
     return data.get("type_lifecycle" if data["kind"] == "path" else "lifecycle")
 
 
-def state_label(cycle: Data, state: str) -> str:
+def state_label(cycle: Explanation, state: str) -> str:
     return f"{state} (frozen)" if state in cycle["frozen"] else state
 
 
-def onward(cycle: Data, state: str) -> str:
+def onward(cycle: Explanation, state: str) -> str:
     return "any state" if cycle["moves"] is None else either(cycle["moves"].get(state) or ["no other state"])
 
 
-def _demands(data: Data, width: int) -> Iterator[Line]:
+def _demands(data: Explanation, width: int) -> Iterator[Line]:
     if data["fields"]:
         yield from ([], [("fields", "bold")])
     for name, spec in data["fields"].items():
@@ -134,7 +125,7 @@ def _demands(data: Data, width: int) -> Iterator[Line]:
             yield from labelled("    ", rule["why"], width)
 
 
-def _change(data: Data, width: int) -> Iterator[Line]:
+def _change(data: Explanation, width: int) -> Iterator[Line]:
     """What failed comes first. Beside it, the rules that must wait share a line."""
     order = ("fail", "unknown", "waived", "existing", "pass", "deferred")
     rules = sorted(data["rules"], key=lambda rule: (order.index(rule["outcome"]), rule["severity"] not in _BLOCKING))
@@ -154,29 +145,3 @@ def _change(data: Data, width: int) -> Iterator[Line]:
     if data["not_applying"]:
         yield from labelled("not applying: ", ", ".join(data["not_applying"]), width)
     yield [("verdict: ", "bold"), (data["verdict"], "bold red" if data["verdict"] == "block" else "bold green")]
-
-
-def why_lines(answer: Data, width: int) -> list[Line]:
-    if not answer["findings"]:
-        return [[("nothing stands in the way of the staged change", "")]]
-    lines: list[Line] = [[("the last commit was blocked:", "")]] if answer["about"] != "staged" else []
-    for finding in answer["findings"]:
-        place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part and finding["path"])
-        lines.append([(finding["rule"], "bold"), (f" at {place}" if place else "", "")])
-        texts = dict.fromkeys(cause["text"] for cause in finding["causes"])
-        for text in list(texts)[:10]:
-            lines += labelled("  cause: ", visible(text), width)
-        for fix in finding["fixes"]:
-            lines += labelled(f"  fix {fix['n']}: ", visible(fix["label"]), width, "green")
-    return lines
-
-
-def step_lines(path: str, steps: list[Data], width: int) -> list[Line]:
-    lines: list[Line] = []
-    for step in steps:
-        lines.append([(str(step["id"] or "a step with no id"), "bold"), (f" ({step['path']}) concludes {path}", "")])
-        for name, label in _STEP_LABELS.items():
-            if (value := step[name]) not in (None, []):
-                said = ", ".join(map(str, value)) if isinstance(value, list) else " ".join(str(value).split())
-                lines += labelled(f"  {label}: ", visible(said), width)
-    return lines or [[(f"no inference step concludes {path}", "")]]

@@ -10,9 +10,9 @@ from socratic_gate import options
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import say
+from socratic_gate.report.lines import first_three, say
 from socratic_gate.tools.init.first_policy import FirstPolicy, write_first_policy
-from socratic_gate.tools.init.history import Record
+from socratic_gate.tools.init.history import HistoryTally
 from socratic_gate.tools.init.questions import Question
 
 _NEXT = {
@@ -21,7 +21,6 @@ _NEXT = {
     "git add .socratic-gate": "then commit it, so that push and CI use it too",
 }
 _WIDTH = 100
-_ANSWERS = {"1": True, "y": True, "yes": True, "2": False, "n": False, "no": False}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -45,12 +44,12 @@ def _prompt(progress: ProgressBar, n: int, total: int, question: Question) -> bo
     say(f"{n}/{total} {question.text}")
     while True:
         try:
-            answer = input(f"  1. yes   2. no   [{1 if question.default else 2}] > ").strip().lower()
+            answer = input(f"  1. yes   2. no   [{1 if question.default else 2}] > ").strip()
         except EOFError:
             say()
             return question.default
-        if not answer or answer in _ANSWERS:
-            return _ANSWERS.get(answer, question.default)
+        if (meant := options.yes_or_no(answer) if answer else question.default) is not None:
+            return meant
 
 
 def _lines(result: FirstPolicy) -> Iterator[str]:
@@ -77,8 +76,7 @@ def _lines(result: FirstPolicy) -> Iterator[str]:
     if result["stragglers"] or result["notes"]:
         yield ""
     if stragglers := result["stragglers"]:
-        more = f" and {len(stragglers) - 3:,} more" if len(stragglers) > 3 else ""
-        yield f"excused as they stand: {', '.join(stragglers[:3])}{more} (see `socratic-gate check --all`)"
+        yield f"excused as they stand: {first_three(stragglers)} (see `socratic-gate check --all`)"
     yield from (f"note: {note}" for note in result["notes"])
     yield from ("", "next:")
     yield from (f"  {command:<24} # {about}" for command, about in _NEXT.items())
@@ -88,7 +86,7 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return ["", f"{title}:", *(f"  {line}" for line in lines)] if lines else []
 
 
-def _history_lines(record: Record, lowered: set[str]) -> list[str]:
+def _history_lines(record: HistoryTally, lowered: set[str]) -> list[str]:
     if not record["changes"]:
         return ["", "there is no history to try it on"]
     lines = []

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse
 from socratic_gate.tools.init.folders import DraftType, number_in, own_names
 from socratic_gate.tools.init.kinds import field_rule
-from socratic_gate.tools.init.pack_defaults import default_of, shipped
+from socratic_gate.tools.init.packs import default_of, shipped
 from socratic_gate.tools.init.questions import mostly
 from socratic_gate.tools.init.states import AGREED, DECLINED, DONE, RETIRED, phase_of
 
 _PLACE = re.compile(r"(?i)(^|[/_-])(adrs?|decisions?)([/_*-]|$)")
-_WHY = "The other decisions have it."
 
 
 def use_adr_pack(draft: DraftPolicy) -> None:
@@ -26,15 +25,21 @@ def use_adr_pack(draft: DraftPolicy) -> None:
     settings: PackSettings = {"paths": doctype.spec["paths"], **_statuses(doctype)}
     draft.uses.append(PackUse("adr", f"{doctype.total:,} numbered decisions in {doctype.spec['paths'][0]}", settings))
     draft.decisions = doctype
-    for name, spec in doctype.fields.items():
-        if spec.get("required") and field_key(name) not in ("status", "id"):
-            draft.rules.update([field_rule(doctype, name, _WHY)])
+    draft.rules.update(_other_fields(doctype))
 
 
-def give_up_adr_pack(draft: DraftPolicy) -> None:
+def _other_fields(doctype: DraftType) -> dict[str, dict[str, str]]:
+    """A rule for each required field that the pack does not ask for."""
+    names = [name for name, spec in doctype.fields.items() if spec.get("required")]
+    others = (name for name in names if field_key(name) not in ("status", "id"))
+    return dict(field_rule(doctype, name, "The other decisions have it.") for name in others)
+
+
+def give_up_adr_pack(draft: DraftPolicy, doctype: DraftType) -> None:
     """The pack cannot excuse an old fault, and a type of the policy's own can."""
     draft.uses = [use for use in draft.uses if use.pack != "adr"]
-    draft.rules = {id: rule for id, rule in draft.rules.items() if rule["why"] != _WHY}
+    for id in _other_fields(doctype):
+        del draft.rules[id]
     draft.decisions = None
     draft.notes.append(
         "some decisions do not fit the adr pack, so they have a type of their own, which excuses old faults"

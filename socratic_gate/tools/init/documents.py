@@ -9,7 +9,7 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.tools.init import fields, states
 from socratic_gate.tools.init.decisions import use_adr_pack
 from socratic_gate.tools.init.draft import DraftPolicy, literal
-from socratic_gate.tools.init.fields import FieldValues
+from socratic_gate.tools.init.fields import ObservedField
 from socratic_gate.tools.init.folders import DraftType, find_types, passed_over, read_templates
 from socratic_gate.tools.init.kinds import field_of_doc, field_rule, kinds_with, set_stubs_aside
 from socratic_gate.tools.init.questions import Question, mostly, nearly_all
@@ -28,8 +28,8 @@ def describe_documents(
     if not draft.doctypes:
         draft.not_found.append("a folder of documents with like headers")
     templates = read_templates(survey) if draft.doctypes else []
-    ids: dict[DraftType, FieldValues] = {}
-    rest: list[tuple[DraftType, FieldValues]] = []
+    ids: dict[DraftType, ObservedField] = {}
+    rest: list[tuple[DraftType, ObservedField]] = []
     asked: dict[DraftType, list[Question]] = {doctype: [] for doctype in draft.doctypes}
     for doctype in draft.doctypes:
         found = fields.fields_of(doctype)
@@ -53,7 +53,7 @@ def describe_documents(
     questions += [question for doctype in asked if doctype is not draft.decisions for question in asked[doctype]]
 
 
-def _describe_presence(doctype: DraftType, found: list[FieldValues], draft: DraftPolicy) -> None:
+def _describe_presence(doctype: DraftType, found: list[ObservedField], draft: DraftPolicy) -> None:
     total = len(doctype.headers) - len(doctype.stubs)
     for field in found:
         doctype.fields[field.name] = {}

@@ -31,7 +31,7 @@ _OPEN_NAME = re.compile(
 )
 
 
-class FieldValues:
+class ObservedField:
     """One field across the documents of a type."""
 
     def __init__(self, key: str) -> None:
@@ -56,26 +56,26 @@ class FieldValues:
         return [text for text in texts if text] if len(texts) == len(found) else []
 
 
-def fields_of(doctype: DraftType) -> list[FieldValues]:
-    fields: dict[str, FieldValues] = {}
+def fields_of(doctype: DraftType) -> list[ObservedField]:
+    fields: dict[str, ObservedField] = {}
     for path, header in doctype.headers.items():
         for key, value in header.fields.items():
             name = header.names[key]
             if value and str(value).strip() and name.strip() and (key == "status" or key not in header.prose):
-                field = fields.get(key) or fields.setdefault(key, FieldValues(key))
+                field = fields.get(key) or fields.setdefault(key, ObservedField(key))
                 field.spellings[name] += 1
                 field.values[path] = value
     return list(fields.values())
 
 
-def without(paths: Collection[str], field: FieldValues) -> FieldValues:
-    rest = FieldValues(field.key)
+def without(paths: Collection[str], field: ObservedField) -> ObservedField:
+    rest = ObservedField(field.key)
     rest.spellings = field.spellings
     rest.values = {path: value for path, value in field.values.items() if path not in paths}
     return rest
 
 
-def describe(doctype: DraftType, field: FieldValues, questions: list[Question]) -> None:
+def describe(doctype: DraftType, field: ObservedField, questions: list[Question]) -> None:
     spec = doctype.fields.setdefault(field.name, {})
     items = field.items(cut=field.is_list)
     if field.is_list and items:
@@ -131,7 +131,7 @@ def without_typos(counts: Counter[str], real: Collection[str] = ()) -> list[str]
     return sorted(kept.values(), key=lambda value: -counts[value])
 
 
-def _offer_set(doctype: DraftType, field: FieldValues, questions: list[Question]) -> None:
+def _offer_set(doctype: DraftType, field: ObservedField, questions: list[Question]) -> None:
     whole, cut = Counter(field.items()), Counter(field.items(cut=True))
     is_list = field.is_list or len(cut) < len(whole)
     counts = cut if is_list else whole
@@ -144,7 +144,7 @@ def _offer_set(doctype: DraftType, field: FieldValues, questions: list[Question]
         return
     spec: FieldSpec = {"list": True, "one_of": sorted(values)} if is_list else {"one_of": sorted(values)}
     accept = partial(doctype.fields[field.name].update, spec)
-    # Values seen only once foretell values not seen yet.
+    # Where many values were seen only once, more are likely to come.
     seen_once = sum(counts[value] == 1 for value in values)
     if total >= 20 and seen_once <= (0 if _is_content(doctype) else total / 50):
         accept()
@@ -154,7 +154,7 @@ def _offer_set(doctype: DraftType, field: FieldValues, questions: list[Question]
         questions.append(Question(text, is_likely, accept, 4))
 
 
-def describe_id(doctype: DraftType, fields: list[FieldValues], has_status: bool) -> FieldValues | None:
+def describe_id(doctype: DraftType, fields: list[ObservedField], has_status: bool) -> ObservedField | None:
     """Name the id: a field, or else the number in each document's name. Gives its values."""
     names = own_names(doctype.headers)
     numbers = {path: number for path, name in names.items() if (number := number_in(name))}
@@ -174,7 +174,7 @@ def describe_id(doctype: DraftType, fields: list[FieldValues], has_status: bool)
             id.values = dict(numbers)
     elif is_numbered:
         taken = {field.key for field in fields}
-        id = FieldValues(next(key for key in ("number", "id", "file_number") if key not in taken))
+        id = ObservedField(next(key for key in ("number", "id", "file_number") if key not in taken))
         id.spellings[id.key] = 1
         id.values = {path: number.lstrip("0") for path, number in numbers.items()}
         spec = _number_from_path({path: names[path] for path in numbers})
@@ -192,7 +192,7 @@ def _number_from_path(names: dict[str, str]) -> FieldSpec:
     return {"from_path": "([^/]+)/[^/]+$" if is_folder else "([^/]+)$", "extract": f"^{before}0*([1-9][0-9]*|.+)"}
 
 
-def _id_score(doctype: DraftType, field: FieldValues, names: dict[str, str]) -> int:
+def _id_score(doctype: DraftType, field: ObservedField, names: dict[str, str]) -> int:
     items = field.items()
     if field.is_list or field.key in ("title", "status") or _COUNT_NAME.search(field.key):
         return 0
@@ -213,7 +213,9 @@ def _is_named(name: str, value: str) -> bool:
     return value.casefold() in name.casefold()
 
 
-def link(doctype: DraftType, field: FieldValues, ids: dict[DraftType, FieldValues], questions: list[Question]) -> bool:
+def link(
+    doctype: DraftType, field: ObservedField, ids: dict[DraftType, ObservedField], questions: list[Question]
+) -> bool:
     """Whether the field is taken for, or may be, a reference to the documents of some type."""
     items = field.items(cut=True)
     readings = [reading for target in ids for reading in _readings(items, target, ids[target])]
@@ -236,14 +238,14 @@ def link(doctype: DraftType, field: FieldValues, ids: dict[DraftType, FieldValue
         accept()
         return True
     if mostly(found, len(items)) and len(set(items)) >= 3 and not _COUNT_NAME.search(field.key):
-        # Small numbers are ids by chance; a list of them, or a field that few documents have, less so.
+        # Small numbers can match ids by chance. That is less likely in a list, or in a field that few documents have.
         is_likely = len(items) > len(field.values) or len(field.values) < len(doctype.headers) / 2
         text = f"Does the {field.name} of each {doctype.name} name a {target.name}?"
         questions.append(Question(text, is_likely, accept, 3))
     return False
 
 
-def _readings(items: list[str], target: DraftType, id: FieldValues) -> Iterator[tuple[int, DraftType, FieldSpec]]:
+def _readings(items: list[str], target: DraftType, id: ObservedField) -> Iterator[tuple[int, DraftType, FieldSpec]]:
     """Each way to read the items as ids of `target`, with how many of them it finds."""
     known = set(id.items())
     if target.fields[id.name].get("type") != "integer" and "from_path" not in target.fields[id.name]:

@@ -13,7 +13,8 @@ from socratic_gate.evidence.git.objects import Entry, folders_of
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.model import SUBJECTS
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.syntax.formats import FORMATS, Header, read_header
+from socratic_gate.syntax.formats import FORMATS, read_header
+from socratic_gate.syntax.formats.header import Header
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
 
@@ -322,7 +323,7 @@ def _prefix(paths: Iterable[str]) -> str:
 
 def _name(folder: str, paths: Iterable[str], taken: set[str]) -> str:
     word = re.sub(r"[^a-z0-9]+", "-", (posixpath.basename(folder) or _prefix(paths)).lower()).strip("-")
-    # The folder that RFCs have been kept in since Rust's.
+    # Many projects follow Rust in keeping their RFCs in text/.
     word = "rfc" if word == "text" else word
     word = re.sub(r"(?<=...)ies$", "y", word)
     word = word if word.endswith(("ss", "us", "news")) else word.removesuffix("s")

@@ -28,24 +28,24 @@ _LARGE = 5000
 
 
 class History(NamedTuple):
-    """The main line's commits and what each changed, newest first. A first commit changed nothing that was there."""
+    """The main line's commits and what each changed, newest first. The root commit is left out."""
 
     commits: list[str]
     steps: list[list[Delta]]
 
 
-class RuleRecord(TypedDict):
+class RuleTally(TypedDict):
     tried: int
     blocked: int
     # The latest change that it would have blocked.
     example: str | None
 
 
-class Record(TypedDict):
+class HistoryTally(TypedDict):
     changes: int
     # How many of them the policy, as it is written, would have blocked.
     blocked: int
-    rules: dict[str, RuleRecord]
+    rules: dict[str, RuleTally]
 
 
 def recent_history(git: Git) -> History:
@@ -69,7 +69,7 @@ def recent_history(git: Git) -> History:
 
 def _do_without_missing(git: Git, commits: list[str]) -> None:
     git.close()
-    # Git learnt the first of these in 2024. The second leaves an older one no way to fetch.
+    # A git from before 2024 ignores GIT_NO_LAZY_FETCH, but cannot fetch when no protocol is allowed.
     git.env.update(GIT_NO_LAZY_FETCH="1", GIT_ALLOW_PROTOCOL="none")
     merged = git.run("rev-list", f"-{_MOST_MERGED}", "HEAD", *(f"^{oid}" for oid in commits[_TRIED:][:1]), "--")
     wanted = merged + "".join(f"{oid}\n" for oid in commits).encode()
@@ -84,7 +84,7 @@ def cache_for(git: Git) -> Cache:
 
 def try_on_history(
     survey: Survey, history: History, policy: Policy, draft: DraftPolicy, progress: Progress | None
-) -> Record:
+) -> HistoryTally:
     """Lower each rule that would have blocked more than one in fifty of the latest changes."""
     git, is_large = survey.git, len(survey.files) > _LARGE
     commits = history.commits[:_TRIED][::-1]
@@ -130,7 +130,7 @@ def _outcomes(git: Git, policy: Policy, commits: list[str], is_large: bool) -> I
         is_whole = not any(side and side[1] in git.absent for delta in change.deltas for side in (delta.old, delta.new))
         chosen = [rule for rule in rules if is_whole or rule.each in ("commit", "branch")]
         if is_large and all(delta.new and delta.path == delta.old_path for delta in change.deltas):
-            # Learning what depends on what would read every file again, and it is a removal that breaks others.
+            # Finding dependents would read every file again, and an edit in place seldom breaks them.
             run.submission = replace(run.submission, checks_untouched=False)
         is_cut = bool(git.absent) or (git.is_shallow and commit.is_merge)
         try:

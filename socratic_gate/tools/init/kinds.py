@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from keyword import iskeyword
 
 from socratic_gate.tools.init.draft import literal
-from socratic_gate.tools.init.fields import FieldValues
+from socratic_gate.tools.init.fields import ObservedField
 from socratic_gate.tools.init.folders import DraftType
 from socratic_gate.tools.init.questions import mostly, nearly_all
 from socratic_gate.tools.init.states import DECLINED, RETIRED, phase_of
@@ -26,7 +26,7 @@ def field_of_doc(name: str) -> str:
     )
 
 
-def _by_value(field: FieldValues) -> dict[str, set[str]]:
+def _by_value(field: ObservedField) -> dict[str, set[str]]:
     groups = defaultdict(set)
     for path, value in field.values.items():
         if isinstance(value, str):
@@ -34,7 +34,7 @@ def _by_value(field: FieldValues) -> dict[str, set[str]]:
     return groups
 
 
-def set_stubs_aside(doctype: DraftType, fields: Sequence[FieldValues], status: FieldValues | None) -> None:
+def set_stubs_aside(doctype: DraftType, fields: Sequence[ObservedField], status: ObservedField | None) -> None:
     """A stub is marked by its state or by a pointer, and lacks half or more of the other fields that documents have."""
     marks = [
         (f"not has({field_of_doc(field.name)})", set(field.values))
@@ -62,7 +62,7 @@ def set_stubs_aside(doctype: DraftType, fields: Sequence[FieldValues], status: F
         doctype.remarks["when"] = "A stub keeps its id, and needs none of the other fields."
 
 
-def kinds_with(field: FieldValues, fields: Sequence[FieldValues]) -> tuple[FieldValues, list[str]] | None:
+def kinds_with(field: ObservedField, fields: Sequence[ObservedField]) -> tuple[ObservedField, list[str]] | None:
     """The field that tells which documents have this one, and its values in those."""
     for kind in fields:
         if kind is field or not _KIND_NAME.search(kind.key):

@@ -6,15 +6,16 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from socratic_gate.evidence.git.commits import Commit, read_commits
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.repository import to_text
+from socratic_gate.policy.packs import Pack, open_pack
 from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.nodes import Node
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity
-from socratic_gate.tools.init.pack_defaults import default_of, rules_of
 from socratic_gate.tools.init.questions import Question
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
 
@@ -122,7 +123,7 @@ def _migrations(paths: Sequence[str]) -> Iterator[_Suggestion]:
         if path.endswith((".md", ".mdx", ".rst", ".txt")) or not (path.endswith(".sql") or is_usual(path)):
             continue
         for depth, part in enumerate(parts[:-1], 1):
-            if (_MIGRATION_FOLDER.search(part)) and numbered.match(parts[depth]):
+            if _MIGRATION_FOLDER.search(part) and numbered.match(parts[depth]):
                 folders.add("/".join(parts[:depth]))
     if folders:
         globs = [f"{glob_for(folder)}/**" for folder in sorted(folders)]
@@ -176,3 +177,20 @@ def _paired(survey: Survey) -> Iterator[_Suggestion]:
 
 def _example_of(paths: Collection[str]) -> str:
     return min(paths, key=lambda path: (len(path), path)) + (" and others" if len(paths) > 1 else "")
+
+
+@cache
+def shipped(pack: str) -> Pack:
+    """As it is when a policy sets nothing."""
+    return open_pack(Node(pack, 1, 1))
+
+
+def default_of(pack: str, setting: str) -> list[str]:
+    """A setting's items. Those of a mapping are the items of all its lists."""
+    value = shipped(pack).data[setting]
+    lists = value.values() if isinstance(value, dict) else [value]
+    return [item for items in lists if isinstance(items, list) for item in items]
+
+
+def rules_of(pack: str) -> list[str]:
+    return list(shipped(pack).section("rules"))

@@ -9,10 +9,10 @@ from functools import lru_cache, partial
 
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.syntax.formats import Header, field_key
+from socratic_gate.syntax.formats.header import Header, field_key
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.regex import compile_regex
-from socratic_gate.tools.init.fields import FieldValues, without_typos
+from socratic_gate.tools.init.fields import ObservedField, without_typos
 from socratic_gate.tools.init.folders import DraftType, LifecycleSpec, headers_of
 from socratic_gate.tools.init.questions import Question, mostly, nearly_all
 
@@ -42,7 +42,7 @@ _MOST_VERSIONS = 4000
 _MOST_ADDED_AT_ONCE = 3
 _ENOUGH_CREATED = 20
 
-Moves = Counter[tuple[str | None, str]]
+MoveCounts = Counter[tuple[str | None, str]]
 
 
 def phase_of(state: str) -> int | None:
@@ -64,8 +64,8 @@ def _pattern_for(written: list[str]) -> str:
     return max((_REMARK, _SENTENCE), key=merit)
 
 
-def find_status(fields: Sequence[FieldValues], total: int) -> FieldValues | None:
-    def score(field: FieldValues) -> int:
+def find_status(fields: Sequence[ObservedField], total: int) -> ObservedField | None:
+    def score(field: ObservedField) -> int:
         states = [state_in(item) for item in field.items()]
         if field.is_list or 2 * len(states) < total or len({state.casefold() for state in states}) > 2 * _MOST_STATES:
             return 0
@@ -76,7 +76,7 @@ def find_status(fields: Sequence[FieldValues], total: int) -> FieldValues | None
     return fields[scores.index(max(scores))] if any(scores) else None
 
 
-def history_of(git: Git, doctype: DraftType, field: FieldValues, steps: Sequence[Sequence[Delta]]) -> Moves:
+def history_of(git: Git, doctype: DraftType, field: ObservedField, steps: Sequence[Sequence[Delta]]) -> MoveCounts:
     """How often each move was made, by folded state. A move from None is a new document."""
     governs = compile_globs(tuple(doctype.spec["paths"])).match
     deltas: list[Delta] = []
@@ -100,7 +100,7 @@ def history_of(git: Git, doctype: DraftType, field: FieldValues, steps: Sequence
     )
 
 
-def offered_by(templates: Sequence[Header], doctype: DraftType, field: FieldValues) -> list[str]:
+def offered_by(templates: Sequence[Header], doctype: DraftType, field: ObservedField) -> list[str]:
     """The well-known states that a template for these documents names, which none may be in today."""
     keys = set(map(field_key, doctype.fields))
     written = [
@@ -114,7 +114,7 @@ def offered_by(templates: Sequence[Header], doctype: DraftType, field: FieldValu
 
 
 def describe_status(
-    doctype: DraftType, field: FieldValues, history: Moves, offered: list[str], questions: list[Question]
+    doctype: DraftType, field: ObservedField, history: MoveCounts, offered: list[str], questions: list[Question]
 ) -> None:
     written = field.items()
     pattern = _pattern_for(written)
@@ -130,7 +130,7 @@ def describe_status(
     if is_prose or not nearly_all(len(written) - miscased, len(written)):
         spec["ignore_case"] = True
     spec["one_of"] = states
-    made: Moves = Counter(
+    made: MoveCounts = Counter(
         {(was and spelt[was], spelt[to]): n for (was, to), n in history.items() if {was or to, to} <= spelt.keys()}
     )
     moved = sum(n for (was, _), n in made.items() if was)
@@ -153,7 +153,7 @@ def describe_status(
     doctype.remarks["lifecycle"] = f"From what these words usually mean{seen}. No other move is allowed."
 
 
-def _states(counts: Counter[str], history: Moves, offered: list[str]) -> list[str]:
+def _states(counts: Counter[str], history: MoveCounts, offered: list[str]) -> list[str]:
     if not all(state.isprintable() and 0 < len(state) <= 40 for state, _ in counts.most_common(1)):
         return []
     total = counts.total()
@@ -190,7 +190,7 @@ def _states_to_come(words: set[str]) -> list[str]:
     return [word for word, wanted in usual.items() if not wanted & phases]
 
 
-def _describe_start(doctype: DraftType, states: list[str], made: Moves, questions: list[Question]) -> None:
+def _describe_start(doctype: DraftType, states: list[str], made: MoveCounts, questions: list[Question]) -> None:
     created = sum(made[None, state] for state in states)
     start = [state for state in states if phase_of(state) in (OPEN, WORKING, TRIAL) or made[None, state]]
     if not start or start == states:
@@ -205,7 +205,7 @@ def _describe_start(doctype: DraftType, states: list[str], made: Moves, question
         questions.append(Question(f"Must a new {doctype.name} start as {' or '.join(start)}?", False, accept, 2))
 
 
-def _is_allowed(was: str, to: str, made: Moves, held: int) -> bool:
+def _is_allowed(was: str, to: str, made: MoveCounts, held: int) -> bool:
     """`held` is how many documents are known to have been in the state `was`."""
     before, after, count = phase_of(was), phase_of(to), made[was, to]
     if to.casefold() == "moved":
@@ -222,5 +222,5 @@ def _is_allowed(was: str, to: str, made: Moves, held: int) -> bool:
         return is_usual
     if before == DECLINED or (before == DONE and after == DECLINED):
         return count > 0 or to.casefold() == "archived"
-    # Among its like, as from deprecated to superseded, or from resolved to closed.
+    # A move may stay in one phase, as from deprecated to superseded, or from resolved to closed.
     return after > before or before == RETIRED or count > 0 or to.casefold() == "closed"

@@ -1,4 +1,4 @@
-"""A repository's files, and which of them are the team's own work."""
+"""A repository's files, which of them are the team's own work, and the settings that they hold."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.git.objects import Entry, folders_of
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.syntax.data.bare import unmarked
+from socratic_gate.syntax.data.formats import FORMATS, reader_for
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.globs import check_glob, compile_globs
 
@@ -80,3 +82,41 @@ def is_glob(text: str) -> bool:
 def glob_for(path: str) -> str:
     """A glob for this path, whatever it holds."""
     return re.sub(r"[*?\[\]{}\\,\ud800-\udfff]|^!", "?", path)
+
+
+class Unreadable(Exception):
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(f"{path} cannot be read: {reason}")
+
+
+def data_in(survey: Survey, path: str) -> dict[str, object]:
+    """The mapping that a file holds; an empty one if there is no such file."""
+    text = survey.text(path)
+    if text is None:
+        return {}
+    try:
+        values = (reader_for(path) or FORMATS["yaml"])(text).values
+    except TextError as problem:
+        raise Unreadable(path, f"{problem.message} (line {problem.line})") from None
+    return mapping(values[0]) if values else {}
+
+
+def at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = mapping(value).get(key)
+    return value
+
+
+def mapping(value: object) -> dict[str, object]:
+    """Here and below, a value of the wrong shape counts as not given."""
+    value = unmarked(value)
+    return {key: unmarked(item) for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[object]:
+    return [unmarked(item) for item in value] if isinstance(value, list) else []
+
+
+def texts(value: object) -> list[str]:
+    """A list's texts, or one text alone."""
+    return [item for item in ([value] if isinstance(value, str) else items(value)) if isinstance(item, str) and item]

@@ -21,7 +21,7 @@ from socratic_gate.tools.init.survey import glob_for
 _MOST_EXCLUDED = 10
 _NOT_YET = "Some files do not fit yet (`check --all` lists them). No new fault passes."
 # These packs excuse old faults. But a team that has such faults never agreed to have the next one blocked.
-_ONLY_IF_CLEAN = ("github-actions.", "links.")
+_ONLY_IF_CLEAN = ("github-actions", "links")
 # Without these, the adr pack would not be worth having.
 _ADR_ESSENTIALS = {"adr.parse", "adr.unique", "adr.field.status", "adr.field.id"}
 
@@ -34,17 +34,18 @@ def fit_to_today(draft: DraftPolicy, index: StagedFiles, progress: Progress | No
     while True:
         policy = load_policy(TextSource({POLICY_PATH: draft.text()}))
         rules = [rule for rule in policy.rules if rule.blocks and rule.id not in passed]
+        must_be_clean = {rule.id for rule in rules if rule.pack in _ONLY_IF_CLEAN}
         failing: dict[str, set[str]] = defaultdict(set)
         for finding in _findings(policy, rules, index, progress):
             if finding.path and finding.outcome != "deferred":
                 stragglers[finding.rule].add(finding.path)
-            if finding.blocking or (finding.outcome == "existing" and finding.rule.startswith(_ONLY_IF_CLEAN)):
+            if finding.blocking or (finding.outcome == "existing" and finding.rule in must_be_clean):
                 failing[finding.rule].add(finding.path or "")
         if not failing:
             return policy, sorted(set().union(*stragglers.values()))
         passed.update(rule.id for rule in rules if rule.id not in failing)
         if draft.decisions and failing.keys() & _ADR_ESSENTIALS:
-            give_up_adr_pack(draft)
+            give_up_adr_pack(draft, draft.decisions)
             for id in [rule.id for rule in policy.rules if rule.each == "adr"]:
                 passed.discard(id)
                 stragglers.pop(id, None)
@@ -58,7 +59,7 @@ def fit_to_today(draft: DraftPolicy, index: StagedFiles, progress: Progress | No
             if doctype := strict.get(rule.each):
                 doctype.spec["existing"] = "allow"
                 doctype.remarks["existing"] = _NOT_YET
-            elif rule.id.startswith("hygiene.") and paths - named and len(paths | excluded) <= _MOST_EXCLUDED:
+            elif rule.pack == "hygiene" and paths - named and len(paths | excluded) <= _MOST_EXCLUDED:
                 # A few old files are better named than the rule weakened for all.
                 _exclude(draft, paths - excluded)
                 excluded |= paths

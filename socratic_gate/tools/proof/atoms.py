@@ -7,7 +7,7 @@ from functools import partial
 from math import isfinite
 from typing import Any, NamedTuple
 
-from socratic_gate.evidence.documents.types import DocumentType, Field
+from socratic_gate.evidence.documents.types import DocumentType, Field, Lifecycle
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import (
@@ -30,37 +30,17 @@ from socratic_gate.language.values import COMPARISONS
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Sign, TreeNode, Truth
 from socratic_gate.native.nodes import FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS
-from socratic_gate.policy.doctypes.checks import (
-    Closed,
-    FieldCheck,
-    FitsSchema,
-    Frozen,
-    HasSection,
-    MaxLength,
-    MinLength,
-    MovesLegally,
-    OneOf,
-    Ordered,
-    Parses,
-    Pattern,
-    Present,
-    Refers,
-    Typed,
-    Unique,
-)
+from socratic_gate.policy.doctypes import checks
 from socratic_gate.policy.model import Check, Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.identity import BuiltinCall, Namer, canonical, conversion, field_forms, parts
 from socratic_gate.tools.proof.inclusion import within
 from socratic_gate.tools.proof.ranges import STATUS, Special, ValueTest
 
 # The names of the enclosing quantifiers' variables, outermost first.
 Variables = tuple[str, ...]
-# A lifecycle's start states and its moves, with None for no restriction; whether branches are squashed; and the
-# states that cannot be freely corrected, with None for all.
-_Steps = tuple[list[str] | None, list[list[str]] | None, bool, list[str] | None]
 
 _CONTEXT_TEXTS = {"path": Member(Name("file"), "path"), "branch": Member(Name("branch"), "name")}
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
@@ -99,7 +79,7 @@ class Meanings:
     def of(self, leaf: TreeNode, variables: Variables) -> ValueTest | Atom:
         reads = leaf.reads
         if isinstance(leaf, Check) and self.type:
-            field = self.type.fields[leaf.field_key] if isinstance(leaf, FieldCheck) else None
+            field = self.type.fields[leaf.field_key] if isinstance(leaf, checks.FieldCheck) else None
             return (field and self._field_test(leaf, field)) or self._check(leaf, self.type, field)
         if not isinstance(leaf, Leaf):
             is_plain = isinstance(leaf, Predicate) and not leaf.kwargs
@@ -176,11 +156,11 @@ class Meanings:
             return None if state is Special.UNREADABLE else not isinstance(state, str) or state in ("", *field.one_of)
 
         match leaf:
-            case Present():
+            case checks.Present():
                 return self._has(operand, _FIELDS, if_misshapen=True)
-            case Typed():
+            case checks.Typed():
                 return self._test(operand, _FIELDS, [""], is_text)
-            case OneOf():
+            case checks.OneOf():
                 return self._test(operand, _FIELDS, ["", *field.one_of], is_listed)
         return None
 
@@ -194,46 +174,41 @@ class Meanings:
 
         paired_by = [own.id_key, field_forms(own, [own.id_key or ""], shapes=False)]
         match leaf:
-            case Present() | Typed():
+            case checks.Present() | checks.Typed():
                 return Atom(family())
-            case OneOf(_, options):
+            case checks.OneOf(_, options):
                 return Atom(family(), sorted(options), _subset)
-            case MinLength(_, least):
+            case checks.MinLength(_, least):
                 return Atom(family(), least, lambda ours, theirs: bool(ours >= theirs))
-            case MaxLength(_, most):
+            case checks.MaxLength(_, most):
                 return Atom(family(), most, lambda ours, theirs: bool(ours <= theirs))
-            case Closed(declared):
+            case checks.Closed(declared):
                 derived = {each.name: conversion(each) for each in own.derived}
                 return Atom(family(derived), sorted(declared), _subset)
-            case Frozen() if own.lifecycle:
+            case checks.Frozen() if own.lifecycle:
                 # The declared fields of a data file are the ones that may change.
                 movable = sorted(own.fields) if _may_be_data(own) else []
                 return Atom(family(paired_by), [sorted(own.lifecycle.frozen), movable], _freezes_more)
-            case MovesLegally() if own.lifecycle:
-                start, moves = own.lifecycle.start, own.lifecycle.moves
-                pairs = (
-                    None if moves is None else sorted([was, now] for was in moves for now in moves[was] if was != now)
-                )
-                known = sorted(own.lifecycle.known_states) if own.lifecycle.options and moves is not None else None
-                steps: _Steps = None if start is None else sorted(start), pairs, self.policy.settings.squashes, known
-                return Atom(family(paired_by), steps, _fewer_moves)
-            case Unique():
+            case checks.MovesLegally() if own.lifecycle:
+                limits = _limits_of(own.lifecycle, self.policy.settings.squashes)
+                return Atom(family(paired_by), limits, _fewer_moves)
+            case checks.Unique():
                 return Atom(family(), own.paths, lambda ours, theirs: within(theirs, ours))
-            case Refers(_, name):
+            case checks.Refers(_, name):
                 target = self.policy.types[name]
                 return Atom(
                     family(target.id_key, field_forms(target, [target.id_key or ""]), target.format),
                     target.paths,
                     within,
                 )
-            case Parses():
+            case checks.Parses():
                 return Atom(family(), own.needs_header, lambda ours, theirs: bool(ours >= theirs))
-            case FitsSchema():
+            case checks.FitsSchema():
                 typed = {key: conversion(each) for key, each in own.fields.items() if each.is_typed}
                 return Atom(family(own.schema, typed))
-            case Pattern(_, detail) | HasSection(detail):
+            case checks.Pattern(_, detail) | checks.HasSection(detail):
                 return Atom(family(detail))
-            case Ordered(order):
+            case checks.Ordered(order):
                 return Atom(family(order))
         # A check that is not known here equals itself only under the very same type.
         return Atom(canonical([leaf, own]))
@@ -295,15 +270,26 @@ def _subset(ours: Sequence[object] | None, theirs: Sequence[object] | None) -> b
     return theirs is None or (ours is not None and all(item in theirs for item in ours))
 
 
-def _fewer_moves(ours: _Steps, theirs: _Steps) -> bool:
-    (our_start, our_moves, we_squash, our_states), (their_start, their_moves, they_squash, their_states) = ours, theirs
-    corrects_fewer = their_moves is None or _subset(their_states, our_states)
-    return (
-        _subset(our_start, their_start)
-        and _subset(our_moves, their_moves)
-        and we_squash >= they_squash
-        and corrects_fewer
-    )
+class _LifecycleLimits(NamedTuple):
+    # None where any is allowed.
+    start: list[str] | None
+    moves: list[list[str]] | None
+    squashes: bool
+    # The states that cannot be freely corrected, with None for all.
+    known: list[str] | None
+
+
+def _limits_of(lifecycle: Lifecycle, squashes: bool) -> _LifecycleLimits:
+    start, moves = lifecycle.start, lifecycle.moves
+    pairs = None if moves is None else sorted([was, now] for was in moves for now in moves[was] if was != now)
+    known = sorted(lifecycle.known_states) if lifecycle.options and moves is not None else None
+    return _LifecycleLimits(None if start is None else sorted(start), pairs, squashes, known)
+
+
+def _fewer_moves(ours: _LifecycleLimits, theirs: _LifecycleLimits) -> bool:
+    allows_fewer = _subset(ours.start, theirs.start) and _subset(ours.moves, theirs.moves)
+    corrects_fewer = theirs.moves is None or _subset(theirs.known, ours.known)
+    return allows_fewer and corrects_fewer and ours.squashes >= theirs.squashes
 
 
 def _freezes_more(ours: list[list[str]], theirs: list[list[str]]) -> bool:

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+import posixpath
+import sys
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from typing import NamedTuple, TypedDict
 
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.documents.types import Lifecycle
+from socratic_gate.evidence.programs.trust import named_files, state_files
+from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.gate.excuses import MOST_COMBINED
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
@@ -15,13 +21,13 @@ from socratic_gate.native.nodes import Predicate
 from socratic_gate.policy.doctypes.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import SEVERITIES, Policy, Rule
-from socratic_gate.policy.sources import PolicySource
+from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
+from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
 from socratic_gate.tools.proof.old_faults import keeps_faults
 from socratic_gate.tools.proof.rules import RuleModel
-from socratic_gate.tools.proof.scripts import script_digests
 from socratic_gate.tools.proof.space import Space, Witness
 
 WEAKENING = ("weaker", "incomparable", "removed")
@@ -76,7 +82,7 @@ class Side:
     def __init__(self, source: PolicySource, cache: Cache | None = None) -> None:
         self.policy = load_policy(source, cache) if source.paths else Policy()
         self.rules = {rule.id: rule for rule in self.policy.rules}
-        self.scripts = script_digests(self.policy, source)
+        self.scripts = _script_digests(self.policy, source)
         self._meanings = {each: Meanings(self.policy, each, self.scripts) for each in self.policy.kinds}
 
     def model(self, space: Space, name: str) -> RuleModel:
@@ -258,3 +264,39 @@ def _steps(lifecycle: Lifecycle | None) -> list[str]:
         return []
     moves = [f"{was} -> {now}" for was, targets in (lifecycle.moves or {}).items() for now in targets]
     return [*(f"a start as {state}" for state in lifecycle.start or ()), *moves]
+
+
+def _script_digests(policy: Policy, source: PolicySource) -> dict[str, str]:
+    """An edit to a program's files changes a rule as surely as an edit to the rule."""
+    return {what: _digest(source, spec) for what, spec in policy.settings.programs.items()}
+
+
+def _digest(source: PolicySource, spec: ProgramSpec) -> str:
+    paths = set(named_files(spec)) - set(state_files(spec))
+    if spec.get("files"):
+        globs = compile_globs(tuple(spec["files"]))
+        paths.update(filter(globs.match, _files_under(source, globs.roots)))
+    # Python looks beside a script first, so a json.py there would run in place of the standard module.
+    for folder in {posixpath.dirname(path) for path in paths if path.endswith(".py")}:
+        paths.update(posixpath.join(folder, f"{module}.py") for module in sys.stdlib_module_names)
+    digest = sha256()
+    for path in sorted(paths):
+        if (content := source.read(path)) is not None:
+            # A checkout may have other line ends than the commit that it is compared with.
+            digest.update(repr((path, content.replace(b"\r\n", b"\n"))).encode())
+    return digest.hexdigest()
+
+
+def _files_under(source: PolicySource, roots: Sequence[str]) -> Iterator[str]:
+    if isinstance(source, StoredSource):
+        yield from source.snapshot.files(roots)
+    elif isinstance(source, FolderSource):
+        # A pack that is about to be taken is not on the disk yet.
+        yield from source.copied
+        for root in roots:
+            for parent, folders, names in os.walk(os.path.join(source.top, root)):
+                folders[:] = [folder for folder in folders if folder not in (".git", "__pycache__")]
+                for name in names:
+                    yield os.path.relpath(os.path.join(parent, name), source.top).replace(os.sep, "/")
+    elif isinstance(source, TextSource) and source.under:
+        yield from _files_under(source.under, roots)

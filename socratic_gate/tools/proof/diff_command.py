@@ -15,7 +15,7 @@ from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
 from socratic_gate.tools.proof.diff import Side, diff
-from socratic_gate.tools.proof.text import diff_lines, diff_markdown
+from socratic_gate.tools.proof.diff_text import diff_lines, diff_markdown
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from socratic_gate.native.nodes import Predicate
 from socratic_gate.policy.model import Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 
 # The keys of a field that only test its value. Every other bears on what the value is.
 _TESTING_KEYS = ("required", "one_of", "pattern", "min_length", "max_length", "refers_to")

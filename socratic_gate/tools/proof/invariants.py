@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TypedDict
 
-from socratic_gate.evidence.documents.types import DocumentType, Lifecycle
+from socratic_gate.evidence.documents.types import Lifecycle
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Comparison, Constant, Member, Name, Term, field_named
 from socratic_gate.language.trees import Leaf, terms_in
-from socratic_gate.logic.diagram import FALSE, TRUE, TooLarge
+from socratic_gate.logic.diagram import FALSE, TRUE, Rails, TooLarge
 from socratic_gate.logic.tree import Sign
 from socratic_gate.policy.doctypes.checks import FieldCheck
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import NOTHING, Reads
+from socratic_gate.report.lines import Line
 from socratic_gate.structs import replace
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.ranges import STATUS
 from socratic_gate.tools.proof.rules import RuleModel
-from socratic_gate.tools.proof.space import Space, Witness, leaf_of
+from socratic_gate.tools.proof.space import Space, Witness, leaf_of, witness_lines
 
 
-class _Outcome(TypedDict, total=False):
+class _ProofOutcome(TypedDict, total=False):
     outcome: str
     reason: str
     premises: list[str]
@@ -30,7 +31,7 @@ class _Outcome(TypedDict, total=False):
     counterexample: Witness | None
 
 
-class Proof(_Outcome):
+class Proof(_ProofOutcome):
     invariant: str
     each: str
     at: str
@@ -44,7 +45,7 @@ def prove_invariants(policy: Policy) -> list[Proof]:
             result = _prove(policy, replace(claim, each=each))
         except (TooLarge, RecursionError):
             result = {"outcome": "refused", "reason": "too_large"}
-        nothing: _Outcome = {"premises": [], "assumes": None, "counterexample": None}
+        nothing: _ProofOutcome = {"premises": [], "assumes": None, "counterexample": None}
         results.append({"invariant": claim.id, "each": each, "at": claim.at, **nothing, **result})
     return results
 
@@ -67,7 +68,7 @@ def _likeliest_subject(policy: Policy, claim: Rule) -> str:
     return max(kinds, key=in_common)
 
 
-def _prove(policy: Policy, claim: Rule) -> _Outcome:
+def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
     space, meanings = Space(), Meanings(policy, claim.each)
     goal = RuleModel(space, claim, meanings)
     blocking = [rule for rule in policy.rules if rule.blocks and rule.each == claim.each]
@@ -75,7 +76,7 @@ def _prove(policy: Policy, claim: Rule) -> _Outcome:
     name = policy.id_of(f"{claim.each}.lifecycle")
     lifecycle, type = None, meanings.type
     if name in models and type and type.lifecycle and type.fields[type.lifecycle.key].type == "text":
-        lifecycle = _Lifecycle(space, meanings, type, type.lifecycle)
+        lifecycle = _LegalMoves(space, meanings, type.lifecycle)
     violated = space.diagram.negation(goal.build(within_type=True).holds)
     premises = {rule: model.build(within_type=True).lets_through() for rule, model in models.items()}
     if lifecycle:
@@ -111,10 +112,10 @@ def _connected(space: Space, goal: int, premises: dict[str, int]) -> dict[str, i
     return {name: premise for name, premise in premises.items() if name in kept}
 
 
-class _Lifecycle:
+class _LegalMoves:
     """What a legal move says about the old state and the new."""
 
-    def __init__(self, space: Space, meanings: Meanings, type: DocumentType, lifecycle: Lifecycle) -> None:
+    def __init__(self, space: Space, meanings: Meanings, lifecycle: Lifecycle) -> None:
         self.space = space
         self.meanings = meanings
         self.field = lifecycle.field
@@ -127,7 +128,7 @@ class _Lifecycle:
             ends: Iterable[str] = start if squashes else reachable_from(start, moves or {})
             is_new = self._leaf(Comparison("==", STATUS, Constant("added")))
             self._journeys.append((is_new, self._state_is("doc", "in", sorted(ends))))
-        for state in states_of(type, lifecycle) if moves is not None else ():
+        for state in lifecycle.known_states if moves is not None else ():
             ends = {state, *(lifecycle.open_moves(state) or ())} if squashes else reachable_from([state], moves or {})
             self._journeys.append((self._state_is("old", "in", [state]), self._state_is("doc", "in", sorted(ends))))
 
@@ -141,7 +142,7 @@ class _Lifecycle:
             Comparison(sign, Member(Name(version), self.field), Constant(value)), NAMES[version].fact.reads
         )
 
-    def _rails(self, leaf: Leaf) -> tuple[int, int]:
+    def _rails(self, leaf: Leaf) -> Rails:
         return self.space.rails(leaf, self.meanings, trusting=False)
 
     def is_a_move(self) -> int:
@@ -159,13 +160,6 @@ class _Lifecycle:
         return diagram.all(held)
 
 
-def states_of(type: DocumentType, lifecycle: Lifecycle) -> list[str]:
-    """Every state that a document type names."""
-    moves = lifecycle.moves or {}
-    targets = [state for states in moves.values() for state in states]
-    return list(dict.fromkeys([*type.fields[lifecycle.key].one_of, *moves, *targets, *lifecycle.frozen]))
-
-
 def reachable_from(start: list[str], moves: dict[str, list[str]]) -> set[str]:
     reached, waiting = set(start), list(start)
     while waiting:
@@ -173,3 +167,20 @@ def reachable_from(start: list[str], moves: dict[str, list[str]]) -> set[str]:
         reached |= new
         waiting += new
     return reached
+
+
+def proof_lines(results: list[Proof]) -> list[Line]:
+    lines: list[Line] = []
+    for result in results:
+        if result["outcome"] == "proved":
+            verdict, detail = ("proved", "bold green"), f"from {', '.join(result['premises']) or 'logic alone'}"
+            more = [f"provided that {result['assumes']}"] if result["assumes"] else []
+        elif result["outcome"] == "refused":
+            verdict, detail = ("refused", "bold red"), "past the limit of 1,000,000 nodes in a decision diagram"
+            more = []
+        else:
+            verdict, detail = ("not proved", "bold red"), "a counterexample passes every rule, yet breaks it"
+            more = witness_lines(result["counterexample"]) if result["counterexample"] else []
+        lines.append([verdict, (f" {result['invariant']}", "bold"), (f" (each {result['each']}): {detail}", "")])
+        lines += [[(f"  {text}", "")] for text in more]
+    return lines

@@ -18,7 +18,7 @@ from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
-from socratic_gate.tools.proof.invariants import reachable_from, states_of
+from socratic_gate.tools.proof.invariants import reachable_from
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space
 from socratic_gate.tools.proof.traps import traps_in
@@ -26,7 +26,7 @@ from socratic_gate.tools.proof.traps import traps_in
 _MAX_COMPARED = 60
 
 
-class Problem(NamedTuple):
+class LintProblem(NamedTuple):
     kind: str
     rule: str | None
     message: str
@@ -35,7 +35,7 @@ class Problem(NamedTuple):
     level: str = "warning"
 
 
-def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[Problem]:
+def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[LintProblem]:
     """`paths` are the repository's files, if there is one."""
     problems = list(_states(policy))
     for each in sorted(policy.kinds):
@@ -44,18 +44,18 @@ def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[Probl
         except (TooLarge, RecursionError):
             message = f"the rules for each {each} are past the limit of 1,000,000 nodes in a decision diagram"
             problems.append(
-                Problem("too-large", None, message, next(rule.at for rule in policy.rules if rule.each == each))
+                LintProblem("too-large", None, message, next(rule.at for rule in policy.rules if rule.each == each))
             )
     for waiver in policy.waivers:
         if waiver.expires < str(today):
             message = f"its waiver expired on {waiver.expires}: delete it, or renew it"
-            problems.append(Problem("expired-waiver", waiver.rule, message, waiver.at))
+            problems.append(LintProblem("expired-waiver", waiver.rule, message, waiver.at))
     for rule in filter(is_written_here, policy.rules):
         traps = dict.fromkeys(traps_in(rule, policy.types.get(rule.each)))
-        problems += [Problem(kind, rule.id, message, rule.at) for kind, message in traps]
+        problems += [LintProblem(kind, rule.id, message, rule.at) for kind, message in traps]
         called = {part.name for part in parts(rule.tree) if isinstance(part, Predicate | PredicateCall)}
         for name in sorted(name for name in called if name in BUILTINS and BUILTINS[name].caution):
-            problems.append(Problem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
+            problems.append(LintProblem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
     return problems + (list(_unmatched(policy, sorted(paths))) if paths is not None else [])
 
 
@@ -70,7 +70,7 @@ def _is_a_ban(rule: Rule) -> bool:
     return rule.when is not None and isinstance(first, WithTerm) and isinstance(first.term, Constant)
 
 
-def _logic(policy: Policy, each: str) -> Iterator[Problem]:
+def _logic(policy: Policy, each: str) -> Iterator[LintProblem]:
     space, meanings = Space(), Meanings(policy, each)
     models = [RuleModel(space, rule, meanings) for rule in policy.rules if rule.each == each]
     for model in models:
@@ -82,7 +82,7 @@ def _logic(policy: Policy, each: str) -> Iterator[Problem]:
         topics = space.topics(*model.when, *model.requirement)
         valid = [field.passes for field in declared if space.topics(field.passes) & topics]
         if flaw := _flaw(model, space.diagram.all([model.has_subject, *valid])):
-            yield Problem(flaw[0], model.rule.id, flaw[1], model.rule.at)
+            yield LintProblem(flaw[0], model.rule.id, flaw[1], model.rule.at)
         elif model.rule.blocks:
             sound.append(model)
     yield from _contradictions(space, sound, declared)
@@ -114,7 +114,7 @@ def _can_conflict(rule: Rule) -> bool:
     return any(node.op in ("agree", "jury") for node in rule.tree.walk())
 
 
-def _contradictions(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[Problem]:
+def _contradictions(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[LintProblem]:
     """A rule that cannot be met together with one that applies wherever it does."""
     diagram = space.diagram
     others = [model for model in (*declared, *models) if not _is_a_ban(model.rule)]
@@ -128,16 +128,16 @@ def _contradictions(space: Space, models: list[RuleModel], declared: list[RuleMo
             is_wider = space.entails(applies[n], applies[m]) and (m < n or applies[n] != applies[m])
             if is_wider and not space.possible(met[n], others[m].requirement[0]):
                 message = f"it contradicts {others[m].rule.id}: where it applies, nothing can meet both"
-                yield Problem("contradiction", others[n].rule.id, message, others[n].rule.at)
+                yield LintProblem("contradiction", others[n].rule.id, message, others[n].rule.at)
                 break
 
 
-def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[Problem]:
+def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[LintProblem]:
     """A rule that blocks nothing that one other rule does not."""
     others = [*declared, *models]
     lets_through = [model.lets_through() for model in others]
     blocks = [space.diagram.negation(function) for function in lets_through]
-    # A case in which a rule is false sets it further apart from the rest than one in which a value is missing.
+    # A case that fails the rule rules out more suspects than one that leaves it unknown.
     cases = [space.possible(blocks[n], model.fails) or blocks[n] for n, model in enumerate(others)]
     suspects = _true_in_a_case(space.diagram, blocks, cases)
     if len(others) <= _MAX_COMPARED:
@@ -150,7 +150,7 @@ def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -
             if m != n and m not in implied and not space.possible(lets_through[m], blocks[n]):
                 implied.add(n)
                 message = f"{others[m].rule.id} implies it, so it blocks nothing more"
-                yield Problem("implied", others[n].rule.id, message, others[n].rule.at)
+                yield LintProblem("implied", others[n].rule.id, message, others[n].rule.at)
                 break
 
 
@@ -176,16 +176,16 @@ def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) ->
     return [[m for m, row in rows if row >> n & 1] for n in range(len(cases))]
 
 
-def _states(policy: Policy) -> Iterator[Problem]:
+def _states(policy: Policy) -> Iterator[LintProblem]:
     places = {rule.id: rule.at for rule in policy.all_rules}
     for name, type in policy.types.items():
         lifecycle = type.lifecycle
         if lifecycle and lifecycle.start is not None and lifecycle.moves is not None:
             reached = reachable_from(lifecycle.start, lifecycle.moves)
-            for state in (state for state in states_of(type, lifecycle) if state not in reached):
+            for state in (state for state in lifecycle.known_states if state not in reached):
                 message = f'the state "{state}" cannot be reached: no moves lead to it from the start'
                 rule = policy.id_of(f"{name}.lifecycle")
-                yield Problem("unreachable-state", rule, message, places[rule])
+                yield LintProblem("unreachable-state", rule, message, places[rule])
 
 
 def _matches_any(glob: str, paths: list[str]) -> bool:
@@ -198,7 +198,7 @@ def _matches_any(glob: str, paths: list[str]) -> bool:
     return False
 
 
-def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
+def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
     used: list[tuple[str, str, str, bool]] = []
     for rule in policy.rules:
         if is_written_here(rule):
@@ -210,7 +210,7 @@ def _unmatched(policy: Policy, paths: list[str]) -> Iterator[Problem]:
     for name, glob, at, is_banned in dict.fromkeys(used):
         if not glob.startswith("!") and not _matches_any(glob, paths):
             # What a rule keeps out of the repository is not expected to be in it.
-            yield Problem(
+            yield LintProblem(
                 "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"
             )
 

@@ -12,11 +12,9 @@ from socratic_gate.gate.check import open_run
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import show
-from socratic_gate.tools.proof.always_unknown import always_unknown
-from socratic_gate.tools.proof.lint import Problem, lint
-from socratic_gate.tools.proof.text import lint_lines
-from socratic_gate.tools.proof.unloaded_files import unloaded_files
+from socratic_gate.report.lines import Line, count_of, show
+from socratic_gate.tools.proof.in_repository import always_unknown, unloaded_files
+from socratic_gate.tools.proof.lint import LintProblem, lint
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,13 +32,30 @@ def run(arguments: Namespace) -> int:
     if unloaded and not source.paths:
         raise GateError(f"there is no policy, and {unloaded[0][0]} is not loaded: {unloaded[0][1]}")
     policy = load_policy(source)
-    problems = [Problem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in unloaded]
+    problems = [LintProblem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in unloaded]
     problems += lint(policy, paths, Moment(options.options_of(arguments).now, policy.settings.timezone).when.date())
     with suppress(GateError), Git() as git, open_run(git, "all", None, options.options_of(arguments)) as everything:
         for rule, reason in always_unknown(everything.loaded_parts[-1]):
-            problems.append(Problem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at))
+            problems.append(
+                LintProblem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at)
+            )
     if arguments.format == "json":
         write_json({"version": 1, "problems": [problem._asdict() for problem in problems]}, sys.stdout)
     else:
-        show(lint_lines(problems), sys.stdout)
+        show(_lines(problems), sys.stdout)
     return int(any(problem.level == "warning" for problem in problems))
+
+
+def _lines(problems: list[LintProblem]) -> list[Line]:
+    lines: list[Line] = []
+    for problem in problems:
+        style = "yellow" if problem.level == "warning" else "cyan"
+        about = f"{problem.rule}: " if problem.rule else ""
+        lines.append([(f"{problem.level}[{problem.kind}]", f"bold {style}"), (f": {about}{problem.message}", "")])
+        lines.append([(" --> ", "blue"), (problem.at, "")])
+    warnings = sum(problem.level == "warning" for problem in problems)
+    notes = len(problems) - warnings
+    total = count_of(warnings, "warning") if warnings else "no warnings"
+    if notes:
+        total += f", {count_of(notes, 'note')}"
+    return [*lines, [(total, "bold")]]

@@ -15,7 +15,7 @@ from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.subjects.pairing import PATH_FACTS, PLACE, PLACE_OR_NAME, is_about
 from socratic_gate.language.terms import Name
 from socratic_gate.language.trees import Leaf, Loop
-from socratic_gate.logic.diagram import FALSE, TRUE, rails
+from socratic_gate.logic.diagram import FALSE, TRUE, Rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode, Truth
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
@@ -23,7 +23,7 @@ from socratic_gate.tools.proof.identity import field_forms, parts
 from socratic_gate.tools.proof.inclusion import within
 from socratic_gate.tools.proof.ranges import ValueTest
 from socratic_gate.tools.proof.rules import RuleModel
-from socratic_gate.tools.proof.space import Rails, Space
+from socratic_gate.tools.proof.space import Space
 
 # What differs when the same file has another old version, and what differs too when it is gone.
 _OF_THE_PAIR = Reads(old_fields=True, old_version=True, plugin=True, judge=True) | file_facts("status")
@@ -40,7 +40,7 @@ _DELETED = {
 }
 
 
-class _View(Meanings):
+class _MeaningsAtStatus(Meanings):
     """Leaves as they are for a file that is seen with one status. A deleted one is at the path that the move left."""
 
     def __init__(self, meanings: Meanings, status: str) -> None:
@@ -83,7 +83,10 @@ class _View(Meanings):
 def _views(models: Sequence[RuleModel], *statuses: str) -> list[list[RuleModel]]:
     """Each rule for each status, in a space of their own."""
     space = Space()
-    made = [[RuleModel(space, each.rule, _View(each.meanings, status)) for status in statuses] for each in models]
+    made = [
+        [RuleModel(space, each.rule, _MeaningsAtStatus(each.meanings, status)) for status in statuses]
+        for each in models
+    ]
     return [[view.build(within_type=True) for view in views] for views in made]
 
 

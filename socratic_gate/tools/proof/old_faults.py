@@ -16,7 +16,7 @@ from socratic_gate.tools.proof.atoms import Variables
 from socratic_gate.tools.proof.rules import RuleModel
 
 # A node, and the truth that is wanted of it.
-_Demand = tuple[TreeNode, bool]
+_WantedTruth = tuple[TreeNode, bool]
 
 
 def keeps_faults(earlier: RuleModel, later: RuleModel, is_untouched: bool = False) -> bool:
@@ -57,7 +57,7 @@ def _when(model: RuleModel) -> Hashable:
     return model.rule.when and _form(model, model.rule.when, True)
 
 
-def _demands(node: TreeNode, wanted: bool) -> Iterator[_Demand]:
+def _demands(node: TreeNode, wanted: bool) -> Iterator[_WantedTruth]:
     """The parts that must each have some truth, for the node to have the wanted one."""
     if isinstance(node, Connective) and node.op in ("not", "and" if wanted else "or"):
         for child in node.children:

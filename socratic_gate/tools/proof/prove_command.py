@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -7,7 +8,7 @@ from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.outgoing import masked_data
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import say
+from socratic_gate.report.lines import say, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,8 +25,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _prove_cases(path: str) -> int:
-    import json
-
     from socratic_gate.tools.entailment.problems import answers
 
     totals = {"correct": 0, "wrong": 0, "refused": 0}
@@ -56,9 +55,7 @@ def _read(path: str) -> bytes:
 def _prove_policy(arguments: Namespace) -> int:
     from socratic_gate.policy.loading import load_policy
     from socratic_gate.policy.sources import FolderSource
-    from socratic_gate.report.lines import show
-    from socratic_gate.tools.proof.invariants import prove_invariants
-    from socratic_gate.tools.proof.text import proof_lines
+    from socratic_gate.tools.proof.invariants import proof_lines, prove_invariants
 
     results = prove_invariants(load_policy(FolderSource(options.project_root(), arguments.policy)))
     if not results:

@@ -34,6 +34,10 @@ class Special(Enum):
     MISSHAPEN = "malformed"
 
 
+class Described(str):
+    """A value in a witness that is put into words, such as "absent". Unlike literal text, it is not quoted."""
+
+
 class ValueTest(NamedTuple):
     """A leaf that depends on nothing but one value and some constants. Equal operands are the same value."""
 
@@ -83,10 +87,10 @@ class Ranges:
     def shown(self, number: int) -> object:
         state = self.states[number]
         if isinstance(state, Special):
-            return state.value
+            return Described(state.value)
         if isinstance(state, str) and state.endswith(_LEAST):
-            return "some other text" if any(self.constants) else "some text"
-        return "not a number" if state is nan else state
+            return Described("some other text" if any(self.constants) else "some text")
+        return Described("not a number") if state is nan else state
 
 
 def _kind(value: object) -> type:

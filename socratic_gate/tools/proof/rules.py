@@ -8,14 +8,14 @@ from typing import NamedTuple
 from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Comparison, Constant
 from socratic_gate.language.trees import Leaf
-from socratic_gate.logic.diagram import FALSE, TRUE, rails
+from socratic_gate.logic.diagram import FALSE, TRUE, Rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import file_facts
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
 from socratic_gate.tools.proof.inclusion import within
 from socratic_gate.tools.proof.ranges import STATUS
-from socratic_gate.tools.proof.space import Rails, Space, leaf_of
+from socratic_gate.tools.proof.space import Space, leaf_of
 
 
 class RuleModel:

@@ -7,24 +7,24 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import permutations
 from typing import NamedTuple, TypedDict
 
+from socratic_gate.evidence.plain import quote
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Comparison, Constant, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
-from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, rails
+from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, fixed_rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import Claim
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
-from socratic_gate.tools.proof.ranges import Ranges, ValueTest
+from socratic_gate.tools.proof.ranges import Described, Ranges, ValueTest
 
-# When a tree is true, and when it is false.
-Rails = tuple[int, int]
 # What a witness may say of a fact, each with when that is so.
-_Options = Iterable[tuple[object, int]]
+_WitnessChoices = Iterable[tuple[object, int]]
 
-_UNDECIDED = FALSE, FALSE
+_UNDECIDED = fixed_rails(None)
 # Leaving links out is always safe, and a large family would swell the diagram.
 _MAX_LINKED = 12
+_CAVEAT = "(this takes the facts to be independent, so it may be that no real change has them all)"
 
 
 def leaf_of(term: Term, reads: Reads = NOTHING) -> Leaf:
@@ -36,13 +36,13 @@ class Witness(TypedDict):
     assumes_independence: bool
 
 
-class _Fact(NamedTuple):
+class _EncodedAtom(NamedTuple):
     text: str
     atom: Atom
     rails: Rails
 
 
-class _Value:
+class _EncodedValue:
     """A value's states, numbered in binary. The numbers that are left over mean the last state."""
 
     def __init__(self, diagram: Diagram, ranges: Ranges, bits: list[int]) -> None:
@@ -62,7 +62,7 @@ class _Value:
         low, high = (self._split(part, depth + 1, half) for part in (mask & ((1 << half) - 1), mask >> half))
         return self.diagram.choose(self._bits[depth], high, low)
 
-    def options(self) -> _Options:
+    def options(self) -> _WitnessChoices:
         return ((self.ranges.shown(number), self.among(1 << number)) for number in self.ranges.plainest_first())
 
 
@@ -72,8 +72,8 @@ class Space:
     def __init__(self) -> None:
         self.diagram = Diagram()
         self._tests: dict[str, list[ValueTest]] = {}
-        self._values: dict[str, _Value] = {}
-        self._facts: dict[str, dict[str, _Fact]] = {}
+        self._values: dict[str, _EncodedValue] = {}
+        self._facts: dict[str, dict[str, _EncodedAtom]] = {}
         self._flags: set[str] = set()
         self._meanings: dict[tuple[int, int, Variables], tuple[TreeNode, Meanings, ValueTest | Atom]] = {}
         # For each variable of the diagram: the value or family that it is part of, and the fact's setting.
@@ -98,10 +98,10 @@ class Space:
     def rails(self, tree: TreeNode, meanings: Meanings, trusting: bool, variables: Variables = ()) -> Rails:
         """Unless `trusting`, opinion is neither true nor false."""
         if not variables and (truth := meanings.settled(tree)) is not None:
-            return _fixed(truth)
+            return fixed_rails(truth)
         match tree:
             case Claim(claimed):
-                return _fixed(claimed) if trusting else _UNDECIDED
+                return fixed_rails(claimed) if trusting else _UNDECIDED
             case Loop():
                 return self._quantified(tree, meanings, trusting, variables)
             case Connective(op, children, needed):
@@ -109,7 +109,7 @@ class Space:
                     self.diagram, op, [self.rails(each, meanings, trusting, variables) for each in children], needed
                 )
             case Leaf(term=Constant(bool() | str() | list() as value)):
-                return _fixed(bool(value))
+                return fixed_rails(bool(value))
             case Leaf(term=Call(name) | Comparison(_, Call(name))) if FUNCTIONS[name].reads.opinion and not trusting:
                 return _UNDECIDED
         meaning = self._meaning(tree, meanings, variables)
@@ -143,7 +143,7 @@ class Space:
             diagram = self.diagram
             unknown, value = (self._variable(atom.family, setting, part) for part in ("unknown", "true"))
             sides = diagram.choose(unknown, FALSE, value), diagram.choose(unknown, FALSE, diagram.negation(value))
-            family[setting] = _Fact(text, atom, sides)
+            family[setting] = _EncodedAtom(text, atom, sides)
         return family[setting].rails[::-1] if atom.negated else family[setting].rails
 
     def flag(self, text: str) -> int:
@@ -155,11 +155,11 @@ class Space:
         self._owners[topic, setting, part] = topic, setting
         return self.diagram.variable((topic, setting, part))
 
-    def _value(self, operand: str) -> _Value:
+    def _value(self, operand: str) -> _EncodedValue:
         if operand not in self._values:
             ranges = Ranges(self._tests[operand])
             bits = [self._variable(operand, part=n) for n in range((len(ranges.states) - 1).bit_length())]
-            self._values[operand] = _Value(self.diagram, ranges, bits)
+            self._values[operand] = _EncodedValue(self.diagram, ranges, bits)
         return self._values[operand]
 
     def _support(self, *functions: int) -> dict[tuple[str, str], None]:
@@ -181,7 +181,7 @@ class Space:
 
     def _links(self, *functions: int) -> Iterator[int]:
         """What must hold among the related facts that these functions depend on."""
-        families: dict[str, list[_Fact]] = {}
+        families: dict[str, list[_EncodedAtom]] = {}
         for topic, setting in self._support(*functions):
             if topic in self._facts:
                 families.setdefault(topic, []).append(self._facts[topic][setting])
@@ -210,7 +210,7 @@ class Space:
                     break
         return {"facts": facts, "assumes_independence": len(facts) > 1}
 
-    def _choices(self, used: Iterable[tuple[str, str]]) -> Iterator[tuple[str, _Options]]:
+    def _choices(self, used: Iterable[tuple[str, str]]) -> Iterator[tuple[str, _WitnessChoices]]:
         diagram, order = self.diagram, {owner: n for n, owner in enumerate(self._owners.values())}
         for topic, setting in sorted(used, key=order.__getitem__):
             if topic in self._values:
@@ -221,8 +221,14 @@ class Space:
             else:
                 text, atom, (true, false) = self._facts[topic][setting]
                 unknown = diagram.negation(diagram.any([true, false]))
-                yield text, [(not atom.negated, true), (atom.negated, false), ("unknown", unknown)]
+                yield text, [(not atom.negated, true), (atom.negated, false), (Described("unknown"), unknown)]
 
 
-def _fixed(truth: bool) -> Rails:
-    return (TRUE, FALSE) if truth else (FALSE, TRUE)
+def witness_lines(witness: Witness) -> list[str]:
+    facts = [
+        f"{text} is {value if isinstance(value, Described) else quote(value)}"
+        for text, value in witness["facts"].items()
+    ]
+    if witness["assumes_independence"]:
+        facts.append(_CAVEAT)
+    return facts or ["any change at all"]

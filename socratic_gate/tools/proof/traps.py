@@ -25,7 +25,7 @@ from socratic_gate.language.terms import (
 from socratic_gate.language.trees import terms_in
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import Reads
-from socratic_gate.syntax.formats import field_key
+from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.ranges import STATUS
 
 _PATH_FACTS = ("path", "old_path", "dir", "name", "stem")

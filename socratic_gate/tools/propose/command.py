@@ -18,11 +18,9 @@ from socratic_gate.gate.runs import Options
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, say, show
+from socratic_gate.tools.backtest.command import backtest_lines
 from socratic_gate.tools.backtest.replay import backtest, recent_span
-from socratic_gate.tools.backtest.text import backtest_lines
-from socratic_gate.tools.propose.drafting import Proposal, propose
-
-_OPTIONS = ("yes: write the rule and its tests", "no: write nothing")
+from socratic_gate.tools.propose.drafting import ProposedRule, propose
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,7 +53,7 @@ def run(arguments: Namespace) -> int:
     return int(proposal is None)
 
 
-def _ask_model(git: Git, source: FolderSource, wish: str) -> tuple[Proposal | None, list[list[str]]]:
+def _ask_model(git: Git, source: FolderSource, wish: str) -> tuple[ProposedRule | None, list[list[str]]]:
     with open_run(git, "worktree", None, Options()) as gate_run, closing(gate_run.loaded_parts[-1].shared) as shared:
         if not shared.settings.judge:
             raise GateError("propose needs a model, and this policy names none", "add `judge` to it, and trust it")
@@ -65,7 +63,7 @@ def _ask_model(git: Git, source: FolderSource, wish: str) -> tuple[Proposal | No
             raise GateError(unknown.reason, unknown.remedy) from None
 
 
-def _lines(proposal: Proposal | None, refusals: list[list[str]]) -> list[Line]:
+def _lines(proposal: ProposedRule | None, refusals: list[list[str]]) -> list[Line]:
     lines: list[Line] = []
     for number, problems in enumerate(refusals, 1):
         lines += [[(f"draft {number} was refused:", "bold yellow")], *([(f"  {text}", "")] for text in problems[:8])]
@@ -77,15 +75,15 @@ def _lines(proposal: Proposal | None, refusals: list[list[str]]) -> list[Line]:
 
 
 def _agreed() -> bool:
-    say(*(f"{number}. {label}" for number, label in enumerate(_OPTIONS, 1)))
+    say("1. yes: write the rule and its tests", "2. no: write nothing")
     try:
-        return input("> ").strip().lower() in ("1", "y", "yes")
+        return options.yes_or_no(input("> ")) is True
     except EOFError:
         say()
         return False
 
 
-def _write(top: str, folder: str, proposal: Proposal) -> list[str]:
+def _write(top: str, folder: str, proposal: ProposedRule) -> list[str]:
     stem = re.sub(r"[^A-Za-z0-9_-]+", "-", proposal.rule).strip("-")[:60] or "rule"
     names = (f"{folder}/{stem}-{n}" if n > 1 else f"{folder}/{stem}" for n in count(1))
     pairs = ([f"{name}.yaml", f"{name}.test.yaml"] for name in names)

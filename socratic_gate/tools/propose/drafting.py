@@ -30,7 +30,7 @@ _ANSWER = {
 _FILE = "proposed.yaml"
 
 
-class Proposal(NamedTuple):
+class ProposedRule(NamedTuple):
     rule: str
     policy_text: str
     tests_text: str
@@ -38,7 +38,7 @@ class Proposal(NamedTuple):
     policy: Policy
 
 
-def propose(model: Model, source: PolicySource, wish: str, today: date) -> tuple[Proposal | None, list[list[str]]]:
+def propose(model: Model, source: PolicySource, wish: str, today: date) -> tuple[ProposedRule | None, list[list[str]]]:
     """The first proposal that holds up, if any does, and what was wrong with each before it."""
     current = Side(source)
     reference = tables()
@@ -74,7 +74,7 @@ def propose(model: Model, source: PolicySource, wish: str, today: date) -> tuple
 
 def _examined(
     current: Side, source: PolicySource, text: str, tests: str, today: date
-) -> tuple[Proposal | None, list[str]]:
+) -> tuple[ProposedRule | None, list[str]]:
     # Unprintable text would let the file that is written differ from what the reader was shown.
     if not all(line.isprintable() for line in f"{text}\n{tests}".split("\n")):
         return None, ["it holds characters that cannot be shown"]
@@ -91,11 +91,11 @@ def _examined(
     if weakened or others or len(added) != 1:
         return None, weakened or ["it must add exactly one rule, and change nothing else"]
     header = "" if "version" in root.value or root.column > 1 or text.lstrip()[0] in "{-%" else "version: 1\n"
-    proposal = Proposal(added[0], f"{header}{text.rstrip()}\n", f"{tests.rstrip()}\n", proposed.policy)
+    proposal = ProposedRule(added[0], f"{header}{text.rstrip()}\n", f"{tests.rstrip()}\n", proposed.policy)
     return proposal, list(_problems(current.policy, proposal, today))
 
 
-def _problems(before: Policy, proposal: Proposal, today: date) -> Iterator[str]:
+def _problems(before: Policy, proposal: ProposedRule, today: date) -> Iterator[str]:
     known = set(lint(before, None, today))
     for problem in lint(proposal.policy, None, today):
         # That an older rule is now implied by this one is no fault of this one.

@@ -38,7 +38,7 @@ _PARTS = ("policy", "verdict", "evidence", "waivers", "steps")
 
 
 class _Logged(Outside):
-    """Writes down what the outside world says or, given an earlier log, answers from that and asks nothing."""
+    """Logs the answers of programs and canon. Given an earlier log, it answers from that and runs nothing."""
 
     def __init__(self, earlier: Mapping[str, Any] | None, log: dict[str, Any], inputs: OutsideInputs) -> None:
         super().__init__(inputs)

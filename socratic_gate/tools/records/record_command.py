@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.history import commit_named
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.load.files import MAX_BYTES, PolicyFile
 from socratic_gate.report.formats import FORMATS, write_json
@@ -42,9 +42,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _receipt(git: Git, arguments: Namespace) -> int:
-    commit = resolve(git, arguments.receipt)
-    if commit is None:
-        raise GateError(f'there is no commit "{arguments.receipt}"')
+    commit = commit_named(git, arguments.receipt)
     if arguments.policy:
         raise GateError("a receipt is made by the policy in the history, so that it can be verified from there")
     receipt = make_receipt(git, commit, options.options_of(arguments).now)

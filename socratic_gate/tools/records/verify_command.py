@@ -7,9 +7,9 @@ from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.gate.ranges import commits_in
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, show
-from socratic_gate.tools.backtest.replay import commits_in
 from socratic_gate.tools.records.receipts import NOTES, Verification, notes_in, verify_receipt
 from socratic_gate.version import __version__
 

@@ -169,8 +169,8 @@ def _row(update: Update, outcome: str) -> dict[str, object]:
 
 
 def _update_lines(update: Update, outcome: str) -> list[Line]:
-    from socratic_gate.tools.backtest.text import backtest_lines
-    from socratic_gate.tools.proof.text import diff_lines
+    from socratic_gate.tools.backtest.command import backtest_lines
+    from socratic_gate.tools.proof.diff_text import diff_lines
 
     name = update.name
     old, new = (pin.ref if pin.kind == "tag" else pin.commit[:10] for pin in (update.old, update.new))

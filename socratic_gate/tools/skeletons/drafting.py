@@ -16,7 +16,7 @@ from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.syntax.formats.header import field_key
-from socratic_gate.tools.explain.explanations import Data, explain_type
+from socratic_gate.tools.explain.explanations import Explanation, explain_type
 from socratic_gate.tools.skeletons.layouts import text_for
 from socratic_gate.tools.skeletons.names import Series
 from socratic_gate.tools.skeletons.values import schema_value, typed, value_for
@@ -38,7 +38,7 @@ class Drafter:
         with suppress(Unknown):
             self.model = series.model if series.model and series.model.fields else None
 
-    def draft(self, paths: Sequence[str]) -> Data:
+    def draft(self, paths: Sequence[str]) -> Explanation:
         """At the first of these paths where one passes. Failing that, the best, with what it lacks."""
         best: tuple[str, str, list[Finding]] | None = None
         for path, text, blockers in self._attempts(paths):
@@ -47,7 +47,7 @@ class Drafter:
             if not blockers:
                 break
         assert best is not None, "there is a path, and so an attempt"
-        data: Data = {"skeleton_path": best[0], "skeleton": best[1]}
+        data: Explanation = {"skeleton_path": best[0], "skeleton": best[1]}
         if best[2]:
             data["skeleton_lacks"] = [f"{each.rule}: {each.message}" for each in best[2][:_MOST_LACKS]]
         return data

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.syntax.data.writers import json_value, toml_document, yaml_document
-from socratic_gate.syntax.formats import FORMATS, field_key
+from socratic_gate.syntax.formats import FORMATS
+from socratic_gate.syntax.formats.header import field_key
 
 Values = Mapping[str, object]
 

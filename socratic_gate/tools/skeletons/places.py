@@ -17,7 +17,7 @@ from socratic_gate.gate.runs import LayerRun, Run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.terms import Call, constant_texts
 from socratic_gate.language.trees import terms_in
-from socratic_gate.tools.explain.explanations import Data, explain_path, summary
+from socratic_gate.tools.explain.explanations import Explanation, explain_path, summary
 from socratic_gate.tools.explain.requirements import requirement_of
 from socratic_gate.tools.skeletons.drafting import Drafter
 from socratic_gate.tools.skeletons.names import Series, names_for
@@ -25,7 +25,7 @@ from socratic_gate.tools.skeletons.names import Series, names_for
 _MOST_SAMPLES = 60
 
 
-def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Data:
+def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Explanation:
     """The path need not exist. The repository's root is the folder with an empty path."""
     git, today = write_gate.git, (write_gate.options.now or datetime.now(UTC)).date()
     with worktree_staged(git, untracked=True):
@@ -47,7 +47,8 @@ def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Data
         if is_folder:
             data = explain_path(gate_run, paths[0]) if paths else {"type": None, "fields": {}}
             data = {**data, "kind": "path", "path": folder or "./", "exists": os.path.isdir(on_disk)}
-            named = {rule["rule"] for each in _samples(gate_run, folder, paths) for rule in _rules(gate_run, each)}
+            samples = (explain_path(gate_run, each) for each in _samples(gate_run, folder, paths))
+            named = {rule["rule"] for sample in samples for rule in sample["rules"]}
         else:
             data, series = explain_path(gate_run, path), None
             named = {rule["rule"] for rule in data["rules"]}
@@ -86,10 +87,6 @@ def _series(gate_run: Run, type: DocumentType, folder: str) -> Series:
     if target := submission.branch.merges_into:
         snapshots.append(Snapshot(library.objects, tree_of(library.objects.git, target.oid)))
     return Series(type, [library.document_set(type, each) for each in snapshots], folder)
-
-
-def _rules(gate_run: Run, path: str) -> list[Data]:
-    return list(explain_path(gate_run, path)["rules"])
 
 
 def _samples(gate_run: Run, folder: str, new_documents: list[str]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, columns, labelled, show
-from socratic_gate.tools.testing.running import Test, TestRun, run_tests
+from socratic_gate.tools.testing.running import PolicyTest, TestRun, run_tests
 from socratic_gate.tools.testing.test_files import read_tests
 
 
@@ -50,12 +50,16 @@ def _file(path: str, shown: str) -> PolicyFile:
         raise GateError(f"cannot read the test file {shown}: {problem.strerror}") from problem
 
 
+def _own_tests(source: FolderSource) -> list[PolicyFile]:
+    """Without those of the shared packs that are copied into it."""
+    lock = Lock(source)
+    return [PolicyFile(path, source.read(path) or b"") for path in source.tests if not lock.holds(path)]
+
+
 def _of_policy(folder: str | None, named: list[str]) -> TestRun:
     source = FolderSource(options.project_root(), folder)
     policy = load_policy(source)
-    files = [_file(path, path) for path in named] or [
-        PolicyFile(path, source.read(path) or b"") for path in source.tests if not Lock(source).holds(path)
-    ]
+    files = [_file(path, path) for path in named] or _own_tests(source)
     if not files:
         raise GateError("this policy has no tests", "write them in a file whose name ends in .test.yaml, beside it")
     rules = [rule.id for rule in policy.rules]
@@ -79,7 +83,7 @@ def _find_pack(given: str) -> tuple[str, FolderSource | None]:
 def _of_pack(given: str, named: list[str]) -> TestRun:
     name, folder = _find_pack(given)
 
-    def policy_for(test: Test) -> Policy:
+    def policy_for(test: PolicyTest) -> Policy:
         return load_policy(PackSource(name, test["settings"].natural(), folder)) if "settings" in test else policy
 
     if folder and not folder.paths:

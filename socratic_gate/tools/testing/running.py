@@ -33,13 +33,13 @@ from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.syntax.dates import parse_timestamp
 
-Test = Mapping[str, Any]
+PolicyTest = Mapping[str, Any]
 
 # A rule with several subjects has the first of these that any of them has.
 _WORST_FIRST = ("fail", "unknown", "deferred", "waived", "existing", "pass")
 
 
-class Failure(TypedDict):
+class UnmetExpectation(TypedDict):
     rule: str
     expected: str
     actual: str
@@ -50,7 +50,7 @@ class TestResult(TypedDict):
     name: str
     at: str
     ok: bool
-    failures: list[Failure]
+    failures: list[UnmetExpectation]
     findings: list[dict[str, str]]
 
 
@@ -67,7 +67,7 @@ class TestRun(TypedDict):
 class _OutsideInTest(Outside):
     """The outside world as a test describes it. Nothing is run or opened."""
 
-    def __init__(self, test: Test, inputs: OutsideInputs) -> None:
+    def __init__(self, test: PolicyTest, inputs: OutsideInputs) -> None:
         super().__init__(inputs)
         self.commands = test.get("commands", {})
         state = test["canon"].natural() if "canon" in test else None
@@ -111,7 +111,7 @@ class _ForgeInTest:
 
 
 @contextmanager
-def _staged(tests: Sequence[Test]) -> Iterator[tuple[Git, list[str]]]:
+def _staged(tests: Sequence[PolicyTest]) -> Iterator[tuple[Git, list[str]]]:
     """A repository with two commits for each test, and their ids."""
     stream = bytearray()
     for number, test in enumerate(tests):
@@ -134,7 +134,7 @@ def _staged(tests: Sequence[Test]) -> Iterator[tuple[Git, list[str]]]:
         yield git, to_text(marks).split()
 
 
-def _submission(test: Test, before: str, after: str, library: Library, policy: Policy) -> Submission:
+def _submission(test: PolicyTest, before: str, after: str, library: Library, policy: Policy) -> Submission:
     git, name = library.objects.git, test.get("branch", "work")
     commit = Commit(git, [before, before] if test.get("merge") else [before], test.get("message"))
     author: str = test.get("author", "Author <author@example.com>")
@@ -157,7 +157,7 @@ def _submission(test: Test, before: str, after: str, library: Library, policy: P
     trees = tree_of(git, before), tree_of(git, after)
     base, head = (Snapshot(library.objects, tree) for tree in trees)
     change = Change(library, base, head, diff_trees(git, [trees])[0])
-    # The trigger is never the last, so that what a test leaves out is deferred.
+    # The trigger is not marked as the last gate, so a rule that needs what the test leaves out is deferred.
     trigger = Trigger(test.get("gate", "write" if "tool" in test else "ci"), push, pr)
     return (
         ToolCall(trigger, branch, change, tools=tools_in(test["tool"]))
@@ -166,7 +166,9 @@ def _submission(test: Test, before: str, after: str, library: Library, policy: P
     )
 
 
-def gate_runs(tests: Sequence[Test], policy_for: Callable[[Test], Policy]) -> Iterator[tuple[Test, LayerRun]]:
+def gate_runs(
+    tests: Sequence[PolicyTest], policy_for: Callable[[PolicyTest], Policy]
+) -> Iterator[tuple[PolicyTest, LayerRun]]:
     """Each test, with the gate ready to judge its change."""
     with _staged(tests) as (git, commits):
         objects = Objects(git)
@@ -176,18 +178,17 @@ def gate_runs(tests: Sequence[Test], policy_for: Callable[[Test], Policy]) -> It
             yield test, LayerRun(objects, Layer(policy_for(test)), partial(_submission, test, before, after), options)
 
 
-def _run(test: Test, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
+def _run(test: PolicyTest, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
     """The test's result, and the outcome of each rule that it exercised."""
     seen: dict[str, list[str]] = {}
 
     def observe(rule: Rule, result: Result, outcome: str) -> None:
-        applied = not (rule.when and result.seen and result.seen[0].sure is False)
-        if applied or rule.id in test["expect"]:
+        if rule.applied_in(result) or rule.id in test["expect"]:
             seen.setdefault(rule.id, []).append(outcome)
 
     findings = run.verdict(observe=observe).findings
     outcomes = {rule: min(found, key=_WORST_FIRST.index) for rule, found in seen.items()}
-    failures: list[Failure] = [
+    failures: list[UnmetExpectation] = [
         {
             "rule": rule,
             "expected": expected,
@@ -205,7 +206,9 @@ def _run(test: Test, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
     return TestResult(name=test["name"], at=test["at"], ok=not failures, failures=failures, findings=said), outcomes
 
 
-def run_tests(policy: Policy, tests: Sequence[Test], policy_for: Callable[[Test], Policy] | None = None) -> TestRun:
+def run_tests(
+    policy: Policy, tests: Sequence[PolicyTest], policy_for: Callable[[PolicyTest], Policy] | None = None
+) -> TestRun:
     results, seen = [], set[tuple[str, str]]()
     for test, run in gate_runs(tests, policy_for or (lambda test: policy)):
         result, outcomes = _run(test, run)

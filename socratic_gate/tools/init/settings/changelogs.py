@@ -6,10 +6,9 @@ import posixpath
 from fnmatch import fnmatchcase
 
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse
-from socratic_gate.tools.init.pack_defaults import default_of
-from socratic_gate.tools.init.settings.reading import at, data_in, mapping, texts
-from socratic_gate.tools.init.settings.workspaces import Workspace, npm_packages
-from socratic_gate.tools.init.survey import Survey, glob_for
+from socratic_gate.tools.init.packs import default_of
+from socratic_gate.tools.init.settings.workspaces import Monorepo, npm_packages
+from socratic_gate.tools.init.survey import Survey, at, data_in, glob_for, mapping, texts
 
 _CHANGESETS = ".changeset/config.json"
 
@@ -35,7 +34,7 @@ def carry_towncrier(survey: Survey, draft: DraftPolicy) -> bool:
     return True
 
 
-def carry_changesets(survey: Survey, workspaces: list[Workspace], draft: DraftPolicy) -> bool:
+def carry_changesets(survey: Survey, workspaces: list[Monorepo], draft: DraftPolicy) -> bool:
     if _CHANGESETS not in survey.files:
         return False
     config = data_in(survey, _CHANGESETS)

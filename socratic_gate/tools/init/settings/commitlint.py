@@ -6,10 +6,9 @@ import posixpath
 import re
 
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity
-from socratic_gate.tools.init.pack_defaults import default_of, rules_of
-from socratic_gate.tools.init.settings.reading import data_in, items, mapping, texts
-from socratic_gate.tools.init.settings.workspaces import Workspace, npm_packages
-from socratic_gate.tools.init.survey import Survey
+from socratic_gate.tools.init.packs import default_of, rules_of
+from socratic_gate.tools.init.settings.workspaces import Monorepo, npm_packages
+from socratic_gate.tools.init.survey import Survey, data_in, items, mapping, texts
 
 _PACK = "conventional-commits"
 _DATA_FILES = (".commitlintrc", ".commitlintrc.json", ".commitlintrc.yaml", ".commitlintrc.yml")
@@ -18,10 +17,10 @@ _CAPITALS = ["sentence-case", "start-case", "pascal-case", "upper-case"]
 _WRITTEN_BY_HAND = 'not (commit.is_merge or commit.is_fixup or starts_with(commit.subject, "Revert ", "Merge "))'
 
 # Each rule is commitlint's list of a level, "always" or "never", and perhaps a value.
-Rules = dict[str, list[object]]
+CommitlintRules = dict[str, list[object]]
 
 # What the pack's rules check where they have no setting.
-_FIXED: Rules = {
+_FIXED: CommitlintRules = {
     "type-empty": [2, "never"],
     "type-case": [2, "always", "lower-case"],
     "subject-empty": [2, "never"],
@@ -41,7 +40,7 @@ _PARTS = {
 }
 
 
-def carry_commitlint(survey: Survey, workspaces: list[Workspace], draft: DraftPolicy) -> bool:
+def carry_commitlint(survey: Survey, workspaces: list[Monorepo], draft: DraftPolicy) -> bool:
     source, config = "package.json", mapping(data_in(survey, "package.json").get("commitlint"))
     if not config:
         source = next(
@@ -86,10 +85,10 @@ def carry_commitlint(survey: Survey, workspaces: list[Workspace], draft: DraftPo
 
 
 def _with_extended(
-    survey: Survey, workspaces: list[Workspace], config: dict[str, object], files: list[str], left: list[str]
-) -> Rules:
+    survey: Survey, workspaces: list[Monorepo], config: dict[str, object], files: list[str], left: list[str]
+) -> CommitlintRules:
     """`files` are those read so far, ending with this one."""
-    rules: Rules = {}
+    rules: CommitlintRules = {}
     folder = posixpath.dirname(files[-1])
     for name in texts(config.get("extends")):
         path = posixpath.normpath(posixpath.join(folder, name))
@@ -107,7 +106,7 @@ def _with_extended(
     return rules
 
 
-def _shared_config(survey: Survey, workspaces: list[Workspace], name: str) -> Rules:
+def _shared_config(survey: Survey, workspaces: list[Monorepo], name: str) -> CommitlintRules:
     types = default_of(_PACK, "types")
     if name == "@commitlint/config-conventional":
         return {**_FIXED, "type-enum": [2, "always", types], **{rule: [2, "always", 100] for rule in _LENGTHS}}

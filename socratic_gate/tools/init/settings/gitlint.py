@@ -9,9 +9,8 @@ from configparser import ConfigParser, Error
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.regex import compile_regex
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity, literal
-from socratic_gate.tools.init.pack_defaults import rules_of
-from socratic_gate.tools.init.settings.reading import Unreadable
-from socratic_gate.tools.init.survey import Survey
+from socratic_gate.tools.init.packs import rules_of
+from socratic_gate.tools.init.survey import Survey, Unreadable
 
 _SOURCE = ".gitlint"
 _CONVENTIONAL, _SIGNED_OFF = "contrib-title-conventional-commits", "contrib-body-requires-signed-off-by"
@@ -52,7 +51,7 @@ _IGNORED_KINDS = {
 }
 
 
-class _Settings:
+class _GitlintFile:
     def __init__(self, text: str) -> None:
         parser = ConfigParser(interpolation=None, strict=False)
         try:
@@ -60,7 +59,7 @@ class _Settings:
         except Error:
             raise Unreadable(_SOURCE, "it is not in INI form") from None
         self.sections = {_NAMES.get(name, name): dict(parser[name]) for name in parser.sections()}
-        # What has no equal here.
+        # The settings that cannot be carried over.
         self.left: list[str] = []
 
     def get(self, section: str, key: str, default: str = "") -> str:
@@ -95,7 +94,7 @@ def carry_gitlint(survey: Survey, draft: DraftPolicy) -> bool:
     text = survey.text(_SOURCE)
     if text is None:
         return False
-    settings = _Settings(text)
+    settings = _GitlintFile(text)
     off = settings.rules("general", "ignore")
     checks = [check for check in _checks(settings) if check[0] not in off]
     exemptions = list(_exemptions(settings))
@@ -123,49 +122,33 @@ def carry_gitlint(survey: Survey, draft: DraftPolicy) -> bool:
     return True
 
 
-def _checks(settings: _Settings) -> Iterator[tuple[str, str, str]]:
+def _checks(settings: _GitlintFile) -> Iterator[tuple[str, str, str]]:
     """Each rule's name, its message, and what it requires."""
-    most, least = (
-        settings.number("title-max-length", "line-length", 72),
-        settings.number("title-min-length", "min-length", 5),
-    )
+    most = settings.number("title-max-length", "line-length", 72)
     yield "title-max-length", f"the first line is longer than {most} characters", f"len(commit.subject) <= {most}"
+    least = settings.number("title-min-length", "min-length", 5)
     yield "title-min-length", f"the first line is shorter than {least} characters", f"len(commit.subject) >= {least}"
-    yield (
-        "title-trailing-punctuation",
-        "the first line ends with punctuation",
-        'not matches(commit.subject, "[?:!.,;]$")',
-    )
+    require = 'not matches(commit.subject, "[?:!.,;]$")'
+    yield "title-trailing-punctuation", "the first line ends with punctuation", require
     yield "title-trailing-whitespace", "the first line ends with white space", r'not matches(commit.subject, "\s$")'
     yield "title-leading-whitespace", "the first line starts with white space", r'not matches(commit.subject, "^\s")'
     yield "title-hard-tab", "the first line holds a tab", r'"\t" not in commit.subject'
     if words := settings.words("title-must-not-contain-word", "words", "WIP"):
         pattern = literal(r"(?i)\b(?:" + "|".join(map(re.escape, words)) + r")\b")
-        yield (
-            "title-must-not-contain-word",
-            "the first line holds a forbidden word",
-            f"not matches(commit.subject, {pattern})",
-        )
-    most, least = (
-        settings.number("body-max-line-length", "line-length", 80),
-        settings.number("body-min-length", "min-length", 20),
-    )
+        require = f"not matches(commit.subject, {pattern})"
+        yield "title-must-not-contain-word", "the first line holds a forbidden word", require
+    most = settings.number("body-max-line-length", "line-length", 80)
     require = f"all(len(line) <= {most} for line in lines(commit.body))"
     yield "body-max-line-length", f"a line of the body is longer than {most} characters", require
+    least = settings.number("body-min-length", "min-length", 20)
     require = rf'commit.body == "" or len(replace(commit.body, "\n", "")) >= {least}'
     yield "body-min-length", f"the body is shorter than {least} characters", require
     yield "body-is-missing", "the message has no body", "has(commit.body)"
-    yield (
-        "body-trailing-whitespace",
-        "a line of the body ends with white space",
-        r'not matches(commit.body, "(?m)[ \t]$")',
-    )
+    require = r'not matches(commit.body, "(?m)[ \t]$")'
+    yield "body-trailing-whitespace", "a line of the body ends with white space", require
     yield "body-hard-tab", "the body holds a tab", r'"\t" not in commit.body'
-    yield (
-        "body-first-line-empty",
-        "there is no blank line before the body",
-        'commit.body == "" or lines(commit.message)[1] == ""',
-    )
+    require = 'commit.body == "" or lines(commit.message)[1] == ""'
+    yield "body-first-line-empty", "there is no blank line before the body", require
     for name, what, value, flags in (
         ("title-match-regex", "the first line", "commit.subject", ""),
         ("body-match-regex", "the body", "commit.body", "(?m)"),
@@ -175,7 +158,7 @@ def _checks(settings: _Settings) -> Iterator[tuple[str, str, str]]:
             yield name, f"{what} does not have the usual form", f"matches({value}, {regex})"
 
 
-def _exemptions(settings: _Settings) -> Iterator[tuple[str, set[str]]]:
+def _exemptions(settings: _GitlintFile) -> Iterator[tuple[str, set[str]]]:
     """Conditions, each with the rules that it spares a commit."""
     for kind, condition in _IGNORED_KINDS.items():
         if settings.get("general", f"ignore-{kind}-commits").lower() != "false":
@@ -185,7 +168,7 @@ def _exemptions(settings: _Settings) -> Iterator[tuple[str, set[str]]]:
             yield f"matches({value}, {regex})", settings.rules(section, "ignore", "all")
 
 
-def _use_conventional_commits(settings: _Settings, draft: DraftPolicy) -> None:
+def _use_conventional_commits(settings: _GitlintFile, draft: DraftPolicy) -> None:
     types = settings.words(_CONVENTIONAL, "types")
     given: PackSettings = {"types": types} if types else {}
     draft.uses.append(PackUse("conventional-commits", f"as {_SOURCE} has it", given))

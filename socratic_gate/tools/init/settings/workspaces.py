@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from socratic_gate.syntax.globs import compile_globs
-from socratic_gate.tools.init.settings.reading import Unreadable, at, data_in, texts
-from socratic_gate.tools.init.survey import Survey, is_glob
+from socratic_gate.tools.init.survey import Survey, Unreadable, at, data_in, is_glob, texts
 
 # The file that declares a workspace, the keys of its table and of its members there, and each member's manifest.
 _KINDS = (
@@ -23,15 +22,15 @@ _KINDS = (
 )
 
 
-class Workspace(NamedTuple):
+class Monorepo(NamedTuple):
     source: str
     manifest: str
     # The members' folders.
     members: list[str]
 
 
-def find_workspaces(survey: Survey, problems: list[str]) -> list[Workspace]:
-    found: dict[str, Workspace] = {}
+def find_workspaces(survey: Survey, problems: list[str]) -> list[Monorepo]:
+    found: dict[str, Monorepo] = {}
     for source, keys, key, manifest in _KINDS:
         try:
             table = at(data_in(survey, source), *keys)
@@ -40,11 +39,11 @@ def find_workspaces(survey: Survey, problems: list[str]) -> list[Workspace]:
             continue
         patterns = [*texts(at(table, key)), *(f"!{pattern}" for pattern in texts(at(table, "exclude")))]
         if members := _members(survey, patterns, manifest):
-            found.setdefault(manifest, Workspace(source, manifest, members))
+            found.setdefault(manifest, Monorepo(source, manifest, members))
     if members := _members(
         survey, re.findall(r"(?m)^\s*(?:use\s+)?(\./\S+)\s*$", survey.text("go.work") or ""), "go.mod"
     ):
-        found["go.mod"] = Workspace("go.work", "go.mod", members)
+        found["go.mod"] = Monorepo("go.work", "go.mod", members)
     return list(found.values())
 
 
@@ -57,7 +56,7 @@ def _members(survey: Survey, patterns: list[str], manifest: str) -> list[str]:
     return sorted(posixpath.dirname(path) for path in survey.files if is_member(path) and not survey.is_borrowed(path))
 
 
-def npm_packages(survey: Survey, workspaces: list[Workspace]) -> Iterator[tuple[str, dict[str, object]]]:
+def npm_packages(survey: Survey, workspaces: list[Monorepo]) -> Iterator[tuple[str, dict[str, object]]]:
     """Each member's folder and manifest."""
     for workspace in workspaces:
         for folder in workspace.members if workspace.manifest == "package.json" else ():

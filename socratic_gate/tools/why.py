@@ -1,19 +1,31 @@
+"""`why`: the causes and fixes of what blocks a commit, or the inference steps behind a file."""
+
 from __future__ import annotations
 
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
+from typing import Any
 
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import last_blocked, open_run
 from socratic_gate.gate.subjects.selection import path_in
+from socratic_gate.outgoing import visible
 from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import columns, show
-from socratic_gate.tools.explain.text import step_lines, why_lines
+from socratic_gate.report.lines import Line, columns, labelled, show
 from socratic_gate.tools.records.inferences import steps_concluding
+
+_STEP_LABELS = {
+    "superseded_by": "superseded by",
+    "premises": "from",
+    "justification": "because",
+    "operator": "reasoning",
+    "confidence": "confidence",
+    "alternatives_considered": "also considered",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -51,7 +63,7 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json(answer, sys.stdout)
     else:
-        show(why_lines(answer, columns(sys.stdout)), sys.stdout)
+        show(_finding_lines(answer, columns(sys.stdout)), sys.stdout)
     return 0
 
 
@@ -68,5 +80,31 @@ def _of_path(git: Git, arguments: Namespace, rules: list[str]) -> int:
     if arguments.format == "json":
         write_json({"version": 1, "about": "path", "path": path, "steps": steps, "findings": []}, sys.stdout)
     else:
-        show(step_lines(path, steps, columns(sys.stdout)), sys.stdout)
+        show(_step_lines(path, steps, columns(sys.stdout)), sys.stdout)
     return 0
+
+
+def _finding_lines(answer: Mapping[str, Any], width: int) -> list[Line]:
+    if not answer["findings"]:
+        return [[("nothing stands in the way of the staged change", "")]]
+    lines: list[Line] = [[("the last commit was blocked:", "")]] if answer["about"] != "staged" else []
+    for finding in answer["findings"]:
+        place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part and finding["path"])
+        lines.append([(finding["rule"], "bold"), (f" at {place}" if place else "", "")])
+        texts = dict.fromkeys(cause["text"] for cause in finding["causes"])
+        for text in list(texts)[:10]:
+            lines += labelled("  cause: ", visible(text), width)
+        for fix in finding["fixes"]:
+            lines += labelled(f"  fix {fix['n']}: ", visible(fix["label"]), width, "green")
+    return lines
+
+
+def _step_lines(path: str, steps: list[dict[str, object]], width: int) -> list[Line]:
+    lines: list[Line] = []
+    for step in steps:
+        lines.append([(str(step["id"] or "a step with no id"), "bold"), (f" ({step['path']}) concludes {path}", "")])
+        for name, label in _STEP_LABELS.items():
+            if (value := step[name]) not in (None, []):
+                said = ", ".join(map(str, value)) if isinstance(value, list) else " ".join(str(value).split())
+                lines += labelled(f"  {label}: ", visible(said), width)
+    return lines or [[(f"no inference step concludes {path}", "")]]

@@ -1,3 +1,5 @@
+"""`eval`: the value of one expression."""
+
 from __future__ import annotations
 
 import json
@@ -34,6 +36,8 @@ from socratic_gate.policy.sources import FolderSource, PolicySource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, show
 from socratic_gate.structs import replace
+
+_WIDEST = 100
 
 
 def evaluate_expression(git: Git, text: str, message: str | None, options: Options) -> list[dict[str, object]]:
@@ -93,14 +97,11 @@ def _row(get: Getter, scope: Scope) -> dict[str, object]:
     try:
         value = get(scope)
         if isinstance(value, Document):
-            # Evidence names a document by its path, which is no news here.
+            # `to_json` would show only a document's path, so its fields are shown instead.
             value = {name: value.value(key, name) if value.has(key) else None for key, name in value.names.items()}
         return {"path": path, "value": to_json(value, whole=True)}
     except Unknown as unknown:
         return {"path": path, "unknown": unknown.reason}
-
-
-_WIDEST = 100
 
 
 def configure(parser: ArgumentParser) -> None:

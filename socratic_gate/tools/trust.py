@@ -1,3 +1,5 @@
+"""`trust`: letting a clone run a policy's programs."""
+
 from __future__ import annotations
 
 import shlex
@@ -7,9 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from socratic_gate import options
-from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import worktree_staged
-from socratic_gate.evidence.git.history import resolve
+from socratic_gate.evidence.git.history import commit_named
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.programs.trust import Program, TrustStore
@@ -32,9 +33,7 @@ def programs_in(git: Git, revision: str | None, folder: str | None, staged: bool
             stack.enter_context(worktree_staged(git, untracked=True))
             choice, home = policies.of_worktree(), StagedFiles(objects, None).snapshot
         else:
-            oid = resolve(git, revision or "HEAD")
-            if oid is None:
-                raise GateError(f'there is no commit "{revision or "HEAD"}"')
+            oid = commit_named(git, revision or "HEAD")
             choice, home = policies.of_commit(oid), stored_source(objects, oid).snapshot
         yield [Program(what, spec, home, home) for what, spec in choice.policy.settings.programs.items()]
 

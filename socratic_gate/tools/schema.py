@@ -1,3 +1,5 @@
+"""`schema`: JSON Schemas of policy files, for editors."""
+
 from __future__ import annotations
 
 import sys

@@ -1,3 +1,5 @@
+"""`dismiss`: hiding a piece of advice in this clone for a day."""
+
 from __future__ import annotations
 
 import re

@@ -1,1 +1,0 @@
-"""`eval`: the value of one expression."""

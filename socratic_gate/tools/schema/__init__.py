@@ -1,1 +1,0 @@
-"""`schema`: JSON Schemas of policy files, for editors."""

@@ -1,1 +1,0 @@
-"""`trust`: letting a clone run a policy's programs."""
