@@ -52,7 +52,7 @@ GROUPS = {
             "ask --answer rollback-tested=yes",
         ),
         "waive": Command(
-            "tools.excuses.waive_command",
+            "tools.waive",
             "Excuse a rule for some paths, for a reason and a time.",
             'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
         ),

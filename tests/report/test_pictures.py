@@ -94,6 +94,12 @@ def test_the_policy_reads_as_words_and_stands_alone(explain):
     assert "svg" in page.tags and page.addresses and all(address[0] == "#" for address in page.addresses)
 
 
+def test_a_waiver_expires_on_the_page_in_the_time_zone_of_the_policy(repo, explain):
+    repo.policy(f"timezone: America/Los_Angeles\n{POLICY}")
+    assert "2001-01-01 expired" not in Page(explain("--format", "html", "--now", "2001-01-02T03:00Z")).text
+    assert "2001-01-01 expired" in Page(explain("--format", "html", "--now", "2001-01-02T09:00Z")).text
+
+
 @pytest.mark.parametrize("topic", [(), ("owned",), ("adr",), ("adr/1.md",), ("--staged",)])
 def test_markup_stays_text(explain, topic):
     page = Page(explain(*topic, "--format", "html"))

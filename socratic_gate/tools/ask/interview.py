@@ -17,6 +17,8 @@ from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, TooLarge, f
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
 
+OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
+
 
 class Inquiry(NamedTuple):
     # Each question in the order asked, with its answer if it got one.
@@ -60,9 +62,6 @@ def inquire(
         if value is not None:
             verdict = diagram.given(verdict, name, value)
     return Inquiry(list(asked.items()), "threshold", verdict)
-
-
-OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
 
 
 class Attestation(TypedDict):

@@ -14,6 +14,8 @@ from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
 from socratic_gate.tools.backtest.replay import Backtest, backtest, together
 
+_EXAMPLES = 3
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -36,9 +38,6 @@ def run(arguments: Namespace) -> int:
     if broken and not isinstance(broken, NoPolicy):
         raise broken
     return 0
-
-
-_EXAMPLES = 3
 
 
 def backtest_lines(result: Backtest) -> list[Line]:

@@ -11,9 +11,9 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import first_three, say
+from socratic_gate.tools.init.draft import Question
 from socratic_gate.tools.init.first_policy import FirstPolicy, write_first_policy
 from socratic_gate.tools.init.history import HistoryTally
-from socratic_gate.tools.init.questions import Question
 
 _NEXT = {
     "socratic-gate install": "turn on the git hooks",

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 
 from socratic_gate.syntax.formats.header import field_key
-from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse
+from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, mostly
 from socratic_gate.tools.init.folders import DraftType, number_in, own_names
 from socratic_gate.tools.init.kinds import field_rule
 from socratic_gate.tools.init.packs import default_of, shipped
-from socratic_gate.tools.init.questions import mostly
 from socratic_gate.tools.init.states import AGREED, DECLINED, DONE, RETIRED, phase_of
 
 _PLACE = re.compile(r"(?i)(^|[/_-])(adrs?|decisions?)([/_*-]|$)")

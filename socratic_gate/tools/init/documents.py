@@ -8,11 +8,10 @@ from socratic_gate.evidence.documents.library import Progress
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.tools.init import fields, states
 from socratic_gate.tools.init.decisions import use_adr_pack
-from socratic_gate.tools.init.draft import DraftPolicy, literal
+from socratic_gate.tools.init.draft import DraftPolicy, Question, literal, mostly, nearly_all
 from socratic_gate.tools.init.fields import ObservedField
 from socratic_gate.tools.init.folders import DraftType, find_types, passed_over, read_templates
 from socratic_gate.tools.init.kinds import field_of_doc, field_rule, kinds_with, set_stubs_aside
-from socratic_gate.tools.init.questions import Question, mostly, nearly_all
 from socratic_gate.tools.init.survey import Survey
 
 

@@ -1,9 +1,9 @@
-"""A drafted policy, and its text."""
+"""A drafted policy, its text, and the questions that settle what the repository leaves unclear."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from socratic_gate.policy.editor_schema import SCHEMA_NAME
@@ -13,7 +13,7 @@ from socratic_gate.tools.init.folders import DraftType
 
 POLICY_PATH = f"{FOLDERS[0]}/policy.yaml"
 SCHEMA_PATH = f"{FOLDERS[0]}/{SCHEMA_NAME}"
-
+MAX_QUESTIONS = 5
 
 PackSettings = dict[str, bool | int | str | list[str] | dict[str, list[str]]]
 
@@ -24,7 +24,7 @@ class PackUse(NamedTuple):
     settings: PackSettings
 
 
-class Severity(NamedTuple):
+class DraftSeverity(NamedTuple):
     level: str
     reason: str
 
@@ -37,7 +37,7 @@ class DraftPolicy:
         self.decisions: DraftType | None = None
         # The keys of each rule, by its id.
         self.rules: dict[str, dict[str, str]] = {}
-        self.severities: dict[str, Severity] = {}
+        self.severities: dict[str, DraftSeverity] = {}
         # For the report: the team's settings that were and were not taken over, and what was sought in vain.
         self.carried_over: list[str] = []
         self.not_carried_over: list[str] = []
@@ -116,3 +116,34 @@ def _remark(doctype: DraftType, key: str) -> list[str]:
 
 def _comment(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def mostly(count: int, total: int) -> bool:
+    """Whether the rest are few enough to be stragglers."""
+    return count > 0 and (count >= 0.9 * total or (total >= 5 and count == total - 1))
+
+
+def nearly_all(count: int, total: int) -> bool:
+    """Whether the rest are so few that to block the next one like them would seldom be wrong."""
+    return count > 0 and (count >= 0.97 * total or (total >= 5 and count == total - 1))
+
+
+class Question(NamedTuple):
+    text: str
+    default: bool
+    # Makes the draft what a yes would have it be.
+    accept: Callable[[], object]
+    # The most telling are asked first.
+    rank: int
+
+
+def answer_all(questions: list[Question], ask: Callable[[int, int, Question], bool] | None) -> list[dict[str, object]]:
+    """Ask about the first few, given their number and how many there are, and take the default for the rest."""
+    asked = min(len(questions), MAX_QUESTIONS) if ask else 0
+    answers: list[dict[str, object]] = []
+    for n, question in enumerate(sorted(questions, key=lambda question: question.rank), 1):
+        answer = ask(n, asked, question) if ask and n <= asked else question.default
+        if answer:
+            question.accept()
+        answers.append({"question": question.text, "answer": answer, "asked": n <= asked})
+    return answers

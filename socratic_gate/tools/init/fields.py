@@ -9,8 +9,8 @@ from difflib import get_close_matches
 from functools import partial
 
 from socratic_gate.evidence.documents.types import BadValue, Field
+from socratic_gate.tools.init.draft import Question, mostly, nearly_all
 from socratic_gate.tools.init.folders import DraftType, FieldSpec, number_in, own_names
-from socratic_gate.tools.init.questions import Question, mostly, nearly_all
 
 _DATE_FORMATS = (
     *("%Y-%m-%d", "%d-%b-%Y", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"),

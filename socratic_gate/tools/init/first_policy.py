@@ -16,11 +16,10 @@ from socratic_gate.policy.editor_schema import schema_text
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.tools.init.documents import describe_documents
-from socratic_gate.tools.init.draft import POLICY_PATH, SCHEMA_PATH, DraftPolicy, PackUse
+from socratic_gate.tools.init.draft import POLICY_PATH, SCHEMA_PATH, DraftPolicy, PackUse, Question, answer_all
 from socratic_gate.tools.init.folders import FieldSpec, TypeSpec
 from socratic_gate.tools.init.history import HistoryTally, recent_history, try_on_history
 from socratic_gate.tools.init.packs import choose_packs
-from socratic_gate.tools.init.questions import Question, answer_all
 from socratic_gate.tools.init.settings import carry_over, spare_borrowed_files
 from socratic_gate.tools.init.survey import Survey
 from socratic_gate.tools.init.today import fit_to_today

@@ -17,7 +17,7 @@ from socratic_gate.gate.layers import cache_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import replace
 from socratic_gate.tools.backtest.replay import WORTH_EXPLAINING, replay, rules_in_history
-from socratic_gate.tools.init.draft import DraftPolicy, Severity
+from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity
 from socratic_gate.tools.init.survey import Survey
 
 _RECENT = 1500
@@ -101,7 +101,7 @@ def try_on_history(
     # In a short history, one change alone says too little.
     lowered = {id for id, count in blocked.items() if count > max(1, tried[id] / _TOLERATED)}
     for id in sorted(lowered):
-        draft.severities[id] = Severity(
+        draft.severities[id] = DraftSeverity(
             "advise", f"it would have blocked {blocked[id]} of the last {tried[id]} changes"
         )
     if git.absent:

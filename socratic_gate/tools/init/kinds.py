@@ -7,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from keyword import iskeyword
 
-from socratic_gate.tools.init.draft import literal
+from socratic_gate.tools.init.draft import literal, mostly, nearly_all
 from socratic_gate.tools.init.fields import ObservedField
 from socratic_gate.tools.init.folders import DraftType
-from socratic_gate.tools.init.questions import mostly, nearly_all
 from socratic_gate.tools.init.states import DECLINED, RETIRED, phase_of
 
 _KIND_NAME = re.compile(r"(^|_)(type|kind|track|category|class|layout|status|state)$")

@@ -15,8 +15,7 @@ from socratic_gate.evidence.git.repository import to_text
 from socratic_gate.policy.packs import Pack, open_pack
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity
-from socratic_gate.tools.init.questions import Question
+from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity, PackSettings, PackUse, Question
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
 
 _RECENT = 100
@@ -65,7 +64,7 @@ def choose_packs(
     site = next((path for path in own if _SITE_SETTINGS.fullmatch(posixpath.basename(path))), None)
     if site and draft.use_of("links"):
         reason = f"a site is built by {site}, and may have pages that are not files"
-        draft.severities.update({f"links.{rule}": Severity("advise", reason) for rule in rules_of("links")})
+        draft.severities.update({f"links.{rule}": DraftSeverity("advise", reason) for rule in rules_of("links")})
 
 
 def _is_ordinary(commit: Commit) -> bool:

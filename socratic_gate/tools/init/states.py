@@ -12,9 +12,9 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.syntax.formats.header import Header, field_key
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.regex import compile_regex
+from socratic_gate.tools.init.draft import Question, mostly, nearly_all
 from socratic_gate.tools.init.fields import ObservedField, without_typos
 from socratic_gate.tools.init.folders import DraftType, LifecycleSpec, headers_of
-from socratic_gate.tools.init.questions import Question, mostly, nearly_all
 
 OPEN, WORKING, TRIAL, AGREED, DONE, DECLINED, RETIRED = range(7)
 _WORDS = {

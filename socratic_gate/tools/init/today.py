@@ -14,7 +14,7 @@ from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.sources import TextSource
 from socratic_gate.structs import replace
 from socratic_gate.tools.init.decisions import give_up_adr_pack
-from socratic_gate.tools.init.draft import POLICY_PATH, DraftPolicy, Severity
+from socratic_gate.tools.init.draft import POLICY_PATH, DraftPolicy, DraftSeverity
 from socratic_gate.tools.init.history import cache_for
 from socratic_gate.tools.init.survey import glob_for
 
@@ -65,7 +65,7 @@ def fit_to_today(draft: DraftPolicy, index: StagedFiles, progress: Progress | No
                 excluded |= paths
             else:
                 reason = f"{len(paths):,} of today's files {'fails' if len(paths) == 1 else 'fail'} it"
-                draft.severities[rule.id] = Severity("advise", reason)
+                draft.severities[rule.id] = DraftSeverity("advise", reason)
                 stragglers.pop(rule.id, None)
                 passed.add(rule.id)
 

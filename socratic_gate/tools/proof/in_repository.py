@@ -23,6 +23,18 @@ _MOST_EVALUATIONS = 100_000
 # So many unknowns in a row are taken to speak for the files that were not tried.
 _ENOUGH = 50
 
+_LOOKALIKES = (
+    ":(glob,icase)**/*socratic[-_]gate*",
+    ":(glob,icase)**/.socratic[-_]gate/**",
+    ":(glob,icase)socratic-gate/**",
+)
+# In YAML only at the top level: a GitLab job has `rules` too.
+_MARKS = ("rules:", "documents:", "use:", "[rules", "[documents", 'socratic("')
+_JSON_MARKS = ('"rules"', '"documents"', '"use"')
+_NOT_POLICY = (".schema", ".md", ".rst", ".py", ".js", ".ts", ".rego")
+# A policy in an example or a fixture is its own project's.
+_OTHER_PROJECTS = {"examples", "tests", "fixtures", "testdata"}
+
 
 def always_unknown(run: LayerRun) -> Iterator[tuple[Rule, str]]:
     """Each with the first reason. `run` is for all files. No program is started."""
@@ -60,19 +72,6 @@ def _among(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, 
             rules = [rule for rule in rules if rule not in waiting]
             break
     yield from ((rule, reasons[rule.id][0]) for rule in rules if reasons.get(rule.id))
-
-
-_LOOKALIKES = (
-    ":(glob,icase)**/*socratic[-_]gate*",
-    ":(glob,icase)**/.socratic[-_]gate/**",
-    ":(glob,icase)socratic-gate/**",
-)
-# In YAML only at the top level: a GitLab job has `rules` too.
-_MARKS = ("rules:", "documents:", "use:", "[rules", "[documents", 'socratic("')
-_JSON_MARKS = ('"rules"', '"documents"', '"use"')
-_NOT_POLICY = (".schema", ".md", ".rst", ".py", ".js", ".ts", ".rego")
-# A policy in an example or a fixture is its own project's.
-_OTHER_PROJECTS = {"examples", "tests", "fixtures", "testdata"}
 
 
 def unloaded_files(git: Git) -> Iterator[tuple[str, str]]:

@@ -16,6 +16,8 @@ from socratic_gate.report.markup import escape, escape_markdown, whole_page
 from socratic_gate.tools.status.debts import status
 from socratic_gate.tools.status.rows import STATUS_VERSION, PackVersion, Row
 
+_TITLE = "What is owed"
+
 
 def configure(parser: ArgumentParser) -> None:
     about = "a repository, which may be bare, or a file of this command's JSON to merge (default: this repository)"
@@ -36,9 +38,6 @@ def run(arguments: Namespace) -> int:
     else:
         sys.stdout.write(status_page(rows) if arguments.format == "html" else status_markdown(rows))
     return int(any("error" in row for row in rows))
-
-
-_TITLE = "What is owed"
 
 
 class _StatusTable(NamedTuple):

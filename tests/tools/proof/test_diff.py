@@ -4,7 +4,9 @@ import pytest
 from proof_cases import relations, side
 from repos import POLICY
 
+from socratic_gate.report.lines import plain
 from socratic_gate.tools.proof.diff import diff
+from socratic_gate.tools.proof.diff_text import diff_lines
 
 BASE = """
 data: {limit: 50}
@@ -205,3 +207,9 @@ def test_folders_and_the_files_of_their_commands(repo):
     repo.write({f"a/{POLICY}": text, "a/tools/x": "1", f"b/{POLICY}": text, "b/tools/x": "2", "empty/x": ""})
     assert "the command c, or a file that it names, has changed" in repo.gate("diff", "a", "b").stdout
     assert "removed r" in repo.gate("diff", "a", "empty").stdout
+
+
+def test_a_witness_quotes_text_that_spells_one_of_its_own_words():
+    strict = side('rules: {typed: {require: commit.type != "absent"}}')
+    lax = side('rules: {typed: {require: commit.type != "other"}}')
+    assert 'commit.type is "absent"' in plain(diff_lines(diff(strict, lax)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity
+from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity, PackSettings, PackUse
 from socratic_gate.tools.init.packs import default_of, rules_of
 from socratic_gate.tools.init.settings.workspaces import Monorepo, npm_packages
 from socratic_gate.tools.init.survey import Survey, data_in, items, mapping, texts
@@ -67,7 +67,7 @@ def carry_commitlint(survey: Survey, workspaces: list[Monorepo], draft: DraftPol
         elif name == "signed-off-by" and rules[name][1:2] != ["never"]:
             draft.uses.append(PackUse("dco", f"{source} asks for a sign-off", {"match_author": False}))
             if levels[name] == 1:
-                draft.severities["dco.signed-off"] = Severity("advise", f"a warning in {source}")
+                draft.severities["dco.signed-off"] = DraftSeverity("advise", f"a warning in {source}")
             carried.add(name)
         else:
             left.append(f"the rule {name}")
@@ -151,10 +151,10 @@ def _set_severities(draft: DraftPolicy, levels: dict[str, object], source: str) 
         id, usual = f"{_PACK}.{name}", _FIXED.get(name, [2])[0]
         # Without `scopes`, that rule passes anyway.
         if name not in levels and name != "scope-enum":
-            draft.severities[id] = Severity("off", f"not in {source} in this form")
+            draft.severities[id] = DraftSeverity("off", f"not in {source} in this form")
         elif levels.get(name, usual) != usual:
             level, word = ("advise", "a warning") if levels[name] == 1 else ("block", "an error")
-            draft.severities[id] = Severity(level, f"{word} in {source}")
+            draft.severities[id] = DraftSeverity(level, f"{word} in {source}")
 
 
 def _own_rule(name: str, rule: list[object]) -> dict[str, str] | None:

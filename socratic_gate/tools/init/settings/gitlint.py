@@ -8,7 +8,7 @@ from configparser import ConfigParser, Error
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.regex import compile_regex
-from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Severity, literal
+from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity, PackSettings, PackUse, literal
 from socratic_gate.tools.init.packs import rules_of
 from socratic_gate.tools.init.survey import Survey, Unreadable
 
@@ -174,4 +174,4 @@ def _use_conventional_commits(settings: _GitlintFile, draft: DraftPolicy) -> Non
     draft.uses.append(PackUse("conventional-commits", f"as {_SOURCE} has it", given))
     for name in rules_of("conventional-commits"):
         if name not in ("type-empty", "type-enum", "subject-empty", "scope-enum"):
-            draft.severities[f"conventional-commits.{name}"] = Severity("off", f"not in {_SOURCE}")
+            draft.severities[f"conventional-commits.{name}"] = DraftSeverity("off", f"not in {_SOURCE}")

@@ -1,3 +1,5 @@
+"""`waive`: adding a waiver to the policy."""
+
 from __future__ import annotations
 
 import os

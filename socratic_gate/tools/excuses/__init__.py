@@ -1,1 +1,0 @@
-"""`waive` and `dismiss`: setting a finding aside."""
