@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.documents.editing import extending, setting
+from socratic_gate.evidence.documents.editing import extending, field_text, setting, setting_all
 from socratic_gate.evidence.documents.types import BadValue, Field
-from socratic_gate.evidence.plain import quote, to_json
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.fixing.proposed_fix import ProposedFix
@@ -16,8 +16,8 @@ from socratic_gate.fixing.slips import readings
 from socratic_gate.fixing.type_edits import for_document
 from socratic_gate.gate.failures import Failure
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions import FUNCTIONS
-from socratic_gate.language.terms import Alias, Call, Comparison, Constant, Index, Member, Term
+from socratic_gate.language.functions import unwrapped
+from socratic_gate.language.terms import Comparison, Constant, Index, Member
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.tree import Result
@@ -32,14 +32,14 @@ def proposals_for(failure: Failure, scope: Scope, every_value: bool) -> list[Pro
         if rule.is_declared:
             found += for_document(failure, scope, every_value)
         elif edit or rule.reads.document_types:
-            blamed = [each.leaf for each in diagnose(rule.requirement.evaluate(scope))]
+            unmet = [each.leaf for each in diagnose(rule.requirement.evaluate(scope))]
             if edit:
                 # It needs the code for data files, which a policy about documents does without.
                 from socratic_gate.fixing.rule_edits import for_own_edit
 
-                found += for_own_edit(failure, edit, blamed)
+                found += for_own_edit(failure, edit, unmet)
             else:
-                found += for_links(failure, blamed)
+                found += _for_links_back(failure, unmet)
         found += _for_actions(failure, scope)
     except Unknown:
         # What cannot be read cannot be edited, and the finding says why.
@@ -54,22 +54,18 @@ def _for_actions(failure: Failure, scope: Scope) -> Iterator[ProposedFix]:
         if not isinstance(settings, dict):
             continue
         doc, old = scope.file.doc, scope.file.old
-        texts = {name: _as_text(value) for name, value in settings.items()}
-        splices = [setting(doc, name, text) for name, text in texts.items()]
-        if all(splices):
+        if splices := setting_all(doc, settings):
+            texts = {name: field_text(value) for name, value in settings.items()}
             was = {name: old.written.get(field_key(name)) for name in texts}
             label = "set " + ", and ".join(f"{name} to {quote(text)}" for name, text in texts.items())
-            yield ProposedFix(failure, label, {doc.path: list(filter(None, splices))}, False, was == texts, fix.n)
+            yield ProposedFix(failure, label, {doc.path: splices}, False, was == texts, fix.n)
 
 
-def _as_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(to_json(value, whole=True))
-
-
-def for_links(failure: Failure, blamed: list[Result]) -> Iterator[ProposedFix]:
+def _for_links_back(failure: Failure, unmet: list[Result]) -> Iterator[ProposedFix]:
+    """One document names another, and a rule asks that the other names it in turn."""
     splices: dict[str, list[Splice]] = {}
     labels = []
-    for leaf in blamed:
+    for leaf in unmet:
         for doc, name, value, is_list in _asked_for(leaf):
             if (text := _link_back(leaf.scope, doc, name, value)) is None:
                 continue
@@ -102,20 +98,11 @@ def _asked_for(leaf: Result) -> Iterator[tuple[Document, str, object, bool]]:
         case _:
             return
     for holder, item in pairs:
-        match _bare(holder):
+        match unwrapped(holder):
             case Member(owner, name) | Index(owner, Constant(str(name))):
                 doc, value = value_of(owner, leaf.scope), value_of(item, leaf.scope)
                 if isinstance(doc, Document) and doc.entry and not doc.is_old and isinstance(value, str | int):
                     yield doc, name, value, is_list
-
-
-def _bare(term: Term) -> Term:
-    """Without the name or the default that it was given."""
-    if isinstance(term, Alias):
-        return _bare(term.value)
-    if isinstance(term, Call) and FUNCTIONS[term.name].passes_on:
-        return _bare(term.arguments[0])
-    return term
 
 
 def _link_back(scope: Scope, doc: Document, name: str, value: object) -> str | None:

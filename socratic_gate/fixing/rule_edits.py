@@ -38,14 +38,14 @@ from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.nodes import Node
 
 # What an edit does for one item, and how.
-_Made = tuple[str, list[Splice]]
+_ItemEdit = tuple[str, list[Splice]]
 # A shebang counts only on the first line, and a comment that names the encoding only on the first two.
 _MUST_STAY_FIRST = re.compile(r"(?:(?:#.*)?\n)?#.*coding[:=].*|#!.*")
 
 
-def for_own_edit(failure: Failure, edit: RuleEdit, blamed: list[Result]) -> Iterator[ProposedFix]:
+def for_own_edit(failure: Failure, edit: RuleEdit, unmet: list[Result]) -> Iterator[ProposedFix]:
     """A number keeps the quotes of what it replaces. If the rule will not have that, a second proposal drops them."""
-    scopes = {tuple(map(id, leaf.scope.variables.values())): leaf.scope for leaf in blamed}
+    scopes = {tuple(map(id, leaf.scope.variables.values())): leaf.scope for leaf in unmet}
     offered = []
     for keeps_quotes in (True, False) if edit.kind == "set" else (True,):
         made = [each for scope in scopes.values() for each in _for_item(edit, scope, keeps_quotes)]
@@ -59,7 +59,7 @@ def for_own_edit(failure: Failure, edit: RuleEdit, blamed: list[Result]) -> Iter
             yield ProposedFix(failure, label, {failure.path: splices}, True)
 
 
-def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Made]:
+def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_ItemEdit]:
     scope.doubted = False
     value = _as_text(value_of(edit.value, scope))
     if value is None or scope.doubted:

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from socratic_gate.evidence.files import File
+from socratic_gate.evidence.documents.editing import entry_of
 from socratic_gate.evidence.git.objects import Entry, is_pointer
-from socratic_gate.evidence.git.worktree import blob_of
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
@@ -24,14 +23,14 @@ from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
 from socratic_gate.syntax.editing.splices import EditedText, Splice, StoredText
 
-# Proposals that stand or fall together. No two groups of one attempt have a file in common.
+# Proposals that stand or fall together. No two groups of one trial have a file in common.
 FixGroup = Sequence[ProposedFix]
 
 # How often mending one slip may bring another to light, as a field's name does its value.
 _MOST_REVEALED = 4
 
 
-class Judged(Struct):
+class JudgedEdits(Struct):
     """Some edits, and all that the policy finds with them made."""
 
     edits: Mapping[str, EditedText]
@@ -53,7 +52,7 @@ class Judged(Struct):
     def count(self, failure: Failure, fault: str) -> int:
         return self.faults[failure.subject][fault] if failure.subject in self.faults else 0
 
-    def new_since(self, earlier: Judged) -> list[Failure]:
+    def new_since(self, earlier: JudgedEdits) -> list[Failure]:
         """A fault that the target already has is not new, though a slip may have hidden it."""
 
         def is_new(failure: Failure) -> bool:
@@ -67,15 +66,20 @@ class Judged(Struct):
 
 
 class Trial(Struct):
-    before: Judged
-    after: Judged
-    # The index of the group that each file belongs to.
-    owners: Mapping[str, int]
-    # The groups on whose files something new was found, each with those rules, and what is new in other places.
+    """Some groups of proposals, judged together."""
+
+    groups: Sequence[FixGroup]
+    before: JudgedEdits
+    after: JudgedEdits
+    # The index of each group that is known to cause new failures, with their rules.
     harmful: Mapping[int, set[str]]
-    elsewhere: Sequence[Failure]
+    # Whether a file of no group has a new failure. Then no group is known to be harmless.
+    harms_elsewhere: bool
     # The slips that came to light, and were mended too.
     revealed: list[ProposedFix]
+
+    def is_harmless(self, index: int) -> bool:
+        return not self.harms_elsewhere and index not in self.harmful
 
     def mended(self, failure: Failure, fault: str) -> int:
         return self.before.count(failure, fault) - self.after.count(failure, fault)
@@ -102,11 +106,11 @@ class Trial(Struct):
             return False
         if failure.subject not in self._escaped:
             file, shared = scope.file, self.after.run.part_of(rule).shared
-            delta = file.delta._replace(new=shared.head.file(file.path))
-            is_undone = file.delta.old != file.delta.new and delta.old == delta.new
+            edited = file.with_entry(shared.head.file(file.path))
+            is_undone = file.delta.old != file.delta.new and edited.delta.old == edited.delta.new
             change = with_entries(scope.change, {path: shared.head.file(path) for path in proposal.splices})
             was = _applies(rule, Scope(scope.shared, scope.change, file))
-            now = _applies(rule, Scope(shared, change, File(file.library, delta, file.document_type)))
+            now = _applies(rule, Scope(shared, change, edited))
             # An edit may well remove items, and then the rest cannot be paired.
             lost = now is None or (was is not None and len(was) == len(now) and sum(now) < sum(was))
             self._escaped[failure.subject] = lost and not is_undone
@@ -138,7 +142,8 @@ class Trials:
         self.policy = policy = run.policy
         # The files are the same for every layer.
         self.submission = run.parts[-1].submission
-        self.runs = 0
+        # How many more sets of edits may be judged. Whoever starts a search sets it.
+        self.runs_left = 0
         # An opinion may differ each time that it is asked for, and so says nothing about an edit.
         self._rules = [rule for rule in policy.rules if not rule.reads.judge]
         if self.submission.branch.draft is None:
@@ -147,6 +152,11 @@ class Trials:
         self._may_edit = may_edit
         self._stored: dict[str, StoredText | None] = {}
         self._entries: dict[EditedText, Entry] = {}
+
+    @lazy
+    def current(self) -> JudgedEdits:
+        """The edits that are made so far. Each trial starts from them."""
+        return self.judge({})
 
     def proposals(self, failures: Iterable[Failure], every_value: bool = False) -> Iterator[ProposedFix]:
         last: Scope | None = None
@@ -185,8 +195,8 @@ class Trials:
         own = (part.policy for part in self.run.parts if not part.layer.floor)
         return {path for policy in own for path in files_of(policy, self.submission.whole.head)}
 
-    def judge(self, edits: Mapping[str, EditedText]) -> Judged:
-        self.runs += 1
+    def judge(self, edits: Mapping[str, EditedText]) -> JudgedEdits:
+        self.runs_left -= bool(edits)
         entries = self._entries_of(edits)
         run = _with_files(self.run, entries)
         failures = run.failures(self._rules)
@@ -195,7 +205,7 @@ class Trials:
             # An old fault's mending is a change like any other: it must not touch a frozen text, say.
             later = _with_files(self._work_in_hand, entries).failures(about_change)
             failures += [failure for failure in later if failure.outcome != "deferred"]
-        return Judged(edits, failures, run)
+        return JudgedEdits(edits, failures, run)
 
     @lazy
     def _work_in_hand(self) -> Run:
@@ -205,13 +215,29 @@ class Trials:
             if isinstance(part.submission, StandingFiles) and part.submission.work_in_hand
         )
 
-    def explained(self, edits: Mapping[str, EditedText]) -> list[Failure]:
+    def explained(self) -> list[Failure]:
         """The failures that are left, each with its finding."""
-        entries = self._entries_of(edits)
+        entries = self._entries_of(self.current.edits)
         return self.run.about(lambda each: each.with_files(entries)).failures(self._rules, explained=True)
 
-    def attempt(self, state: Judged, groups: Sequence[FixGroup]) -> Trial:
+    def search(self, groups: Sequence[FixGroup]) -> Iterator[Trial]:
+        """Trials of the groups, until the runs are spent. Where it is unclear which does harm, they are halved."""
+        waiting = [groups]
+        while waiting and self.runs_left > 0:
+            groups = waiting.pop()
+            trial = self._try(groups)
+            if trial.harms_elsewhere and not trial.harmful:
+                half = len(groups) // 2
+                waiting += [groups[half:], groups[:half]]
+                continue
+            yield trial
+            rest = [each for index, each in enumerate(groups) if index not in trial.harmful]
+            if trial.harms_elsewhere and rest:
+                waiting.append(rest)
+
+    def _try(self, groups: Sequence[FixGroup]) -> Trial:
         """Makes the proposals, and then mends the slips that they bring to light."""
+        state = self.current
         owners = {path: index for index, group in enumerate(groups) for path in paths_of(group)}
         after = self.judge(self._made(state, [each for group in groups for each in group]))
         new = after.new_since(state)
@@ -228,16 +254,19 @@ class Trials:
         for failure in new:
             if failure.path in owners:
                 harmful.setdefault(owners[failure.path], set()).add(failure.rule.id)
-        return Trial(state, after, owners, harmful, [each for each in new if each.path not in owners], revealed)
+        elsewhere = {each.rule.id for each in new if each.path not in owners}
+        if elsewhere and len(groups) == 1:
+            harmful.setdefault(0, elsewhere)
+        return Trial(groups, state, after, harmful, bool(elsewhere), revealed)
 
-    def _made(self, state: Judged, proposals: Iterable[ProposedFix]) -> dict[str, EditedText]:
+    def _made(self, state: JudgedEdits, proposals: Iterable[ProposedFix]) -> dict[str, EditedText]:
         splices: dict[str, list[Splice]] = {}
         for proposal in proposals:
             for path, own in proposal.splices.items():
                 splices.setdefault(path, []).extend(own)
         return {**state.edits, **{path: self.edited(state, path, own) for path, own in splices.items()}}
 
-    def edited(self, state: Judged, path: str, splices: Sequence[Splice]) -> EditedText:
+    def edited(self, state: JudgedEdits, path: str, splices: Sequence[Splice]) -> EditedText:
         """A file with these splices made after the edits of a state."""
         stored = self.stored(path)
         assert stored is not None
@@ -249,7 +278,7 @@ class Trials:
             if edited not in self._entries:
                 entry = given.whole.head.file(path)
                 assert entry is not None
-                self._entries[edited] = entry[0], blob_of(given.whole.library.objects, edited.data)
+                self._entries[edited] = entry_of(given.whole.library.objects, entry, edited)
             entries[path] = self._entries[edited]
         return entries
 

@@ -29,7 +29,7 @@ from socratic_gate.syntax.editing.splices import Splice
 from socratic_gate.syntax.formats import field_key, read_fields
 
 # What it does, how, and whether it is safe.
-_Found = tuple[str, Sequence[Splice | None], bool]
+_CheckEdit = tuple[str, Sequence[Splice | None], bool]
 
 
 def for_document(failure: Failure, scope: Scope, every_value: bool) -> Iterator[ProposedFix]:
@@ -42,7 +42,7 @@ def for_document(failure: Failure, scope: Scope, every_value: bool) -> Iterator[
                     yield ProposedFix(failure, label, {doc.path: list(filter(None, splices))}, is_safe)
 
 
-def _for_check(check: Check, doc: Document, every_value: bool) -> Iterator[_Found]:
+def _for_check(check: Check, doc: Document, every_value: bool) -> Iterator[_CheckEdit]:
     match check:
         case OneOf():
             yield from _values(check, doc, check.options, every_value)
@@ -69,7 +69,7 @@ def _converted(field: Field, text: str) -> object:
         return None
 
 
-def _values(check: FieldCheck, doc: Document, options: Sequence[str], every_value: bool) -> Iterator[_Found]:
+def _values(check: FieldCheck, doc: Document, options: Sequence[str], every_value: bool) -> Iterator[_CheckEdit]:
     field = check.field(doc)
     allowed = [_converted(field, option) for option in options]
     for index, item in enumerate(check.items(doc)):
@@ -88,7 +88,7 @@ def _in_the_case_of(written: str, word: str) -> str:
     return word[0].upper() + word[1:] if written[:1].isupper() else word
 
 
-def _dates(check: Typed, doc: Document) -> Iterator[_Found]:
+def _dates(check: Typed, doc: Document) -> Iterator[_CheckEdit]:
     field = check.field(doc)
     for index, item in enumerate(check.items(doc)):
         if _converted(field, item) is None:
@@ -98,7 +98,7 @@ def _dates(check: Typed, doc: Document) -> Iterator[_Found]:
                 yield label, [setting_item(doc, check.field_key, index, text)], len(spellings) == 1
 
 
-def _names(doc: Document, missing: str | None = None) -> Iterator[_Found]:
+def _names(doc: Document, missing: str | None = None) -> Iterator[_CheckEdit]:
     """Every misspelt name, or only one that stands for the missing field."""
     type, header, root = type_of(doc), doc.header, doc.root
     if header.format == "none" and not header.error:

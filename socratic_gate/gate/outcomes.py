@@ -73,22 +73,22 @@ class Outcomes:
         if trigger.is_remade and (rule.severity == "confirm" or _may_pass(rule, result, _is_remade)):
             self._left_to_pull_request.add(rule.id)
             return "pass"
-        reasons = faults_in(rule, result)
-        if untouched and self._is_no_news(rule, scope, reasons, untouched):
+        faults = faults_in(rule, result)
+        if untouched and self._is_no_news(rule, scope, faults, untouched):
             return "pass"
-        settled = [reason for reason in reasons if not self._is_yet_to_come(reason.leaf)]
+        settled = [fault for fault in faults if not self._is_yet_to_come(fault.leaf)]
         is_changed = untouched is None or untouched.is_earlier_work
         earlier = self.submission.before_changed(rule, scope) if settled and is_changed else ()
         if self._may_yet_pass(rule, result):
             outcome = "deferred"
         elif old := self._was_so_before(rule, settled, earlier):
             # An old fault beside a leaf that is still pending may yet turn out to be the only one.
-            outcome = old if len(settled) == len(reasons) or trigger.is_last else "deferred"
+            outcome = old if len(settled) == len(faults) or trigger.is_last else "deferred"
         if outcome == "pass":
             return outcome
         # Each problem that a command reported is a finding of its own, and can be waived alone.
-        parts = [[reason] for reason in reasons if reason.reported_in] if outcome == "fail" else []
-        rest = [reason for reason in reasons if not (parts and reason.reported_in)]
+        parts = [[fault] for fault in faults if fault.reported_in] if outcome == "fail" else []
+        rest = [fault for fault in faults if not (parts and fault.reported_in)]
         if rest or not parts:
             parts.append(rest)
         outcomes = [self._report(rule, result, untouched, outcome, part, decided) for part in parts]
@@ -100,11 +100,11 @@ class Outcomes:
         result: Result,
         untouched: Untouched | None,
         outcome: str,
-        reasons: list[Fault],
+        faults: list[Fault],
         decided: bool,
     ) -> str:
         scope, excuse = result.scope, None
-        file = reasons[0].reported_in if len(reasons) == 1 else None
+        file = faults[0].reported_in if len(faults) == 1 else None
         at_fault = _scope_at(file, scope)
         advice = rule.advise_when.evaluate(at_fault) if rule.advise_when and rule.blocks else None
         if advice and outcome in ("fail", "unknown") and advice.sure is not True:
@@ -119,30 +119,30 @@ class Outcomes:
         if outcome in ("fail", "unknown") and not scope.own_commit:
             self._failed[rule.id, scope.own_file.path if scope.own_file else None] = scope.own_file
         if outcome not in self._explains:
-            self._keep_failure(rule, scope, outcome, reasons, None)
+            self._keep_failure(rule, scope, outcome, faults, None)
             return outcome
         broken_by = (
             (untouched.broken_by or breaking_deltas(rule, scope, self.submission.last_step)) if untouched else []
         )
         if advice and advice.sure is True:
             rule = replace(rule, severity="advise")
-        finding = finding_for(rule, result, outcome, reasons, not decided, broken_by, self.policy.rules)
+        finding = finding_for(rule, result, outcome, faults, not decided, broken_by, self.policy.rules)
         finding = finding._replace(excuse=excuse.text if excuse else None)
-        self._add_entry(finding, reasons, scope, not decided)
-        self._keep_failure(rule, scope, outcome, reasons, finding)
+        self._add_entry(finding, faults, scope, not decided)
+        self._keep_failure(rule, scope, outcome, faults, finding)
         return outcome
 
     def _keep_failure(
-        self, rule: Rule, scope: Scope, outcome: str, reasons: list[Fault], finding: Finding | None
+        self, rule: Rule, scope: Scope, outcome: str, faults: list[Fault], finding: Finding | None
     ) -> None:
         if self._failures is None:
             return
         file, commit = scope.own_file, scope.own_commit
         stands = file is not None and file.delta.new is not None and commit is None
         where = file.path if file else None, commit.oid if commit else None
-        has_slips = any(isinstance(each.leaf.node, Check) and each.leaf.node.finds_slips for each in reasons)
+        has_slips = any(isinstance(each.leaf.node, Check) and each.leaf.node.finds_slips for each in faults)
         self._failures.append(
-            Failure(rule, outcome, _faults(reasons), *where, scope if stands else None, has_slips, finding)
+            Failure(rule, outcome, _counts(faults), *where, scope if stands else None, has_slips, finding)
         )
 
     def notes(self) -> list[str]:
@@ -186,20 +186,20 @@ class Outcomes:
         trigger = self.submission.trigger
         return _is_lacking(trigger.lacks, leaf) if trigger.is_last else _awaits(leaf)
 
-    def _is_no_news(self, rule: Rule, scope: Scope, reasons: list[Fault], untouched: Untouched) -> bool:
+    def _is_no_news(self, rule: Rule, scope: Scope, faults: list[Fault], untouched: Untouched) -> bool:
         """Whether an untouched file's failure is one that this change does not answer for, or is reported already."""
         if not untouched.is_earlier_work and self._failed.get((rule.id, scope.file.path), scope.file) is not scope.file:
             return True
-        return bool(self._was_so_before(rule, reasons, self.submission.before_untouched(rule, scope, untouched)))
+        return bool(self._was_so_before(rule, faults, self.submission.before_untouched(rule, scope, untouched)))
 
-    def _was_so_before(self, rule: Rule, reasons: list[Fault], states: Iterable[EarlierState]) -> str | None:
+    def _was_so_before(self, rule: Rule, faults: list[Fault], states: Iterable[EarlierState]) -> str | None:
         """The outcome that the first of these states gives, in which the rule had all these faults too."""
         for state in states:
-            if all(state.answers_for(reason.leaf) for reason in reasons) and self._had(state, rule, reasons):
+            if all(state.answers_for(fault.leaf) for fault in faults) and self._had(state, rule, faults):
                 return state.outcome
         return None
 
-    def _had(self, state: EarlierState, rule: Rule, reasons: list[Fault]) -> bool:
+    def _had(self, state: EarlierState, rule: Rule, faults: list[Fault]) -> bool:
         scope, rule = state.scope, rule.whole or rule
         if scope is None:
             return True
@@ -209,21 +209,21 @@ class Outcomes:
             result = rule.tree.evaluate(scope)
             old = [] if rule.is_met_by(result) else faults_in(rule, result)
             # Whatever a broken header hid was already there.
-            hides_all = state.is_loose and old and all(_is_broken_file(reason) for reason in old)
-            self._unclaimed[key] = None if hides_all else _faults(old, state.is_loose)
+            hides_all = state.is_loose and old and all(_is_broken_file(fault) for fault in old)
+            self._unclaimed[key] = None if hides_all else _counts(old, state.is_loose)
         unclaimed = self._unclaimed[key]
-        return unclaimed is None or _claim(_faults(reasons, state.is_loose), unclaimed)
+        return unclaimed is None or _claim(_counts(faults, state.is_loose), unclaimed)
 
-    def _add_entry(self, finding: Finding, reasons: list[Fault], scope: Scope, is_unknown: bool) -> None:
+    def _add_entry(self, finding: Finding, faults: list[Fault], scope: Scope, is_unknown: bool) -> None:
         commit, path = scope.own_commit, scope.own_file.path if scope.own_file else None
-        covers = {(reason.leaf.scope.file.path, key) for reason in reasons for key in reason.covers}
-        abouts = {reason.about for reason in reasons}
+        covers = {(fault.leaf.scope.file.path, key) for fault in faults for key in fault.covers}
+        abouts = {fault.about for fault in faults}
         same_file = is_unknown and all(about and about[0] == path for about in abouts)
         echoes = set(filter(None, abouts)) if same_file else None
         rank = self._commit_ranks.setdefault(commit.oid, len(self._commit_ranks)) if commit else 1 << 60
-        shown_at = finding.path if any(reason.reported_in for reason in reasons) else path
+        shown_at = finding.path if any(fault.reported_in for fault in faults) else path
         entry = _Entry(finding, covers, echoes, (rank, shown_at or ""))
-        if scope.covered and all(reason.leaf.node.reads.commands and not reason.reported_in for reason in reasons):
+        if scope.covered and all(fault.leaf.node.reads.commands and not fault.reported_in for fault in faults):
             # One run for many files failed as a whole, so it is said once, and blamed on none of them.
             key = repr(
                 (
@@ -232,7 +232,7 @@ class Outcomes:
                     finding.outcome,
                     finding.severity,
                     finding.message,
-                    [each.text for each in reasons],
+                    [each.text for each in faults],
                 )
             )
             first = self._entry_of_run.setdefault(key, len(self._entries))
@@ -269,20 +269,20 @@ def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> 
     return bool(repairs(result, limit=8, can_change=is_open, trusting=not rule.blocks))
 
 
-def _is_broken_file(reason: Fault) -> bool:
-    return reason.about is not None and not reason.about[1] and is_in_content(reason.leaf)
+def _is_broken_file(fault: Fault) -> bool:
+    return fault.about is not None and not fault.about[1] and is_in_content(fault.leaf)
 
 
-def _claim(faults: FaultCounts, unclaimed: FaultCounts) -> bool:
+def _claim(counts: FaultCounts, unclaimed: FaultCounts) -> bool:
     """Take some faults from the old ones, if all are there. One old fault excuses one item, and not two."""
-    if not unclaimed or any(count > unclaimed[each] for each, count in faults.items()):
+    if not unclaimed or any(count > unclaimed[each] for each, count in counts.items()):
         return False
-    unclaimed.subtract(faults)
+    unclaimed.subtract(counts)
     return True
 
 
-def _faults(reasons: list[Fault], loosely: bool = False) -> FaultCounts:
-    return total(counted_as(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.counts for each in reasons)
+def _counts(faults: list[Fault], loosely: bool = False) -> FaultCounts:
+    return total(counted_as(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.counts for each in faults)
 
 
 def _is_gradual(leaf: Result) -> bool:

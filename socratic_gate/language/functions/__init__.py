@@ -5,12 +5,12 @@ All that the gate, the proofs and the manual know of a function is declared in i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, get_args
 
 from socratic_gate.evidence.facts import Excerpt
-from socratic_gate.language.terms import Call, Term
+from socratic_gate.language.terms import Alias, Call, Term
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import Struct
 
@@ -201,3 +201,13 @@ def presence_asked(term: Term) -> Term | None:
 def counted(term: Term) -> Term | None:
     """What the term is the length of, if it is one."""
     return term.arguments[0] if isinstance(term, Call) and FUNCTIONS[term.name].counts else None
+
+
+def unwrapped(term: Term, keeping: Collection[str] = ()) -> Term:
+    """The value behind a name, a default or a conversion. A conversion to one of the types in `keeping` stays."""
+    match term:
+        case Alias(_, value):
+            return unwrapped(value, keeping)
+        case Call(name, [first, *_]) if FUNCTIONS[name].passes_on and FUNCTIONS[name].returns not in keeping:
+            return unwrapped(first, keeping)
+    return term

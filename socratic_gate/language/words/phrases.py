@@ -12,7 +12,7 @@ from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.evaluation import NAMES, value_of
 from socratic_gate.language.faults import Clarity
-from socratic_gate.language.functions import FUNCTIONS, selects_changed_files
+from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unwrapped
 from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
     Alias,
@@ -206,11 +206,7 @@ class Words:
 
     def name_before(self, term: Term) -> str | None:
         """For a field or some data of the old version: its name, without saying that it is old."""
-        match term:
-            case Alias(_, value):
-                return self.name_before(value)
-            case Call(called, [first, *_]) if FUNCTIONS[called].passes_on:
-                return self.name_before(first)
+        match unwrapped(term):
             case Member(Name("old"), name) | Index(Name("old"), Constant(str(name))):
                 return name
         source, steps = self._route(term) or (None, ())

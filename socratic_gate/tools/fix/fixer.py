@@ -17,7 +17,7 @@ from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.subjects.selection import rules_named
 from socratic_gate.structs import replace
 from socratic_gate.syntax.editing.splices import EditedText, StoredText
-from socratic_gate.tools.fix.safe_fixes import Chooser, Mending
+from socratic_gate.tools.fix.safe_fixes import Chooser, SafeFixes
 from socratic_gate.tools.fix.saving import Disk, Stage, save
 
 
@@ -45,27 +45,27 @@ class Fixer:
 
     def mend_worktree(self, choose: Chooser | None) -> None:
         with self._run(staged=False) as run:
-            mending = self._mending(run, self.disk.may_edit)
+            fixes = self._safe_fixes(run, self.disk.may_edit)
             if choose:
-                self._chosen = mending.offer_the_rest(choose)
-        self.edits, self.made = _edits_of(mending), _made_by(mending)
+                self._chosen = fixes.offer_the_rest(choose)
+        self.edits, self.made = _edits_of(fixes), _made_by(fixes)
         self.notes += [f"{path} is left alone, as {why}" for path, why in self.disk.refusals.items()]
-        self.notes += _notes_on(mending)
+        self.notes += _notes_on(fixes)
 
     def mend_index(self) -> None:
         """It is mended from its own content, so that no unstaged work comes along."""
         with self._run(staged=True, is_narrowed=False) as run:
             head: Snapshot = run.parts[-1].submission.whole.head
             self._stage = Stage(self.git, head)
-            mending = self._mending(run, self._stage.may_edit)
-            self._staged = _edits_of(mending)
+            fixes = self._safe_fixes(run, self._stage.may_edit)
+            self._staged = _edits_of(fixes)
             for path in self._chosen & self.edits.keys():
-                stored = mending.trials.stored(path)
+                stored = fixes.trials.stored(path)
                 if stored and stored.data == self.edits[path].stored.data:
                     self._staged[path] = self.edits[path]
         on_disk = set(self.made)
         self.made += [
-            each._replace(label=f"{each.label}, in the index") for each in _made_by(mending) if each not in on_disk
+            each._replace(label=f"{each.label}, in the index") for each in _made_by(fixes) if each not in on_disk
         ]
 
     def save(self) -> None:
@@ -97,7 +97,7 @@ class Fixer:
         with open_run(self.git, mode, None, options) as run:
             yield run
 
-    def _mending(self, run: Run, may_edit: Callable[[str, StoredText], bool]) -> Mending:
+    def _safe_fixes(self, run: Run, may_edit: Callable[[str, StoredText], bool]) -> SafeFixes:
         rules = {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
         outcomes = ("fail", "unknown", "existing") if self.old_faults_too else ("fail", "unknown")
         run = run.about(lambda each: replace(each, only=frozenset(self.options.paths)))
@@ -107,23 +107,23 @@ class Fixer:
             is_chosen = failure.scope is not None and submission.selects(failure.scope.file.delta)
             return is_chosen and failure.rule.id in rules and failure.outcome in outcomes
 
-        mending = Mending(Trials(run, may_edit), is_wanted)
-        mending.mend()
-        return mending
+        fixes = SafeFixes(Trials(run, may_edit), is_wanted)
+        fixes.mend()
+        return fixes
 
 
-def _edits_of(mending: Mending) -> dict[str, EditedText]:
-    return {path: edited for path, edited in sorted(mending.state.edits.items()) if edited.splices}
+def _edits_of(fixes: SafeFixes) -> dict[str, EditedText]:
+    return {path: edited for path, edited in sorted(fixes.trials.current.edits.items()) if edited.splices}
 
 
-def _made_by(mending: Mending) -> list[AppliedFix]:
-    made = (AppliedFix(each.failure.rule.id, each.failure.path or "", each.label) for each in mending.made)
+def _made_by(fixes: SafeFixes) -> list[AppliedFix]:
+    made = (AppliedFix(each.failure.rule.id, each.failure.path or "", each.label) for each in fixes.made)
     # Two checks may ask for the same edit.
     return sorted({(each.path, each.label): each for each in made}.values(), key=lambda each: each.path)
 
 
-def _notes_on(mending: Mending) -> Iterator[str]:
-    for proposal, rules in mending.harmful():
+def _notes_on(fixes: SafeFixes) -> Iterator[str]:
+    for proposal, rules in fixes.harmful():
         yield f"not done in {proposal.failure.path}, as it would break {', '.join(rules)}: {proposal.label}"
-    if mending.is_cut_short:
+    if fixes.is_cut_short:
         yield "not every fix was tried, as so many were refused; name some paths, or a rule, and run `fix` again"

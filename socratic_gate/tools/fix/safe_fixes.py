@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 
-from socratic_gate.fixing.offers import Offer, offers
+from socratic_gate.fixing.offers import accepted, edits_of
 from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
 from socratic_gate.fixing.trials import FixGroup, Trial, Trials, paths_of
 from socratic_gate.gate.failures import Failure
@@ -16,15 +16,13 @@ Chooser = Callable[[Finding, Sequence[str]], int | None]
 _MOST_RUNS = 200
 
 
-class Mending:
+class SafeFixes:
     """All files are tried at once. Where that fails, a file's proposals are halved until the bad one is found."""
 
     def __init__(self, trials: Trials, is_wanted: Callable[[Failure], bool]) -> None:
         self.trials = trials
-        self.state = trials.judge({})
         self._is_wanted = is_wanted
         self.made: list[ProposedFix] = []
-        self._last_run = 0
         self._left: list[ProposedFix] = []
         # The rules that a refused proposal would have broken.
         self._broken: dict[Hashable, list[str]] = {}
@@ -35,25 +33,28 @@ class Mending:
         self.is_cut_short = False
 
     def mend(self) -> None:
-        self._last_run = self.trials.runs + _MOST_RUNS
+        self.trials.runs_left = _MOST_RUNS
         proposed_for, proposals = None, list[ProposedFix]()
         while True:
-            if proposed_for is not self.state:
-                wanted = filter(self._is_wanted, self.state.failures)
-                proposed_for, proposals = self.state, [each for each in self.trials.proposals(wanted) if each.safe]
+            if proposed_for is not self.trials.current:
+                wanted = filter(self._is_wanted, self.trials.current.failures)
+                proposed_for, proposals = (
+                    self.trials.current,
+                    [each for each in self.trials.proposals(wanted) if each.safe],
+                )
             # What was refused gets another chance at the end, if other edits have been made since.
             waiting = [each for each in proposals if _key(each) not in self._refused] or [
                 each for each in proposals if self._refused[_key(each)] < len(self.made)
             ]
-            self.is_cut_short = bool(waiting) and self.trials.runs >= self._last_run
+            self.is_cut_short = bool(waiting) and self.trials.runs_left <= 0
             if not waiting or self.is_cut_short:
                 self._left = proposals
                 return
             for each in waiting:
                 self._refused.pop(_key(each), None)
-            groups = [group[: self._most.pop(_first_path(group), None)] for group in _grouped(compatible(waiting))]
-            refused = self._settle(groups)
-            self._refused.update(dict.fromkeys(map(_key, refused), len(self.made)))
+            groups = [group[: self._most.get(_first_path(group))] for group in _grouped(compatible(waiting))]
+            for trial in self.trials.search(groups):
+                self._learn_from(trial)
 
     def harmful(self) -> list[tuple[ProposedFix, list[str]]]:
         """The safe fixes that were not made, each with the rules that it would break."""
@@ -63,7 +64,7 @@ class Mending:
         """Asks about each finding whose fixes are not safe. Gives the paths that the answers edit."""
         asked: set[Hashable] = set()
         paths: set[str] = set()
-        waiting = self.trials.explained(self.state.edits)
+        waiting = self.trials.explained()
         while waiting:
             failure = waiting.pop(0)
             key = failure.subject, frozenset(failure.faults)
@@ -71,54 +72,52 @@ class Mending:
                 continue
             asked.add(key)
             proposals = [each for each in self.trials.proposals([failure], every_value=True) if not each.safe]
-            distinct: dict[Hashable, Offer] = {}
-            for offer in offers(self.trials, self.state, proposals, in_part=True):
-                distinct.setdefault(offer.edits, offer)
+            self.trials.runs_left = _MOST_RUNS
+            files = accepted(self.trials, proposals, in_part=True)
+            distinct: dict[Hashable, ProposedFix] = {}
+            for proposal in files:
+                distinct.setdefault(edits_of(files[proposal]), proposal)
             offered = list(distinct.values())
             try:
-                index = choose(failure.finding, [each.proposal.label for each in offered]) if offered else None
+                index = choose(failure.finding, [each.label for each in offered]) if offered else None
             except EOFError:
                 break
             if index is not None:
-                self.state = self.trials.judge({**self.state.edits, **offered[index].files})
-                self.made.append(offered[index].proposal)
-                paths.update(offered[index].files)
+                self.trials.current = self.trials.judge({**self.trials.current.edits, **files[offered[index]]})
+                self.made.append(offered[index])
+                paths.update(files[offered[index]])
                 self.mend()
-                waiting = self.trials.explained(self.state.edits)
+                waiting = self.trials.explained()
         return paths
 
-    def _settle(self, groups: Sequence[FixGroup]) -> list[ProposedFix]:
-        """Makes the groups that do no harm. Gives the proposals that are now known to be bad."""
-        if not groups or self.trials.runs >= self._last_run:
-            return []
-        attempt = self.trials.attempt(self.state, groups)
-        failed = {index for index, group in enumerate(groups) if index in attempt.harmful or not _works(attempt, group)}
-        if not failed and not attempt.elsewhere:
-            self.state = attempt.after
-            self.made += [each for group in groups for each in group] + attempt.revealed
-            return []
-        if not failed and len(groups) > 1:
-            return self._settle(groups[: len(groups) // 2]) + self._settle(groups[len(groups) // 2 :])
-        refused: list[ProposedFix] = []
-        for index in failed or [0]:
-            group = groups[index]
+    def _learn_from(self, trial: Trial) -> None:
+        """Makes its edits if all are good. Otherwise the bad ones are refused, and the rest wait for the next round."""
+        failed = [
+            index
+            for index, group in enumerate(trial.groups)
+            if index in trial.harmful or (trial.is_harmless(index) and not _works(trial, group))
+        ]
+        if not failed:
+            self.trials.current = trial.after
+            self.made += [each for group in trial.groups for each in group] + trial.revealed
+        for index in failed or range(len(trial.groups)):
+            self._most.pop(_first_path(trial.groups[index]), None)
+        for index in failed:
+            group = trial.groups[index]
             # A harmful edit, such as one that breaks the file, can make the others look useless.
-            useless = [] if index in attempt.harmful else [each for each in group if not attempt.helps(each)]
-            if useless:
-                refused += useless
-            elif len(group) == 1:
-                refused += group
-                broken = attempt.harmful.get(index) or {failure.rule.id for failure in attempt.elsewhere}
-                self._broken[_key(group[0])] = sorted(broken)
-            else:
+            refused = [] if index in trial.harmful else [each for each in group if not trial.helps(each)]
+            if not refused and len(group) == 1:
+                refused = list(group)
+                self._broken[_key(group[0])] = sorted(trial.harmful.get(index, ()))
+            elif not refused:
                 self._most[_first_path(group)] = len(group) // 2
-        return refused + self._settle([group for index, group in enumerate(groups) if failed and index not in failed])
+            self._refused.update(dict.fromkeys(map(_key, refused), len(self.made)))
 
 
-def _works(attempt: Trial, group: FixGroup) -> bool:
+def _works(trial: Trial, group: FixGroup) -> bool:
     """One finding of a document type may list several slips, and each is mended on its own."""
     whole = [each for each in group if not each.failure.rule.is_declared]
-    return all(map(attempt.helps, group)) and attempt.clears(whole)
+    return all(map(trial.helps, group)) and trial.clears(whole)
 
 
 def _key(proposal: ProposedFix) -> Hashable:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.language.functions import FUNCTIONS, presence_asked, selects_changed_files
+from socratic_gate.language.functions import FUNCTIONS, presence_asked, selects_changed_files, unwrapped
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,
@@ -28,6 +28,8 @@ from socratic_gate.reads import Reads
 from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.ranges import STATUS
 
+# A value that is converted to one of these is not compared as text.
+_ORDERED = ("number", "date", "version")
 _PATH_FACTS = ("path", "old_path", "dir", "name", "stem")
 
 
@@ -76,7 +78,7 @@ def _version_as_text(term: Term, type: DocumentType | None) -> Term | None:
     if not isinstance(term, Comparison) or term.sign not in ("<", "<=", ">", ">="):
         return None
     for side, other in ((term.left, term.right), (term.right, term.left)):
-        match _unwrapped(side), _unwrapped(other):
+        match unwrapped(side, _ORDERED), unwrapped(other, _ORDERED):
             case Member(owner, name), compared:
                 field = type.fields.get(field_key(name)) if type and owner in (Name("doc"), Name("old")) else None
                 is_number = (field and field.type != "text") or (
@@ -86,16 +88,6 @@ def _version_as_text(term: Term, type: DocumentType | None) -> Term | None:
                 if not is_number and (is_dotted or name.lower().endswith("version")):
                     return side
     return None
-
-
-def _unwrapped(term: Term) -> Term:
-    """The value behind a name, a default, or a conversion that gives no number."""
-    match term:
-        case Alias(_, value):
-            return _unwrapped(value)
-        case Call(name, [first, *_]) if FUNCTIONS[name].passes_on and FUNCTIONS[name].returns in ("any", "text"):
-            return _unwrapped(first)
-    return term
 
 
 def _asks_if_new(term: Term) -> bool:
