@@ -1,6 +1,7 @@
 """Limits that keep the source easy to find one's way in, and its types worth trusting."""
 
 import re
+import sys
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -13,6 +14,8 @@ from socratic_gate.frontends.cli import COMMANDS
 PACKAGE = Path(socratic_gate.__file__).parent
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 MOST_ANY = 120
+# Of our own modules, packages included. Each costs a commit some of its wait.
+MOST_LOADED = 1
 
 
 def imports_of(package):
@@ -53,3 +56,37 @@ def test_few_values_go_untyped():
     texts = {path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8") for path in SOURCES}
     uses = Counter({name: len(re.findall(r"\bAny\b", text)) for name, text in texts.items()})
     assert uses.total() <= MOST_ANY, f"Any is written {uses.total()} times, most in {uses.most_common(10)}"
+
+
+LOADED = """
+import sys
+from socratic_gate.frontends.cli import main
+assert main(["hook", "pre-commit"]) == 0
+print(*sys.modules)
+"""
+RECORDS = """
+documents:
+  adr:
+    paths: adr/*.md
+    id: id
+    fields:
+      id: {required: true}
+      follows: {refers_to: adr}
+rules:
+  short-id:
+    each: adr
+    why: An id is typed often.
+    require: len(doc.id) < 9
+"""
+
+
+def test_a_passing_commit_loads_few_modules(repo):
+    repo.policy(RECORDS, {"adr/a.md": "---\nid: a\n---\n"})
+    repo.stage({"adr/b.md": "---\nid: b\nfollows: a\n---\n"})
+    # The first run compiles the policy.
+    assert repo.gate("hook", "pre-commit").returncode == 0
+    loaded = repo.run(sys.executable, "-c", LOADED).stdout.split()
+    ours = sorted(name.removeprefix("socratic_gate.") for name in loaded if name.startswith("socratic_gate."))
+    assert "gate.runs" in ours and len(ours) <= MOST_LOADED, ours
+    assert not {"policy.load", "language.parser", "language.objects", "fixing", "report", "tools"} & set(ours)
+    assert not {"yaml", "rich", "git", "dataclasses"} & set(loaded)
