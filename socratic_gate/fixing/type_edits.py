@@ -12,7 +12,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.fixing.proposed_fix import ProposedFix
 from socratic_gate.fixing.slips import readings, respellings
 from socratic_gate.gate.failures import Failure
-from socratic_gate.policy.doctypes.checks import (
+from socratic_gate.policy.checks import (
     Closed,
     FieldCheck,
     MovesLegally,

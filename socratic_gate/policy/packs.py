@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.facts import ValueKind
 from socratic_gate.evidence.plain import kind_of
-from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load import keys
+from socratic_gate.policy.load.document_types import read_type
 from socratic_gate.policy.load.files import PolicyFile, unmet
 from socratic_gate.policy.sources import PolicySource, is_policy_file, is_test_file
 from socratic_gate.syntax.globs import check_glob

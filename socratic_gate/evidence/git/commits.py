@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import Excerpt, Facts, Flag, excerpt, fact
@@ -14,7 +15,10 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.syntax.messages import CommitMessage, clean_message
+
+# The first commit hook has no message to read.
+if TYPE_CHECKING:
+    from socratic_gate.syntax.messages import CommitMessage
 
 MAX_MESSAGE = 1024 * 1024
 _SUBJECT = Reads(message=True, subject=True)
@@ -64,6 +68,8 @@ class Commit(Facts):
 
     @lazy
     def parsed(self) -> CommitMessage:
+        from socratic_gate.syntax.messages import CommitMessage
+
         if self.written is None:
             raise Unknown("pending", "the commit message is not written yet")
         if len(self.written.encode(errors="replace")) > MAX_MESSAGE:
@@ -218,6 +224,8 @@ def tree_of(git: Git, oid: str | None) -> str:
 
 def read_message_file(git: Git, path: str, in_hook: bool) -> str:
     """The message that git will store, given the file that it shows to the commit-msg hook."""
+    from socratic_gate.syntax.messages import clean_message
+
     try:
         with open(path, "rb") as stream:
             raw = stream.read()

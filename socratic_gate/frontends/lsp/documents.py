@@ -16,7 +16,7 @@ from socratic_gate.frontends.lsp import diagnostics
 from socratic_gate.frontends.lsp.repository import Repository
 from socratic_gate.frontends.lsp.text import MARKER, Cursor, without_surrogates
 from socratic_gate.gate.runs import LayerRun
-from socratic_gate.policy.doctypes.lifecycle import state_of
+from socratic_gate.policy.lifecycle import state_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
 from socratic_gate.syntax.formats import read_fields, read_header

@@ -24,7 +24,7 @@ from socratic_gate.language.words.phrases import quoted, where
 from socratic_gate.language.words.statements import fault_of
 from socratic_gate.logic.diagnosis import UnmetLeaf, diagnose
 from socratic_gate.logic.tree import Result, truth_name
-from socratic_gate.policy.doctypes.checks import Parses
+from socratic_gate.policy.checks import Parses
 from socratic_gate.policy.model import Check, Rule
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key

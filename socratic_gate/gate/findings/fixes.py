@@ -21,7 +21,7 @@ from socratic_gate.language.words import remedies
 from socratic_gate.language.words.phrases import Words
 from socratic_gate.logic.repair import LeafChanges, repairs, suppose
 from socratic_gate.logic.tree import MIRRORED, Result, Sign, Truth, truth_name
-from socratic_gate.policy.doctypes import lifecycle
+from socratic_gate.policy import lifecycle
 from socratic_gate.policy.model import Check, Rule, Template
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace

@@ -11,9 +11,8 @@ from socratic_gate.evidence.settings import Settings
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.logic.tree import Condition, TreeNode
-from socratic_gate.policy.doctypes.lowering import lower_type
-from socratic_gate.policy.doctypes.reading import read_type
 from socratic_gate.policy.load.conditions import Conditions
+from socratic_gate.policy.load.document_types import lower_type, read_type
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.gathering import Declaration, Gathered
 from socratic_gate.policy.load.own_names import Definitions, definitions_from, is_usable, signature_of

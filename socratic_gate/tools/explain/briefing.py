@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Field, Lifecycle
 from socratic_gate.language.values import either
 from socratic_gate.outgoing import visible
-from socratic_gate.policy.doctypes.checks import HasSection
+from socratic_gate.policy.checks import HasSection
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.tools.explain.requirements import requirement_of
 

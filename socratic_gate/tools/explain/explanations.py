@@ -19,8 +19,8 @@ from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Call, Constant, Name, Term, constant_texts, walk
 from socratic_gate.language.trees import Loop, WithTerm, terms_in
 from socratic_gate.logic.tree import Result, TreeNode, truth_name
-from socratic_gate.policy.doctypes import lifecycle
-from socratic_gate.policy.doctypes.checks import Closed, FieldCheck, HasSection, Ordered
+from socratic_gate.policy import lifecycle
+from socratic_gate.policy.checks import Closed, FieldCheck, HasSection, Ordered
 from socratic_gate.policy.model import Check, Policy, Rule, Waiver
 from socratic_gate.syntax.globs import compile_globs
 

@@ -9,7 +9,7 @@ from socratic_gate.evidence.documents.types import FIELD_TYPES
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import Words
-from socratic_gate.policy.doctypes.lowering import why_of_field
+from socratic_gate.policy.load.document_types import why_of_field
 from socratic_gate.policy.model import Check
 from socratic_gate.report.markup import code, escape, whole_page
 from socratic_gate.tools.explain.explanations import ExplainedNode, Explanation

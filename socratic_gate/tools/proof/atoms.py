@@ -30,7 +30,7 @@ from socratic_gate.language.values import COMPARISONS
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Sign, TreeNode, Truth
 from socratic_gate.native.nodes import FromContext, Given, Predicate, Subtree
 from socratic_gate.native.predicates import BUILTINS
-from socratic_gate.policy.doctypes import checks
+from socratic_gate.policy import checks
 from socratic_gate.policy.model import Check, Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace

@@ -18,7 +18,7 @@ from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
 from socratic_gate.logic.diagram import FALSE, TooLarge
 from socratic_gate.native.nodes import Predicate
-from socratic_gate.policy.doctypes.checks import MovesLegally
+from socratic_gate.policy.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import SEVERITIES, Policy, Rule
 from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource

@@ -11,7 +11,7 @@ from socratic_gate.language.terms import Comparison, Constant, Member, Name, Ter
 from socratic_gate.language.trees import Leaf, terms_in
 from socratic_gate.logic.diagram import FALSE, TRUE, Rails, TooLarge
 from socratic_gate.logic.tree import Sign
-from socratic_gate.policy.doctypes.checks import FieldCheck
+from socratic_gate.policy.checks import FieldCheck
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.report.lines import Line

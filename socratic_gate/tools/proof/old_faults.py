@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 
 from socratic_gate.language.trees import Loop
 from socratic_gate.logic.tree import Connective, TreeNode
-from socratic_gate.policy.doctypes.checks import Unique
+from socratic_gate.policy.checks import Unique
 from socratic_gate.tools.proof.atoms import Variables
 from socratic_gate.tools.proof.rules import RuleModel
 

@@ -14,7 +14,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
-from socratic_gate.policy.doctypes import lifecycle
+from socratic_gate.policy import lifecycle
 from socratic_gate.policy.model import Check
 from socratic_gate.structs import lazy, replace
 from socratic_gate.syntax.formats import field_key

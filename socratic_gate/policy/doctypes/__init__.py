@@ -1,1 +1,0 @@
-"""Document types, and the rules that they stand for."""
