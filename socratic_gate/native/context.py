@@ -35,7 +35,7 @@ class ContextName(Struct):
     needs_file: bool = False
 
 
-# Any other name is a constant, or else a field.
+# Every other name is a constant, or else a field.
 CONTEXT = {
     "type": ContextName(_type, Reads(fields=True), needs_file=True),
     "doc": ContextName(lambda scope: Fields(scope.file.doc), Reads(fields=True), needs_file=True),

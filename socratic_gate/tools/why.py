@@ -6,7 +6,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict, cast
 
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
@@ -26,6 +26,16 @@ _STEP_LABELS = {
     "confidence": "confidence",
     "alternatives_considered": "also considered",
 }
+
+
+class _FindingJson(TypedDict):
+    """What is shown of a finding, which may have been read back from the last blocked commit."""
+
+    rule: str
+    path: str | None
+    line: int | None
+    causes: list[dict[str, str]]
+    fixes: list[dict[str, str]]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -63,7 +73,9 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_json(answer, sys.stdout)
     else:
-        show(_finding_lines(answer, columns(sys.stdout)), sys.stdout)
+        show(
+            _finding_lines(cast(list[_FindingJson], staged or earlier), bool(earlier), columns(sys.stdout)), sys.stdout
+        )
     return 0
 
 
@@ -84,11 +96,11 @@ def _of_path(git: Git, arguments: Namespace, rules: list[str]) -> int:
     return 0
 
 
-def _finding_lines(answer: Mapping[str, Any], width: int) -> list[Line]:
-    if not answer["findings"]:
+def _finding_lines(findings: list[_FindingJson], is_earlier: bool, width: int) -> list[Line]:
+    if not findings:
         return [[("nothing stands in the way of the staged change", "")]]
-    lines: list[Line] = [[("the last commit was blocked:", "")]] if answer["about"] != "staged" else []
-    for finding in answer["findings"]:
+    lines: list[Line] = [[("the last commit was blocked:", "")]] if is_earlier else []
+    for finding in findings:
         place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part and finding["path"])
         lines.append([(finding["rule"], "bold"), (f" at {place}" if place else "", "")])
         texts = dict.fromkeys(cause["text"] for cause in finding["causes"])

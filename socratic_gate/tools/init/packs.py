@@ -25,7 +25,7 @@ _SITE_SETTINGS = re.compile(
 )
 
 
-class _Suggestion(NamedTuple):
+class _PackOffer(NamedTuple):
     use: PackUse
     # Where the evidence is mixed: what to ask, and the likelier answer.
     question: str = ""
@@ -73,11 +73,11 @@ def _is_ordinary(commit: Commit) -> bool:
     return not (commit.parsed.is_fixup or subject.startswith("Revert ") or subject.lower() == "initial commit")
 
 
-def _by_share(use: PackUse, count: int, total: int, question: str) -> Iterator[_Suggestion]:
+def _by_share(use: PackUse, count: int, total: int, question: str) -> Iterator[_PackOffer]:
     if count >= 3 and count >= 0.9 * total:
-        yield _Suggestion(use)
+        yield _PackOffer(use)
     elif count and count >= 0.4 * total:
-        yield _Suggestion(use, f"{question} {count} of the last {total} do.", count >= 2 and count >= 0.75 * total)
+        yield _PackOffer(use, f"{question} {count} of the last {total} do.", count >= 2 and count >= 0.75 * total)
 
 
 def _without_bots(commits: Sequence[Commit], complies: Callable[[Commit], object]) -> tuple[list[Commit], PackSettings]:
@@ -86,7 +86,7 @@ def _without_bots(commits: Sequence[Commit], complies: Callable[[Commit], object
     return [commit for commit in commits if commit.author.name not in bots], {"bots": sorted(bots)} if bots else {}
 
 
-def _messages(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
+def _messages(commits: Sequence[Commit]) -> Iterator[_PackOffer]:
     usual = default_of("conventional-commits", "types")
     commits, settings = _without_bots(commits, lambda commit: commit.parsed.type in usual)
     types = Counter(commit.parsed.type for commit in commits)
@@ -101,7 +101,7 @@ def _messages(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
     yield from _by_share(use, count, len(commits), "Must messages follow Conventional Commits?")
 
 
-def _sign_offs(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
+def _sign_offs(commits: Sequence[Commit]) -> Iterator[_PackOffer]:
     commits, settings = _without_bots(commits, lambda commit: commit.trailers("Signed-off-by"))
     signed = [(commit, lines) for commit in commits if (lines := commit.trailers("Signed-off-by"))]
     by_author = sum(f"<{commit.author.email}>".lower() in " ".join(lines).lower() for commit, lines in signed)
@@ -111,7 +111,7 @@ def _sign_offs(commits: Sequence[Commit]) -> Iterator[_Suggestion]:
     yield from _by_share(use, len(signed), len(commits), "Must commits carry a Signed-off-by line?")
 
 
-def _migrations(paths: Sequence[str]) -> Iterator[_Suggestion]:
+def _migrations(paths: Sequence[str]) -> Iterator[_PackOffer]:
     usual = default_of("migrations", "paths")
     is_usual = compile_globs(tuple(usual)).match
     # The folder's name alone would also take in the source of a migration tool, or a guide to upgrading.
@@ -130,16 +130,16 @@ def _migrations(paths: Sequence[str]) -> Iterator[_Suggestion]:
         settings: PackSettings = (
             {} if is_default else {"paths": [*globs, *(glob for glob in usual if glob.startswith("!"))]}
         )
-        yield _Suggestion(PackUse("migrations", f"those in {_example_of(folders)} never change once merged", settings))
+        yield _PackOffer(PackUse("migrations", f"those in {_example_of(folders)} never change once merged", settings))
 
 
-def _locks(paths: Sequence[str]) -> Iterator[_Suggestion]:
+def _locks(paths: Sequence[str]) -> Iterator[_PackOffer]:
     names = set(default_of("lockfiles", "lockfiles"))
     if found := [path for path in paths if posixpath.basename(path) in names]:
-        yield _Suggestion(PackUse("lockfiles", f"{_example_of(found)} must keep up with the manifest", {}))
+        yield _PackOffer(PackUse("lockfiles", f"{_example_of(found)} must keep up with the manifest", {}))
 
 
-def _changelog(paths: Sequence[str], steps: Sequence[Sequence[Delta]]) -> Iterator[_Suggestion]:
+def _changelog(paths: Sequence[str], steps: Sequence[Sequence[Delta]]) -> Iterator[_PackOffer]:
     is_log, needs_entry = (compile_globs(tuple(default_of("changelog", key))).match for key in ("changelog", "paths"))
     if found := [path for path in paths if is_log(path)]:
         due = [step for step in steps[:_RECENT] if any(needs_entry(delta.path) for delta in step)]
@@ -147,31 +147,31 @@ def _changelog(paths: Sequence[str], steps: Sequence[Sequence[Delta]]) -> Iterat
         use = PackUse("changelog", f"a change to the product adds to {_example_of(found)}", {})
         if len(due) < 5 or 0.2 * len(due) <= count < 0.8 * len(due):
             question = f"Must each change to the product add to {_example_of(found)}?"
-            yield _Suggestion(use, question, count >= 2 and count >= len(due) / 2)
+            yield _PackOffer(use, question, count >= 2 and count >= len(due) / 2)
         elif count >= 0.8 * len(due):
-            yield _Suggestion(use)
+            yield _PackOffer(use)
 
 
-def _dependencies(paths: Sequence[str]) -> Iterator[_Suggestion]:
+def _dependencies(paths: Sequence[str]) -> Iterator[_PackOffer]:
     if found := [path for path in paths if MANIFEST.fullmatch(posixpath.basename(path))]:
-        yield _Suggestion(PackUse("dependencies", f"a new dependency in {_example_of(found)} gets a second look", {}))
+        yield _PackOffer(PackUse("dependencies", f"a new dependency in {_example_of(found)} gets a second look", {}))
 
 
-def _workflows(paths: Collection[str]) -> Iterator[_Suggestion]:
+def _workflows(paths: Collection[str]) -> Iterator[_PackOffer]:
     if any(path.startswith(".github/workflows/") and path.endswith((".yml", ".yaml")) for path in paths):
-        yield _Suggestion(PackUse("github-actions", "workflows pin their actions, and ask for few permissions", {}))
+        yield _PackOffer(PackUse("github-actions", "workflows pin their actions, and ask for few permissions", {}))
 
 
-def _links(paths: Sequence[str]) -> Iterator[_Suggestion]:
+def _links(paths: Sequence[str]) -> Iterator[_PackOffer]:
     if any(path.endswith((".md", ".markdown")) for path in paths):
-        yield _Suggestion(PackUse("links", "relative links in Markdown lead somewhere", {}))
+        yield _PackOffer(PackUse("links", "relative links in Markdown lead somewhere", {}))
 
 
-def _paired(survey: Survey) -> Iterator[_Suggestion]:
+def _paired(survey: Survey) -> Iterator[_PackOffer]:
     # The working tree is searched, since a partial clone may lack the other files.
     _, listed, _ = survey.git.attempt("grep", "-z", "-l", "-I", "-F", "--no-color", "-e", "LINT.ThenChange(")
     if found := set(to_text(listed).split("\0")).intersection(survey.own):
-        yield _Suggestion(PackUse("paired", f"the regions marked in {_example_of(found)} change together", {}))
+        yield _PackOffer(PackUse("paired", f"the regions marked in {_example_of(found)} change together", {}))
 
 
 def _example_of(paths: Collection[str]) -> str:

@@ -35,9 +35,17 @@ from socratic_gate.policy.model import Check, Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats.header import field_key
-from socratic_gate.tools.proof.identity import BuiltinCall, Namer, canonical, conversion, field_forms, parts
+from socratic_gate.tools.proof.identity import (
+    BuiltinCall,
+    Namer,
+    ScriptDigests,
+    canonical,
+    conversion,
+    field_forms,
+    parts,
+)
 from socratic_gate.tools.proof.inclusion import within
-from socratic_gate.tools.proof.ranges import STATUS, Special, ValueTest
+from socratic_gate.tools.proof.ranges import STATUS, ConstantTest, Special
 
 # The names of the enclosing quantifiers' variables, outermost first.
 Variables = tuple[str, ...]
@@ -59,11 +67,11 @@ class Atom(NamedTuple):
 class Meanings:
     """The leaves of one policy's rules for one kind of subject."""
 
-    def __init__(self, policy: Policy, each: str, scripts: dict[str, str] | None = None) -> None:
+    def __init__(self, policy: Policy, each: str, scripts: ScriptDigests | None = None) -> None:
         self.policy = policy
         self.each = each
         self.type = policy.types.get(each)
-        self.scripts = scripts or {}
+        self.scripts = scripts or ScriptDigests()
         self._namer = Namer(policy, each, self.scripts)
 
     def name(self, what: object, reads: Reads, shapes: bool = True) -> str:
@@ -76,7 +84,7 @@ class Meanings:
     def path_in(self, globs: Sequence[str]) -> Atom:
         return Atom("the path", list(globs), within)
 
-    def of(self, leaf: TreeNode, variables: Variables) -> ValueTest | Atom:
+    def of(self, leaf: TreeNode, variables: Variables) -> ConstantTest | Atom:
         reads = leaf.reads
         if isinstance(leaf, Check) and self.type:
             field = self.type.fields[leaf.field_key] if isinstance(leaf, checks.FieldCheck) else None
@@ -101,7 +109,7 @@ class Meanings:
                     return Atom(self.name(Call(name, arguments[:first_glob], {}), reads), globs, within)
         return Atom(self.name(term, reads))
 
-    def _comparison(self, sign: Sign, left: Term, right: Term, reads: Reads) -> ValueTest | Atom:
+    def _comparison(self, sign: Sign, left: Term, right: Term, reads: Reads) -> ConstantTest | Atom:
         if isinstance(left, Constant) and sign in MIRRORED:
             sign, left, right = MIRRORED[sign], right, left
         if isinstance(right, Constant) and (constants := _constants(sign, value := right.value)):
@@ -117,12 +125,12 @@ class Meanings:
 
     def _test(
         self, term: Term, reads: Reads, constants: Sequence[object], truth: Callable[[object], Truth]
-    ) -> ValueTest:
+    ) -> ConstantTest:
         # The status also decides which files a rule skips, so it has one name whatever else the leaf reads.
         name = "the status" if term == STATUS else self.name(term, reads, shapes=not self._is_own_field(term))
-        return ValueTest(f"the value of {name}", term, reads, constants, truth)
+        return ConstantTest(f"the value of {name}", term, reads, constants, truth)
 
-    def _has(self, operand: Term, reads: Reads, if_misshapen: Truth) -> ValueTest:
+    def _has(self, operand: Term, reads: Reads, if_misshapen: Truth) -> ConstantTest:
         special = {
             Special.ABSENT: False,
             Special.UNREADABLE: None,
@@ -143,7 +151,7 @@ class Meanings:
         is_own = self._is_own_field(term)
         return self.type.fields.get(term.name) if is_own and self.type and isinstance(term, Member) else None
 
-    def _field_test(self, leaf: Check, field: Field) -> ValueTest | None:
+    def _field_test(self, leaf: Check, field: Field) -> ConstantTest | None:
         """On plain text, a type's checks ask about the very value that expressions see."""
         operand = Member(Name("doc"), field.key)
         if conversion(field):

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypedDict
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.documents.types import Lifecycle
 from socratic_gate.evidence.programs.trust import named_files, state_files
-from socratic_gate.evidence.settings import ProgramSpec
+from socratic_gate.evidence.settings import ProgramSpec, Settings
 from socratic_gate.gate.excuses import MOST_COMBINED
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
@@ -24,7 +24,7 @@ from socratic_gate.policy.model import SEVERITIES, Policy, Rule
 from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
-from socratic_gate.tools.proof.identity import parts
+from socratic_gate.tools.proof.identity import ScriptDigests, parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
 from socratic_gate.tools.proof.old_faults import keeps_faults
 from socratic_gate.tools.proof.rules import RuleModel
@@ -82,7 +82,7 @@ class Side:
     def __init__(self, source: PolicySource, cache: Cache | None = None) -> None:
         self.policy = load_policy(source, cache) if source.paths else Policy()
         self.rules = {rule.id: rule for rule in self.policy.rules}
-        self.scripts = _script_digests(self.policy, source)
+        self.scripts = _script_digests(self.policy.settings, source)
         self._meanings = {each: Meanings(self.policy, each, self.scripts) for each in self.policy.kinds}
 
     def model(self, space: Space, name: str) -> RuleModel:
@@ -239,10 +239,10 @@ def _changed_settings(old: Side, new: Side, rule: Rule) -> Iterator[str]:
     """Why a rule that reads as it did may now mean something else."""
     before, after, reads = old.policy.settings, new.policy.settings, rule.reads
     for name, spec in after.commands.items():
-        what = f"the command {name}"
-        if name in reads.commands and (before.commands.get(name) != spec or old.scripts.get(what) != new.scripts[what]):
-            yield f"{what}, or a file that it names, has changed"
-    if reads.plugin and old.scripts.get("the plugins") != new.scripts.get("the plugins"):
+        is_same = before.commands.get(name) == spec and old.scripts.commands[name] == new.scripts.commands[name]
+        if name in reads.commands and not is_same:
+            yield f"the command {name}, or a file that it names, has changed"
+    if reads.plugin and old.scripts.plugins != new.scripts.plugins:
         yield "a plugin has changed"
     is_lifecycle = isinstance(rule.requirement, MovesLegally)
     differs = {
@@ -266,9 +266,13 @@ def _steps(lifecycle: Lifecycle | None) -> list[str]:
     return [*(f"a start as {state}" for state in lifecycle.start or ()), *moves]
 
 
-def _script_digests(policy: Policy, source: PolicySource) -> dict[str, str]:
-    """An edit to a program's files changes a rule as surely as an edit to the rule."""
-    return {what: _digest(source, spec) for what, spec in policy.settings.programs.items()}
+def _script_digests(settings: Settings, source: PolicySource) -> ScriptDigests:
+    return ScriptDigests(
+        {name: _digest(source, spec) for name, spec in settings.commands.items()},
+        {name: _digest(source, spec) for name, spec in settings.canon.items() if "run" in spec},
+        _digest(source, {"paths": list(settings.plugins)}) if settings.plugins else "",
+        _digest(source, settings.judge) if settings.judge else "",
+    )
 
 
 def _digest(source: PolicySource, spec: ProgramSpec) -> str:

@@ -69,10 +69,19 @@ def parts(value: object) -> Iterator[object]:
             waiting.extend(part.values() if isinstance(part, dict) else part)
 
 
-class Namer:
-    """For one policy and one kind of subject. `scripts` tells versions of each program's files apart."""
+class ScriptDigests(Struct):
+    """A digest of the files of each program. An edit to a script changes a rule as surely as an edit to the rule."""
 
-    def __init__(self, policy: Policy, each: str, scripts: Mapping[str, str]) -> None:
+    commands: Mapping[str, str] = {}
+    canon: Mapping[str, str] = {}
+    plugins: str = ""
+    judge: str = ""
+
+
+class Namer:
+    """For one policy and one kind of subject."""
+
+    def __init__(self, policy: Policy, each: str, scripts: ScriptDigests) -> None:
         self.settings = policy.settings
         self.scripts = scripts
         self.types = policy.types
@@ -105,16 +114,14 @@ class Namer:
         settings = self.settings
         context: dict[str, object] = {}
         for name in reads.commands:
-            context[f"command {name}"] = settings.commands[name], self.scripts.get(f"the command {name}")
+            context[f"command {name}"] = settings.commands[name], self.scripts.commands.get(name)
         if reads.plugin:
-            context["plugins"] = self.scripts.get("the plugins")
+            context["plugins"] = self.scripts.plugins
         if reads.judge:
-            context["judge"] = settings.judge, self.scripts.get("the judge")
+            context["judge"] = settings.judge, self.scripts.judge
         if reads.canon:
             # In order, as the first source that has a domain answers for it.
-            context["canon"] = [
-                (name, spec, self.scripts.get(f"canon {name}")) for name, spec in settings.canon.items()
-            ]
+            context["canon"] = [(name, spec, self.scripts.canon.get(name)) for name, spec in settings.canon.items()]
         if reads.clock or reads.canon:
             context["timezone"] = settings.timezone
         if reads.merge_method:

@@ -21,7 +21,7 @@ from socratic_gate.reads import Reads, file_facts
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
 from socratic_gate.tools.proof.identity import field_forms, parts
 from socratic_gate.tools.proof.inclusion import within
-from socratic_gate.tools.proof.ranges import ValueTest
+from socratic_gate.tools.proof.ranges import ConstantTest
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space
 
@@ -64,7 +64,7 @@ class _MeaningsAtStatus(Meanings):
         mark = self._mark(reads | PLACE if Name("file") in parts(what) else reads)
         return mark + super().name(what, reads, shapes)
 
-    def of(self, leaf: TreeNode, variables: Variables) -> ValueTest | Atom:
+    def of(self, leaf: TreeNode, variables: Variables) -> ConstantTest | Atom:
         meaning, mark = super().of(leaf, variables), self._mark(leaf.reads)
         if isinstance(meaning, Atom):
             return meaning._replace(family=mark + meaning.family)

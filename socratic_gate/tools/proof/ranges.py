@@ -38,7 +38,7 @@ class Described(str):
     """A value in a witness that is put into words, such as "absent". Unlike literal text, it is not quoted."""
 
 
-class ValueTest(NamedTuple):
+class ConstantTest(NamedTuple):
     """A leaf that depends on nothing but one value and some constants. Equal operands are the same value."""
 
     operand: str
@@ -51,12 +51,12 @@ class ValueTest(NamedTuple):
 class Ranges:
     """One state for each range within which none of the tests can change: texts, then numbers, then the rest."""
 
-    def __init__(self, tests: Sequence[ValueTest]) -> None:
+    def __init__(self, tests: Sequence[ConstantTest]) -> None:
         self.constants = [constant for test in tests for constant in test.constants]
         self._texts, self._numbers, rest = _states(tests[0].term, tests[0].reads, self.constants)
         self.states: list[object] = [*self._texts, *self._numbers, *rest]
 
-    def masks(self, test: ValueTest) -> tuple[int, int]:
+    def masks(self, test: ConstantTest) -> tuple[int, int]:
         """A bit for each state in which the test is true, and in which it is false."""
         # Among texts and among numbers, a test can change only at its own constants.
         starts = {0, len(self._texts), *range(len(self._texts) + len(self._numbers), len(self.states) + 1)}

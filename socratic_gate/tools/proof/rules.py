@@ -90,7 +90,7 @@ class RuleModel:
         if self.has_file:
             return self.space.fact(self.meanings.path_in(globs), f"the path matches {', '.join(globs)}")[0]
 
-        # Any other rule is waived if it would pass without those paths' changes.
+        # A rule that is not for files is waived if it would pass without those paths' changes.
         def implies(ours: _Waived, theirs: _Waived) -> bool:
             is_wider = ours.globs == theirs.globs or (ours.fewer_is_better and within(ours.globs, theirs.globs))
             return is_wider and self.space.follows(ours.passes, theirs.passes)

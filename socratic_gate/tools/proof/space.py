@@ -16,7 +16,7 @@ from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import Claim
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
-from socratic_gate.tools.proof.ranges import Described, Ranges, ValueTest
+from socratic_gate.tools.proof.ranges import ConstantTest, Described, Ranges
 
 # What a witness may say of a fact, each with when that is so.
 _WitnessChoices = Iterable[tuple[object, int]]
@@ -71,11 +71,11 @@ class Space:
 
     def __init__(self) -> None:
         self.diagram = Diagram()
-        self._tests: dict[str, list[ValueTest]] = {}
+        self._tests: dict[str, list[ConstantTest]] = {}
         self._values: dict[str, _EncodedValue] = {}
         self._facts: dict[str, dict[str, _EncodedAtom]] = {}
         self._flags: set[str] = set()
-        self._meanings: dict[tuple[int, int, Variables], tuple[TreeNode, Meanings, ValueTest | Atom]] = {}
+        self._meanings: dict[tuple[int, int, Variables], tuple[TreeNode, Meanings, ConstantTest | Atom]] = {}
         # For each variable of the diagram: the value or family that it is part of, and the fact's setting.
         self._owners: dict[Hashable, tuple[str, str]] = {}
         self._supports: dict[int, list[tuple[str, str]]] = {}
@@ -84,11 +84,11 @@ class Space:
         if tree.children:
             for child in tree.children:
                 self.note(child, meanings, (*variables, tree.variable) if isinstance(tree, Loop) else variables)
-        elif not isinstance(tree, Claim) and isinstance(test := self._meaning(tree, meanings, variables), ValueTest):
+        elif not isinstance(tree, Claim) and isinstance(test := self._meaning(tree, meanings, variables), ConstantTest):
             assert test.operand not in self._values, "every tree is noted before any is built"
             self._tests.setdefault(test.operand, []).append(test)
 
-    def _meaning(self, leaf: TreeNode, meanings: Meanings, variables: Variables) -> ValueTest | Atom:
+    def _meaning(self, leaf: TreeNode, meanings: Meanings, variables: Variables) -> ConstantTest | Atom:
         key = id(leaf), id(meanings), variables
         if key not in self._meanings:
             # Both are kept, so that their ids are not given to others.

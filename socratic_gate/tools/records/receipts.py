@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.sources import Canon
@@ -17,7 +17,7 @@ from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.programs.outside import Evidence, Outside, OutsideInputs
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.gate.findings.causes import facts_of
 from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.ranges import Range, range_run
@@ -37,10 +37,18 @@ _MAX_PREMISES = 50
 _PARTS = ("policy", "verdict", "evidence", "waivers", "steps")
 
 
+class _LogEntry(TypedDict, total=False):
+    answer: object
+    # In place of an answer: the kind of unknown, and the reason.
+    unknown: tuple[UnknownKind, str]
+
+
 class _Logged(Outside):
     """Logs the answers of programs and canon. Given an earlier log, it answers from that and runs nothing."""
 
-    def __init__(self, earlier: Mapping[str, Any] | None, log: dict[str, Any], inputs: OutsideInputs) -> None:
+    def __init__(
+        self, earlier: Mapping[str, _LogEntry] | None, log: dict[str, _LogEntry], inputs: OutsideInputs
+    ) -> None:
         super().__init__(inputs)
         self.earlier = earlier
         self.log = log
@@ -52,12 +60,12 @@ class _Logged(Outside):
     def through_log(self, question: Sequence[object], ask: Callable[[], object], again: bool = False) -> Any:
         key = json.dumps(question, sort_keys=True)
         if key not in self.log and self.earlier is not None and not again:
-            self.log[key] = self.earlier.get(key) or {"unknown": ["unreadable", "the receipt does not hold this"]}
+            self.log[key] = self.earlier.get(key) or {"unknown": ("unreadable", "the receipt does not hold this")}
         elif key not in self.log:
             try:
                 self.log[key] = {"answer": to_json(ask(), whole=True)}
             except Unknown as unknown:
-                self.log[key] = {"unknown": [unknown.kind, unknown.reason]}
+                self.log[key] = {"unknown": (unknown.kind, unknown.reason)}
         if "unknown" in self.log[key]:
             raise Unknown(*self.log[key]["unknown"])
         return self.log[key]["answer"]
@@ -115,7 +123,7 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     span = Range.parse(Objects(git), f"{commit}^..{commit}")
     span = replace(span, branch_name=earlier["branch"]) if earlier else span
     when = (now or datetime.now(UTC)).replace(microsecond=0)
-    log: dict[str, object] = {}
+    log: dict[str, _LogEntry] = {}
     steps: list[dict[str, object]] = []
     run = range_run(
         Policies(span.objects),
