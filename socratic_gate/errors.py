@@ -46,7 +46,7 @@ class WrongUse(TextError):
     depends_on_use = True
 
 
-class Suggestion(str):
+class DidYouMean(str):
     """A hint that names what was probably meant."""
 
 
@@ -162,7 +162,7 @@ def _lookup(name: str, valid: frozenset[str]) -> tuple[str | None, str]:
     misses = {each: miss for key, each in names.items() if (miss := _miss(name.lower()[:100], key)) is not None}
     best = [each for each, miss in misses.items() if miss == min(misses.values())]
     if 0 < len(best) <= 3:
-        return best[0], Suggestion("did you mean " + " or ".join(f'"{each}"' for each in best) + "?")
+        return best[0], DidYouMean("did you mean " + " or ".join(f'"{each}"' for each in best) + "?")
     if not names:
         return None, "none is defined"
     listed = list(names.values())

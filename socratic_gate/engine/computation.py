@@ -46,17 +46,17 @@ class _Feature(Struct):
     inputs: Sequence[str]
 
 
-class _Branch(Struct):
+class _DecisionBranch(Struct):
     feature: str
     test: str
     threshold: float
-    if_so: _Branch | bool
-    if_not: _Branch | bool
+    if_so: _DecisionBranch | bool
+    if_not: _DecisionBranch | bool
 
 
 class Computation(Condition):
     features: Sequence[_Feature]
-    decision: _Branch | bool
+    decision: _DecisionBranch | bool
 
     def evaluate(self, scope: EngineScope) -> Result:
         numbers = _numbers_in(scope.context)
@@ -65,7 +65,7 @@ class Computation(Condition):
             for feature in self.features:
                 inputs = [_number(name, numbers) for name in feature.inputs]
                 numbers[feature.name] = float(_OPERATIONS[feature.operation](inputs))
-            while isinstance(step, _Branch):
+            while isinstance(step, _DecisionBranch):
                 holds = _TESTS[step.test](_number(step.feature, numbers), step.threshold)
                 step = step.if_so if holds else step.if_not
         except Unknown as problem:
@@ -112,7 +112,7 @@ def _feature(given: object, place: str) -> _Feature:
     raise ValueError(f"{place}: a feature needs an `op`, a list of `args` and an `output_name`")
 
 
-def _decision(given: object, place: str, depth: int) -> _Branch | bool:
+def _decision(given: object, place: str, depth: int) -> _DecisionBranch | bool:
     if not isinstance(given, Mapping):
         return bool(given)
     if "result" in given:
@@ -123,4 +123,4 @@ def _decision(given: object, place: str, depth: int) -> _Branch | bool:
     if not isinstance(feature, str) or test not in _TESTS or not isinstance(threshold, int | float):
         raise ValueError(f"{place}: a decision needs a `condition`, a number as `threshold`, and gt, lt or eq")
     if_so, if_not = (_decision(given.get(side), place, depth + 1) for side in ("left", "right"))
-    return _Branch(feature, test, threshold, if_so, if_not)
+    return _DecisionBranch(feature, test, threshold, if_so, if_not)

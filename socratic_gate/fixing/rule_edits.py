@@ -11,7 +11,7 @@ from typing import assert_never
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.data.addresses import Address, dotted
-from socratic_gate.evidence.data.values import Container, DataValue, Mapping
+from socratic_gate.evidence.data.values import Container, DataMapping, DataValue
 from socratic_gate.evidence.documents.editing import setting, syntax_at
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
@@ -151,7 +151,7 @@ def _setting(place: Term, value: str, scope: Scope, keeps_quotes: bool) -> tuple
             holder = value_of(owner, scope)
         case Index(owner, index):
             holder, key = value_of(owner, scope), value_of(index, scope)
-    if isinstance(holder, Mapping) and isinstance(key, str):
+    if isinstance(holder, DataMapping) and isinstance(key, str):
         if key not in holder:
             splice = _adding_at(holder.address, key, value, scope) if holder.addresses is None else None
             return splice and (key, splice)

@@ -29,7 +29,7 @@ from socratic_gate.structs import replace
 _REMADE = Reads(commit=True, message=True, beyond_subject=True, signature=True, attestation=True)
 
 
-class _Entry(NamedTuple):
+class _Reported(NamedTuple):
     finding: Finding
     # The faults that the finding reports, and for an unknown those that caused it; None if there are others.
     covers: set[tuple[str, str]]
@@ -45,7 +45,7 @@ class Outcomes:
         self._explains = explains
         self.policy = policy
         self.submission = submission
-        self._entries: list[_Entry] = []
+        self._entries: list[_Reported] = []
         self._commit_ranks: dict[str | None, int] = {}
         self._not_applying: set[str] = set()
         self._warnings: set[str] = set()
@@ -163,7 +163,7 @@ class Outcomes:
             for covered in entry.covers:
                 reported[covered] = reported.get(covered, False) or entry.finding.blocking
 
-        def is_echo(entry: _Entry) -> bool:
+        def is_echo(entry: _Reported) -> bool:
             # A finding that blocks is never folded into one that does not.
             return bool(entry.caused_by) and all(
                 covered in reported
@@ -222,7 +222,7 @@ class Outcomes:
         echoes = set(filter(None, abouts)) if same_file else None
         rank = self._commit_ranks.setdefault(commit.oid, len(self._commit_ranks)) if commit else 1 << 60
         shown_at = finding.path if any(fault.reported_in for fault in faults) else path
-        entry = _Entry(finding, covers, echoes, (rank, shown_at or ""))
+        entry = _Reported(finding, covers, echoes, (rank, shown_at or ""))
         if scope.covered and all(fault.leaf.node.reads.commands and not fault.reported_in for fault in faults):
             # One run for many files failed as a whole, so it is said once, and blamed on none of them.
             key = repr(

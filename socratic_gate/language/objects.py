@@ -29,7 +29,7 @@ from socratic_gate.reads import Reads
 _OLD_MANIFESTS = Reads(old_version=True, change=True, changed_files=True)
 
 
-class Listed(Protocol):
+class ComparableEntry(Protocol):
     """An entry of a manifest, which can be held against the old version."""
 
     table: str
@@ -43,7 +43,7 @@ class Listed(Protocol):
 class Dependency(Excerpt):
     """What `dependencies` gives."""
 
-    entry: Listed
+    entry: ComparableEntry
 
     @fact("text", "The package's real name, even under an alias. The dependency itself can be used as text too.")
     def text(self) -> Excerpt:

@@ -183,7 +183,7 @@ class List(list[object], Container):
         return self._present(key % len(self), self[key])
 
 
-class Mapping(dict[str, object], Container):
+class DataMapping(dict[str, object], Container):
     """What it stores as a dict is bare, and every way of reading gives values. A repeated key raises Unknown."""
 
     kind = ValueKind.MAPPING
@@ -291,8 +291,8 @@ def _text(text: str, address: Address) -> Text:
 
 def _mapping(
     members: dict[str, object], address: Address, addresses: dict[str | int, Address] | None = None
-) -> Mapping:
-    made = Mapping(members)
+) -> DataMapping:
+    made = DataMapping(members)
     made.bare, made.address, made.addresses = members, address, addresses
     made._members, made._made = members, {}
     return made

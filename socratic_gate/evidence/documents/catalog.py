@@ -141,7 +141,7 @@ class Trees:
         self.cache = cache
         self.progress = progress
         # Differences that git need not be asked for: for a tree, an earlier tree and what leads from there to it.
-        self.steps: dict[str, tuple[str, Sequence[Delta]]] = {}
+        self.known_diffs: dict[str, tuple[str, Sequence[Delta]]] = {}
         self.memo = Memo()
 
 
@@ -232,11 +232,11 @@ class TreeIndex(ABC):
 
     def _known_way_to(self, tree: str) -> tuple[str, Sequence[Delta] | None]:
         """A recent tree and what leads from it to this one, if git need not be asked."""
-        steps = self._trees.steps
+        known_diffs = self._trees.known_diffs
         way: list[Sequence[Delta]] = []
-        # A revert can lead back to an earlier tree, so steps can form a circle.
-        while tree in steps and tree not in self._recent and len(way) < len(steps):
-            tree, deltas = steps[tree]
+        # A revert can lead back to an earlier tree, so these can form a circle.
+        while tree in known_diffs and tree not in self._recent and len(way) < len(known_diffs):
+            tree, deltas = known_diffs[tree]
             way.append(deltas)
         return (tree, in_a_row(way[::-1])) if tree in self._recent else ("", None)
 

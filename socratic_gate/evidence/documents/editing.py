@@ -30,7 +30,7 @@ from socratic_gate.syntax.formats import field_key, read_header
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.nodes import Node
 
-_Offsets = tuple[int, int]
+_ItemOffsets = tuple[int, int]
 
 _COMMENTS = {"yaml": "#", "toml": "#", "vsm": "//"}
 # Markdown's ways to end a line, which the last line of a header goes without.
@@ -176,7 +176,7 @@ def reordering(doc: Document, order: Sequence[str]) -> list[Splice]:
     return []
 
 
-def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[list[_Offsets]]]:
+def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[list[_ItemOffsets]]]:
     """Ways to cut the header into the parts that each field takes along."""
     if doc.header.format != "json":
         yield [[span] for span in _lines(doc, entries)]
@@ -185,7 +185,7 @@ def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[l
     yield [[(key.start, key.end), (value.start, value.end)] for key, value in entries]
 
 
-def _lines(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[_Offsets]:
+def _lines(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[_ItemOffsets]:
     text, last_end = doc.text, 0
     for key, value in entries:
         syntax = syntax_at(doc, key)

@@ -28,7 +28,7 @@ from socratic_gate.syntax.decoding import decode_as_stored
 _EXCLUDE_MARK = "# Added by socratic-gate install --agent"
 
 
-class _File(NamedTuple):
+class _SettingsFile(NamedTuple):
     # Empty for a file that is no host's, and goes unmentioned.
     host: str
     folder: str
@@ -69,21 +69,21 @@ def user_folder(host: str) -> str | None:
     return folder and os.path.realpath(folder)
 
 
-def _user_files(hosts: Sequence[str], setup: Setup | None) -> Iterator[_File]:
+def _user_files(hosts: Sequence[str], setup: Setup | None) -> Iterator[_SettingsFile]:
     for host in dict.fromkeys(hosts):
         if (folder := user_folder(host)) is None:
             raise GateError(f"--user is for claude, codex and gemini, not {host}", "leave it out; nothing was changed")
-        yield _File(host, folder, os.path.basename(HOSTS[host].hook_file), [hook_edit(host, setup)])
+        yield _SettingsFile(host, folder, os.path.basename(HOSTS[host].hook_file), [hook_edit(host, setup)])
 
 
-def _project_files(git: Git, hosts: Sequence[str], setup: Setup | None) -> Iterator[_File]:
+def _project_files(git: Git, hosts: Sequence[str], setup: Setup | None) -> Iterator[_SettingsFile]:
     for host in dict.fromkeys(hosts):
         for name, edits in project_edits(host, setup).items():
-            yield _File(host, git.top, name, edits, is_in_project=True)
+            yield _SettingsFile(host, git.top, name, edits, is_in_project=True)
         local = HOSTS[host].local_file
         if local and (setup is None or git.ask("check-ignore", "--quiet", "--no-index", local) is None):
             edit = partial(_excluded, local, setup is not None)
-            yield _File("", os.path.realpath(git.common_dir), "info/exclude", [edit])
+            yield _SettingsFile("", os.path.realpath(git.common_dir), "info/exclude", [edit])
 
 
 def _excluded(name: str, is_wanted: bool, text: str) -> str:
@@ -95,9 +95,9 @@ def _excluded(name: str, is_wanted: bool, text: str) -> str:
     return f"{text}\n{lines}" if text and not text.endswith("\n") else text + lines
 
 
-def _apply(files: Iterable[_File], is_removal: bool) -> list[HookChange]:
+def _apply(files: Iterable[_SettingsFile], is_removal: bool) -> list[HookChange]:
     """Every file is worked out before any is written, so that one which does not parse stops them all."""
-    planned: list[tuple[_File, str, bytes | None, bytes | None]] = []
+    planned: list[tuple[_SettingsFile, str, bytes | None, bytes | None]] = []
     for file in files:
         path = os.path.join(file.folder, file.name)
         before = read_current(path)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from socratic_gate.errors import nearest
 from socratic_gate.evidence.data.addresses import Steps, Unplaced, dotted
 from socratic_gate.evidence.data.content import ParsedData
-from socratic_gate.evidence.data.values import Container, DataValue, Mapping, gathered
+from socratic_gate.evidence.data.values import Container, DataMapping, DataValue, gathered
 from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.plain import kind_of, misfit, quote
 from socratic_gate.evidence.scope import Scope
@@ -23,7 +23,7 @@ _KINDS = ("text", "number", "boolean", "list", "mapping")
 
 @function("values(mapping: any) -> list of any", "The values in a mapping.")
 def _values(scope: Scope, mapping: object) -> list[object]:
-    if isinstance(mapping, Mapping):
+    if isinstance(mapping, DataMapping):
         found = [(bare, mapping.address_of(key)) for key, bare in children(unmarked(mapping.bare))]
         return gathered(found, mapping.address)
     if not isinstance(mapping, dict):
@@ -33,7 +33,7 @@ def _values(scope: Scope, mapping: object) -> list[object]:
 
 @function("items(mapping: any) -> list of any", "The members of a mapping, each with `.key` and `.value`.")
 def _items(scope: Scope, mapping: object) -> list[object]:
-    if isinstance(mapping, Mapping):
+    if isinstance(mapping, DataMapping):
         return mapping.pairs()
     if not isinstance(mapping, dict):
         raise misfit(mapping, "a mapping")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import cast
 
-from socratic_gate.errors import Suggestion, TextError
+from socratic_gate.errors import DidYouMean, TextError
 from socratic_gate.language.terms import Call, Constant, Member, Name, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.tree import Condition, Connective, TreeNode
@@ -59,7 +59,7 @@ def rule_edit(written: KeyValues, conditions: Conditions) -> RuleEdit:
         try:
             return conditions.part_of_edit(written.at(key))
         except TextError as problem:
-            if key == form[-1] and not isinstance(problem.hint, Suggestion):
+            if key == form[-1] and not isinstance(problem.hint, DidYouMean):
                 problem.hint = f"it is an expression, so text needs quotes of its own: {key}: '\"some text\"'"
             raise
 

@@ -29,7 +29,7 @@ _TOKEN = (
     r"|#.*|[\w+:-]+|[^ \t\r]"
 )
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 class _TomlToken(NamedTuple):
@@ -68,16 +68,16 @@ class _Layout:
     def __init__(self, source: Source, start: int, end: int, is_data: bool) -> None:
         self.source = source
         self.is_data = is_data
-        self.spans: dict[Path, tuple[int, int]] = {(): (start, start)}
-        self.keys: dict[Path, _TomlToken] = {}
+        self.spans: dict[KeyPath, tuple[int, int]] = {(): (start, start)}
+        self.keys: dict[KeyPath, _TomlToken] = {}
         # The index of the latest table in each array of tables.
-        self._last_index: dict[Path, int] = {}
-        self._assigned: dict[Path, int] = {}
-        self._table: Path = ()
+        self._last_index: dict[KeyPath, int] = {}
+        self._assigned: dict[KeyPath, int] = {}
+        self._table: KeyPath = ()
         for tokens in _statements(source, start, end, is_data):
             self._statement(tokens)
 
-    def node(self, value: object, path: Path) -> Node:
+    def node(self, value: object, path: KeyPath) -> Node:
         start, end = self.spans[path]
         if len(path) > MAX_DEPTH + 1:
             raise values_too_deep(*self.source.place(start))
@@ -127,7 +127,7 @@ class _Layout:
         else:
             self._value(path, tokens, equals + 1)
 
-    def _named(self, path: Path, names: list[_TomlToken], start: int) -> Path:
+    def _named(self, path: KeyPath, names: list[_TomlToken], start: int) -> KeyPath:
         """The path that a dotted key leads to."""
         for token in names:
             path = (*path, self._last_index[path]) if path in self._last_index else path
@@ -136,7 +136,7 @@ class _Layout:
             self.keys.setdefault(path, token)
         return path
 
-    def _value(self, path: Path, tokens: list[_TomlToken], first: int) -> int:
+    def _value(self, path: KeyPath, tokens: list[_TomlToken], first: int) -> int:
         """Place the value that starts at a token, and all that it holds. Gives the index of the next token."""
         opener, at, count = tokens[first].text, first + 1, 0
         if opener not in ("[", "{"):
@@ -155,7 +155,7 @@ class _Layout:
         self.spans[path] = tokens[first].start, tokens[at - 1].end
         return at
 
-    def _member(self, table: Path, tokens: list[_TomlToken], first: int) -> int:
+    def _member(self, table: KeyPath, tokens: list[_TomlToken], first: int) -> int:
         """The same for a key and its value, between braces."""
         equals = _until(tokens, first + 1, ("=",))
         names = tokens[first:equals:2]

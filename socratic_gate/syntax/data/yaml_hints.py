@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-_Reads = Callable[[str], bool]
+_IsReadable = Callable[[str], bool]
 
 _KEY = r"""(?:[\w$][\w .*/$-]*|"[^"]*"|'[^']*'):(?: +|$)"""
 _DOUBLE_QUOTED = r'"((?:[^"\\]|\\.)*)"'
@@ -39,7 +39,7 @@ def _scan(text: str) -> Iterator[tuple[int, str, str]]:
         yield index, char, quote
 
 
-def quoting_hint(lines: list[str], suspects: list[int], reads: _Reads) -> str:
+def quoting_hint(lines: list[str], suspects: list[int], reads: _IsReadable) -> str:
     """The first suspect line that quotes would mend, rewritten. `reads` tells sound YAML from unsound."""
     for index in dict.fromkeys(suspects):
         if index < len(lines) and (mended := _rewrite(lines[index : index + _MOST_LINES], reads)):
@@ -47,7 +47,7 @@ def quoting_hint(lines: list[str], suspects: list[int], reads: _Reads) -> str:
     return ""
 
 
-def _rewrite(lines: list[str], reads: _Reads) -> str:
+def _rewrite(lines: list[str], reads: _IsReadable) -> str:
     line = lines[0].strip()
     parts = re.fullmatch(f"((?:- +)*)({_KEY})?(.*)", line[: _LONGEST + 1])
     if not parts or not parts[3] or len(line) > _LONGEST or parts[3].startswith(("!!", "|", ">-")):
@@ -125,7 +125,7 @@ def _items(value: str) -> list[str] | None:
     return None
 
 
-def _mend_flow(value: str, reads: _Reads, depth: int) -> str:
+def _mend_flow(value: str, reads: _IsReadable, depth: int) -> str:
     items = _items(value) if value.startswith(("[", "{")) and depth < _DEEPEST_FLOW else None
     if not items:
         return ""
@@ -139,7 +139,7 @@ def _mend_flow(value: str, reads: _Reads, depth: int) -> str:
     return value[0] + ", ".join(mended) + value[-1]
 
 
-def _mend_item(item: str, reads: _Reads, depth: int) -> str:
+def _mend_item(item: str, reads: _IsReadable, depth: int) -> str:
     cut_at_comma = "," in item and not item.startswith(("[", "{", '"', "'"))
     if not cut_at_comma and reads(f"[{item} ]"):
         return item

@@ -136,13 +136,13 @@ def _changes(library: Library, oids: list[str]) -> Iterator[tuple[Commit, Change
             raise
         pairs = list(zip(befores, trees.values(), strict=True))
         steps = diff_trees(git, pairs)
-        library.steps.clear()
+        library.known_diffs.clear()
         for number, (commit, (before, after)) in enumerate(zip(commits, pairs, strict=True)):
             if number % _READ_AHEAD == 0:
                 coming = (delta for deltas in steps[number : number + _READ_AHEAD] for delta in deltas[:_READ_AHEAD])
                 sides = (side for delta in coming for side in ((delta.path, delta.new), (delta.old_path, delta.old)))
                 objects.prefetch({entry[1]: None for path, entry in sides if entry and library.type_of(path, entry)})
-            library.steps[after] = before, steps[number]
+            library.known_diffs[after] = before, steps[number]
             yield commit, Change(library, Snapshot(objects, before), Snapshot(objects, after), steps[number])
 
 
