@@ -10,6 +10,7 @@ from the batch's first history.
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 import tempfile
@@ -26,15 +27,19 @@ from model_trials import Disagreement, Trials
 BATCH = 50
 # One history in this many also goes through git and the installed hooks, which is slow.
 THROUGH_HOOKS = 25
-GIT_CONFIG = "[user]\nname = Model\nemail = model@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+GIT_CONFIG = (
+    "[user]\nname = Model\nemail = model@example.com\n"
+    "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
+)
 
 
 def run_batch(keep: Path, most_kept: int, seeds: range) -> tuple[Counter[str], list[Disagreement]]:
     with tempfile.TemporaryDirectory(prefix="model-check-") as folder:
         # The gates must not see the developer's git settings, or the hook or CI job that runs this.
-        for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHUB_", "GITLAB_", "CI_", "PRE_COMMIT", "SOCRATIC_", "FORCE_COLOR")):
-                del os.environ[name]
+        # Git is started hundreds of times for each history, and starts sooner with few variables and no locale.
+        for name in os.environ.keys() - {"PATH", "HOME", "TMPDIR", "SYSTEMROOT"}:
+            del os.environ[name]
+        gc.set_threshold(200_000, 20, 100)
         Path(folder, "gitconfig").write_text(GIT_CONFIG)
         os.environ.update(GIT_CONFIG_GLOBAL=str(Path(folder, "gitconfig")), GIT_CONFIG_NOSYSTEM="1")
         trials = Trials(folder, keep, most_kept)

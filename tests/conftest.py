@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Whatever PYTHONDONTWRITEBYTECODE says, or each run would compile every test and all that it imports.
+sys.dont_write_bytecode = False
 
 
 REFTABLE = "[init]\ndefaultRefFormat = reftable\n"
@@ -30,6 +33,12 @@ def pytest_configure(config):
             raise pytest.UsageError(f"{option} needs git {version[0]}.{version[1]} or later")
 
 
+def pytest_collection_finish():
+    # What is imported by now stays, and walking it again and again would cost more than many tests do.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def isolated_environment(tmp_path_factory, pytestconfig):
     """No test sees the developer's git settings, or the hook or CI job that runs the tests."""
@@ -43,7 +52,7 @@ def isolated_environment(tmp_path_factory, pytestconfig):
         config = tmp_path_factory.mktemp("git") / "config"
         config.write_text(
             "[user]\nname = Test\nemail = test@example.com\n"
-            "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+            "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
             + (REFTABLE if pytestconfig.getoption("--reftable") else "")
             + (CONFIG_HOOK if pytestconfig.getoption("--config-hook") else "")
         )

@@ -1,8 +1,8 @@
 """A state of a generated repository, as the model's rules read it. Its files are a dict of each path's text."""
 
 import re
-from functools import cached_property
-from pathlib import PurePosixPath
+from functools import cache, cached_property
+from posixpath import basename, splitext
 from typing import NamedTuple
 
 TYPE_PATHS = {"task": "tasks/*.md", "person": "people/*.yaml", "review": "reviews/*.yaml"}
@@ -26,6 +26,7 @@ class Unknown(Exception):
         self.fault = Fault(values, context, is_unknown=True, echoes=echoes)
 
 
+@cache
 def is_in(path, glob):
     return path is not None and re.fullmatch(glob.replace(".", r"\.").replace("*", "[^/]*"), path) is not None
 
@@ -37,7 +38,8 @@ class File:
         self.state = state
         self.path = path
         self.text = text
-        self.name, self.stem = PurePosixPath(path).name, PurePosixPath(path).stem
+        self.name = basename(path)
+        self.stem = splitext(self.name)[0]
 
     @cached_property
     def fields(self):
