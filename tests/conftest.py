@@ -1,13 +1,14 @@
 import gc
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import forge
 import pytest
 from hypothesis import HealthCheck, settings
-from repos import Repo, git_version
+from repos import ROOT, Repo, git_version
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -61,6 +62,18 @@ def isolated_environment(tmp_path_factory, pytestconfig):
         patch.setenv("COLUMNS", "100")
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         yield
+
+
+@pytest.fixture(scope="session")
+def published(tmp_path_factory):
+    """A repository holding this project as its users get it, uncommitted edits included."""
+    repo = Repo.init(tmp_path_factory.mktemp("published") / "socratic-gate")
+    for name in ("socratic_gate", "hooks"):
+        shutil.copytree(ROOT / name, repo.path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml", "action.yml"):
+        shutil.copy(ROOT / name, repo.path)
+    repo.commit()
+    return repo
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import venv
 from pathlib import Path
 
 import pytest
-from repos import ROOT, Repo
 
 POLICY = """
 rules:
@@ -24,18 +23,6 @@ def run(*argv, cwd):
     done = subprocess.run([str(word) for word in argv], cwd=cwd, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    """A repository holding what the build reads, uncommitted edits included."""
-    repo = Repo.init(tmp_path_factory.mktemp("source") / "socratic-gate")
-    for name in ("socratic_gate", "hooks"):
-        shutil.copytree(ROOT / name, repo.path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, repo.path)
-    repo.commit()
-    return repo.path
 
 
 def wheel(source, folder):
@@ -57,16 +44,16 @@ def install(requirement, home):
     Path(paths["purelib"], "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     python = shutil.which("python", path=paths["scripts"])
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
-    run(python, "-m", "pip", "install", "--ignore-installed", *offline, requirement, cwd=home)
+    run(python, "-m", "pip", "install", "--ignore-installed", "--no-compile", *offline, requirement, cwd=home)
     imported = run(python, "-c", "import socratic_gate; print(socratic_gate.__file__)", cwd=home)
     assert Path(imported).resolve().is_relative_to(home.resolve())
     return paths["scripts"]
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_the_installed_tool_gates_a_commit(package, source, tmp_path, repo):
+def test_the_installed_tool_gates_a_commit(package, published, tmp_path, repo):
     home = tmp_path / "an environment"
-    gate = shutil.which("socratic-gate", path=install(package(source, tmp_path), home))
+    gate = shutil.which("socratic-gate", path=install(package(published.path, tmp_path), home))
     repo.policy(POLICY)
     run(gate, "install", cwd=repo.path)
     assert home.as_posix() in (repo.path / ".git/hooks/pre-commit").read_text()

@@ -1,6 +1,5 @@
 """What the real installers need in order to install this project with no network."""
 
-import shutil
 import tomllib
 import zipfile
 from importlib import metadata
@@ -8,19 +7,7 @@ from importlib import metadata
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from repos import ROOT, Repo
-
-
-@pytest.fixture(scope="session")
-def published(tmp_path_factory):
-    """A repository holding this project as its users get it, uncommitted edits included."""
-    repo = Repo.init(tmp_path_factory.mktemp("published") / "socratic-gate")
-    for name in ("socratic_gate", "hooks"):
-        shutil.copytree(ROOT / name, repo.path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml", "action.yml"):
-        shutil.copy(ROOT / name, repo.path)
-    repo.commit()
-    return repo
+from repos import ROOT
 
 
 @pytest.fixture(scope="session")
