@@ -1,4 +1,4 @@
-"""A text that a glob or a regular expression is likely to match. Whoever asks must check that it does."""
+"""A text that a glob or a regular expression is likely to match. The caller must check that it does."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ class MarkedText:
         gaps = between(((each.start, each.end) for each in markers), 0, len(text))
         for (start, end), following in zip(gaps, [*markers, None], strict=True):
             lines = text[start:end].split("\n")
-            # What a marker leaves of its own line counts only if there is something there.
+            # The rest of a marker's line is content only if it is not blank.
             self.lines += [line for n, line in enumerate(lines) if 0 < n < len(lines) - 1 or line.strip()]
             if following and following.opens:
                 unclosed.append((following, len(self.lines)))
@@ -67,7 +67,7 @@ class _Version(NamedTuple):
     content: tuple[str, ...]
 
 
-# How a region is known again after an edit, the surest way first.
+# Ways to pair an old region with a new one, the surest first.
 _LIKENESSES: tuple[Callable[[_Version], Hashable], ...] = (
     lambda each: (each.name, each.ending, each.content),
     lambda each: (each.name, each.ending),

@@ -179,3 +179,11 @@ def place_of(value, key=None):
 def as_written(value):
     """Text or a number from data as its file spells it, less any quotes and escapes. None for anything else."""
     return value.written if isinstance(value, Datum) else None
+
+
+def test_of_two_merges_only_a_key_on_which_they_clash_is_unknown():
+    text = "a: &a {x: 1, both: 1, own: 1}\nb: &b {y: 2, both: 2, own: 2}\nc:\n  <<: *a\n  <<: *b\n  own: 3\n"
+    merged = ParsedData(excerpt(text, "a.yaml"), reader_for("a.yaml"), "a.yaml").only_document("")["c"]
+    assert (merged["x"], merged["y"], merged["own"]) == (1, 2, 3)
+    with pytest.raises(Unknown, match="twice"):
+        merged["both"]

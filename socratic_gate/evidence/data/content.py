@@ -15,7 +15,7 @@ from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.formats import DataReader, reader_for
 from socratic_gate.syntax.places import Source
 
-# Files' data is kept for as long as their texts come to no more than this, since rules may read one many times.
+# Rules may read a file many times, so the latest files stay parsed, within these limits.
 _HELD_CHARACTERS = 16_000_000
 _HELD_FILES = 1000
 
@@ -41,7 +41,7 @@ class ParsedData:
         return documents
 
     def only_document(self, remedy: str) -> object:
-        """`remedy` is for when there are several."""
+        """Unknown if there is none, or if there are several. `remedy` says what to do about several."""
         documents = self.documents
         if len(documents) > 1:
             says = f"holds several documents, not one: {remedy}"

@@ -45,6 +45,8 @@ class PackageList:
         self.entries: list[ManifestEntry] = []
         # Each in words, and standing where the file names it.
         self.sources: list[str] = []
+        # The Go modules that are taken from somewhere else.
+        self.replaced: set[str] = set()
 
     def add_source(self, words: str, at: str) -> None:
         self.sources.append(standing_at(words, at))

@@ -45,7 +45,7 @@ _FIELDS = {
     "poetry.lock": _PYTHON + "tool.poetry.dependencies.python tool.poetry.source tool.poetry.extras",
     "pdm.lock": _PYTHON + "tool.pdm.source tool.pdm.resolution",
     "Pipfile.lock": "source requires",
-    "Cargo.lock": "package.name package.version workspace.package.version patch replace",
+    "Cargo.lock": "patch replace",
     "composer.lock": "name version require require-dev conflict replace provide minimum-stability prefer-stable "
     "repositories extra config.platform",
     "pubspec.lock": "dependencies dev_dependencies dependency_overrides environment",
@@ -68,7 +68,7 @@ def governing(files: Snapshot, manifest: File, names: Sequence[str]) -> list[str
 
     folder, beside = manifest.dir, found_in(manifest.dir)
     if manifest.name == "go.mod":
-        # Only one of them is the module's own, though sums in the other serve it too.
+        # Of go.sum and go.work.sum, only the first is the module's own.
         beside = beside[:1]
     # Cargo and uv pass over a lockfile that a member has of its own.
     is_root_first = manifest.name in ("Cargo.toml", "pyproject.toml")
@@ -251,15 +251,15 @@ class ManifestChange:
         return ["the workspace's members"] if is_stale else []
 
     def _cargo_fields(self, package: str, locked: dict[tuple[str, str], list[str]]) -> list[str]:
-        changed, data = self._fields(_FIELDS["Cargo.lock"]), data_of(self.manifest.doc)
+        paths, data = _FIELDS["Cargo.lock"], data_of(self.manifest.doc)
         shared = text_at(data_at(self.files, self.lockfile.dir, "Cargo.toml"), "workspace.package.version")
         version = (text_at(data, "package.version") or shared) if value_at(data, "package.version") else "0.0.0"
         # A version may move between a member and its root, and stay the same.
-        if version in locked.get((package, ""), []):
-            changed = [each for each in changed if not each.startswith("its package.")]
-        if shared in locked.get(("", ""), []):
-            changed = [each for each in changed if each != "its workspace.package.version"]
-        return changed
+        if shared not in locked.get(("", ""), []):
+            paths = f"workspace.package.version {paths}"
+        if version not in locked.get((package, ""), []):
+            paths = f"package.name package.version {paths}"
+        return self._fields(paths)
 
     def _go(self) -> list[str]:
         """A sum that is no longer needed does no harm, and one from any module of a workspace will do."""
@@ -272,7 +272,7 @@ class ManifestChange:
             return {pair for text in texts for pair in re.findall(r"(?m)^(\S+) ([^\s/]+)", text)}
 
         listing = listing_of(self.manifest.doc, self.files)
-        replaced = {source.rpartition(" ")[2] for source in listing.sources}
+        replaced = listing.replaced
         old = {(each.name, each.versions) for each in self._old if not each.is_own}
         wanted = (each for each in listing.entries if each.is_override or not (each.is_own or each.name in replaced))
         fresh = {(str(each.name), str(each.versions)) for each in wanted} - old

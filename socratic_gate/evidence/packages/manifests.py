@@ -54,7 +54,7 @@ def listing_of(version: Document, files: Snapshot) -> PackageList:
 
 
 def old_listing_of(file: File, change: Change) -> PackageList:
-    """An old version that cannot be read vouches for nothing, and is no reason to stop its repair."""
+    """An old version that cannot be read counts as empty, so that the change that mends it can be judged."""
     try:
         return listing_of(file.old, change.base)
     except Unknown as unknown:

@@ -33,7 +33,7 @@ _KNOWN: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], object]] = WeakKeyDict
 
 
 def once(files: Snapshot, key: tuple[str, ...], work_out: Callable[[], T]) -> T:
-    """Every member of a workspace asks the same of it, which must not cost more as they grow in number."""
+    """Works out a fact about a workspace once for a snapshot, however many members ask for it."""
     if isinstance(files, WatchedSnapshot):
         return work_out()
     known = _KNOWN.setdefault(files, {})
@@ -160,4 +160,5 @@ def go_directives(version: Document, verb: str) -> list[list[str]]:
         found = [words for name, words in directives(Source(text)) if name.text == verb]
     except TextError as problem:
         raise unreadable_data(problem, text, version.path, (version.path, "")) from None
-    return [[*text.parts([(word.start, word.end, word.text) for word in words])] for words in found]
+    unquoted = ([word.cut(0, len(word.text)) for word in words] for words in found)
+    return [[*text.parts([(word.start, word.end, word.text) for word in words])] for words in unquoted]

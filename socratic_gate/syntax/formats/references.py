@@ -121,7 +121,7 @@ def _series(text: str, at: int) -> Iterator[Offsets]:
 
 
 def _linked(link: re.Match[str]) -> Offsets | None:
-    """A link's target is believed before its words, which may hold any number, unless it is a URL."""
+    """Its target names the document. Its words may hold any number, so they count only for a URL or an anchor."""
     target = link["target"]
     if target and ":" not in target and not target.startswith("#"):
         return _file_in(link, "target")

@@ -59,7 +59,7 @@ def _words(content: str, tokens: list[Token]) -> Iterator[tuple[str, int, int]]:
 
 
 def _changes(words: list[tuple[str, int, int]], length: int) -> Iterator[tuple[int, int, int]]:
-    """What leaves only these words of a text."""
+    """The replacements that cut a text down to these words."""
     done = 0
     for word, start, end in words:
         yield 0, done, start
@@ -98,7 +98,7 @@ def markdown_code(source: Source) -> Iterator[Code]:
             language, left = unescapeAll(word[0]), end - len(block.info) + word.start()
             named = Trace(source, [(len(language), left, left + len(word[0]))])
         else:
-            # With no name to point at, the block's opening stands for it.
+            # A block that names no language gets the place of its first line.
             opening = block.markup + block.info if is_fenced else block.content.partition("\n")[0].lstrip()
             language, named = "", stretch_trace(source, end - len(opening), end - len(opening))
         code = block.content

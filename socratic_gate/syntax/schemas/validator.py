@@ -54,7 +54,7 @@ class Unquoted(str):
     """Text whose author gave it no type, so that `80` may be a number here and a name there."""
 
     def readings(self) -> list[object]:
-        """What it could mean, the likeliest first."""
+        """The text, and the number or boolean that it spells, with the likelier first."""
         text = str(self)
         other = typed(text) if text in ("true", "false") else decimal(text)
         if other is None:
@@ -147,7 +147,7 @@ def _typed(name: str, rule: Keyword) -> Keyword:
 
 
 def _as_asked(validator: _Validator, text: Unquoted, schema: JsonSchema) -> object:
-    """One reading, or the text still undecided if this schema leaves the choice to those within it."""
+    """The text, number or boolean that suits this schema. It stays `Unquoted` if only a subschema can tell."""
     readings = text.readings()
     if len(readings) == 1:
         return readings[0]

@@ -14,7 +14,7 @@ from socratic_gate.syntax.schemas.validator import Checker, Unquoted
 
 _MAX_MESSAGE = 200
 _MAX_CHECKERS = 256
-# Each entry holds on to its bundle, so that no other can come to have the same id.
+# Keyed by a bundle's `id()`. Each entry keeps its bundle alive, so that Python cannot reuse that id.
 _checkers: dict[int, tuple[Bundle, Checker]] = {}
 
 

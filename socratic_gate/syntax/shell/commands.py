@@ -39,7 +39,7 @@ class SimpleCommand(NamedTuple):
     problem: str = ""
 
 
-# What a command takes from those around it. Its words are ones that stood after a redirection.
+# What a command inherits from the constructs around it. Its words are arguments written after a redirection.
 _ALONE = SimpleCommand(())
 # Marks a here-document that is read on its own for its substitutions, and must not be taken apart again.
 _EXPANDED = SimpleCommand((), stdin="")

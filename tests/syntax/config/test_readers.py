@@ -10,6 +10,7 @@ import pytest
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.config import READERS, reader_for
+from socratic_gate.syntax.config.requirements_reader import options_in
 from socratic_gate.syntax.data.formats import FORMATS
 
 
@@ -231,3 +232,14 @@ def test_as_data_only_the_formats_that_allow_it_may_be_in_another_encoding():
     for name in READERS.keys() - {"properties"}:
         with pytest.raises(TextError, match="not valid UTF-8"):
             FORMATS[name]("a=caf\udce9")
+
+
+def test_pips_options_have_their_long_names_however_they_are_written():
+    text = "a  # -i no\n-ihttps://one\n--extra \\\n  'https://two'\n--pre --trusted-host=three\n"
+    found = [(name, value.text, value.line) for name, value in options_in(text)]
+    assert found == [
+        ("--index-url", "https://one", 2),
+        ("--extra-index-url", "https://two", 4),
+        ("--pre", "", 5),
+        ("--trusted-host", "three", 5),
+    ]

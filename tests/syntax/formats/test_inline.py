@@ -106,3 +106,11 @@ def test_the_body_of_restructuredtext():
     header = read_header("a.rst", text, None)
     assert list(header.fields.values()) == ["Title", "7", "Open", "Speed."]
     assert body_of("a.rst", text, header).split() == ["=====", "Title", "=====", "Why", "~~~", "Speed."]
+
+
+@pytest.mark.parametrize("columns", ["Revision | Date | Author | By", "Version | Date | Author | Changes"])
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_table_of_revisions_is_no_part_of_the_header(columns, rows):
+    revisions = f"| {columns} |\n|---|---|---|---|\n" + "| 1 | 2026-03-09 | Storage | Draft |\n" * rows
+    header = read_header("a.md", f"# Carts\n\nDate: 2026-03-02\nStatus: Proposed\n\n{revisions}", "inline")
+    assert (header.error, header.fields["date"], "author" in header.fields) == (None, "2026-03-02", False)

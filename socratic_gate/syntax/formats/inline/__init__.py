@@ -57,7 +57,7 @@ def _reading(page: Page) -> Reading:
 
 
 def _joined(front: Reading, page: Page) -> Reading:
-    """Front matter is believed first. Beside it, a title or a section other than Status is only the body."""
+    """Front matter wins. The page adds its field lines and its status, but no title or other section."""
     root, error = front.root, page.error
     assert isinstance(root.value, dict)
     pairs: Pairs = {field_key(name): (root.key_nodes[name], value) for name, value in root.value.items()}

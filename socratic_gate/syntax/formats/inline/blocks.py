@@ -177,7 +177,7 @@ def _is_a_remark_on(above: PageBlock | None, block: PageBlock, label: re.Match[s
 
 
 def _wraps(line: str, following: str) -> bool:
-    """People put separate facts on lines of their own, so a line goes on only if it shows that it does."""
+    """Whether a field's value runs on to the next line. Without a sign of that, each line is a field of its own."""
     if re.search(_UNFINISHED, line[-200:]) or following.startswith(("by ", "and ")):
         return True
     return len(line) >= _FULL_LINE and following[0].islower()

@@ -59,7 +59,7 @@ class Page:
         self.written = set(self.fields)
         if title:
             words = self._title_of(title)
-            # Nobody wrote this name, so it takes up no room.
+            # The name "title" is not in the text, so its node is empty and stands where the title starts.
             name = Node.read("title", words.source, words.start, words.start, "bare")
             self.fields.setdefault("title", (name, words))
         for section in self.sections:
@@ -74,7 +74,7 @@ class Page:
             self.error, self.opens_with_fields = self.error or self._unclear_table, True
 
     def _is_meant_as(self, heading: MarkupHeading) -> bool:
-        """Markdown reads field lines with a rule right under them as a heading. Their author did not."""
+        """False for field lines with `---` right under them, which Markdown takes for a heading."""
         lines = range(heading.start, heading.end)
         if len(lines) == 1 or ":" not in heading.title:
             return True
@@ -172,7 +172,7 @@ class Page:
         sections: list[PageSection] = []
         for heading, end in zip(headings, starts[1:], strict=True):
             last = sections[-1] if sections else None
-            # Lower headings after a top-level Status are as likely its neighbours as its parts.
+            # A `## Context` after `# Status` is a section of its own, and no subsection of Status.
             has_parts = last and last.key not in HEADER_SECTIONS and (last.key, last.heading.level) != ("status", 1)
             if last and has_parts and heading.level > last.heading.level:
                 sections[-1] = last._replace(end=end)
