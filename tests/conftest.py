@@ -10,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from repos import ROOT, Repo, git_version
 
+from socratic_gate.outgoing import forget_secrets
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -38,6 +40,11 @@ def pytest_collection_finish():
     # What is imported by now stays, and walking it again and again would cost more than many tests do.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
+
+
+@pytest.fixture(autouse=True)
+def no_secrets_of_other_tests():
+    forget_secrets()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from socratic_gate.frontends.cli import main
+from socratic_gate.outgoing import forget_secrets
 
 
 class CouldNotCheck(Exception):
@@ -19,6 +20,7 @@ class CouldNotCheck(Exception):
 def run_in(folder, *argv, stdin="", env=None):
     """Run a command in `folder`. The result is like a finished process's, with `output` for both streams."""
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", write_through=True) for _ in range(2))
+    forget_secrets()
     with (
         # A real file, since some commands read the descriptor.
         TemporaryFile("w+", encoding="utf-8", errors="surrogateescape") as given,

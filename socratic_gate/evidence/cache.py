@@ -74,17 +74,24 @@ class Cache:
         except (OSError, ValueError, RecursionError):
             return None
 
-    def save(self, kind: str, key: str, value: object, write: Callable[[object], str] = compact) -> None:
+    def save(self, kind: str, key: str, value: object, write: Callable[[object], str] = compact) -> bool:
+        """False if it is not kept because it holds a secret."""
         if not self.folder:
-            return
+            return True
+        from socratic_gate.outgoing import masked
+
         with suppress(OSError, RecursionError):
-            body = write(value).encode()
+            text = write(value)
+            if masked(text) != text:
+                return False
+            body = text.encode()
             os.makedirs(self.folder, exist_ok=True)
             replace_file(self._path(kind, key), _header(key, body) + body)
             entries = list(os.scandir(self.folder))
             if len(entries) > _MAX_FILES:
                 for entry in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MAX_FILES // 2]:
                     os.unlink(entry.path)
+        return True
 
     def _path(self, kind: str, key: str) -> str:
         return os.path.join(self.folder or "", f"{kind}-{crc32(ascii(key).encode()):08x}")

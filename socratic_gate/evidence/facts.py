@@ -263,6 +263,14 @@ class Heading(Excerpt):
         return self.at("\n".join(lines[filled[0] : filled[-1] + 1]), first_line + filled[0])
 
 
+class Secret(Excerpt):
+    shape: str
+
+    @fact("text", "What it is, such as `a GitHub token`.")
+    def kind(self) -> str:
+        return self.shape
+
+
 class CodeBlock(Excerpt):
     named: Excerpt
 

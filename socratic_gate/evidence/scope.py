@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.changes import Change, change_of
@@ -76,6 +76,8 @@ class SharedFacts:
         self._versions: dict[str, Versions] = {}
         # What a person has just attested, ahead of the trailers that will record it.
         self.answers: dict[str, bool] = {}
+        # Given a subject and some files, has the secrets in them and in its messages masked from then on.
+        self.learn_secrets: Callable[[Scope, Iterable[File]], None] = lambda scope, files: None
 
     @lazy
     def now(self) -> Moment:

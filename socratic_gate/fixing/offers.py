@@ -12,6 +12,7 @@ from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.results import Edit, Finding, Fix, Position, Report
 from socratic_gate.gate.runs import Run
 from socratic_gate.gate.submissions import StandingFiles
+from socratic_gate.outgoing import masked_quote
 from socratic_gate.structs import replace
 from socratic_gate.syntax.editing.splices import EditedText
 
@@ -61,13 +62,17 @@ def _with_edits(finding: Finding, proposal: ProposedFix, edits: tuple[Edit, ...]
     fixes, rule, number = list(finding.fixes), proposal.failure.rule, proposal.fix
     if any(fix.safe or fix.edits == edits for fix in fixes):
         return finding
+    # With stars in it, an edit would spoil the file. `fix` makes it from the files themselves.
+    if any(masked_quote(edit.text) != edit.text for edit in edits):
+        return finding
+    label = masked_quote(proposal.label)
     if not number and proposal.safe and (rule.is_declared or rule.demand.value.fix):
         # The first fix is the check's or the author's own advice, which a safe edit carries out.
         number = 1
     if not 0 < number <= len(fixes):
         number = len(fixes) + 1
-        fixes.append(Fix(number, proposal.label))
-    fixes[number - 1] = fixes[number - 1]._replace(edits=edits, safe=proposal.safe, edit_label=proposal.label)
+        fixes.append(Fix(number, label))
+    fixes[number - 1] = fixes[number - 1]._replace(edits=edits, safe=proposal.safe, edit_label=label)
     return finding._replace(fixes=tuple(fixes))
 
 

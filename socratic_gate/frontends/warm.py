@@ -48,9 +48,9 @@ class _HeldCatalogs(Cache):
             self._held[key] = super().load(kind, key, read)
         return self._held[key]
 
-    def save(self, kind: str, key: str, value: object, write: Callable[[object], str] = compact) -> None:
+    def save(self, kind: str, key: str, value: object, write: Callable[[object], str] = compact) -> bool:
         self._held.pop(key, None)
-        super().save(kind, key, value, write)
+        return super().save(kind, key, value, write)
 
 
 def warm_gate(kind: type[G], git: Git, options: Options, last: G | None) -> G:

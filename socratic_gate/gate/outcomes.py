@@ -14,6 +14,7 @@ from socratic_gate.gate.failures import Failure, counted_as, total
 from socratic_gate.gate.findings.builder import finding_for
 from socratic_gate.gate.findings.causes import faults_in
 from socratic_gate.gate.results import Finding
+from socratic_gate.gate.secrets import without_secrets
 from socratic_gate.gate.subjects.untouched import breaking_deltas
 from socratic_gate.gate.submissions import EarlierState, Submission, Untouched, is_in_content
 from socratic_gate.language.faults import Fault, FaultCounts
@@ -174,7 +175,13 @@ class Outcomes:
 
         kept = [entry for entry in self._entries if not is_echo(entry)]
         kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
-        return [entry.finding for entry in kept]
+        # Only now is it known which words are secrets.
+        safe = {id(entry.finding): without_secrets(entry.finding) for entry in kept}
+        if self._failures:
+            self._failures[:] = [
+                replace(each, finding=safe.get(id(each.finding), each.finding)) for each in self._failures
+            ]
+        return list(safe.values())
 
     def _may_yet_pass(self, rule: Rule, result: Result) -> bool:
         if self.submission.trigger.is_last:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
     from socratic_gate.gate.failures import Failure
+    from socratic_gate.gate.secrets import SecretSearch
 
 # What is submitted depends on the policy, which names the target and the document types.
 Submit = Callable[[Library, Policy], Submission]
@@ -96,6 +97,15 @@ class LayerRun:
             made.title,
         )
         self.notes = [*layer.notes, *made.notes]
+        # The layers whose `redact` rules say what this one must not quote.
+        self.beside: Sequence[LayerRun] = [self]
+        self.shared.learn_secrets = lambda scope, files: self._secrets.in_subject(scope, files, with_messages=True)
+
+    @lazy
+    def _secrets(self) -> SecretSearch:
+        from socratic_gate.gate.secrets import SecretSearch
+
+        return SecretSearch([(rule, run.shared) for run in self.beside for rule in run.policy.rules if rule.redacts])
 
     def about(self, submission: Submission) -> LayerRun:
         """Another change, at the same moment and under the same policy."""
@@ -157,6 +167,8 @@ class LayerRun:
                     if is_untouched and outcome == "pass":
                         continue
                     passes += outcome == "pass"
+                    if observe or (outcome != "pass" and outcome in explains):
+                        self._secrets.in_result(rule, result)
                     if observe:
                         observe(rule, result, outcome)
         if not explains:
@@ -215,6 +227,8 @@ class Run:
         self.git = git
         self.gate = gate
         self.parts = parts
+        for part in parts:
+            part.beside = parts
         self.options = options
         # Why the repository's own policy is not among the layers, where floors judge without it.
         self.problem = problem

@@ -14,6 +14,7 @@ from socratic_gate.evidence.facts import (
     Moment,
     Region,
     Requirement,
+    Secret,
     fact,
 )
 from socratic_gate.evidence.files import File
@@ -86,6 +87,7 @@ OBJECTS: dict[str, type[Facts]] = {
     "file": File,
     "line": Excerpt,
     "heading": Heading,
+    "secret": Secret,
     "code block": CodeBlock,
     "link": Link,
     "region": Region,

@@ -76,29 +76,28 @@ _MADE_UP = r"(?i)example|sample|dummy|placeholder|redacted|changeme|replace.?me|
 # How the keys start that GitHub, Google and Azure's emulator print in their manuals.
 _PUBLISHED = ("16C7e42F292c6912", "1B4a2e77838347a7", "SyDaGmWKa4JsXZ", "Eby8vdM02xNOcqFl")
 _NO_REAL_HOST = r"(?i)(?:(?:[\w.-]*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)|127\.[\d.]+|0\.0\.0\.0)(?![\w.-])"
-_PLAIN_PASSWORD = r"(?i)pass|pwd|p%40ss|secret|token|^(?:[a-z_.-]*\d{0,3}|\d*)$"
+_PLAIN_PASSWORD = r"(?i:pass|pwd|p%40ss|secret|token)|^(?:[A-Z]?[a-z_.-]*\d{0,3}|[A-Z_]*|\d*)$"
 
 
-class Secret(NamedTuple):
+class SecretMatch(NamedTuple):
     shape: SecretShape
-    # The part to hide, and where the whole starts.
+    # Of the part to hide.
     start: int
     end: int
-    prefix_start: int
 
 
-def secrets_in(text: str) -> Iterator[Secret]:
+def secrets_in(text: str) -> Iterator[SecretMatch]:
     """All that is shaped like a secret, examples included."""
     for shape in SHAPES:
         for mark in shape.marks:
             if mark in text:
                 for found in re.finditer(shape.pattern, text, re.ASCII):
                     if shape is not _URL or not re.search(_STAND_IN, found[1]):
-                        yield Secret(shape, *found.span(1), found.start())
+                        yield SecretMatch(shape, *found.span(1))
                 break
 
 
-def may_be_live(secret: Secret, text: str) -> bool:
+def may_be_live(secret: SecretMatch, text: str) -> bool:
     """False for what a manual or a test would show in a secret's place."""
     value = text[secret.start : secret.end]
     if secret.shape is _JWT or len(set(value)) < 4 or value.startswith(_PUBLISHED):

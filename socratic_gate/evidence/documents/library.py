@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.cache import Cache, compact
 from socratic_gate.evidence.documents.catalog import (
     ANYTHING,
     BATCH_SIZE,
@@ -102,7 +102,12 @@ class _StoredHeaders:
         # Other branches' headers are kept until they outnumber the ones in use.
         if len(self._by_blob) > 2 * len(self._in_use) + 1000:
             self._by_blob = {key: self._by_blob[key] for key in self._in_use if key in self._by_blob}
-        self._cache.save("headers", self._format, self._by_blob)
+        if not self._cache.save("headers", self._format, self._by_blob):
+            from socratic_gate.outgoing import masked
+
+            written = {key: compact(header) for key, header in self._by_blob.items()}
+            harmless = {key: self._by_blob[key] for key, text in written.items() if masked(text) == text}
+            self._cache.save("headers", self._format, harmless)
         self._saved = len(self._by_blob)
 
 

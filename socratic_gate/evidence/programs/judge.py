@@ -14,6 +14,7 @@ from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.evidence.web import without
+from socratic_gate.outgoing import masked_data
 
 MIN_CONFIDENCE = 0.75
 MAX_CHANGE = 100_000
@@ -51,7 +52,7 @@ class Model:
 
         request = {
             "model": self.spec.get("model", ""),
-            "messages": messages,
+            "messages": masked_data(messages),
             "temperature": 0,
             "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
         }

@@ -20,6 +20,7 @@ from socratic_gate.evidence.git.worktree import Worktree
 from socratic_gate.evidence.settings import PolicyOrigin, ProgramSpec, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Truth
+from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.structs import Struct, lazy
 
 if TYPE_CHECKING:
@@ -188,7 +189,11 @@ class Outside:
         with ExitStack() as stack:
             evidence = run_command(program, self._workplace(program, stack), base, files)
         if key:
-            cache.save("result", key, {"at": time.time(), "evidence": evidence})
+            # By the end of the check, it is known which of its words are secrets.
+            at = time.time()
+            self.stack.callback(
+                lambda: cache.save("result", key, {"at": at, "evidence": masked_data(evidence, masked_quote)})
+            )
         return has_passed(evidence), evidence
 
     def plugin(

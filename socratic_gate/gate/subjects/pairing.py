@@ -120,7 +120,9 @@ def _earlier_versions(
 ) -> Iterator[Subject]:
     """What the branch's commits hold that the change as a whole does not. It stays in history for good."""
     branch = submission.branch
-    if branch.draft or branch.is_squashed():
+    # The forge keeps a squashed branch's own commits, and with them any secret.
+    rules = [] if branch.draft else [rule for rule in rules if rule.redacts or not branch.is_squashed()]
+    if not rules:
         return
     seen = {(file.path, file.delta.new) for file in final}
     for batch in shared.library.batches(branch.unsettled, "Checking the files in each commit"):

@@ -11,6 +11,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.logic.tree import Result
 from socratic_gate.native.nodes import route
+from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.reads import Reads
 
 
@@ -105,10 +106,10 @@ def _judge(scope: Scope, question: str) -> bool:
 def _quoted_change(scope: Scope) -> dict[str, object]:
     if scope.shared.message_follows:
         raise Unknown("pending", "the judge is asked once the message is written")
-    return {
-        "messages": [str(commit.message) for commit in scope.commits if commit.written is not None],
-        "files": [_quoted_file(file) for file in ([scope.own_file] if scope.own_file else scope.change.files)],
-    }
+    files = [scope.own_file] if scope.own_file else scope.change.files
+    scope.shared.learn_secrets(scope, files)
+    messages = [str(commit.message) for commit in scope.commits if commit.written is not None]
+    return masked_data({"messages": messages, "files": list(map(_quoted_file, files))}, masked_quote)
 
 
 def _quoted_file(file: File) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from socratic_gate.evidence.facts import Excerpt, excerpt
+from socratic_gate.evidence.facts import Excerpt, Secret, as_kind, excerpt
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.syntax.globs import compile_globs
@@ -90,6 +90,22 @@ def _matches(scope: Scope, text: str, regex: str) -> bool:
 )
 def _find_all(scope: Scope, text: str, regex: str) -> list[Excerpt]:
     return _found(text, regex)
+
+
+@function(
+    "find_secrets(text: text) -> list of secret",
+    "The keys, tokens and passwords of [well-known shapes](packs/secrets.md), but for examples.",
+    wording=Wording(general_noun="the secrets in {0}"),
+)
+def _find_secrets(scope: Scope, text: str) -> list[Secret]:
+    from socratic_gate.syntax.secrets import may_be_live, secrets_in
+
+    found = sorted((each for each in secrets_in(text) if may_be_live(each, text)), key=lambda each: each.start)
+    parts = _excerpt(text).parts((start, end, text[start:end]) for _, start, end in found) if found else []
+    secrets = [as_kind(Secret, part) for part in parts]
+    for secret, match in zip(secrets, found, strict=True):
+        secret.shape = match.shape.name
+    return secrets
 
 
 @function(

@@ -126,7 +126,9 @@ RULE = {
     "existing": EXISTING,
     "history": Key(BOOLEAN, "A file rule is also for each commit of a branch, unless branches are squashed."),
     "message": Key(TEXT, "The first line of a failure. Each `{expression}` is filled in."),
-    "redact": Key(BOOLEAN, "Findings give the place, and never quote what was found there. For rules about secrets."),
+    "redact": Key(
+        BOOLEAN, "What it finds is [a secret](trust.md#secrets), and is masked everywhere. It turns on `history`."
+    ),
     "fix": Key(TEXT, "Your own advice, in place of computed fixes. Each `{expression}` is filled in."),
     "edit": Key(
         Shape(_EDIT.read, {**_EDIT.schema, "type": "object", "oneOf": _ONE_FORM}),

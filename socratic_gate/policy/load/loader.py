@@ -249,7 +249,7 @@ class Loader:
             has_inner_when=trees.has_inner_when,
             advises_on_unknown=written.get("on_unknown") == "advise",
             allows_existing=written.get("existing") == "allow",
-            in_history=written.get("history", False),
+            in_history=written.get("history", written.get("redact", False) and context.has_subject("file")),
             redacts=written.get("redact", False),
         )
         return _advised(rule, trees.advise_when)

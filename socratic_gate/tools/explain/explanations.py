@@ -19,6 +19,7 @@ from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Call, Constant, Name, Term, constant_texts, walk
 from socratic_gate.language.trees import Loop, WithTerm, terms_in
 from socratic_gate.logic.tree import Result, TreeNode, truth_name
+from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.policy import lifecycle
 from socratic_gate.policy.checks import Closed, FieldCheck, HasSection, Ordered
 from socratic_gate.policy.model import Check, Policy, Rule, Waiver
@@ -134,7 +135,7 @@ def evaluated(result: Result) -> ExplainedNode:
     if isinstance(node, Loop) and len(children) > _SHOWN_ITEMS:
         evidence = {"items": len(children), "shown": _SHOWN_ITEMS}
         children = sorted(children, key=lambda child: child.truth is not result.truth)[:_SHOWN_ITEMS]
-    shown = [evaluated(child) for child in children]
+    shown, evidence = [evaluated(child) for child in children], masked_data(evidence, masked_quote)
     return ExplainedNode(
         node, truth=truth_name(result.truth), certified=result.certified, evidence=evidence, children=shown
     )

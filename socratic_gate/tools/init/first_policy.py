@@ -63,6 +63,7 @@ def write_first_policy(
         survey = Survey(git, index.snapshot.files())
         questions: list[Question] = []
         draft.uses.append(PackUse("hygiene", "no conflict markers, large files, or names that differ only by case", {}))
+        draft.uses.append(PackUse("secrets", "no private keys, tokens or passwords of well-known shapes", {}))
         carry_over(survey, draft)
         choose_packs(survey, history.steps, draft, questions)
         describe_documents(survey, history.steps, draft, questions, progress)

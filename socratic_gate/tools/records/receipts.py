@@ -24,6 +24,7 @@ from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, digest
 from socratic_gate.gate.runs import Options
 from socratic_gate.logic.tree import Result, Truth, truth_name
+from socratic_gate.outgoing import forget_secrets, masked, masked_data, masked_quote
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import replace
 from socratic_gate.version import __version__
@@ -60,7 +61,11 @@ class _Logged(Outside):
     def through_log(self, question: Sequence[object], ask: Callable[[], object], again: bool = False) -> Any:
         key = json.dumps(question, sort_keys=True)
         if key not in self.log and self.earlier is not None and not again:
-            self.log[key] = self.earlier.get(key) or {"unknown": ("unreadable", "the receipt does not hold this")}
+            self.log[key] = (
+                self.earlier.get(key)
+                or self.earlier.get(masked(key))
+                or {"unknown": ("unreadable", "the receipt does not hold this")}
+            )
         elif key not in self.log:
             try:
                 self.log[key] = {"answer": to_json(ask(), whole=True)}
@@ -120,6 +125,8 @@ def make_receipt(git: Git, commit: str, now: datetime | None) -> Receipt:
 
 def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | None) -> tuple[Receipt, Report]:
     """The commit is judged against its first parent, by that parent's policy."""
+    # What is masked must not depend on which other commits were looked at first.
+    forget_secrets()
     span = Range.parse(Objects(git), f"{commit}^..{commit}")
     span = replace(span, branch_name=earlier["branch"]) if earlier else span
     when = (now or datetime.now(UTC)).replace(microsecond=0)
@@ -142,10 +149,15 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
         "waivers": [
             {"rule": f.rule, "path": f.path, "excuse": f.excuse} for f in report.findings if f.outcome == "waived"
         ],
-        "steps": steps,
-        "evidence": log,
+        "steps": [{**step, "premises": _masked_premises(step)} for step in steps],
+        "evidence": {question: masked_data(answer, masked_quote) for question, answer in log.items()},
     }
+    receipt = masked_data(receipt)
     return {**receipt, "digest": digest(receipt)}, report
+
+
+def _masked_premises(step: dict[str, Any]) -> list[dict[str, object]]:
+    return [{**each, "evidence": masked_data(each["evidence"], masked_quote)} for each in step["premises"]]
 
 
 def _step(number: int, rule: Rule, result: Result, outcome: str) -> dict[str, object]:

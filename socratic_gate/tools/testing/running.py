@@ -188,6 +188,8 @@ def _run(test: PolicyTest, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
 
     findings = run.verdict(observe=observe).findings
     outcomes = {rule: min(found, key=_WORST_FIRST.index) for rule, found in seen.items()}
+    # A rule passes where its `for` has no items, though there is then no result to see.
+    outcomes = {rule.id: "pass" for rule in run.policy.rules if rule.loops and rule.id in test["expect"]} | outcomes
     failures: list[UnmetExpectation] = [
         {
             "rule": rule,
