@@ -10,7 +10,7 @@ from socratic_gate.engine.computation import computation
 from socratic_gate.engine.predicates import EngineCall
 from socratic_gate.errors import TextError
 from socratic_gate.logic.tree import Condition, Connective, Result, conclude
-from socratic_gate.native.nodes import Claim, Predicate
+from socratic_gate.native.nodes import BareBoolean, NativeCall
 from socratic_gate.native.parser import HOMES, SUPERMAJORITY, NativeParser
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
@@ -92,7 +92,7 @@ class EngineParser(NativeParser):
     def constant(self, node: Node) -> object:
         return data_of(node)
 
-    def call(self, node: Node, call: Predicate, reads: list[Reads]) -> Condition:
+    def call(self, node: Node, call: NativeCall, reads: list[Reads]) -> Condition:
         """Arguments that do not fit a built-in predicate only make it unknown."""
         return call
 
@@ -100,7 +100,7 @@ class EngineParser(NativeParser):
         name, data = given["op"].text.upper(), data_of(node)
         if name in ("AND", "OR") and data.get("children", []) in ([], ()) and self.admits_empty:
             warnings.warn(f"{cast(DataNode, node).path}: {name} has no children", stacklevel=2)
-            return Claim(name == "AND", text=name)
+            return BareBoolean(name == "AND", text=name)
         tree = cast(Connective, super().operator(node, given, depth, inject))
         if name != "JURY":
             return tree

@@ -87,7 +87,7 @@ def with_cache(predicate: Predicate, name: str, default: PredicateCache, ttl: fl
     return remembering
 
 
-class EngineCall(nodes.Predicate):
+class EngineCall(nodes.NativeCall):
     """An engine may have replaced any built-in predicate, so every name is looked up there."""
 
     def builtin(self) -> None:

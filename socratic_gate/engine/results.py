@@ -12,8 +12,8 @@ from socratic_gate.logic.tree import truth_name
 # The source of a child that was not evaluated, because an earlier one had settled its parent.
 SKIPPED = "short_circuit"
 # Whatever a program attaches, and reads back without a cast.
-Evidence: TypeAlias = Any
-Metadata = dict[str, Evidence]
+Attached: TypeAlias = Any
+Metadata = dict[str, Attached]
 
 
 class Truth(Enum):
@@ -32,7 +32,7 @@ class PredicateResult:
 
     truth: Truth
     certified: bool = False
-    evidence: Evidence = None
+    evidence: Attached = None
     source: str | None = None
     metadata: Metadata = field(default_factory=dict)
 
@@ -44,7 +44,7 @@ Predicate = Callable[..., bool | PredicateResult]
 class Evaluation:
     truth: Truth
     certified: bool = False
-    evidence: Evidence = None
+    evidence: Attached = None
     source: str | None = None
     children: list[Evaluation] = field(default_factory=list)
     context: dict[str, object] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class FailureTrace:
     source: str
     truth: Truth
     certified: bool
-    evidence: Evidence
+    evidence: Attached
     reason: str
     metadata: Metadata = field(default_factory=dict)
 

@@ -18,25 +18,25 @@ from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.nodes import allow_deep_trees
 from socratic_gate.syntax.vsl import read_blocks
 
-Tree = dict[str, Any]
-Context = Mapping[str, object] | None
+TreeData = dict[str, Any]
+GivenContext = Mapping[str, object] | None
 
 
 class SocraticTreeBuilder:
     def __init__(self, engine: SocraticEngine) -> None:
         self.engine = engine
 
-    def build(self, tree_json: Tree | str) -> Tree:
+    def build(self, tree_json: TreeData | str) -> TreeData:
         """The tree as data, if the engine can evaluate it. Otherwise raises ValueError. No predicate runs."""
         try:
-            tree: Tree = json.loads(tree_json) if isinstance(tree_json, str) else tree_json
+            tree: TreeData = json.loads(tree_json) if isinstance(tree_json, str) else tree_json
         except (ValueError, RecursionError) as problem:
             raise ValueError(f"the tree is not valid JSON: {problem}") from None
         EngineParser(self.engine.predicates, has_limits=False, admits_empty=False).compile(tree)
         return tree
 
 
-def parse_socratic_block(text: str) -> Tree | None:
+def parse_socratic_block(text: str) -> TreeData | None:
     """The first named VSL block, or else the first short one, or else None. A broken one raises ValueError."""
     allow_deep_trees()
     try:
@@ -46,7 +46,7 @@ def parse_socratic_block(text: str) -> Tree | None:
     return min(blocks, key=lambda block: not block.name).tree.natural() if blocks else None
 
 
-def load_tree(path: str | os.PathLike[str]) -> Tree | None:
+def load_tree(path: str | os.PathLike[str]) -> TreeData | None:
     """The tree in a JSON or VSL file, or None if the file is missing or holds none."""
     file = Path(path)
     if not os.path.isfile(file):
@@ -55,13 +55,13 @@ def load_tree(path: str | os.PathLike[str]) -> Tree | None:
     if file.suffix.lower() != ".json":
         return parse_socratic_block(text)
     try:
-        tree: Tree = json.loads(text)
+        tree: TreeData = json.loads(text)
     except (ValueError, RecursionError):
         return None
     return tree
 
 
-def tree_home(tree: Tree | None, doc_type: str, engine: SocraticEngine, context: Context = None) -> str | None:
+def tree_home(tree: TreeData | None, doc_type: str, engine: SocraticEngine, context: GivenContext = None) -> str | None:
     """The `home` of the first true child, or `else_home` if all are false. Otherwise there is none."""
     if tree is None:
         return None
@@ -78,14 +78,16 @@ class TreeExecutor:
         self.engine = engine
         self.builder = SocraticTreeBuilder(engine)
 
-    def execute(self, tree: Tree | str | Path, context: Context = None, *, validate: bool = True) -> Evaluation:
+    def execute(
+        self, tree: TreeData | str | Path, context: GivenContext = None, *, validate: bool = True
+    ) -> Evaluation:
         """`tree` is data, or the path of a file."""
         loaded = load_tree(tree) if isinstance(tree, str | Path) else tree
         if loaded is None:
             raise ValueError(f"no tree can be loaded from {tree}")
         return self.engine.evaluate(self.builder.build(loaded) if validate else loaded, context)
 
-    def execute_with_diagnosis(self, tree: Tree | str | Path, context: Context = None) -> dict[str, object]:
+    def execute_with_diagnosis(self, tree: TreeData | str | Path, context: GivenContext = None) -> dict[str, object]:
         found = self.execute(tree, context)
         fields = {name: getattr(found, name) for name in ("certified", "is_true", "is_false", "is_unknown", "evidence")}
         traces = [str(trace) for trace in find_failure_traces(found)]

@@ -38,8 +38,10 @@ class ContextName(Struct):
 # Every other name is a constant, or else a field.
 CONTEXT = {
     "type": ContextName(_type, Reads(fields=True), needs_file=True),
-    "doc": ContextName(lambda scope: Fields(scope.file.doc), Reads(fields=True), needs_file=True),
-    "old": ContextName(lambda scope: Fields(scope.file.old), Reads(old_fields=True, old_version=True), needs_file=True),
+    "doc": ContextName(lambda scope: NativeFields(scope.file.doc), Reads(fields=True), needs_file=True),
+    "old": ContextName(
+        lambda scope: NativeFields(scope.file.old), Reads(old_fields=True, old_version=True), needs_file=True
+    ),
     "path": ContextName(lambda scope: scope.file.path, file_facts("path"), needs_file=True),
     "files": ContextName(
         lambda scope: [file.path for file in scope.change.files], Reads(change=True, changed_files=True)
@@ -82,7 +84,7 @@ class _Lazy(Mapping[str, object]):
         return sum(1 for _ in self)
 
 
-class Fields(_Lazy):
+class NativeFields(_Lazy):
     def __init__(self, document: Document) -> None:
         self.document = document
 
@@ -103,7 +105,7 @@ class Fields(_Lazy):
 class GateContext(_Lazy):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.fields = Fields(scope.own_file.doc) if scope.own_file else None
+        self.fields = NativeFields(scope.own_file.doc) if scope.own_file else None
         self.constants = scope.shared.settings.constants
 
     def names(self) -> list[str]:

@@ -66,8 +66,8 @@ def _failed(name: str, problem: Exception) -> Outcome:
     return None, False, Unknown("unreadable", f"{name} raised {type(problem).__name__}: {problem}")
 
 
-class Claim(Condition):
-    """A bare boolean: someone says so, and shows nothing."""
+class BareBoolean(Condition):
+    """`true` or `false` in a tree. It shows no evidence, so it is never certified."""
 
     value: bool
     op = "claim"
@@ -95,7 +95,7 @@ def is_whole_context(argument: Argument) -> bool:
     return isinstance(argument, FromContext) and argument.name == "ctx"
 
 
-class Predicate(Condition):
+class NativeCall(Condition):
     name: str
     args: list[Argument]
     kwargs: dict[str, Argument]
@@ -144,7 +144,7 @@ class Predicate(Condition):
 class _Plan:
     """A predicate's arguments, sorted by where each comes from."""
 
-    def __init__(self, predicate: Predicate) -> None:
+    def __init__(self, predicate: NativeCall) -> None:
         given = [*predicate.args, *predicate.kwargs.values()]
         builtin = predicate.builtin()
         # Most leaves need nothing of `call_predicate`, and skipping it halves their cost.

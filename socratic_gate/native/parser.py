@@ -10,7 +10,7 @@ from socratic_gate.errors import TextError, nearest
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.logic.tree import Condition, Connective
 from socratic_gate.native.context import CONTEXT
-from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Predicate, Subtree
+from socratic_gate.native.nodes import Argument, BareBoolean, FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS, check_call, check_keywords, predicate_reads
 from socratic_gate.reads import NOTHING, Reads, union
 from socratic_gate.structs import Struct, replace
@@ -60,7 +60,7 @@ class InPolicy(Struct):
 class NativeParser:
     """`policy` is None for a tree on its own. `added` are the predicates that are not built in."""
 
-    call_type: type[Predicate] = Predicate
+    call_type: type[NativeCall] = NativeCall
     connective_type: type[Connective] = Connective
 
     def __init__(
@@ -78,7 +78,7 @@ class NativeParser:
     def tree(self, node: Node, depth: int = 1, inject: bool = False) -> Condition:
         self.count(node, depth)
         if isinstance(node.value, str) and isinstance(value := node.natural(), bool):
-            return Claim(
+            return BareBoolean(
                 value, text=str(value).lower(), at=self.at(node), span=span_of(node), reads=Reads(opinion=True)
             )
         if not is_native(node):
@@ -153,7 +153,7 @@ class NativeParser:
         kwargs = {key: argument(value) for key, value in named.items()}
         return self.call(node, self.call_type(name, args, kwargs, inject, text=name), reads)
 
-    def call(self, node: Node, call: Predicate, reads: list[Reads]) -> Condition:
+    def call(self, node: Node, call: NativeCall, reads: list[Reads]) -> Condition:
         """Check a call's arguments, and give it its text and all that it reads. `reads` are those of its `$name`s."""
         name, args, kwargs, given = call.name, call.args, call.kwargs, mapping(node, "a node")
         if "children" in given:

@@ -20,8 +20,8 @@ from socratic_gate.syntax.regex import compile_regex
 if TYPE_CHECKING:
     from socratic_gate.evidence.canon.sources import Canon
 
-Answer = tuple[bool, dict[str, object]]
-F = TypeVar("F", bound=Callable[..., Answer])
+BuiltinAnswer = tuple[bool, dict[str, object]]
+F = TypeVar("F", bound=Callable[..., BuiltinAnswer])
 
 
 class Loose(str):
@@ -41,7 +41,7 @@ class Loose(str):
 
 
 class Builtin(Struct):
-    call: Callable[..., Answer]
+    call: Callable[..., BuiltinAnswer]
     least: int
     most: int
     about: str
@@ -96,7 +96,7 @@ def check_call(name: str, count: int, settings: Settings | None) -> None:
     if settings is not None and builtin.takes == "canon" and not settings.canon:
         raise TextError(f"{name} needs canon, and the policy names none", hint="add a source under `canon`")
     optional = builtin.takes == "context"
-    # On its own, a tree is only unknown there, as in socratic-engine.
+    # Outside a policy, a wrong count for a predicate that takes the context only makes it unknown.
     most = builtin.most + 1 if optional else builtin.most
     if not builtin.least <= count <= most and (settings is not None or not optional):
         raise TextError(f"wrong number of arguments for {name}", hint=f"write {name}{builtin.about.partition(':')[0]}")
@@ -144,7 +144,7 @@ def _type_test(name: str, about: str, fails: str, holds: str) -> Callable[[F], F
     "does not match",
     "matches",
 )
-def _type_glob(type_: str, pattern: str) -> Answer:
+def _type_glob(type_: str, pattern: str) -> BuiltinAnswer:
     if not type_:
         raise _no_type()
     matched = any(part and fnmatchcase(type_, part) for part in map(str.strip, pattern.split("|")))
@@ -152,21 +152,21 @@ def _type_glob(type_: str, pattern: str) -> Answer:
 
 
 @_type_test("type_prefix", "(type, prefix): the type starts with the prefix.", "does not start with", "starts with")
-def _type_prefix(type_: str, prefix: str) -> Answer:
+def _type_prefix(type_: str, prefix: str) -> BuiltinAnswer:
     if not type_:
         raise _no_type()
     return type_.startswith(prefix), {"type": type_, "prefix": prefix}
 
 
 @_type_test("type_regex", "(type, regex): the regular expression is found in the type.", "does not match", "matches")
-def _type_regex(type_: str, pattern: str) -> Answer:
+def _type_regex(type_: str, pattern: str) -> BuiltinAnswer:
     if not type_:
         raise _no_type()
     return compile_regex(pattern).test(type_), {"type": type_, "pattern": pattern}
 
 
 @_type_test("type_has", "(type, text): the type holds the text.", "does not contain", "contains")
-def _type_has(type_: str, token: str) -> Answer:
+def _type_has(type_: str, token: str) -> BuiltinAnswer:
     if not type_:
         raise _no_type()
     return token in type_, {"type": type_, "token": token}
@@ -181,7 +181,7 @@ def _type_has(type_: str, token: str) -> Answer:
     remedy=("remove the status {0}", "give the document the status {0}"),
     own_keys=("statuses",),
 )
-def _doc_has_status(doc: Mapping[str, Any], status: object) -> Answer:
+def _doc_has_status(doc: Mapping[str, Any], status: object) -> BuiltinAnswer:
     statuses = doc.get("statuses", [])
     return status in statuses, {"statuses": statuses, "status": status}
 
@@ -194,7 +194,7 @@ def _doc_has_status(doc: Mapping[str, Any], status: object) -> Answer:
     "context",
     remedy=("remove {0}", "add {0}"),
 )
-def _ctx_has(context: Mapping[str, object], key: str) -> Answer:
+def _ctx_has(context: Mapping[str, object], key: str) -> BuiltinAnswer:
     if context.get(key) in (None, ""):
         raise _absent(f"the context has no {key}")
     return True, {"key": key}
@@ -203,7 +203,7 @@ def _ctx_has(context: Mapping[str, object], key: str) -> Answer:
 @builtin(
     "ctx_not_has", 1, 1, "([context,] key): the key is missing or empty.", "context", remedy=("add {0}", "remove {0}")
 )
-def _ctx_not_has(context: Mapping[str, object], key: str) -> Answer:
+def _ctx_not_has(context: Mapping[str, object], key: str) -> BuiltinAnswer:
     value = context.get(key)
     return value in (None, ""), {"key": key, "value": value}
 
@@ -216,7 +216,7 @@ def _value(context: Mapping[str, object], key: str) -> Any:
 
 
 @builtin("ctx_equals", 2, 2, "([context,] key, value): the key has that value.", "context", sign="==")
-def _ctx_equals(context: Mapping[str, object], key: str, expected: object) -> Answer:
+def _ctx_equals(context: Mapping[str, object], key: str, expected: object) -> BuiltinAnswer:
     actual = _value(context, key)
     return bool(actual == expected), {"key": key, "expected": expected, "actual": actual}
 
@@ -229,7 +229,7 @@ def _ctx_equals(context: Mapping[str, object], key: str, expected: object) -> An
     "context",
     remedy=("remove {quoted} from {0}", "add {quoted} to {0}"),
 )
-def _ctx_contains(context: Mapping[str, object], key: str, part: object) -> Answer:
+def _ctx_contains(context: Mapping[str, object], key: str, part: object) -> BuiltinAnswer:
     actual = _value(context, key)
     searchable = isinstance(actual, list | tuple) or (isinstance(actual, str) and isinstance(part, str))
     return searchable and part in actual, {"key": key, "searched": part, "actual": actual}
@@ -252,7 +252,7 @@ def _comparison(name: str, sign: Sign, test: Callable[[float, float], bool], wor
         sign=sign,
         takes_a_value=True,
     )
-    def compare(context: Mapping[str, object], value: Any, threshold: Any) -> Answer:
+    def compare(context: Mapping[str, object], value: Any, threshold: Any) -> BuiltinAnswer:
         if type(value) is str or (isinstance(value, str) and _as_float(value) is None):
             value = _value(context, value)
         try:
@@ -271,7 +271,7 @@ _comparison("eq", "==", operator.eq, "equal to")
 
 def _trend(name: str, sign: int, words: str) -> None:
     @builtin(name, 1, 2, f"(series, [min_delta]): it {words}, and never turns back by over a third of its range.")
-    def trend(series: object, min_delta: float = 0.0) -> Answer:
+    def trend(series: object, min_delta: float = 0.0) -> BuiltinAnswer:
         numbers = [_as_float(item) for item in series] if isinstance(series, list | tuple) else []
         points = [sign * number for number in numbers if number is not None]
         if len(points) < 2 or len(points) < len(numbers):
@@ -286,7 +286,7 @@ _trend("trend_down", -1, "falls by at least min_delta")
 
 
 @builtin("feedback_loop", 2, 2, "(graph, node): a path through other nodes leads from the node back to it.")
-def _feedback_loop(topology: object, target: str) -> Answer:
+def _feedback_loop(topology: object, target: str) -> BuiltinAnswer:
     if not isinstance(topology, Mapping) or not isinstance(target, str) or target not in topology:
         raise _invalid(f"the graph has no node {target}")
 
@@ -327,12 +327,12 @@ def _records(canon: Canon, domain: str, filter_arg: object, *fields: str) -> lis
 
 
 @builtin("canon_query", 1, 2, "(domain, [filter]): true if canon has such a record, and otherwise unknown.", "canon")
-def _canon_query(canon: Canon, domain: str, filter_arg: object = None) -> Answer:
+def _canon_query(canon: Canon, domain: str, filter_arg: object = None) -> BuiltinAnswer:
     return True, {"domain": domain, "count": len(_records(canon, domain, filter_arg))}
 
 
 @builtin("canon_matches", 3, 3, "(domain, filter, expected): every such record has the expected values.", "canon")
-def _canon_matches(canon: Canon, domain: str, filter_arg: object, expected_arg: object) -> Answer:
+def _canon_matches(canon: Canon, domain: str, filter_arg: object, expected_arg: object) -> BuiltinAnswer:
     expected = _mapping(expected_arg, "expected value")
     records = _records(canon, domain, filter_arg, *expected)
     matches = all(record[key] == value for record in records for key, value in expected.items())
@@ -340,7 +340,7 @@ def _canon_matches(canon: Canon, domain: str, filter_arg: object, expected_arg: 
 
 
 @builtin("canon_field_equals", 4, 4, "(domain, filter, field, value): every such record has that value.", "canon")
-def _canon_field_equals(canon: Canon, domain: str, filter_arg: object, field: str, expected: object) -> Answer:
+def _canon_field_equals(canon: Canon, domain: str, filter_arg: object, field: str, expected: object) -> BuiltinAnswer:
     found = [record[field] for record in _records(canon, domain, filter_arg, field)]
     return all(each == expected for each in found), {"field": field, "expected": expected, "values": found}
 
@@ -353,7 +353,9 @@ def _canon_field_equals(canon: Canon, domain: str, filter_arg: object, field: st
     "canon",
     caution="canon_drift is true when there is *no* drift; canon_drifted() says it the other way round",
 )
-def _canon_drift(canon: Canon, domain: str, filter_arg: object, declared_field: str, observed_field: str) -> Answer:
+def _canon_drift(
+    canon: Canon, domain: str, filter_arg: object, declared_field: str, observed_field: str
+) -> BuiltinAnswer:
     records = _records(canon, domain, filter_arg, declared_field, observed_field)
     drift = [record for record in records if record[declared_field] != record[observed_field]]
     return not drift, {"domain": domain, "drift": drift}

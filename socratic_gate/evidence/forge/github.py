@@ -6,7 +6,7 @@ import re
 from time import sleep, time
 from urllib.parse import quote, urljoin, urlsplit
 
-from socratic_gate.evidence.forge.merges import MergedPull, merged_pull
+from socratic_gate.evidence.forge.pull_requests import MergedPull, merged_pull
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.evidence.web import Reply, fetch
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
-from socratic_gate.evidence.forge.merges import MergedPull, merged_pull
+from socratic_gate.evidence.forge.pull_requests import MergedPull, merged_pull
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.evidence.web import fetch
 

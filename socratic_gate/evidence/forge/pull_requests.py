@@ -1,9 +1,10 @@
-"""A pull request, from a CI event."""
+"""A pull request: its facts from a CI event, and what a forge tells of how it was merged."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from socratic_gate.evidence.facts import Facts, Flag, fact
 from socratic_gate.evidence.unknown import Unknown
@@ -78,3 +79,27 @@ class PullRequest(Facts):
     @fact("list of text", "The logins of others who approved its current head, and have not since taken that back.")
     def approvers(self) -> list[str]:
         return self.forge.approvers()
+
+
+class MergedPull(NamedTuple):
+    number: int
+    head: str
+    # The last commit that it put on its target.
+    merged_as: str
+    # The ref that keeps its head once its branch is gone.
+    ref: str
+
+
+class Merges(Protocol):
+    """Each method raises Unknown if the forge cannot be asked."""
+
+    def of_commit(self, oid: str, branch: str) -> list[MergedPull]: ...
+
+    def is_by_forge(self, oid: str) -> bool: ...
+
+
+def merged_pull(number: object, head: object, merged_as: object, ref: str) -> list[MergedPull]:
+    """Nothing, unless the forge's answer has the right form."""
+    if isinstance(number, int) and isinstance(head, str) and re.fullmatch(r"[0-9a-f]{40,64}", head):
+        return [MergedPull(number, head, str(merged_as), ref)]
+    return []

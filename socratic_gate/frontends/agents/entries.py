@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.agents.hosts import HOSTS
-from socratic_gate.frontends.agents.settings_files import Settings, edit_json, set_toml_table
+from socratic_gate.frontends.agents.settings_files import HostSettings, edit_json, set_toml_table
 from socratic_gate.frontends.git_hooks.installer import template
 
 T = TypeVar("T")
@@ -56,20 +56,20 @@ def hook_edit(host: str, setup: Setup | None) -> TextEdit:
     return partial(edit_json, change=partial(_set_hooks, host, setup))
 
 
-def server_entry(host: str, setup: Setup | None) -> Settings | None:
+def server_entry(host: str, setup: Setup | None) -> HostSettings | None:
     if setup is None:
         return None
     words = [*setup.program, "mcp", "--brief"]
     if host == "opencode":
         return {"type": "local", "command": words}
-    entry: Settings = {"command": words[0], "args": words[1:]}
+    entry: HostSettings = {"command": words[0], "args": words[1:]}
     if host == "codex":
         # Otherwise the first turn begins without our tools.
         entry |= {"required": setup.has_sdk, "startup_timeout_sec": _HOST_SECONDS}
     return entry
 
 
-def _set_server(host: str, setup: Setup | None, settings: Settings) -> None:
+def _set_server(host: str, setup: Setup | None, settings: HostSettings) -> None:
     key = HOSTS[host].server_key
     servers = member(settings, key, dict)
     if server := server_entry(host, setup):
@@ -78,7 +78,7 @@ def _set_server(host: str, setup: Setup | None, settings: Settings) -> None:
         del settings[key]
 
 
-def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, Settings]:
+def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, HostSettings]:
     """By event. If we cannot start, a tool call is blocked, and the other events only warn."""
     host, command = HOSTS[name], shlex.join([*setup.program, "hook", "agent", "--host", name])
     command = " ".join([command, *floors])
@@ -88,8 +88,8 @@ def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, Setti
     matcher = f"^({'|'.join(tools)})$"
     # Gemini CLI counts in milliseconds.
     timeout = _HOST_SECONDS * (1000 if name == "gemini" else 1)
-    tool: Settings = {"command": f"{command} || exit 2", "timeout": timeout}
-    others: dict[str, Settings] = {
+    tool: HostSettings = {"command": f"{command} || exit 2", "timeout": timeout}
+    others: dict[str, HostSettings] = {
         host.stop_event: {"command": f"{command} --stop || exit 1", "timeout": timeout},
         host.start_event: {"command": f"{command} --start || exit 1", "timeout": timeout},
     }
@@ -97,11 +97,13 @@ def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, Setti
         return {host.tool_event: {"matcher": matcher, **tool, "failClosed": True}, **others}
     if name == "claude":
         tool["onFailure"] = "block"
-    groups: dict[str, Settings] = {event: {"hooks": [{"type": "command", **hook}]} for event, hook in others.items()}
+    groups: dict[str, HostSettings] = {
+        event: {"hooks": [{"type": "command", **hook}]} for event, hook in others.items()
+    }
     return {host.tool_event: {"matcher": matcher, "hooks": [{"type": "command", **tool}]}, **groups}
 
 
-def _set_hooks(host: str, setup: Setup | None, settings: Settings) -> None:
+def _set_hooks(host: str, setup: Setup | None, settings: HostSettings) -> None:
     hooks = member(settings, "hooks", dict)
     had_any = bool(hooks)
     wanted = _hook_entries(host, setup, _floors(member(hooks, HOSTS[host].tool_event, list))) if setup else {}
@@ -124,7 +126,7 @@ def _set_hooks(host: str, setup: Setup | None, settings: Settings) -> None:
             settings.clear()
 
 
-def drop_extras(name: str, setup: Setup, settings: Settings) -> None:
+def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
     """Take out the parts of our entries that guard nothing. Settings from release 0.1 lack them, and are still ours."""
     host, hooks = HOSTS[name], member(settings, "hooks", dict)
     before_tools = member(hooks, host.tool_event, list)
@@ -164,7 +166,7 @@ def is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and bool(re.search(r"socratic[-_]gate\S? hook agent ", str(hook.get("command"))))
 
 
-def member(holder: Settings, key: str, kind: type[T]) -> T:
+def member(holder: HostSettings, key: str, kind: type[T]) -> T:
     value = holder.get(key, kind())
     if not isinstance(value, kind):
         raise GateError(f'"{key}" is not {"a list" if kind is list else "an object"}', "mend it; nothing was changed")

@@ -12,11 +12,11 @@ import tomli
 from socratic_gate.errors import GateError
 from socratic_gate.syntax.data.writers import json_value, toml_document
 
-Settings = dict[str, object]
+HostSettings = dict[str, object]
 _MEND = "mend it, or make the change by hand; nothing was changed"
 
 
-def edit_json(text: str, change: Callable[[Settings], None]) -> str:
+def edit_json(text: str, change: Callable[[HostSettings], None]) -> str:
     """Keeps the order of keys, the indentation and the line ends. Empty if the change leaves nothing."""
     try:
         settings = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
@@ -36,14 +36,14 @@ def edit_json(text: str, change: Callable[[Settings], None]) -> str:
     return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 
-def _unique(pairs: list[tuple[str, object]]) -> Settings:
+def _unique(pairs: list[tuple[str, object]]) -> HostSettings:
     settings = dict(pairs)
     if len(settings) < len(pairs):
         raise ValueError("a key is given twice")
     return settings
 
 
-def set_toml_table(text: str, parent: str, name: str, values: Settings | None) -> str:
+def set_toml_table(text: str, parent: str, name: str, values: HostSettings | None) -> str:
     """Set these keys of `[parent.name]`, or with None remove it. Other lines stay as they are."""
     try:
         expected = tomli.loads(text)
@@ -65,7 +65,7 @@ def set_toml_table(text: str, parent: str, name: str, values: Settings | None) -
     raise GateError(f"{parent}.{name} cannot be changed in the form that the file has", _MEND)
 
 
-def _rewritten(text: str, parent: str, name: str, values: Settings | None) -> str:
+def _rewritten(text: str, parent: str, name: str, values: HostSettings | None) -> str:
     end = "\r\n" if "\r\n" in text else "\n"
     settings = toml_document(values or {}).replace("\n", end)
     header = re.compile(rf"\[{re.escape(parent)}\.\"?{re.escape(name)}\"?([].])")

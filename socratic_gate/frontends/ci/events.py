@@ -10,8 +10,7 @@ from typing import NamedTuple, TypeVar
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.github import Api, GitHub, GitHubMerges
 from socratic_gate.evidence.forge.gitlab import GitLabMerges
-from socratic_gate.evidence.forge.merges import Merges
-from socratic_gate.evidence.forge.pull_requests import PullRequest
+from socratic_gate.evidence.forge.pull_requests import Merges, PullRequest
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.decoding import decode
 

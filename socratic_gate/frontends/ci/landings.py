@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from socratic_gate.evidence.forge.merges import MergedPull, Merges
+from socratic_gate.evidence.forge.pull_requests import MergedPull, Merges
 from socratic_gate.evidence.git.commits import read_commits, tree_of
 from socratic_gate.evidence.git.fetching import CheckoutRemote
 from socratic_gate.evidence.git.history import is_ancestor, resolve

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.forge.merges import Merges
+from socratic_gate.evidence.forge.pull_requests import Merges
 from socratic_gate.evidence.git.commits import read_commits
 from socratic_gate.evidence.git.fetching import CheckoutRemote
 from socratic_gate.evidence.git.history import SHALLOW, USUAL_DEFAULTS, Branches, Target, is_ancestor, resolve

@@ -20,7 +20,7 @@ from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
-from socratic_gate.frontends.agents.settings_files import Settings
+from socratic_gate.frontends.agents.settings_files import HostSettings
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
 from socratic_gate.syntax.data.formats import FORMATS
 from socratic_gate.syntax.decoding import decode_as_stored
@@ -61,7 +61,7 @@ class _HostSetup:
             found += self._codex()
         yield from dict.fromkeys(found) or [self.said("ok", "its hooks and MCP server are set up")]
 
-    def _personal(self, name: str = "") -> Settings:
+    def _personal(self, name: str = "") -> HostSettings:
         return _settings(self.home / (name or Path(self.host.hook_file).name)) if self.home else {}
 
     def _hooks(self) -> Iterator[Diagnosis]:
@@ -140,7 +140,7 @@ class _HostSetup:
             remedy = "run `socratic-gate install --agent gemini --user`"
             yield self.said("warning", "started in a subfolder, it runs no hook", remedy)
 
-    def _is_trusted_by_gemini(self, personal: Settings) -> bool:
+    def _is_trusted_by_gemini(self, personal: HostSettings) -> bool:
         if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
             return forced == "true"
         if _at(personal, "security", "folderTrust").get("enabled") is False:
@@ -166,7 +166,7 @@ class _HostSetup:
         elif not any(self._is_our_record(personal, key) for key in _at(personal, "hooks", "state")):
             yield self.said("problem", "it skips our hook until you have trusted it", "start it here, and run /hooks")
 
-    def _is_our_record(self, personal: Settings, key: str) -> bool:
+    def _is_our_record(self, personal: HostSettings, key: str) -> bool:
         """Codex files a hook's trust under `FILE:EVENT:GROUP:HOOK`. Whether its hash still fits is not checked."""
         file, found, _ = key.partition(":pre_tool_use:")
         record = _at(personal, "hooks", "state", key)
@@ -187,7 +187,7 @@ def _text(path: Path) -> str:
     return decode_as_stored(read_current(str(path)) or b"")[0]
 
 
-def _settings(path: Path) -> Settings:
+def _settings(path: Path) -> HostSettings:
     text = _text(path)
     try:
         if path.suffix == ".toml":
@@ -202,7 +202,7 @@ def _settings(path: Path) -> Settings:
     return settings if isinstance(settings, dict) else {}
 
 
-def _at(settings: Settings, *keys: str) -> Settings:
+def _at(settings: HostSettings, *keys: str) -> HostSettings:
     for key in keys:
         found = settings.get(key)
         settings = found if isinstance(found, dict) else {}
@@ -213,11 +213,11 @@ def _list(value: object) -> list[object]:
     return value if isinstance(value, list) else []
 
 
-def _first(layers: Iterable[Settings], key: str) -> object:
+def _first(layers: Iterable[HostSettings], key: str) -> object:
     return next((settings[key] for settings in layers if key in settings), None)
 
 
-def _our_hooks(settings: Settings, event: str) -> list[tuple[str, str]]:
+def _our_hooks(settings: HostSettings, event: str) -> list[tuple[str, str]]:
     """Each one's matcher and command."""
     entries = [entry for entry in _list(_at(settings, "hooks").get(event)) if isinstance(entry, dict)]
     return [

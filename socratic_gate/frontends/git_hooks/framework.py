@@ -54,7 +54,7 @@ def message_file(git: Git) -> list[str]:
         named = words[-1:]
     if found := list(filter(os.path.isfile, named)):
         return found
-    # Git has only just written the one that it means.
+    # Git has just written the message for this commit, so it is in the newer file.
     usual = filter(os.path.isfile, (os.path.join(git.git_dir, name) for name in ("COMMIT_EDITMSG", "MERGE_MSG")))
     return sorted(usual, key=os.path.getmtime, reverse=True)
 

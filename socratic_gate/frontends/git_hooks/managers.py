@@ -90,7 +90,7 @@ def lost_refs(git: Git, hook: Path) -> tuple[str, str] | None:
         return "lefthook does not tell the gate what is being pushed", "give its pre-push job `use_stdin: true`"
     for script in scripts_of(hook):
         readers = _READS_REFS.findall(file_text(script))
-        # A line that has a pipe or a redirection brings its own copy.
+        # A line that has a pipe or a redirection gets the refs from there, not from the hook's input.
         direct = {name[:3] for before, name, after in readers if not (re.search(r"[^|]\|[^|]", before) or "<" in after)}
         if len(direct) > 1:
             detail = "the gate and Git LFS both read the pushed refs in pre-push, and the second finds none"

@@ -11,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with importing_extra("lsp", "pygls>=2", "the language server needs pygls 2 or later"):
-        from socratic_gate.frontends.lsp.server import Server
-    server = Server(shows_tracebacks=arguments.debug)
+        from socratic_gate.frontends.lsp.server import EditorServer
+    server = EditorServer(shows_tracebacks=arguments.debug)
     collect_garbage_often()
     return server.run()

@@ -13,10 +13,10 @@ from socratic_gate.gate.results import Finding, Place
 from socratic_gate.outgoing import visible
 from socratic_gate.report.common import level, rows
 
-Severity = types.DiagnosticSeverity
+EditorSeverity = types.DiagnosticSeverity
 
 _SOURCE = "socratic-gate"
-_SEVERITIES = {"error": Severity.Error, "warning": Severity.Warning, "note": Severity.Information}
+_SEVERITIES = {"error": EditorSeverity.Error, "warning": EditorSeverity.Warning, "note": EditorSeverity.Information}
 
 
 def is_shown(finding: Finding) -> bool:
@@ -36,7 +36,7 @@ def of_finding(finding: Finding, buffer: Buffer) -> Iterator[types.Diagnostic]:
     for cause, other in placed:
         if first and cause.leaf == first.leaf and other.line:
             messages.setdefault((other.line, other.column), (other, [cause.text]))
-    severity = Severity.Hint if finding.outcome == "existing" else _SEVERITIES[level(finding)]
+    severity = EditorSeverity.Hint if finding.outcome == "existing" else _SEVERITIES[level(finding)]
     for place, lines in messages.values():
         yield _diagnostic(_range(buffer, place), lines, severity, finding.rule)
 
@@ -44,10 +44,10 @@ def of_finding(finding: Finding, buffer: Buffer) -> Iterator[types.Diagnostic]:
 def of_mistake(mistake: PolicyError, buffer: Buffer) -> types.Diagnostic:
     word = re.match(r"[\w-]+|\S*", buffer.line(mistake.line)[mistake.column - 1 :])
     where = buffer.range(mistake.line, mistake.column, len(word[0]) if word else 0)
-    return _diagnostic(where, [mistake.message, mistake.hint], Severity.Error)
+    return _diagnostic(where, [mistake.message, mistake.hint], EditorSeverity.Error)
 
 
-def of_whole_file(buffer: Buffer, message: str, severity: Severity) -> types.Diagnostic:
+def of_whole_file(buffer: Buffer, message: str, severity: EditorSeverity) -> types.Diagnostic:
     return _diagnostic(_range(buffer, Place(None)), [message], severity)
 
 
@@ -57,6 +57,8 @@ def _range(buffer: Buffer, place: Place) -> types.Range:
     return buffer.range(line, column, place.width or len(buffer.line(line)))
 
 
-def _diagnostic(where: types.Range, lines: list[str], severity: Severity, rule: str | None = None) -> types.Diagnostic:
+def _diagnostic(
+    where: types.Range, lines: list[str], severity: EditorSeverity, rule: str | None = None
+) -> types.Diagnostic:
     message = without_surrogates("\n".join(visible(line) for line in lines if line))
     return types.Diagnostic(range=where, message=message, severity=severity, code=rule, source=_SOURCE)

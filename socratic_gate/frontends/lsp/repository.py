@@ -14,15 +14,16 @@ from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.repository import Git, for_system
 from socratic_gate.evidence.git.worktree import PathsOnDisk
 from socratic_gate.frontends.lsp import diagnostics
-from socratic_gate.frontends.lsp.diagnostics import Severity
-from socratic_gate.frontends.lsp.edited_policy import EditedPolicy
+from socratic_gate.frontends.lsp.diagnostics import EditorSeverity
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.buffers import OPTIONS, BufferGate
 from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.gate.results import Finding
+from socratic_gate.policy.load.files import TooOld
+from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.policy.sources import FOLDERS, FolderSource, is_policy_file
 from socratic_gate.syntax.decoding import decode
 
 # By path from the root.
@@ -31,6 +32,50 @@ Buffers = Mapping[str, Buffer]
 # What a commit, a switch of branch or a fetch touches: in a working tree's own git folder, and in the shared one.
 _OWN_FILES = ("HEAD", "logs/HEAD", "index", "FETCH_HEAD")
 _SHARED_FILES = ("packed-refs", "refs/heads", "refs/remotes/origin", "reftable")
+
+
+class _EditedSource(FolderSource):
+    def __init__(self, top: str, buffers: Mapping[str, bytes]) -> None:
+        super().__init__(top)
+        self.buffers = buffers
+        # Every file that was asked for, with the answer.
+        self.seen: dict[str, bytes | None] = {}
+        known = sorted({*self.paths, *filter(is_policy_file, buffers)})
+        by_folder = ([path for path in known if path.partition("/")[0] == folder] for folder in FOLDERS)
+        self.paths = next(filter(None, by_folder), [])
+
+    def read(self, path: str) -> bytes | None:
+        self.seen[path] = self.buffers[path] if path in self.buffers else super().read(path)
+        return self.seen[path]
+
+
+class EditedPolicy:
+    """It is compiled again only when one of its files changes, and is never put in the cache on disk."""
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        # None if there is none, or if it has mistakes.
+        self.policy: Policy | None = None
+        self.last_to_load: Policy | None = None
+        self.mistakes: list[PolicyError] = []
+        # The policy's own files, and every file that it was made from.
+        self.paths: list[str] = []
+        self.made_from: Mapping[str, bytes | None] = {}
+
+    def update(self, buffers: Mapping[str, bytes]) -> None:
+        source = _EditedSource(self.top, buffers)
+        if source.paths == self.paths and all(source.read(path) == was for path, was in self.made_from.items()):
+            return
+        source.seen.clear()
+        try:
+            self.policy, self.mistakes = load_policy(source) if source.paths else None, []
+        except TooOld as too_old:
+            self.policy, self.mistakes = None, [too_old.placed]
+        except PolicyError as first:
+            self.policy = None
+            self.mistakes = [each for each in (first, *first.others) if isinstance(each, PolicyError)]
+        self.last_to_load = self.policy or self.last_to_load
+        self.paths, self.made_from = source.paths, source.seen
 
 
 class Repository:
@@ -110,9 +155,9 @@ class Repository:
     def _about_the_policy(self, buffer: Buffer, mistake: PolicyError) -> types.Diagnostic:
         if self.policy is None:
             message = f"this file is not checked, because the policy does not load: {mistake.summary}"
-            return diagnostics.of_whole_file(buffer, message, Severity.Error)
+            return diagnostics.of_whole_file(buffer, message, EditorSeverity.Error)
         message = f"the committed policy is used, because the edited one does not load: {mistake.summary}"
-        return diagnostics.of_whole_file(buffer, message, Severity.Information)
+        return diagnostics.of_whole_file(buffer, message, EditorSeverity.Information)
 
     def text_of(self, path: str) -> Buffer:
         """A file's buffer or, if it is not open, what an editor would load."""

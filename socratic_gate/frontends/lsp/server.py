@@ -41,7 +41,7 @@ class _OpenFile(NamedTuple):
     buffer: Buffer
 
 
-class Server:
+class EditorServer:
     def __init__(self, shows_tracebacks: bool = False) -> None:
         # pygls applies a partial change by Python's idea of a line, which is not an editor's.
         self._lsp = LanguageServer("socratic-gate", __version__, types.TextDocumentSyncKind.Full)
@@ -138,7 +138,7 @@ class Server:
                     judged = await loop.run_in_executor(self._worker, self._judge, self._repositories[root], buffers)
                 else:
                     del self._repositories[root]
-                # Otherwise it is about text that is gone, and the root is waiting again.
+                # If the text has changed meanwhile, this result is out of date, and the root will be judged again.
                 if buffers == self._buffers(root):
                     self._show(root, judged)
             self._wake.clear()
@@ -154,7 +154,10 @@ class Server:
             return repository.judge(buffers)
         except Exception as problem:
             # Silence would look like a pass.
-            message, severity = f"this file is not checked: {self._explained(problem)}", diagnostics.Severity.Error
+            message, severity = (
+                f"this file is not checked: {self._explained(problem)}",
+                diagnostics.EditorSeverity.Error,
+            )
             return [(each, [diagnostics.of_whole_file(each, message, severity)]) for each in buffers.values()]
 
     def _explained(self, problem: Exception) -> GateError:

@@ -9,21 +9,21 @@ from pydantic import Field, PlainValidator, WithJsonSchema
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.sources import Canon, CanonSource, domains_listing, providers_listing
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.frontends.mcp.workspace import Workspace
+from socratic_gate.frontends.mcp.workspace import ServedWorkspace
 from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.tools.eval_tree import standalone as native_trees
 
-Data = dict[str, object]
+ToolData = dict[str, object]
 Domain = Annotated[str, Field(description='A domain such as "services", or SOURCE:DOMAIN.')]
-Filter = Annotated[Data | None, Field(description="The values that a record's fields must equal.")]
+Filter = Annotated[ToolData | None, Field(description="The values that a record's fields must equal.")]
 # Any JSON value. It is declared as text because the SDK would otherwise decode a text such as "null" or "[1]".
-Value = Annotated[str, PlainValidator(lambda given: given), WithJsonSchema({"description": "Any JSON value."})]
+AnyJson = Annotated[str, PlainValidator(lambda given: given), WithJsonSchema({"description": "Any JSON value."})]
 
 _MOST_RECORDS = 200
 _MOST_BRIEF_RECORDS = 10
 
 
-def socratic_canon_query(workspace: Workspace, domain: Domain, filter: Filter = None) -> Data:
+def socratic_canon_query(workspace: ServedWorkspace, domain: Domain, filter: Filter = None) -> ToolData:
     """Call before you assume something about the state of the world. Returns the matching `records` of the policy's
     canon: TRUE and certified if there is one, and otherwise UNKNOWN, with the reason in `evidence`. If
     `evidence.count` is more than you were given, narrow the filter."""
@@ -35,11 +35,11 @@ def socratic_canon_query(workspace: Workspace, domain: Domain, filter: Filter = 
 
 
 def socratic_canon_matches(
-    workspace: Workspace,
+    workspace: ServedWorkspace,
     domain: Domain,
     filter: Filter,
-    expected: Annotated[Data | str, Field(description="The value that each of these fields should have.")],
-) -> Data:
+    expected: Annotated[ToolData | str, Field(description="The value that each of these fields should have.")],
+) -> ToolData:
     """Call to check several fields in canon. TRUE if every matching record has the expected values, FALSE if one
     differs, and UNKNOWN if there is no such record or field."""
     with policy_canon(workspace) as canon:
@@ -47,8 +47,8 @@ def socratic_canon_matches(
 
 
 def socratic_canon_field_equals(
-    workspace: Workspace, domain: Domain, filter: Filter, field: str, expected: Value
-) -> Data:
+    workspace: ServedWorkspace, domain: Domain, filter: Filter, field: str, expected: AnyJson
+) -> ToolData:
     """Call to check one field in canon. TRUE if it has the expected value in every matching record, FALSE if one
     differs, and UNKNOWN if there is no such record or field."""
     with policy_canon(workspace) as canon:
@@ -56,15 +56,15 @@ def socratic_canon_field_equals(
 
 
 def socratic_canon_drift(
-    workspace: Workspace, domain: Domain, filter: Filter, declared_field: str, observed_field: str
-) -> Data:
+    workspace: ServedWorkspace, domain: Domain, filter: Filter, declared_field: str, observed_field: str
+) -> ToolData:
     """Call to learn whether what was observed is what was declared. TRUE means *no* drift. If it is FALSE,
     `evidence.drift` has the records in which the two fields differ."""
     with policy_canon(workspace) as canon:
         return _ask(canon, "canon_drift", domain=domain, filter=filter, one=declared_field, other=observed_field)
 
 
-def socratic_canon_domains(workspace: Workspace) -> Data:
+def socratic_canon_domains(workspace: ServedWorkspace) -> ToolData:
     """Call before you query canon, to learn its domains. UNKNOWN means that the list may lack some, because a source
     cannot be read or does not list them."""
     with policy_canon(workspace) as canon:
@@ -73,7 +73,7 @@ def socratic_canon_domains(workspace: Workspace) -> Data:
     return _listing("canon_domains", bool(listed) and None not in listed, evidence)
 
 
-def socratic_canon_providers(workspace: Workspace) -> Data:
+def socratic_canon_providers(workspace: ServedWorkspace) -> ToolData:
     """Call when a canon query is UNKNOWN, to list canon's sources. UNKNOWN means that one is missing, stale, corrupt
     or not trusted, and its `health.last_error` says which."""
     with policy_canon(workspace) as canon:
@@ -91,7 +91,7 @@ ONLY_WITH_CANON = (
 )
 
 
-def has_canon(workspace: Workspace) -> bool:
+def has_canon(workspace: ServedWorkspace) -> bool:
     try:
         with policy_canon(workspace) as canon:
             return bool(canon.sources)
@@ -100,7 +100,7 @@ def has_canon(workspace: Workspace) -> bool:
 
 
 @contextmanager
-def policy_canon(workspace: Workspace) -> Iterator[Canon]:
+def policy_canon(workspace: ServedWorkspace) -> Iterator[Canon]:
     with ExitStack() as stack:
         try:
             canon = stack.enter_context(workspace.canon())
@@ -109,7 +109,7 @@ def policy_canon(workspace: Workspace) -> Iterator[Canon]:
         yield canon
 
 
-def _ask(canon: Canon, predicate: str, **arguments: object) -> Data:
+def _ask(canon: Canon, predicate: str, **arguments: object) -> ToolData:
     # Through the context, so that no argument is taken for a `$name` or a tree.
     root = native_trees.compile_tree({"predicate": predicate, "args": [f"${name}" for name in arguments]}, added=False)
     result = root.evaluate(native_trees.Standalone(arguments, canon))
@@ -117,7 +117,7 @@ def _ask(canon: Canon, predicate: str, **arguments: object) -> Data:
     return {"truth": told["truth"], "certified": told["certified"], "evidence": evidence, "explain": told["explain"]}
 
 
-def _listing(name: str, is_whole: bool, evidence: Data) -> Data:
+def _listing(name: str, is_whole: bool, evidence: ToolData) -> ToolData:
     truth, explain = ("TRUE", "true [✓]") if is_whole else ("UNKNOWN", "unknown [✗]")
     return {"truth": truth, "certified": is_whole, "evidence": evidence, "explain": f"{name} → {explain}"}
 
@@ -130,7 +130,7 @@ def _domains(source: CanonSource) -> list[str] | None:
     return None if domains is None else sorted(domains)
 
 
-def _provider(source: CanonSource) -> Data:
+def _provider(source: CanonSource) -> ToolData:
     fault = source.fault()
     return {
         "name": source.name,

@@ -13,7 +13,7 @@ from socratic_gate.frontends.mcp.workspace import path_within
 from socratic_gate.syntax.decoding import Encoding
 
 
-class Edit(BaseModel):
+class TextReplacement(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     old: str = Field(description="The exact text to replace. It must be in the file once, unless replace_all is set.")
@@ -22,20 +22,22 @@ class Edit(BaseModel):
 
 
 PATH = "The file, from the repository root or absolute."
-Content = Annotated[str | None, Field(description="The whole new text of the file.")]
-Edits = Annotated[list[Edit] | None, Field(description="Replacements in the file's present text, made in order.")]
-Delete = Annotated[bool, Field(description="The file is to be deleted.")]
-RenameTo = Annotated[str | None, Field(description="The file's new path. May go with content or edits.")]
+ContentArgument = Annotated[str | None, Field(description="The whole new text of the file.")]
+EditsArgument = Annotated[
+    list[TextReplacement] | None, Field(description="Replacements in the file's present text, made in order.")
+]
+DeleteArgument = Annotated[bool, Field(description="The file is to be deleted.")]
+RenameArgument = Annotated[str | None, Field(description="The file's new path. May go with content or edits.")]
 
 
 class FileChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     path: str = Field(description=PATH)
-    content: Content = None
-    edits: Edits = None
-    delete: Delete = False
-    rename_to: RenameTo = None
+    content: ContentArgument = None
+    edits: EditsArgument = None
+    delete: DeleteArgument = False
+    rename_to: RenameArgument = None
 
 
 class EditedFiles:

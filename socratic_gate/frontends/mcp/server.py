@@ -13,14 +13,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
-from pydantic_core import from_json
+from pydantic_core import ErrorDetails, from_json
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
-from socratic_gate.frontends.mcp.arguments import complaint
 from socratic_gate.frontends.mcp.canon import ONLY_WITH_CANON, has_canon
 from socratic_gate.frontends.mcp.limits import RateLimit
 from socratic_gate.frontends.mcp.tools import TOOLS
-from socratic_gate.frontends.mcp.workspace import Workspace
+from socratic_gate.frontends.mcp.workspace import ServedWorkspace
 from socratic_gate.outgoing import masked, masked_data
 from socratic_gate.version import __version__
 
@@ -33,9 +32,22 @@ _INSTRUCTIONS = (
 _Checkout = Annotated[str | None, Field(description="The git worktree that you are in, if you have moved to one.")]
 _Unlisted = Annotated[str | None, SkipJsonSchema()]
 
+_KINDS = {
+    "string": "text",
+    "bool": "true or false",
+    "int": "a whole number",
+    "float": "a number",
+    "list": "a list",
+    "dict": "an object",
+    "model": "an object",
+}
+_BOUNDS = {"greater_than_equal": ("at least", "ge"), "less_than_equal": ("at most", "le")}
+_MOST_SHOWN = 3
+_MOST_NAME = 80
 
-class Server(MCPServer[None]):
-    def __init__(self, workspace: Workspace, limit: RateLimit) -> None:
+
+class ToolServer(MCPServer[None]):
+    def __init__(self, workspace: ServedWorkspace, limit: RateLimit) -> None:
         super().__init__("socratic-gate", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._workspace = workspace
         self._limit = limit
@@ -70,11 +82,11 @@ class Server(MCPServer[None]):
             return await super().call_tool(name, arguments, context)
         except ToolError as problem:
             if isinstance(problem.__cause__, ValidationError):
-                raise ToolError(_encodable(complaint(name, problem.__cause__))) from None
+                raise ToolError(_encodable(_complaint(name, problem.__cause__))) from None
             raise
 
 
-def _served(run: Callable[..., object], workspace: Workspace) -> Callable[..., CallToolResult]:
+def _served(run: Callable[..., object], workspace: ServedWorkspace) -> Callable[..., CallToolResult]:
     @wraps(run)
     def served(checkout: str | None = None, **arguments: object) -> CallToolResult:
         try:
@@ -104,3 +116,31 @@ def _result(value: object) -> CallToolResult:
 def _encodable(text: str) -> str:
     """A file's name need not be UTF-8, and a message must be."""
     return text.encode("utf-8", "replace").decode()
+
+
+def _complaint(tool: str, problem: ValidationError) -> str:
+    """What is wrong with a call's arguments, as plain sentences."""
+    wanted: dict[str, list[str]] = {}
+    sentences: list[str] = []
+    for error in problem.errors():
+        # Where a value may be of several kinds, pydantic ends the place with the name of each.
+        steps = [step for step in error["loc"] if step != "str" and not str(step).startswith("dict[")]
+        name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:_MOST_NAME]
+        if error["type"] == "missing":
+            sentences.append(f'{tool} needs the argument "{name}".')
+        elif error["type"] == "extra_forbidden":
+            sentences.append(f'{tool} has no argument "{name}".')
+        else:
+            wanted.setdefault(name, []).append(_wanted(error))
+    sentences += [f'In {tool}, "{name}" must be {" or ".join(kinds)}.' for name, kinds in wanted.items()]
+    return " ".join(sentences[:_MOST_SHOWN])
+
+
+def _wanted(error: ErrorDetails) -> str:
+    kind, context = error["type"], error.get("ctx", {})
+    if kind in _BOUNDS:
+        words, key = _BOUNDS[kind]
+        return f"{words} {context[key]:g}"
+    if kind == "literal_error":
+        return str(context["expected"]).replace("'", '"')
+    return _KINDS.get(kind.partition("_")[0], "as its schema describes")

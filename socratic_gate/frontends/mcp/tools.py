@@ -10,26 +10,38 @@ from pydantic import Field
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.mcp import canon
 from socratic_gate.frontends.mcp.brief import brief_rules
-from socratic_gate.frontends.mcp.changes import PATH, Content, Delete, EditedFiles, Edits, FileChange, RenameTo
-from socratic_gate.frontends.mcp.workspace import Workspace, checked_mode, checked_revisions, path_within
+from socratic_gate.frontends.mcp.canon import ToolData
+from socratic_gate.frontends.mcp.changes import (
+    PATH,
+    ContentArgument,
+    DeleteArgument,
+    EditedFiles,
+    EditsArgument,
+    FileChange,
+    RenameArgument,
+)
+from socratic_gate.frontends.mcp.workspace import ServedWorkspace, checked_mode, checked_revisions, path_within
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.logic.tree import TreeNode
-from socratic_gate.native.nodes import Predicate
+from socratic_gate.native.nodes import NativeCall
 from socratic_gate.tools.ask.interview import ask
 from socratic_gate.tools.eval_tree import standalone as native_trees
 from socratic_gate.tools.explain.command import explain
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.skeletons.places import rules_for
 
-Data = dict[str, object]
 F = TypeVar("F", bound=Callable[..., object])
 
 _MODES = '"staged", "worktree" (with untracked files), "all" (every tracked file), or a range such as "main..HEAD".'
-Mode = Annotated[str, Field(description=f"Which change: {_MODES}")]
-Message = Annotated[str | None, Field(description="The commit message. Without it, rules about it are deferred.")]
-Tree = Annotated[Data | str, Field(description="A native tree: an object, or JSON or VSL text. Never a file's path.")]
-Context = Annotated[Data | None, Field(description="The value of each $name in the tree.")]
+ModeArgument = Annotated[str, Field(description=f"Which change: {_MODES}")]
+MessageArgument = Annotated[
+    str | None, Field(description="The commit message. Without it, rules about it are deferred.")
+]
+TreeArgument = Annotated[
+    ToolData | str, Field(description="A native tree: an object, or JSON or VSL text. Never a file's path.")
+]
+ContextArgument = Annotated[ToolData | None, Field(description="The value of each $name in the tree.")]
 
 
 class ServedTool(NamedTuple):
@@ -51,9 +63,9 @@ def tool(writes: bool = False) -> Callable[[F], F]:
 
 @tool()
 def gate_rules_for(
-    workspace: Workspace,
+    workspace: ServedWorkspace,
     path: Annotated[str, Field(description="A file or a folder, from the repository root or absolute.")],
-) -> Data:
+) -> ToolData:
     """Call before you create or change a file, to learn what governs it: the rules and why they exist, and for a
     document its required fields and sections and the states that it may move to. For a folder of documents, or one
     that does not exist yet, also gives the `next_id` and a `skeleton` to fill in and save as `skeleton_path`."""
@@ -66,14 +78,14 @@ def gate_rules_for(
 
 @tool()
 def gate_check_write(
-    workspace: Workspace,
+    workspace: ServedWorkspace,
     path: Annotated[str | None, Field(description=PATH)] = None,
-    content: Content = None,
-    edits: Edits = None,
-    delete: Delete = False,
-    rename_to: RenameTo = None,
+    content: ContentArgument = None,
+    edits: EditsArgument = None,
+    delete: DeleteArgument = False,
+    rename_to: RenameArgument = None,
     changes: Annotated[list[FileChange] | None, Field(description="Several changes, judged together.")] = None,
-) -> Data:
+) -> ToolData:
     """Call before you write, edit, delete or rename a file. Judges the result by the committed policy, and writes
     nothing. Give `path` with `content`, `edits`, `delete` or `rename_to`; or give `changes` for several files.
     If `verdict` is "block", do not write: apply one of each blocking finding's `fixes` and call again. A fix's
@@ -89,7 +101,7 @@ def gate_check_write(
 
 
 @tool()
-def gate_check(workspace: Workspace, mode: Mode = "staged", message: Message = None) -> Data:
+def gate_check(workspace: ServedWorkspace, mode: ModeArgument = "staged", message: MessageArgument = None) -> ToolData:
     """Call before you commit ("staged"), before you finish ("worktree") or before you push (a range). Returns the
     report that the git hooks would act on: `verdict`, and `findings` with their causes and fixes."""
     with workspace.git() as git, open_run(git, _mode_for(mode, message), message, workspace.options) as gate_run:
@@ -98,7 +110,7 @@ def gate_check(workspace: Workspace, mode: Mode = "staged", message: Message = N
 
 @tool(writes=True)
 def record_inference(
-    workspace: Workspace,
+    workspace: ServedWorkspace,
     id: Annotated[str, Field(description="A new name for the step, which also names its file.")],
     premises: Annotated[list[str], Field(description="Paths of files, or ids of earlier steps.")],
     conclusion: Annotated[str, Field(description="The path of the file that states the conclusion.")],
@@ -107,7 +119,7 @@ def record_inference(
     justification: str,
     alternatives_considered: list[str] | None = None,
     superseded_by: str | None = None,
-) -> Data:
+) -> ToolData:
     """Call when you have drawn a conclusion that others will rely on, to keep the reasoning as a document. The step is
     checked first and written only if it passes: if `written` is false, `report` says why. Nothing is overwritten."""
     given = (id, premises, conclusion, operator, confidence, justification, alternatives_considered, superseded_by)
@@ -118,11 +130,11 @@ def record_inference(
 
 @tool()
 def gate_explain(
-    workspace: Workspace,
+    workspace: ServedWorkspace,
     topic: Annotated[str | None, Field(description="A rule's id, a path, a commit or a range.")] = None,
     mode: Annotated[str | None, Field(description=f"Evaluate on this change: {_MODES}")] = None,
-    message: Message = None,
-) -> Data:
+    message: MessageArgument = None,
+) -> ToolData:
     """Call when a finding is not clear. For a rule, gives its condition and reason; with `mode` too, the truth and
     evidence of each part on that change. For a path, what governs it. For a commit, how it was judged. With no
     arguments, how the staged change is judged."""
@@ -135,12 +147,12 @@ def gate_explain(
 
 @tool()
 def gate_ask(
-    workspace: Workspace,
-    mode: Mode = "staged",
-    message: Message = None,
+    workspace: ServedWorkspace,
+    mode: ModeArgument = "staged",
+    message: MessageArgument = None,
     max_questions: Annotated[int, Field(ge=1, le=3)] = 3,
     threshold: Annotated[float, Field(ge=0, le=1, description="Ask nothing once confidence is this high.")] = 1,
-) -> Data:
+) -> ToolData:
     """Call when a finding is "unknown" because nobody has attested something. Returns the `questions` to put to the
     person, most telling first, and the unknowns `remaining`. Never answer them yourself: the person does, with
     `socratic-gate ask` or a Gate-Attest trailer. `best_guess` opens no gate."""
@@ -155,7 +167,7 @@ def _mode_for(mode: str, message: str | None) -> str:
 
 
 @tool()
-def socratic_build(workspace: Workspace, tree: Tree) -> Data:
+def socratic_build(workspace: ServedWorkspace, tree: TreeArgument) -> ToolData:
     """Call to validate a tree that you have drafted, before you evaluate it or put it in a policy. Returns `ok` and
     `errors`. A valid tree is not thereby true."""
     try:
@@ -166,14 +178,14 @@ def socratic_build(workspace: Workspace, tree: Tree) -> Data:
 
 
 @tool()
-def socratic_evaluate(workspace: Workspace, tree: Tree, context: Context = None) -> Data:
+def socratic_evaluate(workspace: ServedWorkspace, tree: TreeArgument, context: ContextArgument = None) -> ToolData:
     """Call to decide a question by a tree of predicates, outside any change. Returns `truth` (TRUE, FALSE or UNKNOWN),
     `certified`, `unknown`, `home`, `explain` and `diagnose`. Rely only on a result that is certified."""
     return dict(_evaluation(workspace, tree, context))
 
 
 @tool()
-def socratic_diagnose(workspace: Workspace, tree: Tree, context: Context = None) -> list[str]:
+def socratic_diagnose(workspace: ServedWorkspace, tree: TreeArgument, context: ContextArgument = None) -> list[str]:
     """Call when a tree is not certified true, to list only the leaves that kept it from being so."""
     return list(_evaluation(workspace, tree, context)["diagnose"])
 
@@ -182,14 +194,14 @@ for _run in (canon.socratic_canon_query, *canon.ONLY_WITH_CANON):
     tool()(_run)
 
 
-def _evaluation(workspace: Workspace, tree: Data | str, context: Data | None) -> native_trees.Evaluation:
+def _evaluation(workspace: ServedWorkspace, tree: ToolData | str, context: ToolData | None) -> native_trees.Evaluation:
     root = _compiled(tree)
     with ExitStack() as stack:
-        needs_canon = any(isinstance(node, Predicate) and node.name.startswith("canon_") for node in root.walk())
+        needs_canon = any(isinstance(node, NativeCall) and node.name.startswith("canon_") for node in root.walk())
         sources = stack.enter_context(canon.policy_canon(workspace)) if needs_canon else None
         return native_trees.evaluation(root.evaluate(native_trees.Standalone(context or {}, sources)))
 
 
-def _compiled(tree: Data | str) -> TreeNode:
+def _compiled(tree: ToolData | str) -> TreeNode:
     # Built-in predicates only: an argument must never choose code to run.
     return native_trees.compile_tree(tree, added=False)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.canon.sources import Canon
 
 
-class Workspace:
+class ServedWorkspace:
     """The repository is opened by the first call that needs it, so a server can start outside one."""
 
     def __init__(self, options: Options, is_brief: bool = False) -> None:
@@ -35,7 +35,7 @@ class Workspace:
         self._turn = Lock()
         self._last: list[WriteGate] = []
 
-    def within(self, checkout: str | None) -> Workspace:
+    def within(self, checkout: str | None) -> ServedWorkspace:
         """For one call by an agent that has moved to another worktree, where its servers do not follow."""
         moved = copy(self)
         moved._checkout = checkout

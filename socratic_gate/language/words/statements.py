@@ -22,7 +22,7 @@ from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, where
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
-from socratic_gate.native.nodes import Argument, Claim, FromContext, Given, Predicate, Subtree
+from socratic_gate.native.nodes import Argument, BareBoolean, FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
 
 _LONGEST_HEADLINE = 160
@@ -109,7 +109,7 @@ def _statement(words: Words, leaf: Result) -> str:
         return leaf.evidence.reason
     facts = leaf.evidence if isinstance(leaf.evidence, dict) else {}
     bare = f"{node.text} is {truth_name(leaf.truth)}"
-    if isinstance(node, Claim):
+    if isinstance(node, BareBoolean):
         return f"a bare {node.text} in a native tree is a claim, not evidence"
     if node.op == "jury":
         return "the jury has fewer members than its quorum"
@@ -221,7 +221,7 @@ def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
     """A built-in predicate and its arguments after the context, if they can be shown as they are written."""
     given: list[Argument]
     match node:
-        case Predicate(name, given, keywords) if not keywords:
+        case NativeCall(name, given, keywords) if not keywords:
             pass
         case Leaf(term=PredicateCall(name, arguments, named)) if not named:
             given = [Given(each.value) if isinstance(each, Constant) else Subtree(node) for each in arguments]

@@ -15,7 +15,7 @@ from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.tree import Condition, Result, truth_name
-from socratic_gate.native.nodes import Outcome, Predicate, route
+from socratic_gate.native.nodes import NativeCall, Outcome, route
 from socratic_gate.native.parser import OPERATORS, NativeParser
 from socratic_gate.native.registry import REGISTERED
 from socratic_gate.policy.load.files import PolicyFile
@@ -160,7 +160,7 @@ def evaluation(result: Result) -> Evaluation:
 
 def source_of(result: Result) -> str:
     node = result.node
-    if isinstance(node, Predicate):
+    if isinstance(node, NativeCall):
         return node.name
     return f"op:{node.text}" if node.text in OPERATORS else "literal" if node.op == "claim" else node.text
 

@@ -28,7 +28,7 @@ from socratic_gate.language.terms import (
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Sign, TreeNode, Truth
-from socratic_gate.native.nodes import FromContext, Given, Predicate, Subtree
+from socratic_gate.native.nodes import FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy import checks
 from socratic_gate.policy.model import Check, Policy
@@ -90,8 +90,8 @@ class Meanings:
             field = self.type.fields[leaf.field_key] if isinstance(leaf, checks.FieldCheck) else None
             return (field and self._field_test(leaf, field)) or self._check(leaf, self.type, field)
         if not isinstance(leaf, Leaf):
-            is_plain = isinstance(leaf, Predicate) and not leaf.kwargs
-            call = _builtin_call(leaf.name, leaf.args) if isinstance(leaf, Predicate) and is_plain else None
+            is_plain = isinstance(leaf, NativeCall) and not leaf.kwargs
+            call = _builtin_call(leaf.name, leaf.args) if isinstance(leaf, NativeCall) and is_plain else None
             return Atom(self.name(call or leaf, reads))
         term = renamed(leaf.term, variables)
         match term:

@@ -17,7 +17,7 @@ from socratic_gate.gate.excuses import MOST_COMBINED
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
 from socratic_gate.logic.diagram import FALSE, TooLarge
-from socratic_gate.native.nodes import Predicate
+from socratic_gate.native.nodes import NativeCall
 from socratic_gate.policy.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import SEVERITIES, Policy, Rule
@@ -228,7 +228,7 @@ def _absorbs_absence(rule: Rule) -> bool:
     inside = list(parts(rule.tree))
     owners = {id(part.owner) for part in inside if isinstance(part, Member)}
     return bool(rule.reads.trees) or any(
-        isinstance(part, Predicate | PredicateCall)
+        isinstance(part, NativeCall | PredicateCall)
         or (isinstance(part, Call) and FUNCTIONS[part.name].absorbs_absence)
         or (part in (Name("doc"), Name("old")) and id(part) not in owners)
         for part in inside

@@ -9,7 +9,7 @@ from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.files import File
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Name, PredicateCall, Term
-from socratic_gate.native.nodes import Predicate
+from socratic_gate.native.nodes import NativeCall
 from socratic_gate.policy.model import Policy
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct
@@ -105,7 +105,7 @@ class Namer:
         is_open = reads.plugin or any(map(_picks_by_name, inside))
         fields = None if is_open else {field_key(word) for word in words}
         context = {"trees": trees, **self._settings(reads, words), **self._documents(reads, inside, fields, shapes)}
-        if any(isinstance(part, Predicate | PredicateCall | BuiltinCall) for part in inside):
+        if any(isinstance(part, NativeCall | PredicateCall | BuiltinCall) for part in inside):
             constants = self.settings.constants
             context["data"] = {name: value for name, value in constants.items() if is_open or name in words}
         return canonical([what, context])
@@ -162,7 +162,7 @@ def _picks_by_name(part: object) -> bool:
         function = FUNCTIONS[part.name]
         named = (each for n, each in enumerate(part.arguments) if function.parameter(n).kind == "field")
         return not all(isinstance(each, Constant) for each in named)
-    return isinstance(part, Index | Predicate | PredicateCall)
+    return isinstance(part, Index | NativeCall | PredicateCall)
 
 
 def _gives_any(part: object) -> bool:

@@ -12,7 +12,7 @@ from socratic_gate.language.terms import Call, Constant, Member, PredicateCall, 
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge
 from socratic_gate.logic.tree import TreeNode
-from socratic_gate.native.nodes import Predicate
+from socratic_gate.native.nodes import NativeCall
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.syntax.globs import compile_globs
@@ -53,7 +53,7 @@ def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[LintP
     for rule in filter(is_written_here, policy.rules):
         traps = dict.fromkeys(traps_in(rule, policy.types.get(rule.each)))
         problems += [LintProblem(kind, rule.id, message, rule.at) for kind, message in traps]
-        called = {part.name for part in parts(rule.tree) if isinstance(part, Predicate | PredicateCall)}
+        called = {part.name for part in parts(rule.tree) if isinstance(part, NativeCall | PredicateCall)}
         for name in sorted(name for name in called if name in BUILTINS and BUILTINS[name].caution):
             problems.append(LintProblem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
     return problems + (list(_unmatched(policy, sorted(paths))) if paths is not None else [])

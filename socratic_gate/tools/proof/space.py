@@ -13,7 +13,7 @@ from socratic_gate.language.terms import Call, Comparison, Constant, Term, write
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, fixed_rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
-from socratic_gate.native.nodes import Claim
+from socratic_gate.native.nodes import BareBoolean
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
 from socratic_gate.tools.proof.ranges import ConstantTest, Described, Ranges
@@ -84,7 +84,9 @@ class Space:
         if tree.children:
             for child in tree.children:
                 self.note(child, meanings, (*variables, tree.variable) if isinstance(tree, Loop) else variables)
-        elif not isinstance(tree, Claim) and isinstance(test := self._meaning(tree, meanings, variables), ConstantTest):
+        elif not isinstance(tree, BareBoolean) and isinstance(
+            test := self._meaning(tree, meanings, variables), ConstantTest
+        ):
             assert test.operand not in self._values, "every tree is noted before any is built"
             self._tests.setdefault(test.operand, []).append(test)
 
@@ -100,7 +102,7 @@ class Space:
         if not variables and (truth := meanings.settled(tree)) is not None:
             return fixed_rails(truth)
         match tree:
-            case Claim(claimed):
+            case BareBoolean(claimed):
                 return fixed_rails(claimed) if trusting else _UNDECIDED
             case Loop():
                 return self._quantified(tree, meanings, trusting, variables)

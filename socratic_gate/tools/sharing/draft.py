@@ -12,10 +12,10 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git, for_system, to_bytes, to_text
 from socratic_gate.policy.sources import FolderSource, is_policy_file
-from socratic_gate.tools.sharing.remotes import Content
+from socratic_gate.tools.sharing.remotes import CopiedFile
 
 # By path from the repository root. None deletes the file.
-Changes = Mapping[str, Content | None]
+Changes = Mapping[str, CopiedFile | None]
 
 
 class Draft(FolderSource):

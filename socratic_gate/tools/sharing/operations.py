@@ -24,7 +24,7 @@ from socratic_gate.structs import replace
 from socratic_gate.tools.backtest.replay import Backtest, backtest, recent_span
 from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
 from socratic_gate.tools.sharing.draft import Changes, Draft
-from socratic_gate.tools.sharing.remotes import Content, Ref, Remote, inner_path, version_of
+from socratic_gate.tools.sharing.remotes import CopiedFile, Ref, Remote, inner_path, version_of
 from socratic_gate.tools.sharing.use_list import UseList
 
 _EMPTY_POLICY = b"version: 1\n"
@@ -74,19 +74,19 @@ def _refuse_name(draft: Draft, name: str, pins: Mapping[str, Pin]) -> None:
         raise GateError(f"{folder} is already there, and is no pack", another)
 
 
-def _pin(url: str, path: str, ref: Ref, files: Mapping[str, Content]) -> Pin:
+def _pin(url: str, path: str, ref: Ref, files: Mapping[str, CopiedFile]) -> Pin:
     return Pin(url, path, ref.name, ref.kind, ref.commit, content_hash({key: files[key].data for key in files}))
 
 
-def _with_copy(draft: Draft, name: str, pins: Mapping[str, Pin], files: Mapping[str, Content]) -> Draft:
+def _with_copy(draft: Draft, name: str, pins: Mapping[str, Pin], files: Mapping[str, CopiedFile]) -> Draft:
     folder = draft.beside(f"{COPIES}/{name}/")
     old = draft.without_ignored([path for path in draft.copied if path.startswith(folder)])
     old += [path for path in draft.bytecode if path.startswith(folder)]
-    changes: dict[str, Content | None] = {**dict.fromkeys(old), **{folder + path: files[path] for path in files}}
-    changes[draft.beside(LOCK)] = Content(lock_text(pins)) if pins else None
+    changes: dict[str, CopiedFile | None] = {**dict.fromkeys(old), **{folder + path: files[path] for path in files}}
+    changes[draft.beside(LOCK)] = CopiedFile(lock_text(pins)) if pins else None
     if draft.beside(SCHEMA_NAME) in draft.listed and pins.keys() != Lock(draft).pins.keys():
         # Or an editor would mark the pack's name as a mistake.
-        changes[draft.beside(SCHEMA_NAME)] = Content(schema_text(list(pins)).encode())
+        changes[draft.beside(SCHEMA_NAME)] = CopiedFile(schema_text(list(pins)).encode())
     return draft.changed(changes)
 
 
@@ -109,10 +109,10 @@ def _added_to_use(draft: Draft, name: str) -> Changes:
         data_files = dict(load_policy(draft).data_files)
     for each in sorted(lists, key=lambda each: (each.node is None, "/policy." not in each.path))[:3]:
         if each.path not in data_files and (edited := each.with_pack(name)):
-            return {each.path: Content(edited)}
+            return {each.path: CopiedFile(edited)}
     names = (draft.beside("policy.yaml" if n == 1 else f"policy-{n}.yaml") for n in count(1))
     path = next(path for path in names if path not in draft.listed)
-    return {path: Content(_EMPTY_POLICY + f"use:\n  - {name}\n".encode())}
+    return {path: CopiedFile(_EMPTY_POLICY + f"use:\n  - {name}\n".encode())}
 
 
 def pinned(draft: Draft, name: str) -> Pin:
@@ -127,11 +127,11 @@ def pinned(draft: Draft, name: str) -> Pin:
 def remove(draft: Draft, name: str) -> tuple[Draft, Policy | None]:
     """The folder without the pack, and its policy if any rule is left."""
     pinned(draft, name)
-    changes: dict[str, Content | None] = {}
+    changes: dict[str, CopiedFile | None] = {}
     for each in (each for each in _use_lists(draft) if name in each.names):
         if (edited := each.without_pack(name)) is None:
             raise GateError(f"cannot take {name} out of `use` in {each.path}", "do that by hand, and run this again")
-        changes[each.path] = None if edited.replace(b"\r", b"") in (_EMPTY_POLICY, b"") else Content(edited)
+        changes[each.path] = None if edited.replace(b"\r", b"") in (_EMPTY_POLICY, b"") else CopiedFile(edited)
     pins = {other: pin for other, pin in Lock(draft).pins.items() if other != name}
     draft = _with_copy(draft.changed(changes), name, pins, {})
     try:

@@ -35,7 +35,7 @@ class Ref(NamedTuple):
     commit: str
 
 
-class Content(NamedTuple):
+class CopiedFile(NamedTuple):
     data: bytes
     is_executable: bool = False
 
@@ -136,7 +136,7 @@ class Remote:
             raise GateError(f'{self.url} has no tag or branch "{name}"', nearest(name, known))
         return found[0] if found else Ref(name, "commit", name)
 
-    def fetch(self, ref: Ref, path: str) -> tuple[Ref, dict[str, Content]]:
+    def fetch(self, ref: Ref, path: str) -> tuple[Ref, dict[str, CopiedFile]]:
         """The ref with its whole commit id, and the files in a folder there."""
         hash = "sha256" if any(re.fullmatch(r"[0-9a-f]{64}", oid) for oid, _ in self._listing) else "sha1"
         with tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as folder:
@@ -176,7 +176,7 @@ def _commands(scratch: str | None = None) -> git.Git:
     return commands
 
 
-def _files(scratch: Git, commit: str, folder: str, place: str) -> dict[str, Content]:
+def _files(scratch: Git, commit: str, folder: str, place: str) -> dict[str, CopiedFile]:
     tree = f"{commit}:{'' if folder == '.' else folder}"
     if scratch.ask("cat-file", "-t", tree, no=(1, 128)) != b"tree\n":
         raise GateError(f"{place} has no folder {folder}", "a link to a folder does not count")
@@ -197,7 +197,7 @@ def _files(scratch: Git, commit: str, folder: str, place: str) -> dict[str, Cont
     for (path, (mode, _, _)), content in zip(entries.items(), contents, strict=True):
         if not isinstance(content, bytes):
             raise GateError(f"{place} did not give all of {path}")
-        files[path] = Content(content, mode == "100755")
+        files[path] = CopiedFile(content, mode == "100755")
     return files
 
 
