@@ -10,9 +10,9 @@ from datetime import date
 from typing import assert_never
 
 from socratic_gate.errors import TextError
-from socratic_gate.evidence.data.addresses import Address, dotted
+from socratic_gate.evidence.data.addresses import Address, Unplaced, dotted
 from socratic_gate.evidence.data.values import Container, DataMapping, DataValue
-from socratic_gate.evidence.documents.editing import setting, syntax_at
+from socratic_gate.evidence.documents.editing import setting
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
@@ -106,6 +106,8 @@ def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
         return None
     if isinstance(match, DataValue) and not match.address.is_key and _is_in_file(match.address, scope):
         return _setting_at(match.address, value, scope, True)
+    # A part of a value must be escaped as the value is. A part of the file's own text is replaced as it stands.
+    is_in_value = isinstance(match, Unplaced)
     match = match.settled()
     line, column = match.trace.source.place(match.trace.start) if match.trace else (match.line, match.column)
     if not 0 < line <= scope.file.doc.text.count("\n") + 1:
@@ -114,16 +116,14 @@ def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
     # Text that was worked out from the file may claim a place at which something else stands.
     if doc.text[start : start + len(there)].lower() != there.lower():
         return None
-    if match.trace and (holder := _scalar_at(start, scope)):
+    if is_in_value and (holder := _scalar_at(start, scope)):
         return replacing_part(holder[0], start, len(match), value, holder[1])
     return Splice(start, start + len(there), value)
 
 
 def _scalar_at(offset: int, scope: Scope) -> tuple[Node, str] | None:
-    """The scalar of the file's header or data that is written at this offset, and its format."""
+    """The scalar of the file's data that is written at this offset, and its format."""
     doc = scope.file.doc
-    if doc.type and not doc.header.error and (node := scalar_at(doc.root, offset)):
-        return node, syntax_at(doc, node)
     with suppress(TextError):
         read = reader_for(doc.path)
         for root in read(str(doc.text)).nodes if read else ():

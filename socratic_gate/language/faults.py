@@ -12,7 +12,7 @@ from socratic_gate.logic.tree import Result
 from socratic_gate.structs import Struct, lazy
 
 # A place in some text, or a whole file by its path.
-Spot = Excerpt | File | None
+FaultPlace = Excerpt | File | None
 # How many times each fault is there, by its identity.
 FaultCounts = Counter[str]
 
@@ -34,7 +34,7 @@ class Fault(Struct):
     fix: str
     # The values at fault, without line numbers, so that they compare across versions.
     evidence: dict[str, object]
-    place: Spot = None
+    place: FaultPlace = None
     # The words beside the underline.
     mark: str = ""
     # The fields of the subject that this reports, so that an unknown about one of them need not be reported too.

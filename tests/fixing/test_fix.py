@@ -25,6 +25,10 @@ documents:
       date: {type: date, date_format: "%Y-%m-%d"}
       tags: {list: true, one_of: [data, 😀]}
 """
+SET_NO = """require: get(file.data.a, '') == 'no'|{set: file.data.a, to: '"no"'}"""
+REPLACE_IN_VALUE = (
+    r"""forbid: find_all(file.data.a, 'OLD')|{replace: 'find_all(file.data.a, "OLD")', with: '"c:\\n: \""'}"""
+)
 
 
 def adr(number=1, status="proposed", more="", body="Body.\n"):
@@ -146,6 +150,18 @@ def test_old_faults_paths_rules_and_the_patch(records, call):
             "\ufeff#!/bin/sh\r\n# MIT\r\nx\r\n",
         ),
         ("require: ends_with(file.text, data.end)|{append: data.end}", "f.txt", "a\r\nb", "a\r\nb\r\n"),
+        (
+            "require: ('MIT' in file.text)|{prepend: '\"# MIT\" + data.end'}",
+            "f.py",
+            "#!/bin/python\n# coding: latin-1\nx\n",
+            "#!/bin/python\n# coding: latin-1\n# MIT\nx\n",
+        ),
+        (SET_NO, "f.yaml", "a: always\n", 'a: "no"\n'),
+        (SET_NO, "f.yaml", "b: |+\n  x\n\n", 'b: |+\n  x\n\na: "no"\n'),
+        (REPLACE_IN_VALUE, "f.json", '{"a": "OLD/x"}', r'{"a": "c:\\n: \"/x"}'),
+        (REPLACE_IN_VALUE, "f.toml", 'a = "OLD/x"', r'a = "c:\\n: \"/x"'),
+        (REPLACE_IN_VALUE, "f.yaml", "a: OLD/x", r"""a: 'c:\n: "/x'"""),
+        (REPLACE_IN_VALUE.replace("file.data.a", "file.text"), "f.yaml", "a: b # OLD", r'a: b # c:\n: "'),
     ],
 )
 def test_a_rules_own_edit(repo, call, rule, path, before, after):
@@ -187,6 +203,15 @@ def test_an_edit_that_another_rule_refuses_is_not_made(repo, call):
     done = call(repo, "fix")
     assert done.returncode == 1 and "not done in docs/1.md, as it would break dated" in done.output
     assert (read(repo), read(repo, "docs/2.md")) == (adr(1, "acepted"), adr(2))
+
+
+def test_an_edit_that_harms_another_file_is_found_among_the_others(repo, call):
+    rule = """rules: {spare: {paths: a.txt, forbid: 'lookup("adr", "3").status == "proposed"'}}"""
+    repo.policy(RECORDS + rule, {"a.txt": "a\n"})
+    repo.commit({f"docs/{n}.md": adr(n, "propsed") for n in range(1, 6)})
+    done = call(repo, "fix", "--all")
+    assert [n for n in range(1, 6) if read(repo, f"docs/{n}.md") == adr(n)] == [1, 2, 4, 5], done.output
+    assert "not done in docs/3.md, as it would break spare" in done.output
 
 
 def test_mending_old_faults_spares_what_may_not_be_changed(repo, call):

@@ -29,8 +29,7 @@ from socratic_gate.syntax.editing.splices import EditedText, Splice, in_order, l
 from socratic_gate.syntax.formats import field_key, read_header
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.nodes import Node
-
-_ItemOffsets = tuple[int, int]
+from socratic_gate.syntax.places import Offsets
 
 _COMMENTS = {"yaml": "#", "toml": "#", "vsm": "//"}
 # Markdown's ways to end a line, which the last line of a header goes without.
@@ -176,7 +175,7 @@ def reordering(doc: Document, order: Sequence[str]) -> list[Splice]:
     return []
 
 
-def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[list[_ItemOffsets]]]:
+def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[list[Offsets]]]:
     """Ways to cut the header into the parts that each field takes along."""
     if doc.header.format != "json":
         yield [[span] for span in _lines(doc, entries)]
@@ -185,7 +184,7 @@ def _layouts(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[list[l
     yield [[(key.start, key.end), (value.start, value.end)] for key, value in entries]
 
 
-def _lines(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[_ItemOffsets]:
+def _lines(doc: Document, entries: list[tuple[Node, Node]]) -> Iterator[Offsets]:
     text, last_end = doc.text, 0
     for key, value in entries:
         syntax = syntax_at(doc, key)

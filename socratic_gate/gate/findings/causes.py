@@ -16,7 +16,7 @@ from socratic_gate.gate.findings.places import spot_of
 from socratic_gate.gate.findings.reported import reported_by
 from socratic_gate.gate.results import Cause, Place
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.faults import Fault, FaultCounts, Spot
+from socratic_gate.language.faults import Fault, FaultCounts, FaultPlace
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
 from socratic_gate.language.terms import Call, Comparison, Term, field_named
 from socratic_gate.language.trees import WithTerm
@@ -117,7 +117,7 @@ def to_causes(scope: Scope, faults: list[Fault], item: object = None) -> tuple[C
     """`item` is where the subject of a `for` stands."""
     texts: dict[tuple[str | None, bool, str | None], list[str]] = {}
 
-    def place(spot: Spot, mark: str) -> Place | None:
+    def place(spot: FaultPlace, mark: str) -> Place | None:
         if not isinstance(spot, Excerpt):
             return None if spot is None else Place(spot.path)
         # A field that the path gives stands on no line, so the item is of more use.

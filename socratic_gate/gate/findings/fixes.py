@@ -239,13 +239,13 @@ def _bounds_meet(root: Result, repair: LeafChanges, supposed: dict[Hashable, Tru
     return True
 
 
-class _ValueTest(NamedTuple):
+class _AmongConstants(NamedTuple):
     operand: Member
     sign: Sign
     constants: list[object]
 
 
-def _test_of(leaf: Result) -> _ValueTest | None:
+def _test_of(leaf: Result) -> _AmongConstants | None:
     """A leaf that asks whether one value is among some constants."""
     node = leaf.node
     if not isinstance(node, Leaf) or node.variables or node.reads.outside or node.reads.clock:
@@ -254,11 +254,11 @@ def _test_of(leaf: Result) -> _ValueTest | None:
         return None
     match node.term:
         case Comparison("==" | "!=" as sign, Member() as operand, Constant(value)):
-            return _ValueTest(operand, "in" if sign == "==" else "not in", [value])
+            return _AmongConstants(operand, "in" if sign == "==" else "not in", [value])
         case Comparison("==" | "!=" as sign, Constant(value), Member() as operand):
-            return _ValueTest(operand, "in" if sign == "==" else "not in", [value])
+            return _AmongConstants(operand, "in" if sign == "==" else "not in", [value])
         case Comparison("in" | "not in" as sign, Member() as operand, Constant(list(values))):
-            return _ValueTest(operand, sign, values)
+            return _AmongConstants(operand, sign, values)
     return None
 
 

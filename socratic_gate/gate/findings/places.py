@@ -12,7 +12,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Place
 from socratic_gate.language.evaluation import compiled, value_of
-from socratic_gate.language.faults import Spot
+from socratic_gate.language.faults import FaultPlace
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
 from socratic_gate.language.trees import Loop
@@ -21,10 +21,10 @@ from socratic_gate.policy.model import Rule
 from socratic_gate.syntax.formats import field_key
 
 
-def spot_of(unmet: UnmetLeaf, whole: Term) -> Spot:
+def spot_of(unmet: UnmetLeaf, whole: Term) -> FaultPlace:
     """The place of the first part of the expression that has one."""
     scope: Scope = unmet.leaf.scope
-    fallback: Spot = None
+    fallback: FaultPlace = None
     evidence = unmet.leaf.evidence
     if isinstance(evidence, dict) and isinstance(at := evidence.get("at"), Excerpt) and at.path != "":
         return at.settled()
