@@ -209,29 +209,14 @@ def conclude(node: TreeNode, scope: object, results: Iterator[Result]) -> Result
     op = node.op
     seen = []
     settles = _SETTLED_BY.get(op)
-    all_sure = True
     for child in results:
         seen.append(child)
-        if child.truth is None or not child.certified:
-            all_sure = False
-        elif child.truth is settles:
+        if settles is not None and child.truth is settles and child.certified:
             result = Result(node, scope, op != "and", True)
             result.seen, result.unseen = seen, results
             return result
         if op == "implies":
             settles = None
-    if all_sure and op in ("and", "or", "not", "implies"):
-        # The usual case, worth sparing the tables: plain evidence, none of which settled it early.
-        truth: Truth
-        if op == "not":
-            truth = not seen[0].truth
-        elif op == "implies":
-            truth = seen[1].truth
-        else:
-            truth = op == "and"
-        result = Result(node, scope, truth, True)
-        result.seen = seen
-        return result
     truths = [child.truth for child in seen]
     truth = combine(op, truths, node.needed)
     sures = [child.truth if child.certified else None for child in seen]
