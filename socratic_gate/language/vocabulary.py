@@ -27,6 +27,8 @@ class Binding(Struct):
     size: int = 1
     height: int = 0
     is_argument: bool = False
+    # Whether it only gives another name to a constant under `data`.
+    is_from_data: bool = False
 
 
 class Vocabulary(Struct, kw_only=True):

@@ -87,8 +87,8 @@ class Conditions(OwnNames):
         if not isinstance(definition.node.value, dict) and not definition.node.is_null:
             with suppress(TextError):
                 value = self._defined_value(name, None)
-                # A constant from `data` has a name. It is a condition too, which holds unless it is empty.
-                if isinstance(value.term, Constant) and value.type != "boolean" and not value.term.name:
+                # A constant from `data` is a condition too, which holds unless it is empty.
+                if isinstance(value.term, Constant) and value.type != "boolean" and not value.is_from_data:
                     return None
                 if value.type in _NO_CONDITIONS:
                     return None

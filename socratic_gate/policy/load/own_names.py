@@ -227,8 +227,8 @@ def _names_in(node: Node | None, key: str) -> Mapping[str, Node]:
 
 def _named(name: str, value: Binding) -> Binding:
     match value.term:
-        case Constant(constant):
-            return replace(value, term=Constant(constant, name))
+        case Constant(constant, taken_from):
+            return replace(value, term=Constant(constant, name), is_from_data=taken_from.partition(".")[0] == "data")
         case Name() | Variable():
             return value
     return replace(value, term=Alias(name, value.term), height=value.height + 1)
