@@ -166,7 +166,7 @@ def _shared_files(name: str, copy: Copy) -> list[tuple[str, PolicyFile, Node]]:
     others = [path for path in copy.paths if not is_test_file(path) and not path.lower().endswith(".md")]
     for path, root in roots.items():
         if not (isinstance(root.value, dict) and _SECTIONS & root.value.keys()):
-            # A file that another names, such as a schema, is data. Any other is a policy file with a misspelt key.
+            # A file that another names, such as a schema, is data. The rest are policy files with a misspelt key.
             mention = posixpath.basename(path).encode("utf-8", "surrogateescape")
             if any(mention in (source.read(other) or b"") for other in others if other != path):
                 data.add(path)

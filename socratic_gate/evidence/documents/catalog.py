@@ -256,8 +256,8 @@ def entries_at(snapshot: Snapshot, paths: Iterable[str]) -> list[tuple[str, Entr
 
 
 # A file can be filed under the questions that rules ask about other files for it. Each is a short text, so that it
-# can be cached: a letter for its kind, and what it is about. Any change may alter the answer to this one, which
-# stands for listing many files.
+# can be cached: a letter for its kind, and what it is about. This one stands for listing many files, and
+# every change may alter its answer.
 ANYTHING = "*"
 
 
