@@ -72,7 +72,7 @@ class Repo:
         if any(name.startswith(READ_AT_START) for name in options.get("env") or ()):
             return self.gate_process(*args, cwd=cwd, **options)
         done = run_in(self.path / cwd, *args, **options)
-        assert "Traceback" not in done.output, done.output
+        assert "--debug" in args or "Traceback" not in done.output, done.output
         return done
 
     def gate_process(self, *args, **options):
