@@ -40,7 +40,7 @@ class LocalOutside(Outside):
     def _open_canon(self, name, spec):
         return JsonStore(name, json.dumps(policy_edits.CANON).encode())
 
-    def command(self, name, head):
+    def command(self, name, head, files=()):
         return head.exists("a/flag"), {}
 
     def judge(self, question, head, path, quote):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.files import File
@@ -69,7 +70,7 @@ def parts(value: object) -> Iterator[object]:
             waiting.extend(part.values() if isinstance(part, dict) else part)
 
 
-class ScriptDigests(Struct):
+class ScriptDigests(NamedTuple):
     """A digest of the files of each program. An edit to a script changes a rule as surely as an edit to the rule."""
 
     commands: Mapping[str, str] = {}
