@@ -23,6 +23,8 @@ class Api:
         self.reviews = []
         # "organisation/team" to logins. Any other team is refused, as it is for a job's own token.
         self.teams = {}
+        # By login, for those who cannot write.
+        self.permissions = {}
         # By commit: the pull requests that GitHub lists for it, and who has signed it.
         self.pulls = {}
         self.signers = {}
@@ -64,6 +66,8 @@ class Api:
         if parts.path == f"/repos/{REPOSITORY}/actions/workflows/gate.yml/runs":
             wanted = parse_qs(parts.query).items()
             return 200, {}, {"workflow_runs": [run for run in self.runs if all([run[k]] == v for k, v in wanted)]}
+        if asked := re.fullmatch(rf"/repos/{REPOSITORY}/collaborators/([\w-]+)/permission", parts.path):
+            return 200, {}, {"permission": self.permissions.get(asked[1], "write")}
         if commit := re.fullmatch(rf"/repos/{REPOSITORY}/commits/(\w+)(/pulls)?", parts.path):
             if not commit[2]:
                 signer = self.signers.get(commit[1])

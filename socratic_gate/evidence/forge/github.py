@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from time import sleep, time
+from typing import TypeVar, cast
 from urllib.parse import quote, urljoin, urlsplit
 
 from socratic_gate.evidence.forge.pull_requests import MergedPull, merged_pull
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.evidence.web import Reply, fetch
+
+T = TypeVar("T")
 
 _ATTEMPTS = 3
 _TIMEOUT = 15
@@ -23,6 +27,7 @@ class GitHub:
     def __init__(self, api: Api, repository: str, number: int, head: str, author: str) -> None:
         self.api = api
         self.reviews = f"/repos/{quote(repository)}/pulls/{number}/reviews"
+        self.collaborators = f"/repos/{quote(repository)}/collaborators"
         self.head = head
         self.author = author
 
@@ -30,12 +35,22 @@ class GitHub:
         standing: dict[str, bool] = {}
         for review in self.api.items(self.reviews, "give the job `pull-requests: read` and a token, or run it again"):
             login = _field(review, "user", "login")
+            is_person = _field(review, "user", "type") != "Bot"
             # A comment, or a review not yet sent, leaves an earlier verdict standing.
-            if isinstance(login, str) and review.get("state") not in ("COMMENTED", "PENDING"):
+            if isinstance(login, str) and is_person and review.get("state") not in ("COMMENTED", "PENDING"):
                 standing[login] = review.get("state") == "APPROVED" and review.get("commit_id") == self.head
-        return sorted(
-            login for login, approves in standing.items() if approves and login.lower() != self.author.lower()
-        )
+        others = (login for login, approves in standing.items() if approves and login.lower() != self.author.lower())
+        return sorted(filter(self._can_write, others))
+
+    def _can_write(self, login: str) -> bool:
+        """A review's `author_association` would not do: a member or a collaborator may only be able to read."""
+        path = f"{self.collaborators}/{quote(login, safe='')}/permission"
+        remedy = "use the workflow's own token, or one that can read the repository's metadata, or run the job again"
+        # GitHub gives `maintain` as `write` here, and a custom role as the one that it is based on.
+        permission = _field(self.api.item(path, remedy), "permission")
+        if not isinstance(permission, str):
+            raise Unknown("unreadable", f"{_WHAT} did not say whether {login} can write", None, remedy)
+        return permission in ("admin", "write")
 
     def members(self, team: str) -> list[str]:
         organisation, _, name = team.partition("/")
@@ -61,7 +76,7 @@ class GitHubMerges:
 
     def is_by_forge(self, oid: str) -> bool:
         """Anyone can give GitHub's name as the committer, but only GitHub can sign as it."""
-        commit = self.api.item(f"{self.commits}/{oid}")
+        commit = self.api.item(f"{self.commits}/{oid}", "give the job `contents: read`")
         is_signed = _field(commit, "commit", "verification", "verified") is True
         return is_signed and _field(commit, "committer", "login") == "web-flow"
 
@@ -77,22 +92,25 @@ class Api:
         self.url = url.rstrip("/")
         self.has_token = bool(token)
         self._token = token
-        self._lists: dict[str, list[dict[str, object]] | Unknown] = {}
+        self._answers: dict[str, object] = {}
         self._patience: float = _MAX_WAIT
 
-    def item(self, path: str) -> object:
-        return self._get(self.url + path).json()
+    def item(self, path: str, remedy: str) -> object:
+        return self._once(path, remedy, lambda: self._get(self.url + path).json())
 
     def items(self, path: str, remedy: str) -> list[dict[str, object]]:
-        if path not in self._lists:
+        return self._once(path, remedy, lambda: self._pages(f"{self.url}{path}?per_page=100"))
+
+    def _once(self, path: str, remedy: str, read: Callable[[], T]) -> T:
+        if path not in self._answers:
             try:
-                self._lists[path] = self._pages(f"{self.url}{path}?per_page=100")
+                self._answers[path] = read()
             except Unknown as problem:
-                self._lists[path] = Unknown("unreadable", f"cannot read {path}: {problem.reason}", None, remedy)
-        found = self._lists[path]
+                self._answers[path] = Unknown("unreadable", f"cannot read {path}: {problem.reason}", None, remedy)
+        found = self._answers[path]
         if isinstance(found, Unknown):
             raise found
-        return found
+        return cast(T, found)
 
     def _pages(self, url: str) -> list[dict[str, object]]:
         items = []

@@ -76,7 +76,7 @@ class PullRequest(Facts):
     def from_fork(self) -> bool:
         return self._get("from_fork", bool)
 
-    @fact("list of text", "The logins of others who approved its current head, and have not since taken that back.")
+    @fact("list of text", "The logins of others with write access whose approval of its current head stands.")
     def approvers(self) -> list[str]:
         return self.forge.approvers()
 

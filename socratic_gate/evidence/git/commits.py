@@ -55,8 +55,8 @@ class Commit(Facts):
         self.oid = oid
         self.tree = tree
         self.identities: dict[str, str] = {}
-        # Set by the branch, which checks all its signatures in one process.
-        self.verify: Callable[[Commit], bool] | None = None
+        # Set by the branch, which checks all its signatures together. It gives the signer of a good one.
+        self.verify: Callable[[Commit], str | None] | None = None
         self.is_squashed: Callable[[], bool] | None = None
 
     @property
@@ -127,9 +127,22 @@ class Commit(Facts):
         flag=Flag("signed", ("do not sign the commit", "sign the commit")),
     )
     def signed(self) -> bool:
+        return self._good_signer() is not None
+
+    @fact(
+        "text",
+        "The address that `signers`, or GPG, has for the key that signed it. Absent unless it is `signed`.",
+        Reads(signature=True),
+    )
+    def signer(self) -> str:
+        if (signer := self._good_signer()) is None:
+            raise Unknown("absent", "the commit has no good signature", None, "sign the commit")
+        return signer
+
+    def _good_signer(self) -> str | None:
         if self.verify is None:
             raise Unknown("pending", "the commit is not signed yet")
-        return bool(self.signature) and self.verify(self)
+        return self.verify(self)
 
     @fact(
         "boolean",

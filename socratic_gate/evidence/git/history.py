@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import Facts, fact
@@ -260,17 +260,19 @@ class Branch(Facts):
         new = set(to_text(self.git.run("rev-list", "--stdin", stdin=ends.encode())).split())
         return [commit for commit in self.stored if commit.oid in new]
 
-    def _verify(self, commit: Commit) -> bool:
+    def _verify(self, commit: Commit) -> str | None:
+        if not commit.signature:
+            return None
         from socratic_gate.evidence.git.signatures import is_good
 
-        is_ssh = "SSH SIGNATURE" in commit.signature
-        return is_good(self._signatures.get(commit.sha), is_ssh, self.signers is not None)
+        letter, signer = self._signatures.get(commit.sha, (None, ""))
+        return signer if is_good(letter, "SSH SIGNATURE" in commit.signature, self.signers is not None) else None
 
     @lazy
-    def _signatures(self) -> dict[str, str]:
+    def _signatures(self) -> Mapping[str, tuple[str, str]]:
         from socratic_gate.evidence.git.signatures import verify
 
-        return verify(self.git, [commit.sha for commit in self.stored if commit.signature], self.signers)
+        return verify(self.git, [commit for commit in self.stored if commit.signature], self.signers)
 
     def require_whole_history(self) -> None:
         with open(os.path.join(self.git.common_dir, "shallow"), encoding="ascii") as stream:

@@ -139,8 +139,9 @@ def _submission(test: PolicyTest, before: str, after: str, library: Library, pol
     commit = Commit(git, [before, before] if test.get("merge") else [before], test.get("message"))
     author: str = test.get("author", "Author <author@example.com>")
     commit.identities = dict.fromkeys(("author", "committer"), author)
-    if "signed" in test:
-        commit.signed = test["signed"]
+    if "signed" in test or "signer" in test:
+        signer = test.get("signer", commit.committer.email) if test.get("signed", True) else None
+        commit.verify = lambda commit: signer
     branch = Branch(
         git, Target(policy.main_target, before), before, [before], commit, is_squashed=lambda: policy.settings.squashes
     )

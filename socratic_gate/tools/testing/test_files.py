@@ -59,6 +59,7 @@ TEST = {
     "author": Key(TEXT, "The default is `Author <author@example.com>`."),
     "merge": Key(BOOLEAN, "Whether the commit is a merge."),
     "signed": Key(BOOLEAN, "Whether the commit has a good signature."),
+    "signer": Key(TEXT, "The address of the key that signed it. With `signed`, the default is the author's."),
     "gate": Key(choice("write", "commit", "push", "ci"), "The value of `gate`. The default is `ci`."),
     "pr": Key(record(PULL_REQUEST), "The pull request. Without it, rules that need one are deferred."),
     "push": Key(record(PUSH), "The pushed ref, for `each: push` rules."),

@@ -49,7 +49,20 @@ def test_whose_approval_stands(api, propose):
     api.review("relented", head, "CHANGES_REQUESTED")
     api.review("relented", head)
     assert judge().outcomes == PASSES
-    assert [sent for _, sent in api.requests] == [f"Bearer {forge.TOKEN}"]
+    assert [sent for _, sent in api.requests] == [f"Bearer {forge.TOKEN}"] * 3
+
+
+def test_only_people_who_can_write_approve(api, propose):
+    head, judge = propose('pr.approvers == ["admin", "write"]')
+    api.permissions = {name: name for name in ("admin", "write", "read", "none")}
+    for login in api.permissions:
+        api.review(login, head)
+    api.reviews.append({"user": {"login": "app[bot]", "type": "Bot"}, "state": "APPROVED", "commit_id": head})
+    assert judge().outcomes == PASSES
+    for reply in [(403, {}, b""), (200, {}, {})]:
+        api.script = [None, reply]
+        done = judge()
+        assert done.outcomes == UNKNOWN and "the workflow's own token" in done.stdout
 
 
 def test_a_list_is_read_to_its_end_or_is_unknown(api, propose, waits):

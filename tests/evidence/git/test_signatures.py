@@ -1,4 +1,4 @@
-"""`commit.signed`, with real keys."""
+"""`commit.signed` and `commit.signer`, with real keys."""
 
 import shutil
 import tempfile
@@ -46,6 +46,19 @@ def test_only_the_targets_signers_count(repo, keys, tmp_path):
 
 
 @needs_ssh
+@pytest.mark.parametrize("listed", ["home@example.com,{}", "home@example.com {key}{}"])
+def test_a_signature_is_held_to_its_committer(repo, keys, tmp_path, listed):
+    signers = listed.format(keys["known"], key=keys["known"].partition(" ")[2])
+    signers += keys["other"].replace("test@", "colleague@", 1)
+    repo.policy("signers: signers\n" + rule("commit.signer == commit.committer.email"), {"signers": signers})
+    branch(repo)
+    assert repo.outcomes() == {("r", None): "deferred"}
+    sign(repo, tmp_path / "known")
+    borrowed, unsigned = sign(repo, tmp_path / "other"), repo.commit()
+    assert faults(repo) == {borrowed: "fail", unsigned: "unknown"}
+
+
+@needs_ssh
 def test_without_signers_an_ssh_signature_is_unknown(repo, keys, tmp_path):
     repo.policy(SIGNED, {"signers": keys["known"]})
     repo.git("config", "gpg.ssh.allowedSignersFile", repo.path / "signers")
@@ -75,13 +88,13 @@ def test_a_signature_that_is_nonsense_does_not_pass(repo):
 
 @pytest.mark.skipif(not shutil.which("gpg") or not shutil.which("gpg-agent"), reason="GPG is not installed")
 def test_gpg_passes_only_with_a_trusted_key(repo, monkeypatch):
-    repo.policy(SIGNED)
+    repo.policy(rule('commit.signed and commit.signer == "test@example.com"'))
     branch(repo)
     # A short path, since the agent's socket lies in it.
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as empty:
         monkeypatch.setenv("GNUPGHOME", home)
         try:
-            made = repo.run("gpg", "--batch", "--passphrase", "", "--quick-gen-key", "test@example.com", "ed25519")
+            made = repo.run("gpg", "--batch", "--passphrase", "", "--quick-gen-key", "T <test@example.com>", "ed25519")
             assert made.returncode == 0, made.output
             commit = sign(repo, "test@example.com")
             assert faults(repo) == {}
