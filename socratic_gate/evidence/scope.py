@@ -113,7 +113,7 @@ class SharedFacts:
         """The commit that some files are compared with, or "" if there is none, as for a first commit."""
         branch, last = self.branch, self._last_commit
         stored = last[0].oid if last and last[1].head is head else None
-        tips = list(branch.draft.parents) if branch.draft else []
+        tips = branch.draft.parents if branch.draft else branch.tips if branch.stands_alone else []
         if stored:
             tips = [stored]
         if branch.since is not None:

@@ -26,11 +26,11 @@ from socratic_gate.evidence.git.history import (
     Branch,
     Branches,
     Target,
+    automatic_tree,
     base_tree,
     commit_named,
     current_branch,
     is_ancestor,
-    merged_tree,
 )
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
@@ -139,7 +139,7 @@ class StagedFiles:
         since = target.oid if target else parents[0] if parents else None
         before = Snapshot(self.objects, parent_tree if [since] == parents else base_tree(git, since, parents))
         net = step if before.tree == parent_tree else diff_index(git, before.tree)
-        own = diff_index(git, merged_tree(git, parents, since)) if len(parents) > 1 else step
+        own = diff_index(git, automatic_tree(git, parents, since)) if len(parents) > 1 else step
         touched = touched_paths(own)
         if len(parents) > 1:
             # What both sides edited may break a rule that neither side did.

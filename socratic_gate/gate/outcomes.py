@@ -213,8 +213,9 @@ class Outcomes:
         head = scope.change.head
         key = None if state.is_loose else (head.tree, id(head.overlay) if head.overlay else None, scope.file.delta)
         if key not in self._unclaimed:
-            result = rule.tree.evaluate(scope)
-            old = [] if rule.is_met_by(result) else faults_in(rule, result)
+            old = _faults_at(scope, rule)
+            if state.old_version and _counts(old) <= _counts(_faults_at(state.old_version, rule)):
+                old = []
             # Whatever a broken header hid was already there.
             hides_all = state.is_loose and old and all(_is_broken_file(fault) for fault in old)
             self._unclaimed[key] = None if hides_all else _counts(old, state.is_loose)
@@ -247,6 +248,11 @@ class Outcomes:
                 self._entries[first] = entry._replace(finding=finding._replace(path=None), order=(rank, ""))
                 return
         self._entries.append(entry)
+
+
+def _faults_at(scope: Scope, rule: Rule) -> list[Fault]:
+    result = rule.tree.evaluate(scope)
+    return [] if rule.is_met_by(result) else faults_in(rule, result)
 
 
 def _scope_at(file: File | None, scope: Scope) -> Scope:

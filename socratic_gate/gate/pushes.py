@@ -170,7 +170,7 @@ def _push_run(policies: Policies, push: Push, branches: Branches, options: Optio
     if is_made and push.branch and not targets.named(push.branch):
         targets = targets.older_than(push.branch)
 
-    def against(target: Target | None, replaces: bool = False) -> LayerRun:
+    def against(target: Target | None, replaces: bool = False, stands_alone: bool = False) -> LayerRun:
         end = brought or (target.oid if target else push.old_commit)
         if end is None:
             raise NoPolicy()
@@ -182,6 +182,7 @@ def _push_run(policies: Policies, push: Push, branches: Branches, options: Optio
             branch_name=push.branch,
             trigger=trigger,
             replaces=replaces,
+            stands_alone=stands_alone,
             is_direct=is_direct,
             settled=targets.settled_before(git, target, end) if is_made and settled and replaces else settled,
             default=targets.default.oid if targets.default else None,
@@ -194,7 +195,9 @@ def _push_run(policies: Policies, push: Push, branches: Branches, options: Optio
         # Another remote's copy is not what this push replaces.
         return against(own, replaces=own.oid == push.old_commit)
     if targets.existing:
-        return against_each(targets.nearest(git, [brought] if brought else []), against)
+        # A new target or a tag is not on its way into the target that it was cut from.
+        from_nearest = partial(against, stands_alone=is_direct or push.branch is None)
+        return against_each(targets.nearest(git, [brought] if brought else []), from_nearest)
     if push.branch and push.old_commit:
         # With no target at all, a branch answers to what it held before, as a commit then does to HEAD.
         return against(Target(push.branch, push.old_commit), replaces=True)

@@ -21,7 +21,7 @@ from socratic_gate.evidence.git.history import (
     resolve,
     short_name,
 )
-from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
+from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
@@ -44,6 +44,8 @@ class Range(Struct, kw_only=True):
     trigger: Trigger
     # Whether the tip takes the target's place, rather than being merged into it.
     replaces: bool = False
+    # Whether it does neither, as a new target or a tag, and so is compared with the commit at which it forks.
+    stands_alone: bool = False
     # Whether every commit lands as it is, even where branches are squashed.
     is_direct: bool = False
     # The tips of other targets, whose commits skip the commit rules.
@@ -85,6 +87,7 @@ class Range(Struct, kw_only=True):
             target_name=self.target_name,
             settled=self.settled,
             is_squashed=lambda: is_squashed,
+            stands_alone=self.stands_alone,
         )
         if git.is_shallow:
             branch.require_whole_history()
@@ -116,36 +119,17 @@ class Range(Struct, kw_only=True):
         if self.target is None:
             return git.empty_tree, tree_of(git, self.tip), []
         since, before = self.target.oid, tree_of(git, self.target.oid)
+        if self.stands_alone:
+            return base_tree(git, since, [self.tip]), tree_of(git, self.tip), []
         bases = [since] if self.replaces else merge_bases(git, since, [self.tip])
         if bases == [since]:
             return before, tree_of(git, self.tip), []
         if bases == [self.tip]:
             # The target has it all already.
             return before, before, []
-        from socratic_gate.evidence.git.merges import merge, tree_with
+        from socratic_gate.evidence.git.merges import landing
 
-        merged = merge(git, since, self.tip, attributes=since)
-        if not merged.conflicts:
-            return before, merged.tree, []
-        olds: dict[str, Entry | None] = {}
-        news: dict[str, Entry | None] = {}
-        for listed, conflict in merged.conflicts.items():
-            # Where a file meets a folder, git moves the file aside and adds the commit's name to it.
-            path = listed.removesuffix(f"~{self.tip}").removesuffix(f"~{since}")
-            news[listed] = None
-            olds[path], news[path] = olds.get(path) or conflict.base, news.get(path) or conflict.incoming
-        paths, base = sorted(olds), base_tree(git, since, [self.tip])
-        ours, theirs = diff_trees(git, [(base, before), (base, tree_of(git, self.tip))])
-        for delta in theirs:
-            # Git lists a renamed file under its new path alone, which would hide the rename.
-            if delta.path != delta.old_path and delta.path in merged.conflicts:
-                olds |= {delta.old_path: delta.old, delta.path: None}
-        for delta in ours:
-            # Before 2.38, git lists no base for a file that the target renamed and the branch deleted.
-            if delta.path in merged.conflicts and delta.old_path not in olds and not news[delta.path]:
-                olds[delta.path] = delta.old
-        # A folder of the target's that gives way to the branch's file is not the branch's deletion.
-        return tree_with(git, tree_with(git, before, news), olds), tree_with(git, merged.tree, news), paths
+        return landing(self.objects, since, self.tip, bases)
 
     def _conflict_note(self, paths: list[str]) -> str:
         more = [f"{len(paths) - 3:,} more"] if len(paths) > 3 else []

@@ -71,6 +71,8 @@ class EarlierState(Struct):
     answers_for: Callable[[Result], bool]
     # Whether a fault is still the same one while it is being mended, and its values change.
     is_loose: bool = False
+    # Its own old version. If that had all its faults, it was let through for them, and vouches for none.
+    old_version: Scope | None = None
 
 
 class Submission(Struct):
@@ -237,12 +239,15 @@ class NextCommit(Submission, kw_only=True):
         return snapshots
 
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
-        """A merge does not answer for a fault that one of its parents had."""
+        """A merge does not answer for a fault that one of its parents answered for."""
         type = self.whole.library.types.get(rule.each)
         for parent in self._by_parents if self.is_merge and scope.own_file else ():
             for file in parent.documents(type) if type else parent.files:
                 if file.path == scope.file.path:
-                    yield EarlierState(Scope(scope.shared, parent, file), "pass", is_in_content)
+                    old = next(_old_version(scope, parent, file.delta), None) if rule.allows_existing else None
+                    yield EarlierState(
+                        Scope(scope.shared, parent, file), "pass", is_in_content, old_version=old and old.scope
+                    )
         yield from super().before_changed(rule, scope)
 
 

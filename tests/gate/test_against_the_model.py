@@ -1,10 +1,14 @@
 """A short seeded run of scripts/model_check.py: on generated histories, each gate blocks what a plain model blocks."""
 
+import json
+from dataclasses import replace
+
 import pytest
 from in_process import json_from
 from model_trials import Trials
+from oracle.gate import Change, judge
 from oracle.histories import History
-from oracle.policies import TEMPLATES, faults_of
+from oracle.policies import POLICY_PATH, TEMPLATES, Policy, faults_of
 from oracle.states import TYPE_PATHS, State, is_in
 
 SEEDS = range(45, 69)
@@ -57,3 +61,20 @@ def test_the_models_rules_mean_what_their_policy_says(repo):
         assert {(each["rule"], each["path"]) for each in explained if each["outcome"] != "pass"} == at_fault, seed
         tried |= {rule.kind for rule in rules}
     assert tried >= {rule.kind for rule in TEMPLATES if not rule.compares}
+
+
+@pytest.mark.parametrize(("number", "outcome"), [(1, "existing"), (3, "blocking")])
+def test_an_old_unknown_is_new_once_it_is_about_another_value(repo, number, outcome):
+    """Whether task 3 lies on a cycle was never asked before, and the malformed parent hides the answer."""
+    rule = replace(next(each for each in TEMPLATES if each.id == "no-cycles"), allows_existing=True)
+    fields = {"id": {"type": "integer"}, "parent": {"type": "integer"}}
+    types = {"task": {"paths": TYPE_PATHS["task"], "id": "id", "fields": fields, "existing": "allow"}}
+    text = json.dumps({"documents": types, "rules": {rule.id: {**rule.written, "existing": "allow"}}})
+    before, after = (
+        {"tasks/1.md": f"---\nid: {id_}\nparent: x\n---\n{body}\n"} for id_, body in [(1, "A"), (number, "B")]
+    )
+    repo.commit({POLICY_PATH: text, **before})
+    repo.stage(after)
+    [expected] = judge(Policy(text, [rule]), Change(before, after, {}), strictly=False)
+    assert expected.outcome == outcome
+    assert repo.check()["verdict"] == ("block" if outcome == "blocking" else "pass")

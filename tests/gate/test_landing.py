@@ -1,5 +1,7 @@
 """A change is the target's tip against the result of merging into it, with any git and whatever its settings."""
 
+import re
+
 import forge
 import pytest
 from gates import merging, outcomes
@@ -159,6 +161,69 @@ def test_each_kind_of_conflict_shows_what_the_branch_did(repo, kind):
     assert "compared with the merge base" in report["notes"][0] and "~" not in report["notes"][0]
 
 
+# It quotes the lines that differ, so a marker in either version would show.
+VERSIONS = rule("false", "file", message='"{file.removed_lines} {file.added_lines}"')
+
+
+def versions(report):
+    return {each["path"]: re.findall("v[0-9]|<<<", each["message"]) for each in report["findings"]}
+
+
+def version(name):
+    """Long enough for git to see a rename, even from a copy with conflict markers."""
+    return f"{name}\n" + numbered() * 4
+
+
+def criss_cross(repo, policy):
+    """Each side sets line 1 of `a`, merges the other's commit, and resolves the conflict in a way of its own."""
+    repo.policy(policy, {"a": version("v0")})
+    theirs = diverge(repo, {"a": version("v1")}, {"a": version("v2")})
+    for name, other, line in (("work", "main", "v4"), ("main", theirs, "v3")):
+        repo.git("switch", "-q", name)
+        assert repo.run("git", "merge", other).returncode == 1
+        repo.commit({"a": version(line)})
+    assert len(repo.git("merge-base", "--all", "main", "work").split()) == 2
+
+
+@with_either_git
+@pytest.mark.parametrize("path", ["a", "b"])
+def test_where_merge_bases_conflict_the_old_version_is_the_one_that_the_target_had(repo, path):
+    criss_cross(repo, VERSIONS)
+    repo.commit({"a": None, path: version("v3")})
+    repo.git("switch", "-q", "work")
+    assert versions(repo.check(range="main..work")) == {path: ["v1", "v4"]}
+    repo.stage({"a": version("v5")})
+    assert versions(repo.check()) == {"a": ["v1", "v5"]}
+
+
+@pytest.mark.parametrize(("ours", "expected"), [("[1]", "existing"), ("[1, 2]", "fail")])
+def test_where_merge_bases_conflict_an_old_fault_stays_old(repo, ours, expected):
+    repo.policy(rule("not file.data.bad", "file", paths="a.yaml", existing="allow"), {"a.yaml": "bad: [1]\nv: 0\n"})
+    theirs = diverge(repo, {"a.yaml": "bad: [1]\nv: 1\n"}, {"a.yaml": "bad: [1]\nv: 2\n"})
+    for name, other, bad in (("main", theirs, "[1]"), ("work", "main^", ours)):
+        repo.git("switch", "-q", name)
+        assert repo.run("git", "merge", other).returncode == 1
+        repo.commit({"a.yaml": f"bad: {bad}\nv: {name}\n"})
+    assert merging(repo) == {("r", "a.yaml"): expected}
+
+
+@with_either_git
+@pytest.mark.parametrize(
+    ("ours", "lands_at"),
+    [
+        ({"src/a": None, "src/b": numbered(l1="v1")}, "src/c"),
+        ({"src/a": None, "src/b": numbered(l12="v1")}, "src/c"),
+        ({"src/a": numbered(l1="v1"), "src/c": "another file\n"}, "src/c"),
+        ({"src/a": None, "lib/a": numbered(l1="v1"), "src/x": None, "lib/x": "x\n"}, "lib/c"),
+    ],
+    ids=["renamed two ways", "with edits that merge", "onto a new file", "in a renamed folder"],
+)
+def test_where_renames_collide_the_new_version_is_the_branchs_own(repo, ours, lands_at):
+    repo.policy(VERSIONS, {"src/a": numbered(l1="v0"), "src/x": "x\n"})
+    diverge(repo, ours, {"src/a": None, "src/c": numbered(l1="v2")})
+    assert versions(repo.check(range="main..work")) == {lands_at: ["v0", "v2"]}
+
+
 @with_either_git
 def test_the_targets_union_attribute_counts_though_the_branch_lacks_it(repo):
     repo.policy(NOT_BOTH, {"log": "start\n"})
@@ -233,6 +298,22 @@ def test_a_merge_that_the_targets_union_settles_is_no_edit(repo, more, expected)
     repo.git("merge", "-q", "--no-commit", "main")
     repo.commit({"log": (repo.path / "log").read_text() + more})
     assert {(name, None): outcome for (name, _), outcome in merging(repo).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("on_main", "resolved"),
+    [({"other": ""}, None), ({"src/a": "mended\n"}, "edited\n")],
+    ids=["deleted in the merge", "brought back after the target mended it"],
+)
+def test_a_fault_that_was_only_old_in_a_parent_does_not_excuse_a_merge(repo, on_main, resolved):
+    condition = '"mended" in file.text' if resolved else 'exists("docs/" + file.name)'
+    repo.policy(rule(condition, "file", when='file.dir == "src"', existing="allow"), {"src/a": "first\n"})
+    diverge(repo, on_main, {"src/a": "edited\n"})
+    repo.run("git", "merge", "--no-commit", "main")
+    repo.stage({"src/a": resolved})
+    at_commit = repo.outcomes()
+    repo.commit()
+    assert at_commit == merging(repo) == {("r", "src/a"): "fail"}
 
 
 @with_either_git

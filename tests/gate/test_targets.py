@@ -5,7 +5,7 @@ import pytest
 from forge import ZERO
 from gates import by_ci, by_pre_receive, outcomes, pushing
 from repos import POLICY
-from scenes import MIGRATIONS, NO_TODO, RECORDS, branch, record, rule
+from scenes import MIGRATIONS, NO_TODO, RECORDS, branch, numbered, record, rule
 
 SEVERAL = 'target: [main, "release/*"]\n'
 TIDY = "  tidy: {forbid: commit.subject == 'wip'}\n"
@@ -157,6 +157,44 @@ def test_a_new_targets_first_push_is_a_branch_of_an_older_one(repo, server):
     assert pushing(repo, server, "release/2") == {}
     repo.commit({**BAD, POLICY: "version: 1\n" + rule("true")})
     assert pushing(repo, server, "release/2") == FAILS
+
+
+@pytest.mark.parametrize("name", ["release/1", "refs/tags/v1.1"])
+def test_a_new_target_or_a_tag_is_judged_from_where_it_forks(repo, server, name):
+    tagged = repo.policy(SEVERAL + RECORDS, {"adr/1.md": record(1, "accepted")})
+    repo.commit({"adr/2.md": record(2)})
+    publish(repo)
+    branch(repo, "release/1", tagged)
+    repo.stage({"adr/2-hotfix.md": record(2)})
+    assert repo.outcomes() == {}
+    repo.commit()
+    assert pushing(repo, server, name) == {}
+    assert ("adr.unique", "adr/2-hotfix.md") in pushing(repo, server, "work")
+    # Only the present target has what this refers to.
+    repo.commit({"adr/2-hotfix.md": record(3, see=2)})
+    assert pushing(repo, server, name) == {("adr.field.see", "adr/2-hotfix.md"): "fail"}
+    assert pushing(repo, server, "work") == {}
+
+
+@pytest.mark.parametrize("then", [None, rule("true")], ids=["before the policy", "under a weaker one"])
+def test_a_fork_from_the_past_meets_the_present_policy_and_owners(repo, server, then):
+    files = {"CODEOWNERS": "* @then\n", "old.txt": "TODO\n"}
+    tagged = repo.policy(SEVERAL + then, files) if then else repo.commit(files)
+    owned = """  owned: {each: file, require: 'owners(file.path) == ["@then"]'}\n"""
+    repo.policy(SEVERAL + NO_TODO + TIDY + owned, {"CODEOWNERS": "* @now\n", "old.txt": None})
+    publish(repo)
+    branch(repo, "release/1", tagged)
+    repo.commit(BAD, "wip")
+    assert pushing(repo, server, "release/1") == FAILS | UNTIDY | {("owned", "a.txt"): "fail"}
+
+
+def test_a_new_target_keeps_the_paths_that_the_older_one_has_since_changed(repo, server):
+    tagged = repo.policy(SEVERAL + rule('not changed("new/**")'), {"old/a": numbered()})
+    repo.commit({"old/a": None, "new/a": numbered()})
+    publish(repo)
+    branch(repo, "release/1", tagged)
+    repo.commit({"old/a": numbered(l1="x")})
+    assert (pushing(repo, server, "release/1"), pushing(repo, server, "work")) == ({}, {("r", "new/a"): "fail"})
 
 
 def test_a_first_push_answers_for_the_commits_since_its_policy(repo, server):

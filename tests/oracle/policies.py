@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from oracle.states import TYPE_PATHS, Fault, Unknown, is_in
 
@@ -46,7 +47,10 @@ def template(kind, each, place=None, compares=False, **written):
     def register(faults):
         rule = {"each": each, **({"when": f'glob(file.path, "{place}")'} if place else {}), **written}
         name, reads_doc = faults.__name__.replace("_", "-"), "doc." in json.dumps(written)
-        TEMPLATES.append(Rule(name, kind, each, faults, rule, place, compares, skips_deleted=reads_doc))
+        asked = re.findall(r"doc\.(\w+)", require) if isinstance(require := written.get("require"), str) else []
+        TEMPLATES.append(
+            Rule(name, kind, each, partial(faults_about, asked, faults), rule, place, compares, skips_deleted=reads_doc)
+        )
         return faults
 
     return register
@@ -57,6 +61,13 @@ def faults_of(work, *arguments):
         return list(work(*arguments))
     except Unknown as unknown:
         return [unknown.fault]
+
+
+def faults_about(asked, work, file, *old):
+    """An unknown about other values of the file's own is another question, whose answer may be a new fault."""
+    own = tuple(file.fields.get(name) for name in asked)
+    found = faults_of(work, file, *old)
+    return [fault._replace(values=(*fault.values, *own)) if fault.is_unknown else fault for fault in found]
 
 
 def unless(holds, *values, context=()):

@@ -1,6 +1,7 @@
 """The model's own repository, where it stores histories and merges them with `git merge`."""
 
 import subprocess
+from itertools import permutations
 from pathlib import Path
 
 from oracle.gate import Change
@@ -56,9 +57,18 @@ class Scratch:
         return clean, {path for _, _, stage, path in rows if stage != "0"}
 
     def conflict_sides(self, stage):
-        """After a merge: each path that conflicts, as git lists it for the merge base (1) or the head (3)."""
+        """After a merge: each path that conflicts, as git lists it for the base (1), our side (2) or theirs (3)."""
         rows = [line.split() for line in git(self.path, "ls-files", "--unmerged").splitlines()]
         return {path: git(self.path, "cat-file", "blob", oid) for _, oid, at, path in rows if at == str(stage)}
+
+    def own_sides(self, stage, commit):
+        """As that commit has them, since git stages a merge for a file that both sides renamed."""
+        return {path: self.files[commit].get(path, staged) for path, staged in self.conflict_sides(stage).items()}
+
+    def joined(self, ours, theirs):
+        """Two merge bases as one, with no conflict markers: a conflict goes to `ours`."""
+        clean, _ = self.merge(ours, theirs)
+        return clean | self.own_sides(3, theirs) | self.own_sides(2, ours)
 
     def merge_bases(self, ours, theirs):
         return git(self.path, "merge-base", "--all", ours, theirs).split()
@@ -67,15 +77,21 @@ class Scratch:
         """What merging would do to the target, and the paths that conflict.
 
         A path that conflicts falls back on the merge base and the head. That gives one change for each merge base, and
-        another if the path is one end of a rename, since its other end may fall back with it. The first is git's own
-        account, which follows the target's renames, and merges several merge bases into one.
+        another if the path is one end of a rename, since its other end may fall back with it. The first ones are git's
+        own account, which follows the target's renames. In those, several merge bases are joined, in any order.
         """
         merged, conflicts = self.merge(target, head)
         if not conflicts:
             return [self.change(self.files[target], merged)], conflicts
-        base, incoming = self.conflict_sides(1), self.conflict_sides(3)
-        changes = [self.change(laid_over(self.files[target], base, conflicts), laid_over(merged, incoming, conflicts))]
-        for base in self.merge_bases(target, head):
+        listed, after = self.conflict_sides(1), laid_over(merged, self.own_sides(3, head), conflicts)
+        bases, olds = self.merge_bases(target, head), []
+        for pair in permutations(bases, 2):
+            joined = self.joined(*pair)
+            moves = self.change(joined, self.files[head]).renames | self.change(joined, self.files[target]).renames
+            sources = {path: path if path in joined else moves.get(path) for path in listed}
+            olds.append({path: joined[source] for path, source in sources.items() if source})
+        changes = [self.change(laid_over(self.files[target], old, conflicts), after) for old in olds or [listed]]
+        for base in bases:
             moves = [self.change(self.files[base], self.files[side]).renames for side in (target, head)]
             ends = {path for renames in moves for pair in renames.items() if conflicts & set(pair) for path in pair}
             for paths in [conflicts] if ends <= conflicts else [conflicts, conflicts | ends]:
@@ -84,6 +100,7 @@ class Scratch:
                     laid_over(merged, self.files[head], paths),
                 )
                 changes.append(self.change(before, after))
+        assert not any("<<<<<<<" in text for each in changes for text in (*each.before.values(), *each.after.values()))
         return changes, conflicts
 
 

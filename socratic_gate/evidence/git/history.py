@@ -155,18 +155,24 @@ def merge_bases(git: Git, target: str, tips: Sequence[str]) -> list[str]:
     return bases
 
 
-def merged_tree(git: Git, commits: Sequence[str], target: str | None) -> str:
-    """The tree that git makes of these commits unaided, by the target's attributes."""
-    if len(commits) < 2:
-        return tree_of(git, commits[0] if commits else None)
-    from socratic_gate.evidence.git.merges import automatic_merge
-
-    return automatic_merge(git, commits, target)
-
-
 def base_tree(git: Git, target: str | None, tips: Sequence[str]) -> str:
     """All that the tips have of the target."""
-    return merged_tree(git, merge_bases(git, target, tips) if target else [], target)
+    return _tree_of_bases(git, merge_bases(git, target, tips) if target else [], target)
+
+
+def _tree_of_bases(git: Git, bases: Sequence[str], target: str | None) -> str:
+    if len(bases) < 2 or target is None:
+        return tree_of(git, bases[0] if bases else None)
+    from socratic_gate.evidence.git.merges import merged_bases
+
+    return merged_bases(git, bases, target)
+
+
+def automatic_tree(git: Git, parents: Sequence[str], target: str | None) -> str:
+    """What git makes of a merge's parents unaided, by the target's attributes. It may hold conflict markers."""
+    from socratic_gate.evidence.git.merges import automatic_merge
+
+    return automatic_merge(git, parents, target)
 
 
 def _is_cut(git: Git, tips: Sequence[str]) -> bool:
@@ -198,10 +204,12 @@ class Branch(Facts):
         target_name: str | None = None,
         settled: Sequence[str] = (),
         is_squashed: Callable[[], bool] = lambda: False,
+        stands_alone: bool = False,
     ) -> None:
         """`signers` is the text of the policy's allowed-signers file. `target_name` names a target yet to be made.
 
         `settled` are the tips of other targets. `is_squashed` tells whether the commits will land as one.
+        With `stands_alone` they will not be merged, so nothing that the target did after the fork bears on them.
         """
         self.git = git
         self.merges_into = target
@@ -212,6 +220,7 @@ class Branch(Facts):
         self.target_name = target_name or (target.name if target else None)
         self.signers = signers
         self.is_squashed = is_squashed
+        self.stands_alone = stands_alone
         self._settled = settled
         self._bases: dict[str, tuple[str, ...]] = {}
         self._base_trees: dict[tuple[str, ...], str] = {}
@@ -295,7 +304,7 @@ class Branch(Facts):
         if not commit.is_merge:
             return self.steps[commit.oid]
         if commit.oid not in self._merge_edits:
-            automatic = merged_tree(self.git, commit.parents, self.since)
+            automatic = automatic_tree(self.git, commit.parents, self.since)
             self._merge_edits[commit.oid] = diff_trees(self.git, [(automatic, commit.tree or "")])[0]
         return self._merge_edits[commit.oid]
 
@@ -309,13 +318,13 @@ class Branch(Facts):
                 self._bases[commit.sha] = bases.pop() if bases else ()
         base = self._bases.get(oid, (oid,))
         if base not in self._base_trees:
-            self._base_trees[base] = merged_tree(self.git, base, self.since)
+            self._base_trees[base] = _tree_of_bases(self.git, base, self.since)
         return self._base_trees[base]
 
     def moves_on_target(self, base_tree: str) -> dict[str, str]:
         """The new path of each file that the target has renamed since it had this tree."""
         if base_tree not in self._target_moves:
-            tree = tree_of(self.git, self.since) if self.since and not self.draft else base_tree
+            tree = tree_of(self.git, self.since) if self.since and not (self.draft or self.stands_alone) else base_tree
             deltas = diff_trees(self.git, [(base_tree, tree)])[0] if tree != base_tree else []
             self._target_moves[base_tree] = {each.old_path: each.path for each in deltas if each.old_path != each.path}
         return self._target_moves[base_tree]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.commits import tree_of
-from socratic_gate.evidence.git.diffs import ATTRIBUTE_FILES, entries_matching
-from socratic_gate.evidence.git.objects import DAMAGED, LINK, Entry
+from socratic_gate.evidence.git.diffs import ATTRIBUTE_FILES, diff_trees, entries_matching
+from socratic_gate.evidence.git.objects import DAMAGED, LINK, Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, for_system, to_bytes, to_text
 from socratic_gate.structs import Struct
 
@@ -38,17 +39,43 @@ _PLAIN_DRIVER = "git merge-file -q %A %O %B"
 _BUILT_IN_DRIVERS = {"union": "git merge-file -q --union %A %O %B", "binary": "false"}
 
 
-class Conflict(Struct):
-    """A path that could not be merged, as the merge base and the incoming side have it."""
-
-    base: Entry | None
-    incoming: Entry | None
+# The stages of a path that conflicts.
+_BASE, _OURS, _THEIRS = "123"
 
 
 class Merged(Struct):
-    # With conflict markers, as git would leave the working tree.
+    """Git's result. Its tree and its stages may both hold conflict markers, which are no version of any file."""
+
+    git: Git
+    ours: str
+    theirs: str
     tree: str
-    conflicts: Mapping[str, Conflict]
+    conflicts: Mapping[str, Mapping[str, Entry]]
+
+    def path_of(self, listed: str) -> str:
+        """Where a file meets a folder, git moves the file aside and adds the commit's name to it."""
+        return listed.removesuffix(f"~{self.theirs}").removesuffix(f"~{self.ours}")
+
+    def versions(self, stage: str) -> dict[str, Entry | None]:
+        """One side's own file for each conflict. Where renames collide, what git stages is a merge of two files."""
+        commits, objects = (self.ours, self.theirs) if stage == _OURS else (self.theirs, self.ours), Objects(self.git)
+        side, other = (Snapshot(objects, tree_of(self.git, commit)) for commit in commits)
+        found = {path: side.file(self.path_of(path)) for path, stages in self.conflicts.items() if stage in stages}
+        if moved := [path for path, entry in found.items() if entry is None]:
+            # The other side renamed the file, or else its folder.
+            differing = entries_matching(self.git, other.tree, side.tree, [])
+            own = {path: entry for path, entry in differing.items() if entry and not other.file(path)}
+            held, by_name = set(own.values()), {posixpath.basename(path): entry for path, entry in own.items()}
+            for path in moved:
+                staged = self.conflicts[path][stage]
+                found[path] = staged if staged in held else by_name.get(posixpath.basename(self.path_of(path)))
+        return found
+
+    def without_markers(self) -> str:
+        """The tree, with our version of each file that conflicts, or theirs if we have none."""
+        if not self.conflicts:
+            return self.tree
+        return tree_with(self.git, self.tree, self.versions(_THEIRS) | self.versions(_OURS))
 
 
 def merge(git: Git, ours: str, theirs: str, attributes: str) -> Merged:
@@ -63,7 +90,7 @@ def merge(git: Git, ours: str, theirs: str, attributes: str) -> Merged:
                 raise GateError("git merge-tree gave no tree", DAMAGED)
         else:
             tree, listed = _merge_in_files(scratch, ours, theirs, attributes)
-    return Merged(tree, {path: Conflict(sides.get("1"), sides.get("3")) for path, sides in _stages(listed).items()})
+    return Merged(git, ours, theirs, tree, _stages(listed))
 
 
 def _stages(listed: str) -> dict[str, dict[str, Entry]]:
@@ -77,15 +104,60 @@ def _stages(listed: str) -> dict[str, dict[str, Entry]]:
 
 
 def automatic_merge(git: Git, parents: Sequence[str], attributes: str | None) -> str:
-    """The tree that git makes of these commits unaided, conflict markers and all."""
-    merged, tree = parents[0], tree_of(git, parents[0])
-    for count, other in enumerate(parents[1:], 2):
-        tree = merge(git, merged, other, attributes or parents[0]).tree
-        if count < len(parents):
+    """The tree that git makes of these commits unaided, markers and all. It tells only which paths a merge edited."""
+    return _merge_all(git, parents, attributes or parents[0], lambda merged: merged.tree)
+
+
+def merged_bases(git: Git, bases: Sequence[str], target: str) -> str:
+    """Several merge bases as one tree. Where they conflict, the one at which the target itself stood counts."""
+    line = to_text(git.run("rev-list", "--first-parent", target, "--not", *(f"{base}^@" for base in bases), "--"))
+    return _merge_all(git, sorted(bases, key=lambda base: (base not in line, base)), target, Merged.without_markers)
+
+
+def _merge_all(git: Git, commits: Sequence[str], attributes: str, result_of: Callable[[Merged], str]) -> str:
+    merged, tree = commits[0], tree_of(git, commits[0])
+    for count, other in enumerate(commits[1:], 2):
+        tree = result_of(merge(git, merged, other, attributes))
+        if count < len(commits):
             merged = to_text(
                 git.run(*_options(git), "commit-tree", "--no-gpg-sign", "-p", merged, "-p", other, tree)
             ).strip()
     return tree
+
+
+def landing(objects: Objects, target: str, tip: str, bases: Sequence[str]) -> tuple[str, str, list[str]]:
+    """The trees before and after a merge into the target, and the paths that conflict.
+
+    At those paths, the first has the merge base's file and the second has the tip's.
+    """
+    git = objects.git
+    before, merged = tree_of(git, target), merge(git, target, tip, attributes=target)
+    if not merged.conflicts:
+        return before, merged.tree, []
+    base = merged_bases(git, bases, target) if len(bases) > 1 else tree_of(git, bases[0] if bases else None)
+    ours, theirs = diff_trees(git, [(base, before), (base, tree_of(git, tip))])
+    renamed = {delta.path: delta.old for delta in (*theirs, *ours) if delta.path != delta.old_path}
+    incoming = merged.versions(_THEIRS)
+    olds: dict[str, Entry | None] = {}
+    news: dict[str, Entry | None] = {}
+    for listed, stages in merged.conflicts.items():
+        path, old = merged.path_of(listed), stages.get(_BASE)
+        if old and len(bases) > 1:
+            # Git's own merge of the bases keeps their conflict markers.
+            old = Snapshot(objects, base).file(path) or renamed.get(path)
+        news[listed] = None
+        olds[path], news[path] = olds.get(path) or old, news.get(path) or incoming.get(listed)
+    paths = sorted(olds)
+    for delta in theirs:
+        # Git lists a renamed file under its new path alone, which would hide the rename.
+        if delta.path != delta.old_path and delta.path in merged.conflicts:
+            olds |= {delta.old_path: delta.old, delta.path: None}
+    for delta in ours:
+        # Before 2.38, git lists no base for a file that the target renamed and the branch deleted.
+        if delta.path in merged.conflicts and delta.old_path not in olds and not news[delta.path]:
+            olds[delta.path] = delta.old
+    # A folder of the target's that gives way to the branch's file is not the branch's deletion.
+    return tree_with(git, tree_with(git, before, news), olds), tree_with(git, merged.tree, news), paths
 
 
 def tree_with(git: Git, tree: str, entries: Mapping[str, Entry | None]) -> str:
