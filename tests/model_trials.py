@@ -85,8 +85,9 @@ class Trials:
         self.ids = self.scratch.store(self.history.commits)
         found = len(self.disagreements)
         for number, trial in enumerate(self._trials(random, through_hooks)):
-            either = CACHES[(seed + number) % 2]
-            for cache in ["warm"] if trial.argv[0] == "git" else CACHES if both_caches else [either]:
+            # `ci` uses no cache, so asking it twice would compare nothing more.
+            caches = CACHES if both_caches and trial.argv[0] != "ci" else [CACHES[(seed + number) % 2]]
+            for cache in ["warm"] if trial.argv[0] == "git" else caches:
                 self._try(trial, cache)
         self.totals["histories"] += 1
         self.totals["histories with a disagreement"] += len(self.disagreements) > found

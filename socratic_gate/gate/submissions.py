@@ -244,10 +244,9 @@ class NextCommit(Submission, kw_only=True):
         for parent in self._by_parents if self.is_merge and scope.own_file else ():
             for file in parent.documents(type) if type else parent.files:
                 if file.path == scope.file.path:
-                    old = next(_old_version(scope, parent, file.delta), None) if rule.allows_existing else None
-                    yield EarlierState(
-                        Scope(scope.shared, parent, file), "pass", is_in_content, old_version=old and old.scope
-                    )
+                    olds = _old_version(scope, parent, file.delta) if rule.allows_existing else ()
+                    old = next((state.scope for state in olds), None)
+                    yield EarlierState(Scope(scope.shared, parent, file), "pass", is_in_content, old_version=old)
         yield from super().before_changed(rule, scope)
 
 
