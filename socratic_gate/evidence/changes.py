@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
@@ -14,6 +14,9 @@ from socratic_gate.evidence.git.objects import Snapshot, folders_of
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Memo, lazy
+from socratic_gate.syntax.globs import Globs
+
+_FEW_FILES = 50
 
 
 class Change:
@@ -40,9 +43,12 @@ class Change:
         # What has been worked out about the change, and is the same for every subject.
         self.memo = Memo()
 
-    def files_under(self, folders: Iterable[str]) -> list[File]:
-        """The changed files that have either of their paths in one of these folders, in order."""
-        positions = {position for folder in folders for position in self._positions_by_folder.get(folder, ())}
+    def files_for(self, globs: Globs) -> list[File]:
+        """The changed files that the globs may match by either path, in order."""
+        if len(self.files) <= _FEW_FILES:
+            return self.files
+        # A rule may ask about the folder of each changed file in turn.
+        positions = {position for folder in globs.roots for position in self._positions_by_folder.get(folder, ())}
         return [self.files[position] for position in sorted(positions)]
 
     @lazy

@@ -66,7 +66,7 @@ class SharedFacts:
         self.settings = settings
         self.origin = origin
         self.library = whole.library
-        self.base, self.head = whole.base, whole.head
+        self.whole, self.base, self.head = whole, whole.base, whole.head
         self.branch = branch
         self.trigger = trigger
         self.gate = trigger.gate
@@ -78,6 +78,16 @@ class SharedFacts:
         self.answers: dict[str, bool] = {}
         # Given a subject and some files, has the secrets in them and in its messages masked from then on.
         self.learn_secrets: Callable[[Scope, Iterable[File]], None] = lambda scope, files: None
+        # Given a subject, a question's key and the commits that answer it, finds a file that outdates the answer.
+        self.read_and_edited: Callable[[Scope, str, list[Commit]], str | None] = lambda scope, key, commits: None
+
+    def about(self, whole: Change, branch: Branch) -> SharedFacts:
+        """Another state of the change, at the same moment and with the same programs."""
+        given = self.settings, self.origin, whole, branch, self.trigger, self.now.when
+        other = SharedFacts(*given, lambda inputs: self.outside, self.title)
+        other.answers, other.learn_secrets = self.answers, self.learn_secrets
+        other.read_and_edited = self.read_and_edited
+        return other
 
     @lazy
     def now(self) -> Moment:

@@ -8,8 +8,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import Delta, overlay, touched_paths
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.gate.trailers import commits_after
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule, Waiver
 from socratic_gate.syntax.globs import compile_globs
@@ -27,17 +29,23 @@ class Excuse(NamedTuple):
 
 
 def excuse_for(
-    policy: Policy, rule: Rule, scope: Scope, at_fault: Scope, may_yet_pass: Callable[[Result], bool]
+    policy: Policy,
+    rule: Rule,
+    scope: Scope,
+    at_fault: Scope,
+    may_yet_pass: Callable[[Result], bool],
+    were_there: Callable[[list[Commit]], bool],
 ) -> Excuse | None:
     """`may_yet_pass` tells whether a result only waits for evidence that a later gate will have.
 
     `at_fault` is the subject, or the file in which a command has found the fault. That is what must be waived.
+    `were_there` tells whether each of the faults was there at one of some commits.
     """
     waivers = sorted((each for each in policy.waivers if rule.id in each.rules), key=lambda each: each.expires)[::-1]
     in_force = [waiver for waiver in waivers if _days_left(waiver, scope) >= 0]
     excuse = _waived(rule, at_fault, in_force, may_yet_pass)
     if excuse is None and rule.severity == "confirm":
-        excuse = _acknowledged(rule, scope)
+        excuse = _acknowledged(rule, scope, were_there)
     if excuse is None and len(in_force) < len(waivers):
         excuse = _waived(rule, at_fault, waivers, lambda result: False)
     return excuse
@@ -107,17 +115,28 @@ def _excuse(rule: Rule, waivers: Sequence[Waiver], days: int) -> Excuse:
     return Excuse("waived", text, warning)
 
 
-def _acknowledged(rule: Rule, scope: Scope) -> Excuse | None:
-    unexplained = None
+def _acknowledged(rule: Rule, scope: Scope, were_there: Callable[[list[Commit]], bool]) -> Excuse | None:
+    reasons: dict[Commit, str] = {}
+    refused = None
     for commit in reversed(scope.commits):
         for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
             name, *rest = value.split(None, 1) or [""]
-            reason = "".join(rest)
             if name.rstrip(":") != rule.id:
                 continue
-            if reason.strip(" -:"):
-                return Excuse("waived", f"acknowledged by Gate-Waive: {reason}")
-            unexplained = Excuse("", "its Gate-Waive trailer gives no reason, so it does not count")
+            if "".join(rest).strip(" -:"):
+                reasons.setdefault(commit, rest[0])
+            else:
+                refused = Excuse("", "its Gate-Waive trailer gives no reason, so it does not count")
+    if reasons:
+        latest, reason = next(iter(reasons.items()))
+        # A fault in one commit's version of a file is there in the history of every later commit.
+        is_past = (
+            scope.own_file and scope.own_commit and scope.own_commit not in commits_after(scope.shared.branch, reasons)
+        )
+        if latest is scope.commits[-1] or is_past or were_there(list(reasons)):
+            return Excuse("waived", f"acknowledged by Gate-Waive: {reason}")
+        since = f"the Gate-Waive trailer of commit {latest.label()} answers only for what was there then"
+        refused = refused or Excuse("", f"{since}, and this came later; an empty commit can carry a new one")
     if scope.shared.message_follows:
         return Excuse("deferred", "the commit message may acknowledge it")
-    return unexplained
+    return refused

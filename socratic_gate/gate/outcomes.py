@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.excuses import excuse_for
@@ -17,6 +19,7 @@ from socratic_gate.gate.results import Finding
 from socratic_gate.gate.secrets import without_secrets
 from socratic_gate.gate.subjects.untouched import breaking_deltas
 from socratic_gate.gate.submissions import EarlierState, Submission, Untouched, is_in_content
+from socratic_gate.gate.trailers import subject_at
 from socratic_gate.language.faults import Fault, FaultCounts
 from socratic_gate.language.terms import Comparison
 from socratic_gate.language.trees import Leaf
@@ -111,8 +114,9 @@ class Outcomes:
         if advice and outcome in ("fail", "unknown") and advice.sure is not True:
             may_yet_be_advice = not self.submission.trigger.is_last and _may_pass(rule, advice, _awaits)
             outcome = "deferred" if may_yet_be_advice else outcome
+        were_there = partial(self._were_there, rule, scope, faults)
         if outcome in ("fail", "unknown") and (
-            excuse := excuse_for(self.policy, rule, scope, at_fault, partial(self._may_yet_pass, rule))
+            excuse := excuse_for(self.policy, rule, scope, at_fault, partial(self._may_yet_pass, rule), were_there)
         ):
             outcome = excuse.outcome or outcome
             if excuse.warning:
@@ -221,6 +225,16 @@ class Outcomes:
             self._unclaimed[key] = None if hides_all else _counts(old, state.is_loose)
         unclaimed = self._unclaimed[key]
         return unclaimed is None or _claim(_counts(faults, state.is_loose), unclaimed)
+
+    def _were_there(self, rule: Rule, scope: Scope, faults: list[Fault], commits: list[Commit]) -> bool:
+        rule, key = rule.whole or rule, tuple(commits)
+        if key not in self._unclaimed:
+            had: FaultCounts = Counter()
+            for earlier in filter(None, (subject_at(scope, commit) for commit in commits)):
+                if not rule.is_met_by(result := rule.tree.evaluate(earlier)):
+                    had |= _counts(faults_in(rule, result))
+            self._unclaimed[key] = had
+        return _claim(_counts(faults), self._unclaimed[key] or Counter())
 
     def _add_entry(self, finding: Finding, faults: list[Fault], scope: Scope, is_unknown: bool) -> None:
         commit, path = scope.own_commit, scope.own_file.path if scope.own_file else None

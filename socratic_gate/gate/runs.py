@@ -12,11 +12,12 @@ from socratic_gate.errors import GateError, summary_of
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
+from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.evidence.scope import SharedFacts
+from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.layers import Layer, NoPolicy, Policies, cache_of, files_of, from_each, in_one_view, sources_of
 from socratic_gate.gate.results import OUTCOMES, Report, combined
 from socratic_gate.gate.subjects.pairing import subjects
@@ -100,6 +101,12 @@ class LayerRun:
         # The layers whose `redact` rules say what this one must not quote.
         self.beside: Sequence[LayerRun] = [self]
         self.shared.learn_secrets = lambda scope, files: self._secrets.in_subject(scope, files, with_messages=True)
+        self.shared.read_and_edited = self._read_and_edited
+
+    def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
+        from socratic_gate.gate.trailers import read_and_edited
+
+        return read_and_edited(self.policy.rules, scope, key, commits)
 
     @lazy
     def _secrets(self) -> SecretSearch:

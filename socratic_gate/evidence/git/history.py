@@ -260,6 +260,12 @@ class Branch(Facts):
             commit.verify, commit.is_squashed = self._verify, self.is_squashed
         return commits
 
+    def up_to(self, commit: Commit) -> Branch:
+        """The branch as it was when a stored commit was its last."""
+        name = current_branch(self.git) if self.draft else self._name
+        known = name, self.signers, self.target_name, self._settled, self.is_squashed
+        return Branch(self.git, self.merges_into, self.since, [commit.sha], None, *known)
+
     @lazy
     def unsettled(self) -> list[Commit]:
         """The stored commits that no target has had yet."""

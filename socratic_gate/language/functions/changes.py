@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -14,8 +15,6 @@ from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 
 _MESSAGES = Reads(message=True, beyond_subject=True, change=True)
-
-_FEW_FILES = 50
 
 
 @function(
@@ -35,7 +34,7 @@ def _trailers(scope: Scope, key: str) -> list[Excerpt]:
 
 @function(
     "attested(key: text, question: text) -> boolean",
-    "True or false by the trailer `Gate-Attest: KEY=yes|no`, and unknown without it. `ask` puts the question.",
+    "True or false by the trailer `Gate-Attest: KEY=yes|no`, until a file that the rule reads changes. Else unknown: `ask` puts the question.",
     reads=_MESSAGES | Reads(attestation=True),
     wording=Wording(
         says=("{0} is attested as no", "{0} is attested as yes"),
@@ -46,17 +45,25 @@ def _trailers(scope: Scope, key: str) -> list[Excerpt]:
 def _attested(scope: Scope, key: str, question: str) -> bool:
     if key.lower() in scope.shared.answers:
         return scope.shared.answers[key.lower()]
-    # The latest commit that answers this question decides.
-    for commit in reversed(scope.commits):
-        pairs = (value.lower().partition("=") for value in commit.trailers("Gate-Attest"))
-        said = {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}
-        if said in ({"yes"}, {"no"}):
-            return said == {"yes"}
-        if said:
-            reason = f"{key} is attested as {' and '.join(map(quote, sorted(said)))}, which settles nothing"
-            raise Unknown("unreadable", reason, None, f"keep one trailer: Gate-Attest: {key}=yes, or =no")
+    answers = {commit: said for commit in reversed(scope.commits) if (said := _answers_in(commit, key))}
     remedy = f"have a person answer, by the trailer Gate-Attest: {key}=yes or =no (`socratic-gate ask` helps)"
-    raise Unknown("unreadable", f'nobody has answered "{question}"', None, remedy)
+    if not answers:
+        raise Unknown("unreadable", f'nobody has answered "{question}"', None, remedy)
+    # The latest commit that answers this question decides.
+    latest, said = next(iter(answers.items()))
+    if said not in ({"yes"}, {"no"}):
+        reason = f"{key} is attested as {' and '.join(map(quote, sorted(said)))}, which settles nothing"
+        raise Unknown("unreadable", reason, None, f"keep one trailer: Gate-Attest: {key}=yes, or =no")
+    agreeing = [commit for commit in answers if answers[commit] == said]
+    if latest is not scope.commits[-1] and (path := scope.shared.read_and_edited(scope, key, agreeing)):
+        reason = f'{path} has changed since commit {latest.label()} answered "{question}"'
+        raise Unknown("unreadable", reason, None, f"{remedy}; an empty commit can carry it")
+    return said == {"yes"}
+
+
+def _answers_in(commit: Commit, key: str) -> set[str]:
+    pairs = (value.lower().partition("=") for value in commit.trailers("Gate-Attest"))
+    return {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}
 
 
 def _changed_files(
@@ -77,11 +84,9 @@ def _changed_files(
         grows_with_globs=grows,
     )
     def select(scope: Scope, *patterns: str) -> list[File]:
-        globs, files = compile_globs(patterns), scope.change.files
-        # A rule may ask about the folder of each changed file in turn.
-        files = scope.change.files_under(globs.roots) if len(files) > _FEW_FILES else files
+        globs = compile_globs(patterns)
         match, selected = globs.match, []
-        for file in files:
+        for file in scope.change.files_for(globs):
             path, new, old_path, old = file.delta
             was, now = old is not None and match(old_path), new is not None and match(path)
             if (was or now) and test(file, was, now):
