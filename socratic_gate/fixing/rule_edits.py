@@ -39,8 +39,9 @@ from socratic_gate.syntax.nodes import Node
 
 # What an edit does for one item, and how.
 _ItemEdit = tuple[str, list[Splice]]
-# A shebang counts only on the first line, and a comment that names the encoding only on the first two.
-_MUST_STAY_FIRST = re.compile(r"(?:(?:#.*)?\n)?#.*coding[:=].*|#!.*")
+# A comment that names the encoding counts only on the first two lines.
+_CODING = re.compile(r"(?:[ \t]*(?:#.*)?\n)??[ \t]*#.*coding[:=].*").match
+_FIRST_LINE_ONLY = re.compile(r"#!.*|<\?xml\s[^>]*>").match
 
 
 def for_own_edit(failure: Failure, edit: RuleEdit, unmet: list[Result]) -> Iterator[ProposedFix]:
@@ -67,15 +68,16 @@ def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Ite
     text, shown = scope.file.doc.text, value if isinstance(value, BareValue) else quote(value)
     match edit.kind:
         case "prepend":
-            opening = _MUST_STAY_FIRST.match(text)
-            at = opening.end() + 1 if opening else 0
-            splice = Splice(at, at, value) if at <= len(text) else Splice(at - 1, at - 1, f"\n{value}")
-            yield f"add {shown} at the start", [splice]
+            if splice := _prepending(text, value):
+                yield f"add {shown} at the start", [splice]
         case "append":
             # A whole line must not run on from a last line that has no end.
             runs_on = text[-1:] not in ("", "\n") and value.endswith("\n") and not value.startswith("\n")
             additions = ["\n", value] if runs_on else [value]
-            yield f"add {shown} at the end", [Splice(len(text), len(text), each) for each in additions]
+            yield (
+                f"add {shown} at the end",
+                [Splice(len(text), len(text), each, f"append {each}") for each in additions],
+            )
         case "replace":
             found = value_of(edit.place, scope) if edit.place else None
             for match in found if isinstance(found, list) else [found]:
@@ -86,6 +88,18 @@ def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_Ite
                 yield f"set {made[0]} to {shown}", [made[1]]
         case _:
             assert_never(edit.kind)
+
+
+def _prepending(text: str, value: str) -> Splice | None:
+    """None where a shebang, a coding line or an XML declaration could not stay where it works."""
+    if _FIRST_LINE_ONLY(value):
+        is_lost = _FIRST_LINE_ONLY(text) or (_CODING(text) and not _CODING(value + text))
+        return None if is_lost else Splice(0, 0, value, "first line")
+    opening = _CODING(text) or _FIRST_LINE_ONLY(text)
+    at, claim = opening.end() if opening else 0, f"prepend {value}"
+    if opening and not text.startswith("\n", at):
+        return Splice(at, at, f"\n{value}", claim)
+    return Splice(at + bool(opening), at + bool(opening), value, claim)
 
 
 def _as_text(value: object) -> str | None:

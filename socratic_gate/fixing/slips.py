@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -13,6 +13,8 @@ from socratic_gate.syntax.dates import parse_date, write_date
 # A word this long may have two slips. Among shorter ones, two letters make another word: "rejected", "selected".
 _LONG = 9
 _SHORTEST = 3
+# In a shorter word, a letter more or less makes another: "prod", "pod"; "later", "latter".
+_SHORTEST_TO_LOSE_A_LETTER = 6
 # With one of these in front, a word means something else.
 _PREFIXES = ("a", "un", "in", "im", "ir", "il", "de", "re", "ex", "no", "co")
 # Spacing, except where it is a sign or stands between digits.
@@ -23,11 +25,27 @@ _RARER_FORMATS = ("%Y%m%d", "%a, %d %b %Y", "%A, %d %B %Y", "%A, %B %d, %Y", "%d
 
 
 def readings(written: str, allowed: Iterable[str]) -> list[str]:
-    """Those that differ only by letter case and spacing or, failing any, by a slip. One alone is a safe guess."""
+    """Those that differ only by letter case and spacing or, failing any, by a slip or two."""
     plain = _plain(written)
     words = {word: _plain(word) for word in allowed}
     same = [word for word in words if words[word] == plain]
     return same or [word for word in words if _is_slip(plain, words[word])]
+
+
+def can_only_mean(written: str, meant: str) -> bool:
+    """Whether the difference is one that makes no other name, as a changed letter may: `GPL` for `MPL`."""
+    return _plain(written) in map(_plain, _safe_slips(meant.casefold()))
+
+
+def _safe_slips(meant: str) -> Iterator[str]:
+    yield meant
+    for word in re.finditer(r"[^\W\d_]+", meant):
+        start, end = word.span()
+        yield from (meant[:at] + meant[at + 1] + meant[at] + meant[at + 2 :] for at in range(start, end - 1))
+        if end - start >= _SHORTEST_TO_LOSE_A_LETTER:
+            yield from (meant[: at + 1] + meant[at:] for at in range(start, end))
+            # At either end, a letter less is another form of the word: "release", "released".
+            yield from (meant[:at] + meant[at + 1 :] for at in range(start + 1, end - 1))
 
 
 def _plain(word: str) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
+from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.editing import entry_of
 from socratic_gate.evidence.git.objects import Entry, is_pointer
 from socratic_gate.evidence.scope import Scope
@@ -20,8 +22,12 @@ from socratic_gate.language.faults import FaultCounts
 from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
 from socratic_gate.structs import Struct, lazy
+from socratic_gate.syntax.data.formats import reader_for
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
+from socratic_gate.syntax.editing.rereading import keeps_other_values
 from socratic_gate.syntax.editing.splices import EditedText, Splice, StoredText
+from socratic_gate.syntax.formats import read_fields
+from socratic_gate.syntax.nodes import Node
 
 # Proposals that stand or fall together. No two groups of one trial have a file in common.
 FixGroup = Sequence[ProposedFix]
@@ -71,7 +77,7 @@ class Trial(Struct):
     groups: Sequence[FixGroup]
     before: JudgedEdits
     after: JudgedEdits
-    # The index of each group that is known to cause new failures, with their rules.
+    # The index of each group that is known to do harm, with the rules or the values that it breaks.
     harmful: Mapping[int, set[str]]
     # Whether a file of no group has a new failure. Then no group is known to be harmless.
     harms_elsewhere: bool
@@ -239,7 +245,17 @@ class Trials:
         """Makes the proposals, and then mends the slips that they bring to light."""
         state = self.current
         owners = {path: index for index, group in enumerate(groups) for path in paths_of(group)}
-        after = self.judge(self._made(state, [each for group in groups for each in group]))
+        harmful: dict[int, set[str]] = {}
+
+        def judged(before: JudgedEdits, proposals: Iterable[ProposedFix]) -> JudgedEdits:
+            edits = dict(before.edits)
+            for path, splices in _by_path(proposals).items():
+                edits[path] = self.edited(before, path, splices)
+                if not self._keeps_other_values(path, self.edited(before, path, ()).text, splices):
+                    harmful.setdefault(owners[path], set()).add("another value in the file")
+            return self.judge(edits)
+
+        after = judged(state, (each for group in groups for each in group))
         new = after.new_since(state)
         revealed: list[ProposedFix] = []
         for _ in range(_MOST_REVEALED):
@@ -248,9 +264,8 @@ class Trials:
             if not further:
                 break
             revealed += further
-            after = self.judge(self._made(after, further))
+            after = judged(after, further)
             new = after.new_since(state)
-        harmful: dict[int, set[str]] = {}
         for failure in new:
             if failure.path in owners:
                 harmful.setdefault(owners[failure.path], set()).add(failure.rule.id)
@@ -259,12 +274,15 @@ class Trials:
             harmful.setdefault(0, elsewhere)
         return Trial(groups, state, after, harmful, bool(elsewhere), revealed)
 
-    def _made(self, state: JudgedEdits, proposals: Iterable[ProposedFix]) -> dict[str, EditedText]:
-        splices: dict[str, list[Splice]] = {}
-        for proposal in proposals:
-            for path, own in proposal.splices.items():
-                splices.setdefault(path, []).extend(own)
-        return {**state.edits, **{path: self.edited(state, path, own) for path, own in splices.items()}}
+    def _keeps_other_values(self, path: str, text: str, splices: Sequence[Splice]) -> bool:
+        """As a data file, and as a document of any layer's type."""
+        entry = self.submission.whole.head.file(path)
+        types = filter(None, (part.shared.library.type_of(path, entry) for part in self.run.parts))
+        readers: list[Callable[[str], list[Node]]]
+        readers = [partial(_fields_in, path, format) for format in {type.format for type in types}]
+        if read := reader_for(path):
+            readers.append(lambda text: read(text).nodes)
+        return all(keeps_other_values(each, text, splices) for each in readers)
 
     def edited(self, state: JudgedEdits, path: str, splices: Sequence[Splice]) -> EditedText:
         """A file with these splices made after the edits of a state."""
@@ -281,6 +299,21 @@ class Trials:
                 self._entries[edited] = entry_of(given.whole.library.objects, entry, edited)
             entries[path] = self._entries[edited]
         return entries
+
+
+def _by_path(proposals: Iterable[ProposedFix]) -> dict[str, list[Splice]]:
+    splices: dict[str, list[Splice]] = {}
+    for proposal in proposals:
+        for path, own in proposal.splices.items():
+            splices.setdefault(path, []).extend(own)
+    return splices
+
+
+def _fields_in(path: str, format: str | None, text: str) -> list[Node]:
+    reading = read_fields(path, text, format)
+    if reading.header.error:
+        raise TextError("the fields cannot be read")
+    return [reading.root]
 
 
 def _with_files(run: Run, entries: Entries) -> Run:

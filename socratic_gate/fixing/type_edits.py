@@ -10,7 +10,7 @@ from socratic_gate.evidence.documents.types import BadValue, Field
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.fixing.proposed_fix import ProposedFix
-from socratic_gate.fixing.slips import readings, respellings
+from socratic_gate.fixing.slips import can_only_mean, readings, respellings
 from socratic_gate.gate.failures import Failure
 from socratic_gate.policy.checks import (
     Closed,
@@ -75,11 +75,13 @@ def _values(check: FieldCheck, doc: Document, options: Sequence[str], every_valu
     for index, item in enumerate(check.items(doc)):
         if _converted(field, item) in allowed:
             continue
-        near = list(dict.fromkeys(map(field.meaning_of, readings(item, [*options, *field.synonyms]))))
+        words = readings(item, [*options, *field.synonyms])
+        near = list(dict.fromkeys(map(field.meaning_of, words)))
+        is_plain_slip = any(can_only_mean(item, word) for word in words)
         for option in dict.fromkeys([*near, *(options if every_value else ())]):
             text = _in_the_case_of(item, option) if field.ignore_case else option
             label = f"change {quote(item)} to {quote(text)} in {check.name}"
-            yield label, [setting_item(doc, check.field_key, index, text)], near == [option]
+            yield label, [setting_item(doc, check.field_key, index, text)], is_plain_slip and near == [option]
 
 
 def _in_the_case_of(written: str, word: str) -> str:
@@ -123,5 +125,6 @@ def _names(doc: Document, missing: str | None = None) -> Iterator[_CheckEdit]:
             is_taken = declared[right] != field_key(name) and declared[right] in header.names
             if not is_taken and missing in (None, declared[right]):
                 is_safe = len(options) == 1 and claims.count(right) == 1
+                is_safe = is_safe and (field_key(name) == declared[right] or can_only_mean(name, right))
                 text = _in_the_case_of(name, right) if syntax == "inline" and not type.closed else right
                 yield f"rename {name} to {text}", [renaming(key_node, text, syntax)], is_safe

@@ -10,7 +10,7 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import Delta, diff_trees, overlay, touched_paths
-from socratic_gate.evidence.git.history import Branch, merged_tree
+from socratic_gate.evidence.git.history import Branch, automatic_tree
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.subjects.result_index import answers_altered
@@ -47,7 +47,7 @@ def _own_edits(shared: SharedFacts, commit: Commit) -> list[Delta]:
     branch, head = shared.branch, shared.head
     if commit.oid:
         return branch.own_changes(commit)
-    before = Snapshot(head.objects, merged_tree(branch.git, commit.parents, branch.since))
+    before = Snapshot(head.objects, automatic_tree(branch.git, commit.parents, branch.since))
     paths = touched_paths(diff_trees(branch.git, [(before.tree, head.tree)])[0]) | head.overlay.keys()
     deltas = (Delta(path, head.file(path), path, before.file(path)) for path in sorted(paths))
     return [delta for delta in deltas if delta.old != delta.new]

@@ -10,7 +10,7 @@ import sys
 import pytest
 from repos import POLICY
 
-from socratic_gate.fixing.slips import readings, respellings
+from socratic_gate.fixing.slips import can_only_mean, readings, respellings
 from socratic_gate.tools.fix import fixer, saving
 
 RECORDS = """
@@ -26,6 +26,7 @@ documents:
       tags: {list: true, one_of: [data, 😀]}
 """
 SET_NO = """require: get(file.data.a, '') == 'no'|{set: file.data.a, to: '"no"'}"""
+PREPEND_MIT = "require: ('MIT' in file.text)|{prepend: '\"# MIT\" + data.end'}"
 REPLACE_IN_VALUE = (
     r"""forbid: find_all(file.data.a, 'OLD')|{replace: 'find_all(file.data.a, "OLD")', with: '"c:\\n: \""'}"""
 )
@@ -68,6 +69,27 @@ def records(repo):
 )
 def test_what_counts_as_a_slip(written, allowed, meant):
     assert readings(written, allowed) == meant
+
+
+@pytest.mark.parametrize(
+    ("meant", "safe", "unsafe"),
+    [
+        ("accepted", ["ACCEPTED", "acepted", "acceptted", "acecpted"], ["accented", "accepte", "ccepted", "acceptied"]),
+        ("in review", ["In-Review", "inreview", "in_reveiw", "in reviw"], ["i review", "in preview"]),
+        ("MPL-2.0", ["mpl-2.0", "MLP-2.0"], ["GPL-2.0", "ML-2.0", "MPL-0.2"]),
+        ("team-abc", ["Team ABC"], ["team-bc", "team-aabc", "team-abd"]),
+        ("redesigned", ["redsigned"], ["resigned"]),
+    ],
+)
+def test_which_slips_are_safe(meant, safe, unsafe):
+    assert [each for each in safe + unsafe if can_only_mean(each, meant)] == safe
+
+
+def test_a_changed_letter_is_offered_and_not_made(records, call):
+    records.stage({"docs/1.md": adr(status="accented"), "docs/2.md": "---\nid: 2\nstates: proposed\n---\n"})
+    offered = fixes(call(records, "check", "--format", "json"))
+    assert [(fix["edits"][0]["text"], fix["safe"]) for fix in offered] == [("accepted", False), ("status", False)]
+    assert call(records, "fix").returncode == 1 and records.git("diff") == ""
 
 
 def test_a_date_is_respelt_once_for_each_reading():
@@ -156,6 +178,19 @@ def test_old_faults_paths_rules_and_the_patch(records, call):
             "#!/bin/python\n# coding: latin-1\nx\n",
             "#!/bin/python\n# coding: latin-1\n# MIT\nx\n",
         ),
+        (PREPEND_MIT, "f.py", "\n  # coding=latin-1", "\n  # coding=latin-1\n# MIT\n"),
+        (PREPEND_MIT, "f.md", "---\na: 1\n---\n", None),
+        (PREPEND_MIT, "f.json", '{"a": 1}', None),
+        (
+            PREPEND_MIT.replace("# MIT", "<!-- MIT -->"),
+            "f.xml",
+            "<?xml version='1.0'?><a/>",
+            "<?xml version='1.0'?>\n<!-- MIT -->\n<a/>",
+        ),
+        (PREPEND_MIT.replace("# MIT", "#!MIT"), "f.py", "# coding: latin-1\n", "#!MIT\n# coding: latin-1\n"),
+        (PREPEND_MIT.replace("# MIT", "#!MIT"), "f.py", "#\n# coding: latin-1\n", None),
+        (PREPEND_MIT.replace("prepend", "append"), "f.yaml", "a: |\n  x", None),
+        (SET_NO, "f.yaml", "a: &x always\nb: *x\n", None),
         (SET_NO, "f.yaml", "a: always\n", 'a: "no"\n'),
         (SET_NO, "f.yaml", "b: |+\n  x\n\n", 'b: |+\n  x\n\na: "no"\n'),
         (REPLACE_IN_VALUE, "f.json", '{"a": "OLD/x"}', r'{"a": "c:\\n: \"/x"}'),

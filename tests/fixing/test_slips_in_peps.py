@@ -15,7 +15,11 @@ BOM = b"\xef\xbb\xbf"
 def misspelt(word, chance):
     at = chance.choice([n for n in range(len(word) - 1) if word[n : n + 2].isalpha() and word[n] != word[n + 1]])
     swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
-    return chance.choice([word.lower(), word.upper() if word != word.upper() else word.title(), swapped, swapped])
+    slips = [word.lower(), word.upper() if word != word.upper() else word.title(), swapped, swapped]
+    if long := re.search("[A-Za-z]{6,}", word):
+        at = chance.randrange(long.start() + 1, long.end() - 1)
+        slips += [word[:at] + word[at + 1 :], word[: at + 1] + word[at:]]
+    return chance.choice(slips)
 
 
 def in_value(name):
@@ -91,6 +95,7 @@ def test_nothing_ambiguous_is_guessed(peps, call):
         ("Status", "Unaccepted"),
         ("Status", "Inactive"),
         ("Status", "Selected"),
+        ("Status", "Accented"),
         ("Type", "Standard"),
         ("PEP", "5O"),
     ]

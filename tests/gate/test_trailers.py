@@ -1,5 +1,7 @@
 """How far `Gate-Waive` and `Gate-Attest` reach, which must be the same at the commit and for the whole branch."""
 
+import json
+
 import forge
 import pytest
 from scenes import branch, numbered, rule
@@ -63,6 +65,27 @@ def test_a_waiver_follows_a_rename_and_outlives_the_targets_edits(repo):
     assert passes(repo, {"a.txt": None, "b.txt": numbered(l1="TODO")})
     repo.git("merge", "-q", "--no-commit", "main")
     assert passes(repo)
+
+
+def test_a_further_dependency_that_the_lockfile_lacks(repo):
+    def manifest(*names):
+        return {"package.json": json.dumps({"dependencies": dict.fromkeys(names, "1.0.0")})}
+
+    repo.policy("use: [lockfiles]", {**manifest("a"), "yarn.lock": ""})
+    branch(repo)
+    assert passes(repo, manifest("a", "b"), "Work\n\nGate-Waive: lockfiles.updated it is bundled")
+    assert passes(repo, {"b": "b"})
+    assert not passes(repo, manifest("a", "b", "c"))
+
+
+def test_a_programs_problems_are_compared_with_those_it_found_then(repo, call):
+    lint = "commands: {lint: {run: [sh, -c, '! grep -Hn TODO \"$@\"', sh], pass_files: true, output: lines}}\n"
+    repo.policy(lint + rule('command("lint")', "file", paths="'*.txt'", severity="confirm"))
+    assert call(repo, "trust").returncode == 0
+    branch(repo)
+    assert passes(repo, {"a.txt": "TODO one\n"}, WAIVE)
+    assert passes(repo, {"a.txt": "x\nTODO one\n"})
+    assert not passes(repo, {"a.txt": "TODO one\nTODO two\n"})
 
 
 def test_a_later_commit_is_a_fault_of_its_own(repo):

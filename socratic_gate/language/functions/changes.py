@@ -34,7 +34,8 @@ def _trailers(scope: Scope, key: str) -> list[Excerpt]:
 
 @function(
     "attested(key: text, question: text) -> boolean",
-    "True or false by the trailer `Gate-Attest: KEY=yes|no`, until a file that the rule reads changes. Else unknown: `ask` puts the question.",
+    "True or false by the trailer `Gate-Attest: KEY=yes|no`, until a file that the rule reads changes. "
+    "Otherwise it is unknown, and `ask` puts the question.",
     reads=_MESSAGES | Reads(attestation=True),
     wording=Wording(
         says=("{0} is attested as no", "{0} is attested as yes"),

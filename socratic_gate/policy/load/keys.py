@@ -100,7 +100,9 @@ EDIT = {
     "to": Key(TEXT, "With `set`: the new value. The old one's quotes are kept."),
     "replace": Key(TEXT, "Text that knows its place in this file, such as a result of `find_all`, or a list of those."),
     "with": Key(TEXT, "With `replace`: the new text."),
-    "prepend": Key(TEXT, "Text to add at the start of the file, after any BOM, shebang or `coding:` line."),
+    "prepend": Key(
+        TEXT, "Text to add at the start of the file, after any BOM, shebang, `coding:` line or XML declaration."
+    ),
     "append": Key(TEXT, "Text to add at the end of the file."),
 }
 EDIT_FORMS = (("set", "to"), ("replace", "with"), ("prepend",), ("append",))

@@ -39,6 +39,9 @@ def yaml_document(data: object, width: int = sys.maxsize) -> str:
 
 def is_plain_yaml(text: str, may_be_in_brackets: bool = True) -> bool:
     """Whether it is still this text when it is written with no quotes."""
+    # YAML 1.1 takes these letters for booleans, as Kubernetes does, though PyYAML does not.
+    if text in ("y", "Y", "n", "N"):
+        return False
     if not text.isprintable() or (may_be_in_brackets and not _FLOW_INDICATORS.isdisjoint(text)):
         return False
     return yaml_document([str(text)]) == f"- {text}\n"

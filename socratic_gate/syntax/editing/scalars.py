@@ -118,7 +118,8 @@ def replacing_part(node: Node, start: int, length: int, value: str, syntax: str)
     if syntax == "xml":
         return respelling(part, value.translate(_XML_ESCAPES))
     if syntax not in TYPED:
-        if quote and (quote in value or "\\" in value):
+        # With no quotes, space at either end is lost, and a comment may start.
+        if re.search(rf"[{quote}\\]" if quote else r"^\s|\s$|[#;]", value):
             return replacing(node, whole, syntax)
         escaped = value.replace("\\", "\\\\") if syntax == "properties" else value
         return respelling(part, escaped) if value.isprintable() else None

@@ -161,6 +161,14 @@ def test_a_quick_fix_is_one_that_the_whole_policy_accepts(edit):
     assert [each.new_text for each in fix.edit.document_changes[0].edits] == ["accepted"]
 
 
+def test_a_quick_fix_never_writes_a_masked_secret(edit, repo):
+    trims = "for: {line: lines(file.text)}, require: line == trim(line), edit: {replace: line, with: trim(line)}"
+    repo.commit({POLICY: RULES + f"  trimmed: {{why: w, paths: '*.cfg', {trims}}}\n"})
+    assert len(edit("a.cfg", "plain| \n").fixes()) == 1
+    buffer = edit("b.cfg", "https://me:" + "k3Zq81Lw" + "0pXv@db.internal/x| \n")
+    assert buffer.rules == ["trimmed"] and not buffer.fixes()
+
+
 def test_files_on_disk_count_too(edit, repo):
     paired = '  paired: {why: w, paths: "*.sql", require: changed("docs/*")}\n'
     repo.commit({POLICY: RULES + paired})

@@ -76,6 +76,16 @@ def test_changes_are_judged_together_and_in_order(agent):
     assert agent("gate_check_write", changes=changes)["findings"] == []
 
 
+def test_an_edit_is_given_whole_or_not_at_all(agent, project):
+    edit = "{replace: line, with: trim(line)}"
+    project.policy(
+        f"rules: {{r: {{paths: a, for: {{line: lines(file.text)}}, require: line == trim(line), edit: {edit}}}}}"
+    )
+    for line, texts in [("plain", ["plain"]), ("https://me:" + "k3Zq81Lw" + "0pXv@db.internal/x", [])]:
+        [finding] = agent("gate_check_write", path="a", content=f"{line} \n")["findings"]
+        assert [each["text"] for fix in finding["fixes"] for each in fix.get("edits", ())] == texts
+
+
 def test_json_text_is_content_like_any_other(agent):
     for content in ("null", '{"a": 1}', ""):
         assert agent("gate_check_write", path="a.json", content=content)["verdict"] == "pass"

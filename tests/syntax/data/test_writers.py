@@ -21,4 +21,5 @@ def test_text_stays_text(text):
 
 
 def test_plain_words_get_no_quotes():
-    assert yaml_value({"paths": ["docs/*.md", "in review"], "n": 2}) == "{paths: [docs/*.md, in review], n: 2}"
+    assert yaml_value({"paths": ["docs/*.md", "in review"], "k": 2}) == "{paths: [docs/*.md, in review], k: 2}"
+    assert yaml_value(["y", "N"]) == '["y", "N"]'
