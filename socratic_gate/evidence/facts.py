@@ -420,6 +420,10 @@ class Weekday(str):
         return int(day) if isinstance(day, int) and not isinstance(day, bool) and 0 <= day <= 6 else None
 
 
+class RefName(str):
+    """The name of a branch or a tag. It is no path, so the glob `main` does not match `main/x`."""
+
+
 class CanonRecord(dict[str, object]):
     """`label` says which record it is."""
 

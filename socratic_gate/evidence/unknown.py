@@ -21,6 +21,7 @@ class Unknown(Exception):
     `about` is the path and field key (or "" for the whole file) at fault, so that an unknown can be folded
     into the finding that already reports that fault. `remedy` says how to supply the fact.
     `place` finds the excerpt that is at fault. `gist` is the reason less any line or index, which an edit may shift.
+    `unread` is the text that could not be read, or a digest of it. Anything may be hidden there.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Unknown(Exception):
         remedy: str = "",
         place: Callable[[], str] | None = None,
         gist: str = "",
+        unread: str = "",
     ) -> None:
         self.kind = kind
         self.reason = reason
@@ -38,6 +40,7 @@ class Unknown(Exception):
         self.remedy = remedy
         self.place = place
         self.gist = gist or reason
+        self.unread = unread
 
     def __str__(self) -> str:
         return self.reason

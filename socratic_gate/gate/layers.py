@@ -36,12 +36,18 @@ class NoPolicy(GateError):
 
     def was_removed(self, git: Git) -> bool:
         """Whether this branch has dropped a policy that its target has not."""
-        if not (self.tip and git.line("rev-list", "--ignore-missing", "-1", self.tip, "--", *POLICY_PATHSPECS)):
+        if not (self.tip and _ever_had_a_policy(git, self.tip)):
             return False
         default = Branches(git).default()
         if default is None or default.is_local or stored_source(Objects(git), default.oid).paths:
             return True
-        return not git.line("rev-list", "-1", default.oid, "--", *POLICY_PATHSPECS)
+        return not _ever_had_a_policy(git, default.oid)
+
+
+def _ever_had_a_policy(git: Git, tip: str) -> bool:
+    edits = to_text(git.run("rev-list", "--ignore-missing", tip, "--", *POLICY_PATHSPECS)).split()
+    objects = Objects(git)
+    return any(stored_source(objects, commit).paths for commit in edits)
 
 
 class Layer(Struct):
@@ -289,7 +295,11 @@ class Targets(Struct):
         """Whether a branch of this name is a target, or would be one if it were made."""
         names = [short_name(name).removeprefix("origin/") for name in self.listed if not is_glob(name)]
         globs = tuple(filter(is_glob, self.listed))
-        return branch in names or bool(globs and compile_globs(globs).match(branch)) or self.named(branch) is not None
+        return (
+            branch in names
+            or bool(globs and compile_globs(globs, exact=True).match(branch))
+            or self.named(branch) is not None
+        )
 
     def named(self, branch: str | None) -> Target | None:
         return next((target for target in self.existing if target.name == branch), None)

@@ -75,8 +75,7 @@ def _before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None
         return Scope(scope.shared, unedited, commit=scope.own_commit) if unedited.deltas else None
     type = scope.shared.library.types.get(rule.each)
     for file in unedited.documents(type) if type else unedited.files:
-        is_skipped = rule.skips_new if file.delta.old is None else rule.skips_deleted and file.delta.new is None
-        if file.path in (scope.file.path, scope.file.delta.old_path) and not is_skipped:
+        if file.path in (scope.file.path, scope.file.delta.old_path) and rule.as_written.for_file(file.delta):
             return Scope(scope.shared, unedited, file)
     path, entry = scope.file.delta.old_path, unedited.head.file(scope.file.delta.old_path)
     if entry is None or scope.file.delta.new is None:

@@ -25,6 +25,7 @@ from socratic_gate.language.terms import Comparison
 from socratic_gate.language.trees import Leaf
 from socratic_gate.logic.repair import repairs
 from socratic_gate.logic.tree import Result
+from socratic_gate.policy.checks import Parses
 from socratic_gate.policy.model import Check, Policy, Rule
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
@@ -81,7 +82,7 @@ class Outcomes:
         if untouched and self._is_no_news(rule, scope, faults, untouched):
             return "pass"
         settled = [fault for fault in faults if not self._is_yet_to_come(fault.leaf)]
-        is_changed = untouched is None or untouched.is_earlier_work
+        is_changed = untouched is None or untouched.is_part_of_change
         earlier = self.submission.before_changed(rule, scope) if settled and is_changed else ()
         if self._may_yet_pass(rule, result):
             outcome = "deferred"
@@ -199,7 +200,10 @@ class Outcomes:
 
     def _is_no_news(self, rule: Rule, scope: Scope, faults: list[Fault], untouched: Untouched) -> bool:
         """Whether an untouched file's failure is one that this change does not answer for, or is reported already."""
-        if not untouched.is_earlier_work and self._failed.get((rule.id, scope.file.path), scope.file) is not scope.file:
+        if (
+            not untouched.is_part_of_change
+            and self._failed.get((rule.id, scope.file.path), scope.file) is not scope.file
+        ):
             return True
         return bool(self._was_so_before(rule, faults, self.submission.before_untouched(rule, scope, untouched)))
 
@@ -216,15 +220,20 @@ class Outcomes:
             return True
         head = scope.change.head
         key = None if state.is_loose else (head.tree, id(head.overlay) if head.overlay else None, scope.file.delta)
-        if key not in self._unclaimed:
+        # Text that cannot be read may have gained anything, so it is an old fault only while it is unchanged.
+        by_text = rule.allows_existing and state.outcome == "existing"
+        if (key, by_text) not in self._unclaimed:
             old = _faults_at(scope, rule)
             if state.old_version and _counts(old) <= _counts(_faults_at(state.old_version, rule)):
                 old = []
             # Whatever a broken header hid was already there.
             hides_all = state.is_loose and old and all(_is_broken_file(fault) for fault in old)
-            self._unclaimed[key] = None if hides_all else _counts(old, state.is_loose)
-        unclaimed = self._unclaimed[key]
-        return unclaimed is None or _claim(_counts(faults, state.is_loose), unclaimed)
+            if hides_all and by_text:
+                # An edit that mends one mistake may bring the next to light. One that mends none is no such step.
+                hides_all = not _counts(old) & _counts(faults)
+            self._unclaimed[key, by_text] = None if hides_all else _counts(old, state.is_loose, by_text)
+        unclaimed = self._unclaimed[key, by_text]
+        return unclaimed is None or _claim(_counts(faults, state.is_loose, by_text), unclaimed)
 
     def _were_there(self, rule: Rule, scope: Scope, faults: list[Fault], commits: list[Commit]) -> bool:
         rule, key = rule.whole or rule, tuple(commits)
@@ -308,8 +317,16 @@ def _claim(counts: FaultCounts, unclaimed: FaultCounts) -> bool:
     return True
 
 
-def _counts(faults: list[Fault], loosely: bool = False) -> FaultCounts:
-    return total(counted_as(each.leaf, None) if loosely and _is_gradual(each.leaf) else each.counts for each in faults)
+def _counts(faults: list[Fault], loosely: bool = False, by_text: bool = False) -> FaultCounts:
+    def counted(fault: Fault) -> FaultCounts:
+        leaf = fault.leaf
+        if by_text and isinstance(leaf.evidence, Unknown) and leaf.evidence.unread:
+            return counted_as(leaf, str(leaf.evidence.unread))
+        if by_text and not loosely and isinstance(leaf.node, Parses):
+            return counted_as(leaf, [fault.counts, leaf.scope.file.doc.unread])
+        return counted_as(leaf, None) if loosely and _is_gradual(leaf) else fault.counts
+
+    return total(map(counted, faults))
 
 
 def _is_gradual(leaf: Result) -> bool:

@@ -42,7 +42,7 @@ class RemoteBranches(Branches):
 
     def matching(self, globs: Sequence[str]) -> list[Target]:
         known = {target.name: target for target in super().matching(globs) if not target.is_local}
-        names = dict.fromkeys([*known, *filter(compile_globs(tuple(globs)).match, self.pushes)])
+        names = dict.fromkeys([*known, *filter(compile_globs(tuple(globs), exact=True).match, self.pushes)])
         return [target for name in names if (target := self._as_it_stands(name, known.get(name)))]
 
     def _as_it_stands(self, name: str, known: Target | None) -> Target | None:
@@ -86,7 +86,9 @@ class ServerBranches(Branches):
         return Target(name, self.tips[name]) if name in self.tips else None
 
     def matching(self, globs: Sequence[str]) -> list[Target]:
-        return [Target(name, self.tips[name]) for name in filter(compile_globs(tuple(globs)).match, self.tips)]
+        return [
+            Target(name, self.tips[name]) for name in filter(compile_globs(tuple(globs), exact=True).match, self.tips)
+        ]
 
     def refuse_a_new_default(self, pushes: Sequence[Push]) -> None:
         """Whoever made another branch the default would be choosing the policy."""

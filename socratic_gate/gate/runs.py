@@ -262,7 +262,7 @@ class Run:
         return self.parts
 
     def part_of(self, rule: Rule) -> LayerRun:
-        return next(part for part in self.parts if (rule.whole or rule) in part.policy.all_rules)
+        return next(part for part in self.parts if rule.as_written in part.policy.all_rules)
 
     def with_parts(self, parts: Iterable[LayerRun]) -> Run:
         return Run(self.git, self.gate, list(parts), self.options, self.problem)

@@ -37,8 +37,8 @@ class Untouched(Struct):
     # Its document type before the change, and the parts of the change that bear on it, if those are known.
     type_before: DocumentType | None
     broken_by: Sequence[Delta] = ()
-    # Whether it is judged as what an earlier commit of the branch did to it, and not as it stands.
-    is_earlier_work: bool = False
+    # Whether it is judged with the branch's whole change in view, and not as it stands.
+    is_part_of_change: bool = False
 
 
 class Subject(NamedTuple):
@@ -135,7 +135,7 @@ class Submission(Struct):
 
     def before_untouched(self, rule: Rule, scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
         """The earlier states of a file that the change leaves alone."""
-        return _in_each(self._snapshots_before(rule, scope), scope, untouched)
+        return _in_each([] if untouched.is_part_of_change else self._snapshots_before(rule, scope), scope, untouched)
 
     def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
         return [self.whole.base]
@@ -219,7 +219,7 @@ class NextCommit(Submission, kw_only=True):
         )
 
     def before_untouched(self, rule: Rule, scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
-        if not untouched.is_earlier_work:
+        if not untouched.is_part_of_change:
             yield from super().before_untouched(rule, scope, untouched)
             return
         # What the earlier commit did to the file, as each parent had it; or the file, in a parent that left it alone.

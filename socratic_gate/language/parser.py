@@ -12,6 +12,7 @@ from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.expression_text import MAX_DEPTH, TOO_DEEP, ExpressionText
 from socratic_gate.language.functions import FUNCTIONS, Function
 from socratic_gate.language.objects import OBJECTS
+from socratic_gate.language.path_globs import with_literal_paths
 from socratic_gate.language.terms import (
     Arithmetic,
     Call,
@@ -63,6 +64,7 @@ _ARITHMETIC: dict[type[ast.AST], Literal["+", "-", "*", "/"]] = {
     ast.Mult: "*",
     ast.Div: "/",
 }
+_PATH_FACTS = ("path", "old_path", "dir", "name", "stem")
 _QUANTIFIERS: dict[str, Literal["and", "or"]] = {"all": "and", "any": "or"}
 
 
@@ -84,6 +86,8 @@ class Expression(ExpressionText):
             raise self.mistake(node, TOO_DEEP)
         self.size, self.height = self.size + 1, max(self.height, depth)
         term, kind = self._term(node, depth)
+        if kind in ("file", "list of file"):
+            term = replace(term, is_path=True)
         return replace(term, span=self.span_of(node)), kind
 
     def value(self, node: ast.expr, depth: int = 0) -> Binding:
@@ -302,7 +306,8 @@ class Expression(ExpressionText):
             if name == "status" and (is_subject or self.reads.any_file):
                 self.reads |= Reads(old_version=True)
             self.reads |= members[name].reads
-            return Member(term, name), members[name].type
+            is_path = kind in ("file", "link") and name in _PATH_FACTS
+            return Member(term, name, is_path=is_path), members[name].type
         if kind.startswith("document"):
             type = self.context.types.get(kind.removeprefix("document "))
             if type and type.closed and field_key(name) not in type.fields:
@@ -347,9 +352,9 @@ class Expression(ExpressionText):
                 raise
             except TextError as problem:
                 raise problem.restated_at(*self.start_of(argument)) from None
-            if term == Name("file") and parameter.kind == "text":
+            if term == Name("file") and parameter.kind in ("text", "glob"):
                 self.reads |= file_facts("path")
-            arguments.append(term)
+            arguments.append(with_literal_paths(term) if parameter.kind == "glob" else term)
             kinds.append(kind)
         keywords = {str(keyword.arg): self.term(keyword.value, depth + 1)[0] for keyword in node.keywords}
         self.reads |= function.reads

@@ -13,6 +13,8 @@ from socratic_gate.structs import NOWHERE, Span, Struct, replace
 class _TermBase(Struct, kw_only=True):
     # Where it is written in its policy file. Two terms are equal wherever they stand.
     span: Span = NOWHERE
+    # Whether it is known to be a file, a path or a list of those.
+    is_path: bool = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(repr(getattr(self, name)) for name in self._positional)})"

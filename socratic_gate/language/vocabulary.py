@@ -8,6 +8,7 @@ from socratic_gate.errors import TextError, WrongUse, nearest
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import BUNDLED, ProgramSpec, Settings
 from socratic_gate.language.functions import ParameterKind
+from socratic_gate.language.path_globs import is_path
 from socratic_gate.language.terms import Constant, Term, Variable
 from socratic_gate.reads import NOTHING, Reads, file_facts
 from socratic_gate.structs import Struct, replace
@@ -71,7 +72,9 @@ class Vocabulary(Struct, kw_only=True):
 
 
 def item_of(source: Binding, variable: str) -> Binding:
-    return Binding(Variable(variable), item_type(source.type), source.reads, frozenset([variable]))
+    return Binding(
+        Variable(variable, is_path=is_path(source.term)), item_type(source.type), source.reads, frozenset([variable])
+    )
 
 
 def item_type(kind: str) -> str:

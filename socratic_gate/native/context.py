@@ -25,7 +25,8 @@ def _type(scope: Scope) -> str:
     is_vsm = doc.path.lower().endswith(".vsm") or (doc.type is not None and doc.type.format == "vsm")
     if is_vsm and doc.error:
         # The header names the type, so a broken one must not route as some other type.
-        raise Unknown("invalid", f"{doc.path} cannot be read: {doc.error[0]}", (doc.path, ""), "mend the header")
+        reason = f"{doc.path} cannot be read: {doc.error[0]}"
+        raise Unknown("invalid", reason, (doc.path, ""), "mend the header", unread=doc.unread)
     return scope.file.type
 
 
@@ -49,7 +50,7 @@ CONTEXT = {
     "message": ContextName(
         lambda scope: str(scope.commit.message), Reads(message=True, beyond_subject=True, commit=True)
     ),
-    "branch": ContextName(lambda scope: scope.shared.branch.name, Reads(branch_name=True)),
+    "branch": ContextName(lambda scope: str(scope.shared.branch.name), Reads(branch_name=True)),
     "gate": ContextName(lambda scope: scope.shared.gate, Reads(gate=True)),
 }
 

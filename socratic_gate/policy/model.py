@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import is_glob
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
@@ -15,12 +16,16 @@ from socratic_gate.language.faults import Fault
 from socratic_gate.language.terms import Term
 from socratic_gate.language.trees import Loop, unknown_result
 from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
-from socratic_gate.reads import Reads
+from socratic_gate.policy.narrowing import compares_with_old, reads_own_content, regardless
+from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import Packed, Struct, lazy, replace
 
 SEVERITIES = ("log", "note", "advise", "confirm", "block")
 # What `each` may name, beside a document type.
 SUBJECTS = ("commit", "branch", "file", "push", "tool")
+
+_OCCASION = Reads(branch_name=True, clock=True, canon=True)
+_SCOPE = Reads(gate=True) | file_facts("path")
 
 # Text, and the expressions to fill in between.
 Template = Sequence[str | Term]
@@ -82,12 +87,16 @@ class Rule(Struct, kw_only=True):
     has_inner_when: bool = False
     # The rule as it was written, if this one was made from it by `for_one_item`.
     whole: Rule | None = None
+    # The same, if this one was made by `for_new` or `for_deleted`.
+    narrowed_from: Rule | None = None
     advise_when: TreeNode | None = None
     advises_on_unknown: bool = False
     allows_existing: bool = False
     redacts: bool = False
     # Whether a file rule is also for each commit of a branch.
     in_history: bool = False
+    # Whether a commit rule reads nothing that differs from one commit to the next.
+    has_one_subject: bool = False
     # The pack that it comes from, and whether it stands for a document type's own keys.
     pack: str = ""
     is_declared: bool = False
@@ -98,6 +107,10 @@ class Rule(Struct, kw_only=True):
     def plain_id(self) -> str:
         return self.id.removeprefix(self.prefix)
 
+    @property
+    def as_written(self) -> Rule:
+        return self.narrowed_from or self.whole or self
+
     @lazy
     def blocks(self) -> bool:
         return self.severity in ("confirm", "block")
@@ -106,15 +119,42 @@ class Rule(Struct, kw_only=True):
     def unknown_blocks(self) -> bool:
         return self.blocks and not self.advises_on_unknown
 
-    @property
-    def skips_new(self) -> bool:
-        return self.reads.old_fields
+    def for_file(self, delta: Delta) -> Rule | None:
+        """What the rule asks of a file that has changed in this way, if anything."""
+        return self.for_new if delta.old is None else self.for_deleted if delta.new is None else self
+
+    @lazy
+    def for_new(self) -> Rule | None:
+        """A new file must meet all that could not be met by some old version."""
+        return self._regardless(compares_with_old) if self.reads.old_fields else self
+
+    @lazy
+    def for_deleted(self) -> Rule | None:
+        reads = self.reads
+        if self.is_declared:
+            return self if reads.old_fields else None
+        if self.needs_a_change or "status" in reads.file_facts:
+            return self
+        if reads.fields:
+            return None
+        if not self.paths:
+            return self._regardless(lambda node: reads_own_content(node.reads))
+        # A freeze asks nothing of the file but that it is one of these.
+        return self if reads.overlaps(_OCCASION) and reads.within(_OCCASION | _SCOPE) else None
+
+    def _regardless(self, is_open: Callable[[TreeNode], bool]) -> Rule | None:
+        if not any(map(is_open, self.tree.walk())):
+            return self
+        tree = regardless(self.tree, is_open, True)
+        if tree is None:
+            return None
+        when, require = tree.children if self.when else (None, tree)
+        return replace(self, when=when, demand=Packed(replace(self.demand.value, require=require)), narrowed_from=self)
 
     @property
-    def skips_deleted(self) -> bool:
-        if self.paths:
-            return not self.reads.old_version and "status" not in self.reads.file_facts
-        return self.reads.fields and not self.skips_new
+    def follows_moves(self) -> bool:
+        """Whether it sees a file that is moved into its place as renamed, and not as new."""
+        return self.reads.old_fields or "old_path" in self.reads.file_facts
 
     @property
     def needs_a_change(self) -> bool:
@@ -126,6 +166,17 @@ class Rule(Struct, kw_only=True):
         """Whether a change to one file can make it fail on another."""
         is_for_files = self.each == "file" or self.each not in SUBJECTS
         return is_for_files and (self.reads.other_files or bool(self.reads.target_files)) and not self.needs_a_change
+
+    @lazy
+    def trigger(self) -> TreeNode | None:
+        """The rule's `when`, if a change to some files can make that true for another. No program is asked in it."""
+        if not self.needs_a_change or self.each in ("commit", "branch", "push", "tool"):
+            return None
+        rule = self if self.reads.changed_files or self.reads.other_files else None
+        while rule and rule.loops and rule.has_inner_when:
+            rule = rule.for_one_item
+        when = rule and rule.when and regardless(rule.when, lambda node: node.reads.outside, True)
+        return when if when and ((reads := when.all_reads()).changed_files or reads.other_files) else None
 
     @property
     def is_about_subject_line(self) -> bool:

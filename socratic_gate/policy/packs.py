@@ -217,6 +217,10 @@ def _read_part(file: PolicyFile, root: Node, values: dict[str, Node]) -> KeyValu
             if key in top:
                 raise key_mistake(root, key, f"a pack cannot set `{key}`", "that is for each repository's own policy")
         top.update({key: _filled(top[key], values) for key in ("documents", "use") if key in top})
+        for section in (top[key].value for key in ("rules", "invariants") if key in top):
+            for rule in (each.value for each in section.values()) if isinstance(section, dict) else ():
+                if isinstance(rule, dict) and "paths" in rule:
+                    rule["paths"] = _filled(rule["paths"], values)
         written = record(_KEYS).read(root, "a pack")
         for type_name, document in written.get("documents", {}).items():
             read_type(type_name, document)
@@ -248,10 +252,16 @@ def _like(default: Node, value: Node, key: str) -> Node:
 
 
 def _filled(node: Node, values: dict[str, Node]) -> Node:
-    """Document types hold no expressions, so there `$name` stands for a setting."""
+    """Document types and `paths` hold no expressions, so there `$name` stands for a setting."""
     if isinstance(node.value, dict):
         filled = {key: _filled(item, values) for key, item in node.value.items()}
         return Node(filled, node.line, node.column, keys=node.keys)
     if isinstance(node.value, list):
-        return Node([_filled(item, values) for item in node.value], node.line, node.column)
-    return values.get(node.value[1:], node) if node.style == "plain" and node.value.startswith("$") else node
+        # A setting that is a list gives its items to the list that names it.
+        parts = [items(_filled(item, values)) if _is_setting(item) else [_filled(item, values)] for item in node.value]
+        return Node([item for part in parts for item in part], node.line, node.column)
+    return values.get(node.value[1:], node) if _is_setting(node) else node
+
+
+def _is_setting(node: Node) -> bool:
+    return node.style == "plain" and node.text.startswith("$")

@@ -69,6 +69,18 @@ class PolicySource:
         """Those that git would store."""
         return paths
 
+    def is_home(self, folder: str, paths: Iterable[str]) -> bool:
+        """Whether the repository's policy would be in this folder, which holds these files."""
+        return folder == FOLDERS[0] or any(map(self._may_be_ours, paths))
+
+    def _may_be_ours(self, path: str) -> bool:
+        from socratic_gate.policy.recognising import is_ours
+
+        # What cannot be read may be a policy, and loading it will say what is wrong.
+        with suppress(GateError):
+            return (content := self.read(path)) is None or is_ours(path, content)
+        return True
+
     def _find_copies(self, home: str, files: Iterable[str]) -> None:
         lock, copies, listed = posixpath.join(home, LOCK), posixpath.join(home, COPIES, ""), list(files)
         self.lock = lock if lock in listed else None
@@ -99,7 +111,7 @@ class StoredSource(PolicySource):
                 files[folder] = held
             hidden = [path for path, entry in files.items() if self._hides_files(path, entry[0])]
             paths = list(filter(is_policy_file, files))
-            if paths or (hidden and folder == FOLDERS[0]):
+            if (paths or hidden) and self.is_home(folder, paths):
                 self.paths, self.hidden = sorted({*paths, *hidden}), sorted(hidden)
                 self._find_copies(folder, files)
                 break
@@ -167,6 +179,8 @@ class FolderSource(PolicySource):
                 ]
             if not self.paths:
                 paths = [path for path in found if is_policy_file(path)]
+                if folder is None and not self.is_home(os.path.basename(candidate), map(self._relative, paths)):
+                    paths = []
                 # Where --policy names a folder, it is read from the disk by every gate.
                 is_own = folder is None and (paths or candidate == candidates[0])
                 self.hidden = sorted(map(self._relative, _hidden_under(candidate))) if is_own else []

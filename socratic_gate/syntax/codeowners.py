@@ -122,4 +122,4 @@ def _compiled(globs: list[str]) -> Globs | None:
             check_glob(glob)
     except TextError:
         return None
-    return compile_globs(tuple(globs))
+    return compile_globs(tuple(globs), exact=True)

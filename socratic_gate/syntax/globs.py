@@ -16,6 +16,7 @@ FOLDERS = "(?:.*/)?"
 OPEN, OR, CLOSE = "(?:(?:", ")|(?:", "))"
 
 _ONE = "[^/]"
+_NEVER = r"[^\x{0}-\x{10ffff}]"
 _LONGEST = 4096
 _NAMED_CLASSES = ("alnum", "alpha", "blank", "digit", "lower", "space", "upper", "xdigit")
 
@@ -140,6 +141,29 @@ def _open_ended(tokens: list[str]) -> list[str]:
     return backwards[::-1]
 
 
+def _as_folder(tokens: list[str]) -> list[str]:
+    """Matches all that lies under what the tokens match, for each choice whose last part has no wildcard."""
+    backwards = [ANYTHING, "/"]
+    is_last = True
+    # For each pair of braces: whether the last part reaches back to their end, and to the start of some choice.
+    braces: list[tuple[bool, bool]] = []
+    for token in reversed(tokens):
+        if token == CLOSE:
+            braces.append((is_last, False))
+        elif token == OR:
+            at_end, at_start = braces.pop()
+            braces.append((at_end, at_start or is_last))
+            is_last = at_end
+        elif token == OPEN:
+            is_last |= braces.pop()[1]
+        elif token in ("/", FOLDERS):
+            is_last = False
+        elif is_last and len(token) > 1:
+            token = _NEVER
+        backwards.append(token)
+    return backwards[::-1]
+
+
 _PathTest = Callable[[str], bool]
 
 # Spelling out a few choices lets `*.{js,ts}` do without RE2. Many stay one expression.
@@ -151,9 +175,14 @@ def check_glob(pattern: str) -> None:
     tokenize(pattern)
 
 
+def may_name_a_folder(pattern: str) -> bool:
+    return bool(_folder_choices(tokenize(pattern)))
+
+
 @lru_cache(maxsize=4096)
-def compile_globs(patterns: tuple[str, ...]) -> Globs:
-    return Globs(patterns)
+def compile_globs(patterns: tuple[str, ...], exact: bool = False) -> Globs:
+    """`exact` is for names that are no paths, such as those of branches: `main` then does not match `main/x`."""
+    return Globs(patterns, exact)
 
 
 class Globs:
@@ -162,10 +191,11 @@ class Globs:
     `roots` are the fewest folders under which every match lies; "" is the repository's root.
     """
 
-    __slots__ = ("_heads", "_roots", "match", "patterns")
+    __slots__ = ("_exact", "_heads", "_roots", "match", "patterns")
 
-    def __init__(self, patterns: tuple[str, ...]) -> None:
+    def __init__(self, patterns: tuple[str, ...], exact: bool) -> None:
         self.patterns = patterns
+        self._exact = exact
         self._roots: tuple[str, ...] | None = None
         # Most of a large policy's globs are about other folders than a change's, and are never compiled.
         self._heads = tuple(found[0] if (found := _PLAIN_START(pattern)) else "" for pattern in patterns)
@@ -188,8 +218,9 @@ class Globs:
         for pattern in self.patterns:
             tokens, wanted = tokenize(pattern), not pattern.startswith("!")
             choices = _choices(tokens)
+            folders = [] if self._exact else _folder_choices(tokens)
             # A class of characters needs a regular expression, and one for all the choices is quicker than one each.
-            tests += [(_matcher(each), wanted) for each in ([tokens] if "[" in pattern else choices)]
+            tests += [(_matcher(each), wanted) for each in (*folders, *([tokens] if "[" in pattern else choices))]
             if wanted:
                 roots.update(_literal(each).rpartition("/")[0] for each in choices)
         if tests and not roots:
@@ -198,6 +229,10 @@ class Globs:
         self.match = _last_wins(tests)
         self._roots = _outermost(roots)
         return self._roots
+
+
+def _folder_choices(tokens: list[str]) -> list[list[str]]:
+    return [each for each in _choices(_as_folder(tokens)) if _NEVER not in each or OPEN in each]
 
 
 def _last_wins(tests: list[tuple[_PathTest, bool]]) -> _PathTest:
@@ -277,4 +312,7 @@ def _matcher(tokens: list[str]) -> _PathTest:
             name = _matcher(tokens[skip + 1 :])
             return lambda path: path.startswith(head) and name(path[skip:].rpartition("/")[2])
     source = to_regex(tokens)
-    return lambda path: path.startswith(head) and path.endswith(tail) and compile_regex(source).test(path)
+    folder = _literal(tokens[-2::-1])[::-1] if tokens[-1] == ANYTHING else ""
+    return lambda path: (
+        path.startswith(head) and path.endswith(tail) and folder in path and compile_regex(source).test(path)
+    )

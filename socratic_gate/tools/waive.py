@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     rules = [rule.id for rule in policy.all_rules]
     for pattern in (arguments.rule, *(arguments.path or ())):
         check_glob(pattern)
-    if arguments.rule not in rules and not any(map(compile_globs((arguments.rule,)).match, rules)):
+    if arguments.rule not in rules and not any(map(compile_globs((arguments.rule,), exact=True).match, rules)):
         raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
     expires = parse_date(arguments.expires)
     if expires < Moment(options.options_of(arguments).now, policy.settings.timezone).when.date():

@@ -85,7 +85,7 @@ def subjects(rule, change, before, after):
         for state in (before, after)
     )
     for path in sorted(news.keys() - touched):
-        if not rule.compares:
+        if not rule.compares or (rule.is_triggered and rule.is_triggered(news[path], touched)):
             yield olds[path], news[path], False
     olds, news = ({path: file for path, file in files.items() if path in touched} for files in (olds, news))
     for old_path, path in pairs_in(change, olds, news, by_id=rule.each != "file"):

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from random import Random
 
 from oracle.states import TYPE_PATHS, Fault, Unknown, is_in
 
@@ -28,6 +29,8 @@ class Rule:
     place: str | None = None
     compares: bool = False
     skips_deleted: bool = True
+    # For a rule that compares: given an untouched file and the changed paths, whether it runs on that file.
+    is_triggered: Callable | None = None
     allows_existing: bool = False
     blocks: bool = True
     # The globs of a waiver that is in force.
@@ -41,16 +44,17 @@ class Policy:
 
 
 TEMPLATES = []
+# Rules that turn on which files are subjects. Any of them may be added to a policy.
+ABOUT_SUBJECTS = []
 
 
-def template(kind, each, place=None, compares=False, **written):
+def template(kind, each, place=None, compares=False, is_triggered=None, among=TEMPLATES, **written):
     def register(faults):
         rule = {"each": each, **({"when": f'glob(file.path, "{place}")'} if place else {}), **written}
-        name, reads_doc = faults.__name__.replace("_", "-"), "doc." in json.dumps(written)
+        name, reads_content = faults.__name__.replace("_", "-"), re.search(r"doc\.|file\.text", json.dumps(written))
         asked = re.findall(r"doc\.(\w+)", require) if isinstance(require := written.get("require"), str) else []
-        TEMPLATES.append(
-            Rule(name, kind, each, partial(faults_about, asked, faults), rule, place, compares, skips_deleted=reads_doc)
-        )
+        listed = partial(faults_about, asked, faults)
+        among.append(Rule(name, kind, each, listed, rule, place, compares, bool(reads_content), is_triggered))
         return faults
 
     return register
@@ -218,6 +222,37 @@ def migration_stays(file, old):
     return unless(old is None or not is_in(old.path, "db/*.txt"), context=(file.text,))
 
 
+@template("own file", "file", "db/*.txt", among=ABOUT_SUBJECTS, require='"fine" in file.text')
+def says_fine(file):
+    return unless("fine" in file.text)
+
+
+@template(
+    "new file",
+    "task",
+    compares=True,
+    among=ABOUT_SUBJECTS,
+    when='file.status == "added" or get(old.state, "") == "never"',
+    require="has(doc.parent)",
+)
+def new_task_has_a_parent(task, old):
+    return unless(old is not None or "parent" in task.fields)
+
+
+@template(
+    "when made true",
+    "file",
+    "docs/*.txt",
+    compares=True,
+    is_triggered=lambda file, changed: f"src/{file.name}" in changed,
+    among=ABOUT_SUBJECTS,
+    when='glob(file.path, "docs/*.txt") and changed("src/" + file.name)',
+    require='file.status != "unchanged"',
+)
+def page_follows_its_source(file, old):
+    return unless(old is None or (old.path, old.text) != (file.path, file.text))
+
+
 def frozen(task, old):
     if old is None or old.fields.get("state") != "done":
         return []
@@ -306,4 +341,9 @@ def random_policy(random):
             expires = "2999-01-01" if holds else "2001-01-01"
             written["waivers"].append({"rule": rule.id, "paths": globs, "reason": "Agreed.", "expires": expires})
             rules[at] = replace(rule, waived=tuple(globs) if holds else ())
+    # These are drawn apart, so that a seed gives the same history however many of them there are.
+    apart = Random(json.dumps(written))
+    for rule in (rule for rule in ABOUT_SUBJECTS if apart.random() < 0.3):
+        rules.append(rule)
+        written["rules"][rule.id] = rule.written
     return Policy(json.dumps({key: value for key, value in written.items() if value}, indent=1) + "\n", rules)

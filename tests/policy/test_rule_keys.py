@@ -194,27 +194,11 @@ def test_diff_sees_into_them(was, now, relation):
         ("doc.version >= old.version", "version-as-text"),
         ("doc.node > '1.9'", "version-as-text"),
         ("doc.version >= 2", None),
-        ("file.status != 'added' and has(old.a)", "new-files-skipped"),
-        ("file.status != 'added' and has(doc.a)", None),
-        ("changed(file.dir + '/test_*')", "path-as-glob"),
     ],
 )
 def test_lint_sees_traps(condition, kind):
     policy = side(f"rules:\n  r:\n    each: file\n    require: {condition}\n").policy
     assert [each.kind for each in lint(policy, None, date(2027, 1, 1))] == ([kind] if kind else [])
-
-
-@pytest.mark.parametrize(
-    ("keys", "is_a_trap"),
-    [
-        ({"when": "changed(literal(file.dir) + '/**')", "require": "file.text != file.old_text"}, True),
-        ({"when": "file.size > 9", "require": "changed(literal(file.dir) + '/*.md')"}, False),
-        ({"when": "changed('VERSION')", "require": "file.size > 9"}, False),
-    ],
-)
-def test_lint_sees_a_rule_that_waits_for_its_neighbours_to_change(keys, is_a_trap):
-    policy = side({"rules": {"r": {"paths": "charts/*/Chart.yaml", **keys}}}).policy
-    assert [each.kind for each in lint(policy, None, date(2027, 1, 1))] == (["untouched-skipped"] if is_a_trap else [])
 
 
 def test_lint_sees_a_rule_that_is_unknown_on_every_file(repo, call):

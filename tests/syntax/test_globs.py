@@ -18,7 +18,11 @@ from socratic_gate.syntax.regex import compile_regex
         ("**/*.js", ["a.js", ".a/b/c.js"], ["a.jsx"]),
         ("a/**", ["a/b", "a/b/c"], ["a", "ab/c", "x/a/b"]),
         ("a/**/b", ["a/b", "a/x/y/b"], ["a/xb", "ab"]),
-        ("./a/ /b", ["a/x/y", "b"], ["a", "b/c"]),
+        ("./a/ /b", ["a/x/y", "b", "b/c"], ["a", "bc"]),
+        ("**/vendor */[a]/b", ["vendor/a", "x/vendor/y/z", "x/a/b/c"], ["vendors/a", "x/a/bc/d"]),
+        ("{a,b*} c/*", ["a/x", "bb", "c/d"], ["b/x", "c/d/e"]),
+        ("{a,b,c,d,e}{a,b,c,d,*}", ["ab/x", "az"], ["az/x"]),
+        ("d !d/old", ["d/a"], ["d/old/a"]),
         ("ab*ba", ["abba"], ["aba"]),
         ("?/**/?", ["\udcff/\n", "é/\n/😀"], ["ab/c", "a//"]),
         ("[a-c][!x][]]", ["by]"], ["dy]", "bx]", "b/]"]),
@@ -66,16 +70,28 @@ def test_every_shortcut_agrees_with_the_regular_expression():
     pieces = ["a", "b", "/", "a/", "*", "**", "**/", "?", "{a,b/}", "{,*}", "{**/,a{b,}}"]
     for _ in range(1500):
         pattern = "".join(rng.choices(pieces, k=rng.randint(1, 5)))
-        globs, regex = compile_globs((pattern,)), compile_regex(to_regex(tokenize(pattern)))
+        globs, regex = compile_globs((pattern,), exact=True), compile_regex(to_regex(tokenize(pattern)))
         matched = list(filter(globs.match, paths))
         assert matched == list(filter(regex.test, paths)), pattern
         assert all(any(not root or p.startswith(root + "/") for root in globs.roots) for p in matched)
 
 
+def test_a_last_part_with_no_wildcard_takes_in_all_that_is_under_it():
+    rng = random.Random(2)
+    paths = ["/".join(parts) for depth in (1, 2, 3, 4) for parts in itertools.product(["a", "b"], repeat=depth)]
+    for _ in range(300):
+        parts = rng.choices(["a", "b", "*", "**", "?", "[ab]", "{a,b}"], k=rng.randint(1, 3))
+        pattern = "/".join(parts)
+        named = list(filter(compile_globs((pattern,), exact=True).match, paths))
+        folders = tuple(f"{path}/" for path in named if parts[-1] in ("a", "b", "{a,b}"))
+        expected = [path for path in paths if path in named or path.startswith(folders)]
+        assert list(filter(compile_globs((pattern,)).match, paths)) == expected, pattern
+
+
 def test_agrees_with_git_pathspecs(repo: Repo):
     paths = sorted(f"{folder}{name}" for folder in ("", "a/", "a/b/", ".c/a/") for name in ("x.md", "xy.js"))
     repo.stage(dict.fromkeys(paths, ""))
-    for pattern in ["*.md", "**/*.md", "a/**", "**/a/**", "*/*/x*", "a/**/x?.js", "[!a]*/**", "**/x*", "a/"]:
+    for pattern in ["*.md", "**/*.md", "a/**", "**/a/**", "*/*/x*", "a/**/x?.js", "[!a]*/**", "**/x*", "a/", "a/b"]:
         listed = repo.git("ls-files", f":(glob){pattern}").split()
         assert list(filter(compile_globs((pattern,)).match, paths)) == listed
 

@@ -45,7 +45,9 @@ class ParsedData:
         documents = self.documents
         if len(documents) > 1:
             says = f"holds several documents, not one: {remedy}"
-            raise documents.address.unknown("invalid", says, remedy, documents.address_of(1).place)
+            several = documents.address.unknown("invalid", says, remedy, documents.address_of(1).place)
+            several.unread = self._text
+            raise several
         if not documents or documents[0] is None:
             raise documents.unknown("absent", "holds no data")
         return documents[0]
@@ -58,7 +60,7 @@ def unreadable_data(problem: TextError, text: Excerpt, label: str, about: tuple[
 
     reason = f"{label} cannot be read at line {problem.line}: {problem.message}"
     gist = re.sub(r"\blines? \d+( and \d+)?", "a line", reason)
-    return Unknown("invalid", reason, about, problem.hint or f"mend {label}", place, gist)
+    return Unknown("invalid", reason, about, problem.hint or f"mend {label}", place, gist, text)
 
 
 class _RecentContents:
@@ -80,7 +82,8 @@ def content_of(version: Document) -> ParsedData:
         raise Unknown("absent", f"{path} is {state} data")
     label = f"the old version of {path}" if version.is_old else path
     if entry[0] in (LINK, SUBMODULE):
-        raise Unknown("invalid", f"{label} is a {'symbolic link' if entry[0] == LINK else 'submodule'}, not data")
+        reason = f"{label} is a {'symbolic link' if entry[0] == LINK else 'submodule'}, not data"
+        raise Unknown("invalid", reason, unread=entry[1])
     held: _RecentContents | None = version.objects.memo.recall(_RecentContents)
     if held is None:
         version.objects.memo.remember(_RecentContents, held := _RecentContents())
@@ -89,6 +92,7 @@ def content_of(version: Document) -> ParsedData:
         read = reader_for(path)
         if read is None:
             remedy = "leave the file out of this rule, or name its format with parse(file.text, FORMAT)"
-            raise Unknown("invalid", f"{label} is not in a data format that its name shows", None, remedy)
+            reason = f"{label} is not in a data format that its name shows"
+            raise Unknown("invalid", reason, None, remedy, unread=entry[1])
         held.add(key, ParsedData(version.text, read, label, (path, "")))
     return held.contents[key]

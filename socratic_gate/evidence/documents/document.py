@@ -119,13 +119,22 @@ class Document:
             return HeaderMistake("it has no header", hint=hint)
         return header.error
 
+    @property
+    def unread(self) -> str:
+        """The text of a broken header, or the whole file if that cannot be told from the rest."""
+        header = self.header
+        if not header.error:
+            return ""
+        lines = self.text.split("\n")
+        return "\n".join(lines[: header.body_line - 1] if header.body_line > 1 and header.format != "inline" else lines)
+
     @lazy
     def fields(self) -> FieldTexts:
         """Each field's text, by key."""
         if self.error:
             version = "the old version of " if self.is_old else ""
             reason = f"{version}{self.path} cannot be read: {self.error.message}"
-            raise Unknown("invalid", reason, (self.path, ""), "mend the header")
+            raise Unknown("invalid", reason, (self.path, ""), "mend the header", unread=self.unread)
         return self.written
 
     @lazy

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.facts import Facts, fact
+from socratic_gate.evidence.facts import Facts, RefName, fact
 from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.objects import DAMAGED
@@ -58,7 +58,7 @@ class Branches:
         return self._first(name)
 
     def matching(self, globs: Sequence[str]) -> list[Target]:
-        wanted = compile_globs(tuple(globs))
+        wanted = compile_globs(tuple(globs), exact=True)
         places = [f"refs/remotes/{remote}/" for remote in self.remotes] + ["refs/heads/"]
         found = list_refs(self.git, [place + root for place in places for root in wanted.roots])
         for place in places:
@@ -237,13 +237,13 @@ class Branch(Facts):
         name = current_branch(self.git) if self.draft else self._name
         if name is None:
             raise Unknown("pending", "this is on no branch yet")
-        return name
+        return RefName(name)
 
     @fact("text", "The name of the branch that it merges into. Absent if there is none.")
     def target(self) -> str:
         if self.target_name is None:
             raise Unknown("absent", "there is no target branch", None, "name one with `target` in the policy")
-        return self.target_name
+        return RefName(self.target_name)
 
     @fact("list of commit", "The commits that are not on the target, oldest first.", Reads(change=True))
     def commits(self) -> list[Commit]:

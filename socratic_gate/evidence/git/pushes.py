@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from socratic_gate.evidence.facts import Facts, Flag, fact
+from socratic_gate.evidence.facts import Facts, Flag, RefName, fact
 from socratic_gate.evidence.git.history import is_ancestor, resolve
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.structs import lazy
@@ -32,7 +32,7 @@ class Push(Facts):
 
     @fact("text", "The full name of the ref, such as `refs/heads/main` or `refs/tags/v1`.")
     def ref(self) -> str:
-        return self.name
+        return RefName(self.name)
 
     @fact(
         "boolean",

@@ -70,7 +70,9 @@ def _member_globs(files: Snapshot, root: str, manifest: str) -> tuple[str, ...]:
 
 def _declares(files: Snapshot, root: str, folder: str, manifest: str) -> bool:
     globs = member_globs(files, root, manifest)
-    return bool(globs) and compile_globs(globs).match(posixpath.join(folder[len(root) :].lstrip("/"), manifest))
+    return bool(globs) and compile_globs(globs, exact=True).match(
+        posixpath.join(folder[len(root) :].lstrip("/"), manifest)
+    )
 
 
 def root_of(files: Snapshot, folder: str, manifest: str) -> str:

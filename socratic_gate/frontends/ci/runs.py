@@ -54,7 +54,7 @@ class _FetchedBranches(Branches):
         return Target(name, tip) if tip else None
 
     def matching(self, globs: Sequence[str]) -> list[Target]:
-        wanted, push = compile_globs(tuple(globs)), self.push
+        wanted, push = compile_globs(tuple(globs), exact=True), self.push
         prefixes = [f"{root}/*" if root else "*" for root in wanted.roots]
         self.remote.fetch([f"+refs/heads/{each}:refs/remotes/{self.remote.name}/{each}" for each in prefixes])
         found = [target for target in super().matching(globs) if push is None or target.name != push.branch]

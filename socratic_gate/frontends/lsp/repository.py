@@ -36,13 +36,13 @@ _SHARED_FILES = ("packed-refs", "refs/heads", "refs/remotes/origin", "reftable")
 
 class _EditedSource(FolderSource):
     def __init__(self, top: str, buffers: Mapping[str, bytes]) -> None:
-        super().__init__(top)
         self.buffers = buffers
         # Every file that was asked for, with the answer.
         self.seen: dict[str, bytes | None] = {}
+        super().__init__(top)
         known = sorted({*self.paths, *filter(is_policy_file, buffers)})
-        by_folder = ([path for path in known if path.partition("/")[0] == folder] for folder in FOLDERS)
-        self.paths = next(filter(None, by_folder), [])
+        held = {folder: [path for path in known if path.partition("/")[0] == folder] for folder in FOLDERS}
+        self.paths = next((paths for folder, paths in held.items() if paths and self.is_home(folder, paths)), [])
 
     def read(self, path: str) -> bytes | None:
         self.seen[path] = self.buffers[path] if path in self.buffers else super().read(path)

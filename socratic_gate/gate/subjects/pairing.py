@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from socratic_gate.evidence.changes import AllFiles, Change, deltas_read
 from socratic_gate.evidence.documents.types import DocumentType
@@ -14,6 +15,7 @@ from socratic_gate.gate.submissions import NextCommit, Subject, Submission, Tool
 from socratic_gate.logic.tree import Connective, TreeNode, Truth, combine
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import Reads, file_facts
+from socratic_gate.structs import Memo
 
 
 def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule]) -> Iterator[Subject]:
@@ -21,8 +23,11 @@ def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules:
     for rule in rules:
         if submission.has_subjects_for(rule):
             by_kind.setdefault(rule.each, []).append(rule)
-    if "commit" in by_kind:
-        yield from _commits(shared, submission, by_kind["commit"])
+    if for_each := [rule for rule in by_kind.get("commit", ()) if not rule.has_one_subject]:
+        yield from _commits(shared, submission, for_each)
+    once = [rule for rule in by_kind.get("commit", ()) if rule.has_one_subject]
+    if once and (submission.trigger.pr or submission.commits):
+        yield Subject(Scope(shared, submission.whole), once)
     if "branch" in by_kind:
         yield Subject(Scope(shared, submission.whole), by_kind["branch"])
     if "push" in by_kind and submission.trigger.push:
@@ -53,6 +58,10 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
         return
     if isinstance(submission, NextCommit) and submission.step:
         yield from _earlier_work(shared, submission, submission.step, type, chosen)
+    for rule in (rule for rule in chosen if rule.trigger):
+        from socratic_gate.gate.subjects.triggered import triggered_subjects
+
+        yield from triggered_subjects(shared, submission, rule, type)
     if any(rule.can_break_untouched for rule in chosen) or (type and type.schema):
         from socratic_gate.gate.subjects.untouched import untouched_subjects
 
@@ -81,8 +90,7 @@ def _files(
     shared: SharedFacts, change: Change, files: Sequence[File], rules: list[Rule], commit: Commit | None = None
 ) -> Iterator[Subject]:
     library, kind = shared.library, rules[0].each
-    for_new = [rule for rule in rules if not rule.skips_new]
-    for_deleted = [rule for rule in rules if not rule.skips_deleted]
+    by_status = Memo()
     for batch in library.batches(files, "Checking files" if kind == "file" else f"Checking {kind} documents"):
         if kind != "file":
             library.load_headers([file.doc for file in batch], len(files))
@@ -90,10 +98,16 @@ def _files(
         for file in batch:
             scope, (path, new, old_path, old) = Scope(shared, change, file, commit), file.delta
             if path == old_path:
-                yield Subject(scope, for_new if old is None else for_deleted if new is None else rules)
+                yield Subject(
+                    scope, rules if old and new else by_status.once(not old, partial(_for_file, rules, file.delta))
+                )
             else:
                 yield from (Subject(*view) for view in views_of_rename(scope, rules))
             file.forget()
+
+
+def _for_file(rules: Iterable[Rule], delta: Delta) -> list[Rule]:
+    return [asked for rule in rules if (asked := rule.for_file(delta))]
 
 
 def _earlier_work(
@@ -109,7 +123,7 @@ def _earlier_work(
         return
 
     noticing = [rule for rule in linked if rule.reads.change or deltas_read(rule.reads, staged)]
-    why = Untouched(type, is_earlier_work=True)
+    why = Untouched(type, is_part_of_change=True)
     for scope, chosen, _ in _files(shared, whole, files, noticing) if noticing else ():
         # The other rules see a file that is still there as they see any untouched one.
         yield Subject(scope, [rule for rule in chosen if rule.needs_a_change or scope.file.delta.new is None], why)
@@ -184,11 +198,8 @@ def views_of_rename(scope: Scope, rules: Sequence[Rule]) -> Iterator[tuple[Scope
         # A requirement on the name alone is a naming rule, and a rename is how one is met.
         return leaves(rule.when, PLACE_OR_NAME) or leaves(rule.requirement, PLACE)
 
-    # A rule that asks for the old path is about moves themselves, and a rule that skips new files about changes.
-    arrived = [
-        rule for rule in rules if "old_path" not in rule.reads.file_facts and not rule.skips_new and was_outside(rule)
-    ]
+    arrived = [rule for rule in rules if not rule.follows_moves and was_outside(rule)]
     yield scope, [rule for rule in rules if rule not in arrived]
     yield added, arrived
     if not is_document:
-        yield deleted, [rule for rule in rules if not rule.skips_deleted and has_left(rule)]
+        yield deleted, _for_file((rule for rule in rules if rule.for_deleted and has_left(rule)), deleted.file.delta)

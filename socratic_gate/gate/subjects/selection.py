@@ -38,7 +38,7 @@ def ids_matching(policy: Policy, pattern: str) -> list[str]:
     if pattern in ids:
         return [pattern]
     check_glob(pattern)
-    return list(filter(compile_globs((pattern,)).match, ids))
+    return list(filter(compile_globs((pattern,), exact=True).match, ids))
 
 
 def rules_named(policy: Policy, patterns: Sequence[str]) -> list[Rule]:

@@ -71,8 +71,8 @@ class Function(Struct, kw_only=True):
     grows_with_globs: bool = False
     # It tests its first argument against the globs that follow.
     tests_path: bool = False
-    # It gives a glob that matches its argument and nothing else.
-    escapes_globs: bool = False
+    # It gives paths of the repository, whatever its arguments.
+    gives_paths: bool = False
     # It says whether its argument is there.
     tests_presence: bool = False
     # It gives the number of items or characters in its argument.
@@ -113,7 +113,7 @@ if TYPE_CHECKING:
         selects_changed_files: bool
         grows_with_globs: bool
         tests_path: bool
-        escapes_globs: bool
+        gives_paths: bool
         tests_presence: bool
         counts: bool
         passes_on: bool

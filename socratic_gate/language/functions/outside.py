@@ -157,4 +157,5 @@ def _why_unknown(result: Result, fallback: str) -> Unknown:
     doubts = [leaf.evidence for leaf in result.leaves() if isinstance(leaf.evidence, Unknown)]
     first = min(doubts, key=lambda doubt: doubt.kind != "pending", default=Unknown("invalid", fallback))
     # Never "absent": `has` and `get` must not turn an undecided tree into an answer.
-    return Unknown("invalid" if first.kind == "absent" else first.kind, first.reason, first.about, first.remedy)
+    kind = "invalid" if first.kind == "absent" else first.kind
+    return Unknown(kind, first.reason, first.about, first.remedy, unread=first.unread)

@@ -47,6 +47,7 @@ def _sibling(scope: Scope, name: str) -> str:
     "root. Symbolic links are followed, and a path into a submodule ends at it. Absent if none leads anywhere.",
     reads=file_facts("dir") | Reads(paths=True, any_file=True),
     only="file",
+    gives_paths=True,
     wording=Wording(noun="file or folder at {values[0]}", general_noun="where {all} leads"),
 )
 def _resolve(scope: Scope, *paths: str) -> str:
@@ -83,6 +84,7 @@ def _folders(scope: Scope, path: str) -> list[str]:
     "spellings(path: text) -> list of text",
     "The files and folders that have this path when letter case is ignored, once the change is made.",
     reads=Reads(paths=True),
+    gives_paths=True,
 )
 def _spellings(scope: Scope, path: str) -> list[str]:
     return scope.change.head.spellings(path)

@@ -74,9 +74,8 @@ def _trim(scope: Scope, text: str) -> str:
 
 @function(
     "literal(path: text) -> text",
-    'A glob that matches only this path, whatever characters it has, as in `changed(literal(file.dir) + "/*.md")`.',
+    "A glob that matches only this path, whatever characters it has. A path from data needs it; `file.dir` does not.",
     wording=Wording(noun="{first}", general_noun="exactly {0}"),
-    escapes_globs=True,
 )
 def _literal(scope: Scope, path: str) -> str:
     # A glob of nothing but white space would be refused as empty.

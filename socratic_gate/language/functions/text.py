@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from socratic_gate.evidence.facts import Excerpt, Secret, as_kind, excerpt
+from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, excerpt
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.syntax.globs import compile_globs
@@ -119,7 +119,7 @@ def _find_secrets(scope: Scope, text: str) -> list[Secret]:
     grows_with_globs=True,
 )
 def _glob(scope: Scope, path: str, *patterns: str) -> bool:
-    return compile_globs(patterns).match(path)
+    return compile_globs(patterns, isinstance(path, RefName)).match(path)
 
 
 @function(

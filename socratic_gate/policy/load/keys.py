@@ -111,9 +111,7 @@ _ONE_FORM = [{"required": list(form), "maxProperties": len(form)} for form in ED
 
 RULE = {
     "why": WHY,
-    "paths": Key(
-        GLOBS, "Globs. The rule is for those files, and skips deleted ones unless it reads their status or old content."
-    ),
+    "paths": Key(GLOBS, "Globs. The rule is for those files."),
     "for": Key(
         NAMED_VALUES, "Names, each with a list. Each combination of items is a subject, with a finding of its own."
     ),

@@ -17,7 +17,7 @@ from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.gathering import Declaration, Gathered
 from socratic_gate.policy.load.own_names import Definitions, definitions_from, is_usable, signature_of
 from socratic_gate.policy.load.programs import program_spec
-from socratic_gate.policy.load.rules import rule_edit, rule_trees
+from socratic_gate.policy.load.rules import is_same_for_every_commit, rule_edit, rule_trees
 from socratic_gate.policy.model import SUBJECTS, Demand, Policy, Rule, UsedPack, Waiver
 from socratic_gate.policy.packs import Pack
 from socratic_gate.policy.sources import PolicySource
@@ -247,6 +247,7 @@ class Loader:
             paths=written.get("paths", []),
             loops=trees.loops,
             has_inner_when=trees.has_inner_when,
+            has_one_subject=each == "commit" and is_same_for_every_commit(trees),
             advises_on_unknown=written.get("on_unknown") == "advise",
             allows_existing=written.get("existing") == "allow",
             in_history=written.get("history", written.get("redact", False) and context.has_subject("file")),
@@ -281,7 +282,7 @@ class Loader:
             check_glob(pattern)
         except TextError as problem:
             raise mistake(node, problem.message, problem.hint) from None
-        match = compile_globs((pattern,)).match
+        match = compile_globs((pattern,), exact=True).match
         names = list(filter(match, self.rules))
         # A rule that has a mistake of its own is still there to be named.
         if self.rules and not (names or self.gathered.lacks_rules or any(map(match, self.named["rules"]))):

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from socratic_gate.errors import DidYouMean, TextError
-from socratic_gate.language.terms import Call, Constant, Member, Name, Term, write_term
-from socratic_gate.language.trees import Leaf, Loop
+from socratic_gate.language.functions import function_of
+from socratic_gate.language.terms import Call, Constant, Member, Name, PredicateCall, Term, write_term
+from socratic_gate.language.trees import Leaf, Loop, WithTerm, terms_in
 from socratic_gate.logic.tree import Condition, Connective, TreeNode
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.keys import EDIT_FORMS
 from socratic_gate.policy.model import EditKind, RuleEdit
-from socratic_gate.reads import file_facts
+from socratic_gate.policy.narrowing import regardless
+from socratic_gate.reads import Reads, file_facts, union
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.shapes import KeyValues, each_of, mistake, span_of
 
@@ -38,10 +40,14 @@ def rule_trees(written: KeyValues, file: PolicyFile, conditions: Conditions) -> 
         require = Connective("not", [trees["forbid"]], text="forbid", at=place, span=span)
     when: TreeNode | None = trees.get("when")
     names = {loop.variable for loop in conditions.loops}
-    has_inner_when = when is not None and _mentions(when, names)
+
+    def names_an_item(node: TreeNode) -> bool:
+        return not names.isdisjoint(node.variables)
+
+    has_inner_when = when is not None and any(map(names_an_item, when.walk()))
     if when and has_inner_when:
         require = Connective("implies", [when, require], text="when", at=when.at)
-        when = _regardless(when, names, True)
+        when = regardless(when, names_an_item, True)
     if "paths" in written:
         in_paths = _in_paths(written, file)
         when = Connective("and", [in_paths, when], text="all", at=in_paths.at) if when else in_paths
@@ -82,21 +88,17 @@ def _in_paths(written: KeyValues, file: PolicyFile) -> Leaf:
     return Leaf(term=term, reads=file_facts("path"), text=write_term(term), at=at, span=span)
 
 
-def _mentions(tree: TreeNode, names: Collection[str]) -> bool:
-    return any(name in names for node in tree.walk() for name in node.variables)
-
-
-def _regardless(tree: TreeNode, names: Collection[str], wanted: bool) -> TreeNode | None:
-    """What must have the wanted truth for the tree to have it for any item; None if the items alone could decide."""
-    if not _mentions(tree, names):
-        return tree
-    if not isinstance(tree, Connective) or tree.op not in ("and", "or", "not", "implies"):
-        return None
-    if tree.op == "implies":
-        denied = Connective("not", tree.children[:1], text="not", at=tree.at)
-        return _regardless(replace(tree, op="or", text="any", children=[denied, tree.children[1]]), names, wanted)
-    parts = [_regardless(child, names, wanted != (tree.op == "not")) for child in tree.children]
-    known = [part for part in parts if part]
-    # A true `and` and a false `or` need each of their parts, so the parts that ignore the items can stand alone.
-    needs_each = tree.op == ("and" if wanted else "or")
-    return replace(tree, children=known) if known and (needs_each or len(known) == len(parts)) else None
+def is_same_for_every_commit(trees: RuleTrees) -> bool:
+    """Whether it reads the pull request or the branch, and beyond those only the clock and which gate this is."""
+    roots = [tree for tree in (trees.when, trees.require, trees.advise_when) if tree]
+    terms = [term for root in roots for term in terms_in(root)]
+    names = {term.name for term in terms if isinstance(term, Name)}
+    # A native leaf has no terms, so it goes by what it reads.
+    natives = union(node.reads for root in roots for node in root.walk() if not isinstance(node, WithTerm))
+    return (
+        bool(names & {"pr", "branch"} or natives.branch_name)
+        and names <= {"pr", "branch", "gate", "today", "now"}
+        and natives.within(Reads(branch_name=True, gate=True))
+        and not any(root.all_reads().outside or root.all_reads().trees for root in roots)
+        and not any(isinstance(term, PredicateCall) or ((call := function_of(term)) and call.reads) for term in terms)
+    )

@@ -26,7 +26,7 @@ from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import ScriptDigests, parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
-from socratic_gate.tools.proof.old_faults import keeps_faults
+from socratic_gate.tools.proof.old_faults import keeps_faults, keeps_triggers
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space, Witness
 
@@ -172,6 +172,8 @@ def _subject_shifts(old: Side, new: Side, was: Rule, now: Rule) -> Iterator[_Shi
     squashed, squashes = old.policy.settings.squashes, new.policy.settings.squashes
     subjects = {
         "every document that refers to a changed one": (was.can_break_untouched, now.can_break_untouched),
+        "the untouched files for which a change makes `when` true": (bool(was.trigger), bool(now.trigger)),
+        "a pull request that has no commits of its own": (was.has_one_subject, now.has_one_subject),
         "the files in each commit": (was.in_history, now.in_history),
         "the files in each commit of a branch": (was.in_history and not squashed, now.in_history and not squashes),
         "the pull request's title": (squashed and was.is_about_subject_line, squashes and now.is_about_subject_line),
@@ -193,10 +195,14 @@ def _ways_around(earlier: RuleModel, later: RuleModel) -> Iterator[str]:
         yield "under `existing: allow`, a file that already fails the new rule may now be made to fail the old one"
     elif was.can_break_untouched and not keeps_faults(earlier, later, is_untouched=True):
         yield "an untouched file that already fails the new rule is no longer protected"
+    if was.trigger and now.trigger and not keeps_triggers(earlier, later):
+        yield "its `when` differs, and with it which untouched files it is checked on"
     if not earlier.has_file:
         before, after = ([each.paths for each in model.waivers if each.paths] for model in (earlier, later))
         if len(before) > MOST_COMBINED and len(after) > 1 and before != after:
             yield "it has too many waivers to tell which of them now combine"
+        if after and now.has_one_subject and not was.has_one_subject:
+            yield "its waivers now answer for the branch as a whole, and not for each commit"
     elif pairing_matters(earlier, later):
         yield "a document may now be paired with another old version, or with none"
     elif lets_a_move_through(earlier, later):

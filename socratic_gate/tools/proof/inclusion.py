@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs, may_name_a_folder
 
 _SPECIAL = re.compile(r"[*?\[\]{}\\]")
 
@@ -44,7 +44,9 @@ def _covers(wide: str, narrow: str) -> bool:
     if wide == narrow:
         return True
     if not _SPECIAL.search(narrow):
-        return compile_globs((f"/{wide}",)).match(narrow)
+        # The narrow one may name a folder, and then the wide one must take in all that is under it.
+        takes_folder = wide.endswith(("**", "**/*")) or ("{" not in wide and may_name_a_folder(f"/{wide}"))
+        return takes_folder and compile_globs((f"/{wide}",), exact=True).match(narrow)
     shape = re.fullmatch(r"((?:[^*?\[\]{}\\]*/)?)(\*\*|\*\*/\*|\*)([^*?\[\]{}\\/]*)", wide)
     if shape is None or "\\" in narrow:
         return False
@@ -53,4 +55,6 @@ def _covers(wide: str, narrow: str) -> bool:
         return False
     rest = narrow[len(folder) :]
     stays_in_folder = "/" not in rest and "**" not in rest
+    if (stars == "*" or suffix) and may_name_a_folder(f"/{narrow}"):
+        return False
     return narrow.startswith(folder) and rest.endswith(suffix) and (stars != "*" or stays_in_folder)

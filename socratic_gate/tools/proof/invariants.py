@@ -18,6 +18,7 @@ from socratic_gate.report.lines import Line
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.atoms import Meanings
+from socratic_gate.tools.proof.identity import canonical
 from socratic_gate.tools.proof.ranges import STATUS
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space, Witness, leaf_of, witness_lines
@@ -72,6 +73,8 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
     space, meanings = Space(), Meanings(policy, claim.each)
     goal = RuleModel(space, claim, meanings)
     blocking = [rule for rule in policy.rules if rule.blocks and rule.each == claim.each]
+    # Such a claim is about untouched files too, and only a rule with the same `when` is run on those.
+    blocking = [rule for rule in blocking if not claim.trigger or canonical(rule.trigger) == canonical(claim.trigger)]
     models = {rule.id: RuleModel(space, rule, meanings) for rule in blocking}
     name = policy.id_of(f"{claim.each}.lifecycle")
     lifecycle, type = None, meanings.type
@@ -88,7 +91,7 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
     if case:
         # A case in which the claim is plainly false tells more than one in which it is unknown.
         false_case = space.possible(case, goal.fails)
-        if not false_case and lifecycle and claim.skips_new and claim.reads.fields:
+        if not false_case and lifecycle and claim.reads.old_fields and claim.reads.fields:
             # A lifecycle governs moves, and there is none unless both ends exist.
             violated = space.diagram.all([violated, lifecycle.is_a_move()])
             assumes = f"the old version has a readable {lifecycle.field}, and the document is not deleted"

@@ -147,7 +147,12 @@ def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -
     # Backwards, so that of two rules that say the same, the later is the repeat.
     for n in reversed(range(len(declared), len(others))):
         for m in suspects[n]:
-            if m != n and m not in implied and not space.possible(lets_through[m], blocks[n]):
+            if (
+                m != n
+                and m not in implied
+                and not others[n].rule.trigger
+                and not space.possible(lets_through[m], blocks[n])
+            ):
                 implied.add(n)
                 message = f"{others[m].rule.id} implies it, so it blocks nothing more"
                 yield LintProblem("implied", others[n].rule.id, message, others[n].rule.at)

@@ -124,7 +124,7 @@ def _passes_move(views: Sequence[RuleModel], by_unknown: bool) -> int:
     as_added, as_deleted = added.accepts(by_unknown), deleted.accepts(by_unknown)
     as_renamed = diagram.any([renamed.accepts(by_unknown), renamed.is_old_fault()])
     arrived = FALSE
-    if "old_path" not in rule.reads.file_facts and not rule.skips_new:
+    if not rule.follows_moves:
         there, here = (_by_path_alone(view, rule.tree)[0] for view in (deleted, renamed))
         arrived = diagram.choose(here, FALSE, there)
     passes = diagram.choose(arrived, as_added, as_renamed)

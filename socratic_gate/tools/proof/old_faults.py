@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator
 from socratic_gate.language.trees import Loop
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.checks import Unique
-from socratic_gate.tools.proof.atoms import Variables
+from socratic_gate.tools.proof.atoms import Variables, renamed
 from socratic_gate.tools.proof.rules import RuleModel
 
 # A node, and the truth that is wanted of it.
@@ -42,6 +42,20 @@ def keeps_faults(earlier: RuleModel, later: RuleModel, is_untouched: bool = Fals
             (kept if form in owed else added).update(_leaves(node))
     # A fault is known by its leaf, so an added demand on the same leaf could have had that fault before.
     return owed <= {form for form, _ in demands} and kept.isdisjoint(added)
+
+
+def keeps_triggers(earlier: RuleModel, later: RuleModel) -> bool:
+    """A wider `when` may be true of an untouched file with no change at all, and then the rule is not run on it."""
+
+    def form(model: RuleModel) -> Hashable:
+        rule, lists, variables = model.rule, [], list[str]()
+        while rule.loops and rule.has_inner_when and isinstance(loop := rule.requirement, Loop):
+            lists.append(model.meanings.name(renamed(loop.term, tuple(variables)), loop.reads))
+            variables.append(loop.variable)
+            rule = rule.for_one_item
+        return tuple(lists), model.rule.trigger and model.rails(model.rule.trigger, tuple(variables))
+
+    return form(earlier) == form(later)
 
 
 def _leaves(node: TreeNode) -> set[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from socratic_gate.language.functions import selects_changed_files
@@ -27,24 +27,41 @@ class RuleModel:
         self.meanings = meanings
         self.has_file = meanings.each == "file" or meanings.type is not None
         self.waivers = [waiver for waiver in meanings.policy.waivers if rule.id in waiver.rules]
-        skipped = "added" if rule.skips_new else "deleted" if rule.skips_deleted else None
-        is_judged = leaf_of(Comparison("!=", STATUS, Constant(skipped)), file_facts("status"))
-        self._scope = [is_judged] if self.has_file and skipped else []
-        for tree in filter(None, (rule.tree, rule.tree_or_advice, *self._scope)):
+        by_status = {"added": rule.for_new, "deleted": rule.for_deleted} if self.has_file else {}
+        # For each status at which the rule asks less: the test that a file has another, and what is left of the rule.
+        self._exceptions = [
+            (leaf_of(Comparison("!=", STATUS, Constant(status)), file_facts("status")), asked)
+            for status, asked in by_status.items()
+            if asked is not rule
+        ]
+        for tree in filter(None, (rule.tree, rule.tree_or_advice, *(test for test, _ in self._exceptions))):
             space.note(tree, meanings)
 
     def build(self, within_type: bool = False) -> RuleModel:
         """With `within_type`, the file is taken to be of the rule's document type."""
-        diagram, rule = self.space.diagram, self.rule
-        self.when = self.rails(rule.when) if rule.when else (TRUE, FALSE)
-        self.requirement = self.rails(rule.requirement)
+        diagram = self.space.diagram
+        self.when = self._by_status(lambda asked: asked.when)
+        self.requirement = self._by_status(lambda asked: asked.requirement)
         self.passes, self.fails = rails(diagram, "implies", [self.when, self.requirement])
-        conditions = [self.rails(tree)[0] for tree in self._scope]
+        conditions = [self.rails(test)[0] for test, asked in self._exceptions if asked is None]
         if self.meanings.type and not within_type:
             conditions.append(self.path_in(self.meanings.type.paths))
         self.has_subject = diagram.all(conditions)
         self.holds = diagram.any([self.passes, diagram.negation(self.has_subject)])
         return self
+
+    def _by_status(self, part: Callable[[Rule], TreeNode | None]) -> Rails:
+        """A part of the rule, as it is for a file of whatever status."""
+
+        def rails_of(rule: Rule) -> Rails:
+            return self.rails(tree) if (tree := part(rule)) else (TRUE, FALSE)
+
+        (true, false), choose = rails_of(self.rule), self.space.diagram.choose
+        for test, asked in self._exceptions:
+            if asked:
+                is_usual, (true_here, false_here) = self.rails(test)[0], rails_of(asked)
+                true, false = choose(is_usual, true, true_here), choose(is_usual, false, false_here)
+        return true, false
 
     def lets_through(self, by_trailer: bool = True, by_unknown: bool = True) -> int:
         """For a rule that does not block: when it has nothing to say."""
@@ -60,10 +77,11 @@ class RuleModel:
         if by_unknown and rule.blocks and not rule.unknown_blocks:
             ways.append(diagram.negation(self.fails))
         if rule.blocks and rule.tree_or_advice:
-            ways.append(self.rails(rule.tree_or_advice)[0])
+            is_advice, is_not = self._by_status(lambda asked: asked.tree_or_advice)
+            ways.append(is_advice)
             if by_unknown and not rule.unknown_blocks and rule.loops:
                 # One item may be unknown while another's failure is advice.
-                ways.append(diagram.negation(self.rails(rule.tree_or_advice)[1]))
+                ways.append(diagram.negation(is_not))
         return diagram.any(ways)
 
     def waived(self) -> int:

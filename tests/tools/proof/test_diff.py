@@ -121,11 +121,30 @@ def test_a_pack_setting_counts():
     assert set(relations(new, old).values()) == {"stricter"}
 
 
-def test_reading_the_old_version_skips_new_files():
-    new = edited("has(doc.date)", "has(doc.date) and old.title == doc.title")
-    change = next(each for each in diff(side(BASE, FILES), new)["changes"] if each["rule"] == "dated")
-    assert change["relation"] == "incomparable"
-    assert change["witness"]["facts"]["file.status"] == "added"
+def test_reading_the_old_version_spares_a_new_file_only_that_part():
+    def change(to):
+        return next(
+            each for each in diff(side(BASE, FILES), edited("has(doc.date)", to))["changes"] if each["rule"] == "dated"
+        )
+
+    assert change("has(doc.date) and old.title == doc.title")["relation"] == "stricter"
+    assert change("has(doc.date) or old.title == doc.title")["relation"] == "incomparable"
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "weakened"),
+    [
+        ({"require": "file.size > 1"}, {"require": "file.size > 2"}, False),
+        ({}, {"when": 'changed(file.dir) or exists("a")'}, True),
+        ({}, {"when": "true", "require": 'file.size > 1 and changed("a")'}, True),
+        ({"when": "true", "paths": "deploy"}, {"when": "true", "paths": "*"}, True),
+        ({"when": "true", "paths": "a/deploy"}, {"when": "true", "paths": "**/deploy"}, False),
+        ({"when": "true", "require": "pr.draft"}, {"when": "true", "require": "false"}, True),
+    ],
+)
+def test_which_files_a_rule_runs_on_counts(was, now, weakened):
+    rule = {"paths": "*/Chart.yaml", "when": "changed(file.dir)", "require": "file.size > 1"}
+    assert diff(*(side({"rules": {"r": rule | keys}}) for keys in (was, now)))["weakened"] == weakened
 
 
 NOTES = "documents: {note: {paths: 'n/*', id: id, fields: {größe: {}, next: {refers_to: note}}}}\nrules:\n  r: "

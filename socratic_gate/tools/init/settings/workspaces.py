@@ -52,7 +52,7 @@ def _members(survey: Survey, patterns: list[str], manifest: str) -> list[str]:
     globs = list(filter(is_glob, globs))
     if all(glob.startswith("!") for glob in globs):
         return []
-    is_member = compile_globs(tuple(globs)).match
+    is_member = compile_globs(tuple(globs), exact=True).match
     return sorted(posixpath.dirname(path) for path in survey.files if is_member(path) and not survey.is_borrowed(path))
 
 
