@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from repos import ROOT, Repo, git_version
 
 from socratic_gate.outgoing import forget_secrets
+from socratic_gate.policy.model import Rule
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -135,3 +136,19 @@ def ci(repo, api, tmp_path):
 
     run.folder = tmp_path / "runner"
     return run
+
+
+@pytest.fixture
+def one_reading_only(monkeypatch):
+    """Fails a test in which some rule's verdict depends on which of two readings is taken."""
+    evaluate, relying = Rule.evaluate, []
+
+    def evaluate_both(rule, scope):
+        usual = rule.tree.evaluate(scope).truth
+        others = {rule.tree.evaluate(each).truth for each in rule.other_scopes(scope)} - {usual, None}
+        relying.extend([rule.id] if others or scope.otherwise else [])
+        return evaluate(rule, scope)
+
+    monkeypatch.setattr(Rule, "evaluate", evaluate_both)
+    yield
+    assert relying == []

@@ -164,6 +164,13 @@ class ValueKind:
     NULL = "null"
 
 
+WORDS_FOR_NO = ("false", "no", "off", "0")
+
+
+class WordForNo(str):
+    """A document's field, or a part of one, that is one of `WORDS_FOR_NO` in some letter case."""
+
+
 class Datum:
     """What the language asks of a value from a data file. The values are in `data`, which few policies load."""
 
@@ -174,6 +181,10 @@ class Datum:
     def written(self) -> str | None:
         """Text or a number as its file spells it."""
         return None
+
+    @property
+    def says_no(self) -> bool:
+        return False
 
     @property
     @abstractmethod
@@ -194,6 +205,10 @@ class Datum:
     @abstractmethod
     def route(self) -> tuple[Excerpt, tuple[str | int, ...]]:
         """The text that it was read from, and the keys and indexes that lead to it there."""
+
+    def has_empty_key(self, key: str) -> bool:
+        """Whether its file has this key in it, with `{}` or null."""
+        return False
 
     def spelling_of(self, key: str | int) -> str | None:
         """How a boolean member is written, if not in lower case."""

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.tools import Tool
 
 
+_USUAL_READING: frozenset[Hashable] = frozenset()
+
+
 class Trigger(Struct):
     """Which gate this is, and the facts that only it has."""
 
@@ -166,8 +169,8 @@ class Scope:
     """One subject: a change, narrowed to a file, a commit or a tool, with the variables of enclosing quantifiers."""
 
     __slots__ = (
-        "_change", "covered", "doubted", "evidence", "index", "known", "own_commit", "own_file", "shared", "steps",
-        "tool", "variables",
+        "_change", "ambiguities", "covered", "doubted", "evidence", "index", "known", "otherwise", "own_commit",
+        "own_file", "shared", "steps", "tool", "variables",
     )  # fmt: skip
 
     def __init__(
@@ -195,12 +198,16 @@ class Scope:
         self.known: dict[Hashable, KnownValue] = {}
         # How many items the outermost comprehension in progress has visited.
         self.steps: list[int] | None = None
+        # The terms that have had two values for this subject, in any rule, by their `Ambiguity` and their form.
+        self.ambiguities: dict[tuple[Hashable, str], object] = {}
+        # The ambiguities that are taken the other way here.
+        self.otherwise = _USUAL_READING
 
     def bind(self, name: str, value: object, index: int | None = None) -> Scope:
         inner = Scope(self.shared, self._change, self.own_file, self.own_commit, self.tool)
         inner.variables = {**self.variables, name: value}
         inner.index, inner.known, inner.steps = index, self.known, self.steps
-        inner.covered = self.covered
+        inner.covered, inner.ambiguities, inner.otherwise = self.covered, self.ambiguities, self.otherwise
         return inner
 
     @property

@@ -50,6 +50,10 @@ class Outage(Unknown):
     """A program or a server gave no answer. The next question would only wait as long, and fail in the same way."""
 
 
+class Ambiguous(Unknown):
+    """A rule passes as the gate reads it, and plainly fails by another ordinary reading."""
+
+
 def never_absent(work_out: Callable[P, T]) -> Callable[P, T]:
     """For work on the parts of a value, such as a list's items.
 

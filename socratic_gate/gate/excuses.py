@@ -62,7 +62,7 @@ def _waived(rule: Rule, scope: Scope, waivers: list[Waiver], may_yet_pass: Calla
             is_enough = not chosen[0].paths or _covers(chosen, scope.file.moved or scope.file.delta)
         else:
             rest = _without(chosen, scope.change)
-            result = (rule.whole or rule).tree.evaluate(Scope(scope.shared, rest, None, scope.own_commit, scope.tool))
+            result = (rule.whole or rule).evaluate(Scope(scope.shared, rest, None, scope.own_commit, scope.tool))
             # A commit or a branch that holds nothing else would not have been made.
             is_enough = rule.is_met_by(result) or (not rest.files and rule.each in ("commit", "branch"))
             if not is_enough and may_yet_pass(result):

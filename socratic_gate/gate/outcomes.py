@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.failures import Failure, counted_as, total
 from socratic_gate.gate.findings.builder import finding_for
@@ -65,7 +65,7 @@ class Outcomes:
         self._entry_of_run: dict[str, int] = {}
 
     def add(self, rule: Rule, result: Result, untouched: Untouched | None) -> str:
-        decided = result.truth is False and (result.certified or not rule.blocks)
+        decided = rule.is_failed_by(result)
         outcome = "fail" if decided else "unknown"
         trigger, scope = self.submission.trigger, result.scope
         if rule.whole is None or rule.id != self._subject[0] or scope.known is not self._subject[1]:
@@ -111,9 +111,9 @@ class Outcomes:
         scope, excuse = result.scope, None
         file = faults[0].reported_in if len(faults) == 1 else None
         at_fault = _scope_at(file, scope)
-        advice = rule.advise_when.evaluate(at_fault) if rule.advise_when and rule.blocks else None
+        advice = _advice(rule, result, file)
         if advice and outcome in ("fail", "unknown") and advice.sure is not True:
-            may_yet_be_advice = not self.submission.trigger.is_last and _may_pass(rule, advice, _awaits)
+            may_yet_be_advice = not self.submission.trigger.is_last and _may_hold(rule, advice, _awaits)
             outcome = "deferred" if may_yet_be_advice else outcome
         were_there = partial(self._were_there, rule, scope, faults)
         if outcome in ("fail", "unknown") and (
@@ -145,6 +145,8 @@ class Outcomes:
             return
         file, commit = scope.own_file, scope.own_commit
         stands = file is not None and file.delta.new is not None and commit is None
+        # No edit is made for a fault that the rule may not mean.
+        stands = stands and not (faults and all(isinstance(each.leaf.evidence, Ambiguous) for each in faults))
         where = file.path if file else None, commit.oid if commit else None
         has_slips = any(isinstance(each.leaf.node, Check) and each.leaf.node.finds_slips for each in faults)
         self._failures.append(
@@ -240,7 +242,7 @@ class Outcomes:
         if key not in self._unclaimed:
             had: FaultCounts = Counter()
             for earlier in filter(None, (subject_at(scope, commit) for commit in commits)):
-                if not rule.is_met_by(result := rule.tree.evaluate(earlier)):
+                if not rule.is_met_by(result := rule.evaluate(earlier)):
                     had |= _counts(faults_in(rule, result))
             self._unclaimed[key] = had
         return _claim(_counts(faults), self._unclaimed[key] or Counter())
@@ -274,7 +276,7 @@ class Outcomes:
 
 
 def _faults_at(scope: Scope, rule: Rule) -> list[Fault]:
-    result = rule.tree.evaluate(scope)
+    result = rule.evaluate(scope)
     return [] if rule.is_met_by(result) else faults_in(rule, result)
 
 
@@ -283,8 +285,23 @@ def _scope_at(file: File | None, scope: Scope) -> Scope:
     if file is None or (scope.own_file and scope.own_file.path == file.path):
         return scope
     at_file = Scope(scope.shared, scope.change, file, scope.own_commit)
-    at_file.variables = scope.variables
+    at_file.variables, at_file.ambiguities, at_file.otherwise = scope.variables, scope.ambiguities, scope.otherwise
     return at_file
+
+
+def _by_each_reading(rule: Rule, result: Result) -> Iterator[Result]:
+    """The results that stand in the way of a pass."""
+    if not isinstance(result.evidence, Ambiguous):
+        yield result
+    yield from rule.failures_by_other_readings(result.scope)
+
+
+def _advice(rule: Rule, result: Result, file: File | None) -> Result | None:
+    """What `advise_when` says. It has to hold by each reading that does not pass."""
+    if rule.advise_when is None or not rule.blocks:
+        return None
+    advice = [rule.advise_when.evaluate(_scope_at(file, each.scope)) for each in _by_each_reading(rule, result)]
+    return min(advice, key=lambda each: each.sure is True)
 
 
 def _awaits(leaf: Result) -> bool:
@@ -301,6 +318,10 @@ def _is_remade(leaf: Result) -> bool:
 
 def _may_pass(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> bool:
     """Whether some values of the open leaves would pass the rule."""
+    return all(_may_hold(rule, each, is_open) for each in _by_each_reading(rule, result))
+
+
+def _may_hold(rule: Rule, result: Result, is_open: Callable[[Result], bool]) -> bool:
     # One is enough, but asking for more widens the search in a large tree.
     return bool(repairs(result, limit=8, can_change=is_open, trusting=not rule.blocks))
 

@@ -163,7 +163,7 @@ class LayerRun:
                     if (observe is None or is_untouched) and rule.plainly_passes(scope):
                         passes += not is_untouched
                         continue
-                    result, outcome = rule.tree.evaluate(scope), "pass"
+                    result, outcome = rule.evaluate(scope), "pass"
                     if not rule.is_met_by(result):
                         if outcomes is None:
                             # Explaining takes more code than deciding, and a clean pass never loads it.

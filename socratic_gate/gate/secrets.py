@@ -11,7 +11,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.objects import Entry
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.failures import operands
 from socratic_gate.gate.findings.causes import faults_in
 from socratic_gate.gate.findings.reported import reported_by
@@ -73,11 +73,11 @@ class SecretSearch:
 def _try(rule: Rule, subject: Scope) -> None:
     for one, scope in with_items([rule], subject):
         if not one.plainly_passes(scope):
-            _hide_finds(one, one.tree.evaluate(scope))
+            _hide_finds(one, one.evaluate(scope))
 
 
 def _hide_finds(rule: Rule, result: Result) -> None:
-    if result.truth is not False:
+    if result.truth is not False and not isinstance(result.evidence, Ambiguous):
         return
     conditions = set(map(id, rule.when.walk())) if rule.when else set()
     for fault in faults_in(rule, result):

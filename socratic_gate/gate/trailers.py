@@ -139,7 +139,7 @@ def _paths_read(rule: Rule, scope: Scope, later: Change) -> Iterator[str]:
     shared = scope.shared.about(scope.shared.whole, scope.shared.branch)
     shared.read_and_edited = lambda scope, key, commits: None
     subject = scope.own_file, scope.own_commit, scope.tool
-    if rule.when and rule.when.sure(Scope(shared, scope.change, *subject)) is False:
+    if rule.when and rule.when.sure(own := Scope(shared, scope.change, *subject)) is False and not own.ambiguities:
         return
     yield from sorted(edited & touched_paths([scope.file.delta])) if scope.own_file else ()
     watched = _WatchedChange(scope.change)

@@ -15,7 +15,7 @@ from socratic_gate.evidence.plain import as_text, json_list, json_mapping
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language import values
-from socratic_gate.language.functions import FUNCTIONS, Function
+from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Function, function_of
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,
@@ -137,13 +137,16 @@ def compile_term(term: Term) -> Getter:
             return lambda scope: values.member(get(scope), name)
         case Comparison(sign, left, right):
             compare, first, second = values.COMPARISONS[sign], compile_term(left), compile_term(right)
+            if ambiguities := ambiguities_of(term):
+                run = _by_reading(term, ambiguities, lambda scope, *sides: compare(*sides))
+                return lambda scope: run(scope, first(scope), second(scope))
             return lambda scope: compare(first(scope), second(scope))
         case Call():
             return _once_for_all(term, _call(term))
         case PredicateCall():
             return _predicate_call(term)
         case Logic(op, parts):
-            return _logic(op, [compile_term(part) for part in parts])
+            return _logic(op, list(map(_as_condition, parts)))
         case Arithmetic(sign, left, right):
             return _applied(values.arithmetic, [Constant(sign), left, right])
         case ListOf(items):
@@ -167,6 +170,23 @@ def compiled(term: Term) -> Getter:
     """Kept on the term, since each of many findings shows the same ones."""
     getter: Getter = term.__dict__.get("getter") or term.__dict__.setdefault("getter", compile_term(term))
     return getter
+
+
+def ambiguities_of(term: Term) -> list[Ambiguity]:
+    """Those of the term's own function or operator."""
+    function = function_of(term)
+    declared = function.ambiguities if function else values.IN_COMPARISON if isinstance(term, Comparison) else ()
+    return [each for each in declared if each.arises_in(term)]
+
+
+def _by_reading(term: Term, ambiguities: list[Ambiguity], run: Callable[..., object]) -> Callable[..., object]:
+    def read(scope: Scope, *arguments: object) -> object:
+        value = run(scope, *arguments)
+        for ambiguity in ambiguities:
+            value = ambiguity.read(scope, term, value, *arguments)
+        return value
+
+    return read
 
 
 def _applied(operation: Callable[..., object], terms: list[Term]) -> Getter:
@@ -224,7 +244,9 @@ def _once_for_all(term: Term, get: Getter) -> Getter:
         # Each subject must be seen to ask its own questions.
         if isinstance(change.head, WatchedSnapshot) or not names.isdisjoint(scope.variables):
             return get(scope)
-        return change.memo.once(key, lambda: get(scope))
+        value, ambiguities = change.memo.once((key, scope.otherwise), lambda: (get(scope), dict(scope.ambiguities)))
+        scope.ambiguities.update(ambiguities)
+        return value
 
     return recall
 
@@ -244,10 +266,14 @@ def _may_depend_on_subject(term: Term) -> bool:
     return isinstance(term, PredicateCall) or (isinstance(term, Name) and not _lists_files(term))
 
 
+def _as_condition(term: Term) -> Callable[[Scope], bool]:
+    get = compile_term(term)
+    return lambda scope: values.holds(scope, term, get(scope))
+
+
 def _as_test(term: Term) -> Callable[[Scope], bool]:
     """A condition that a value depends on, such as the `if` of a comprehension."""
-    get = compile_term(term)
-    return never_absent(lambda scope: values.truthy(get(scope)))
+    return never_absent(_as_condition(term))
 
 
 def _conditional(then: Getter, holds: Callable[[Scope], bool], otherwise: Getter) -> Getter:
@@ -333,6 +359,8 @@ def _call(term: Call) -> Getter:
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
     takes_list = any(parameter.kind == "list" for parameter in function.parameters)
     run = never_absent(function.call) if takes_list else function.call
+    if ambiguities := ambiguities_of(term):
+        run = _by_reading(term, ambiguities, run)
     if arguments and not named and (texts := _texts_after_first(function, term)) is not None:
         get, coerce, spreads = arguments[0]
         if not spreads:
@@ -426,13 +454,13 @@ def _predicate_call(term: PredicateCall) -> Getter:
     return call
 
 
-def _logic(op: str, getters: list[Getter]) -> Getter:
+def _logic(op: str, conditions: list[Callable[[Scope], bool]]) -> Getter:
     def decide(scope: Scope) -> bool:
         truths: list[Truth] = []
         doubts = []
-        for get in getters:
+        for holds in conditions:
             try:
-                truths.append(values.truthy(get(scope)))
+                truths.append(holds(scope))
             except Unknown as unknown:
                 truths.append(None)
                 doubts.append(unknown)

@@ -88,6 +88,8 @@ class Expression(ExpressionText):
         term, kind = self._term(node, depth)
         if kind in ("file", "list of file"):
             term = replace(term, is_path=True)
+        elif kind == "boolean":
+            term = replace(term, is_condition=True)
         return replace(term, span=self.span_of(node)), kind
 
     def value(self, node: ast.expr, depth: int = 0) -> Binding:

@@ -15,6 +15,8 @@ class _TermBase(Struct, kw_only=True):
     span: Span = NOWHERE
     # Whether it is known to be a file, a path or a list of those.
     is_path: bool = False
+    # Whether it is known, before any value is, to be true or false.
+    is_condition: bool = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(repr(getattr(self, name)) for name in self._positional)})"

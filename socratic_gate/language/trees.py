@@ -37,7 +37,7 @@ class Leaf(WithTerm):
         scope.doubted, scope.evidence = False, None
         try:
             value = self.get(scope)
-            truth = value if value is True or value is False else values.truthy(value)
+            truth = value if value is True or value is False else values.holds(scope, self.term, value)
         except Unknown as unknown:
             return unknown_result(self, scope, unknown)
         return Result(self, scope, truth, not scope.doubted, scope.evidence)
@@ -46,7 +46,7 @@ class Leaf(WithTerm):
         scope.doubted = False
         try:
             value = self.get(scope)
-            truth = value if value is True or value is False else values.truthy(value)
+            truth = value if value is True or value is False else values.holds(scope, self.term, value)
         except Unknown:
             return None
         return None if scope.doubted else truth

@@ -3,16 +3,47 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeGuard
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
-from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, Moment, ValueKind, Weekday
+from socratic_gate.evidence.facts import (
+    WORDS_FOR_NO,
+    Bit,
+    CanonRecord,
+    Datum,
+    Excerpt,
+    Facts,
+    Matches,
+    Moment,
+    ValueKind,
+    Weekday,
+    WordForNo,
+)
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, to_json
+from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
+from socratic_gate.language.functions import FUNCTIONS, Ambiguity, function_of, unaliased
+from socratic_gate.language.terms import (
+    Arithmetic,
+    Call,
+    Comparison,
+    Comprehension,
+    Constant,
+    ListOf,
+    Member,
+    Name,
+    Term,
+    write_term,
+)
 from socratic_gate.logic.tree import Sign
 from socratic_gate.syntax.formats import field_key
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRichComparison
 
 _ORDERED = (ValueKind.TEXT, ValueKind.NUMBER, ValueKind.DATE, ValueKind.TIME, ValueKind.DURATION, ValueKind.VERSION)
 
@@ -44,6 +75,59 @@ def truthy(value: object) -> bool:
     if isinstance(value, Facts):
         return True
     raise misfit(value, "a condition", "compare it with something in the rule")
+
+
+def holds(scope: Scope, term: Term, value: object) -> bool:
+    """A term's value as a condition, by the scope's reading."""
+    if value is True or value is False:
+        return value
+    if not truthy(value):
+        return False
+    ambiguity = _LIST_AS_CONDITION if isinstance(value, list) else _TEXT_AS_CONDITION
+    return ambiguity.read(scope, term, True, value) is True
+
+
+def says_no(value: object) -> bool:
+    return type(value) is WordForNo or (isinstance(value, Datum) and value.says_no)
+
+
+def _is_word_for_no(term: Term, value: object) -> bool:
+    """A function such as `lower` or `text` gives new text, which no longer tells where it was read."""
+    function = function_of(unaliased(term))
+    is_converted = function is not None and function.returns == "text" and len(function.parameters) == 1
+    return says_no(value) or (is_converted and str(value).lower() in WORDS_FOR_NO)
+
+
+def _has_false_item(term: Term, items: list[object]) -> bool:
+    match unaliased(term):
+        case Comprehension(item, splices=False) | ListOf([item, *_]) if not _may_be_read_from_a_file(item):
+            return any(each is False or each == [] for each in items)
+    words = (*WORDS_FOR_NO, "true", "yes", "on", "1")
+    are_conditions = all(type(item) is bool or (isinstance(item, str) and item.lower() in words) for item in items)
+    return are_conditions and any(item is False or says_no(item) for item in items)
+
+
+def _may_be_read_from_a_file(term: Term) -> bool:
+    function = function_of(unaliased(term))
+    gives_objects = function and function.returns in ("list of file", "list of line", "list of document")
+    return not (term.is_condition or isinstance(term, Comparison) or gives_objects)
+
+
+_TEXT_AS_CONDITION = Ambiguity(
+    meanings=("any text that is not empty", "what the text says"),
+    spellings=lambda term: (f"`has({write_term(term)})`", f'`lower({write_term(term)}) in ["true", "yes", "on", "1"]`'),
+    arises_in=_may_be_read_from_a_file,
+    other=lambda scope, term, truth, value: False if _is_word_for_no(term, value) else None,
+    gives=False,
+)
+_LIST_AS_CONDITION = Ambiguity(
+    meanings=("a list that is not empty", "items that all hold"),
+    spellings=lambda term: (f"`len({write_term(term)}) > 0`", f"`all({write_term(term)})`"),
+    arises_in=_may_be_read_from_a_file,
+    other=lambda scope, term, truth, items: False if _has_false_item(term, items) else None,
+    gives=False,
+)
+AS_CONDITION = _TEXT_AS_CONDITION, _LIST_AS_CONDITION
 
 
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
@@ -137,16 +221,100 @@ def _ordering(test: Callable[..., bool]) -> Callable[[object, object], bool]:
     return compare
 
 
+_ORDERINGS: dict[Sign, Callable[..., bool]] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 COMPARISONS: dict[Sign, Callable[[object, object], bool]] = {
     "==": equal,
     "!=": lambda left, right: not equal(left, right),
-    "<": _ordering(operator.lt),
-    "<=": _ordering(operator.le),
-    ">": _ordering(operator.gt),
-    ">=": _ordering(operator.ge),
+    **{sign: _ordering(test) for sign, test in _ORDERINGS.items()},
     "in": contains,
     "not in": lambda item, container: not contains(item, container),
 }
+
+
+def _is_numbered(text: object) -> bool:
+    """Whether it is text that may be a number, a quantity, a version or a range from one. A date is none."""
+    form = r"[-+~^<>=]{0,2}[vV]?\.?[0-9][0-9.]*+(?:[-+]?[A-Za-z+][\w.+-]*)?"
+    return isinstance(text, str) and len(text) < 100 and re.fullmatch(form, text) is not None
+
+
+def other_orders(texts: Sequence[object]) -> Iterator[list[SupportsRichComparison]]:
+    """The texts as versions, and as numbers, where all of them can be read so."""
+    if not all(map(_is_numbered, texts)):
+        return
+    keys: list[Callable[[str], SupportsRichComparison]] = [_release, float]
+    bare = [str(text).lstrip("~^<>=vV") for text in texts]
+    if any(text.strip("+-.0123456789") for text in bare):
+        from socratic_gate.evidence.packages.versions import Version
+        from socratic_gate.language.functions.order import quantity_of
+
+        keys = [Version, quantity_of]
+    for key in keys:
+        with suppress(ValueError, Unknown):
+            # Two versions by different schemes may have no order.
+            converted = list(map(key, bare))
+            sorted(converted)
+            yield converted
+
+
+def _release(text: str) -> list[int]:
+    return list(map(int, re.sub(r"(\.0+)+$", "", text).split(".")))
+
+
+def _may_be_numbered(term: Term) -> bool:
+    match unaliased(term):
+        case Constant(value):
+            return _is_numbered(value)
+        case Call(name):
+            return FUNCTIONS[name].returns in ("text", "any")
+        case Name() | Arithmetic("-" | "*" | "/"):
+            return False
+    return True
+
+
+def _in_other_order(scope: Scope, term: Comparison, truth: bool, *sides: object) -> bool | None:
+    test = _ORDERINGS[term.sign]
+    return (
+        not truth if isinstance(sides[0], str) and any(test(*pair) != truth for pair in other_orders(sides)) else None
+    )
+
+
+def _converted(term: Comparison, function: str) -> str:
+    left, right = (Call(function, [side], {}) for side in (term.left, term.right))
+    return f"`{write_term(Comparison(term.sign, left, right))}`"
+
+
+def _by_text(term: Comparison) -> str:
+    left, right = write_term(term.left), write_term(term.right)
+    first = {"<=": f"== {left}", ">": f"!= {left}", ">=": f"== {right}", "<": f"!= {right}"}[term.sign]
+    return f"`sorted([{left}, {right}])[0] {first}`"
+
+
+def _orders_versions(term: Comparison) -> bool:
+    sides = unaliased(term.left), unaliased(term.right)
+    named = sum(isinstance(side, Member) and side.name.lower().endswith("version") for side in sides)
+    has_decimal = any(isinstance(side, Constant) and isinstance(side.value, float) for side in sides)
+    return term.sign in _ORDERINGS and named + has_decimal == 2
+
+
+def _as_written_versions(scope: Scope, term: Comparison, truth: bool, *sides: object) -> bool | None:
+    is_in_data = any(isinstance(side, Datum) and not isinstance(side, str) for side in sides)
+    return _in_other_order(scope, term, truth, *map(quote, sides)) if is_in_data else None
+
+
+TEXT_IN_ORDER = Ambiguity(
+    meanings=("the order of text", "that of versions or numbers"),
+    spellings=lambda term: (_by_text(term), f"{_converted(term, 'version')}, or the same with number() or quantity()"),
+    arises_in=lambda term: term.sign in _ORDERINGS and all(map(_may_be_numbered, (term.left, term.right))),
+    other=_in_other_order,
+)
+# YAML reads `version: 1.10` as a number. Only its name tells it from a price or a ratio.
+_VERSION_AS_NUMBER = Ambiguity(
+    meanings=("the order of numbers", "that of versions"),
+    spellings=lambda term: (_converted(term, "number"), _converted(term, "version")),
+    arises_in=_orders_versions,
+    other=_as_written_versions,
+)
+IN_COMPARISON = TEXT_IN_ORDER, _VERSION_AS_NUMBER
 
 
 _OPERATIONS: dict[str, Callable[..., object]] = {

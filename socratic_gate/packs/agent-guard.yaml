@@ -31,7 +31,7 @@ data:
   # Git's options that take a value, so that a message about an option is not taken for one.
   valued: [-m, -F, -c, -C, -t, --message, --file, --author, --date, --trailer, --template]
   attached: [-S, -u]
-  hooks_off: '^(?:SKIP=.|PREK_SKIP=.|HUSKY=0|HUSKY_SKIP_HOOKS=|LEFTHOOK=(?:0|false)|LEFTHOOK_EXCLUDE=.|GIT_CONFIG_\w+=.*(?i:core\.hookspath))'
+  hooks_off: '\A(?:SKIP=.|PREK_SKIP=.|HUSKY=0|HUSKY_SKIP_HOOKS=|LEFTHOOK=(?:0|false)|LEFTHOOK_EXCLUDE=.|GIT_CONFIG_\w+=.*(?i:core\.hookspath))'
   trailer: '(?i)\bGate-(?:Waive|Attest) *[:=]'
 
 define:
@@ -41,7 +41,7 @@ define:
   skips_verifying(option): abbreviates(option, "--no-v", "--no-verify") or (option == "-n" and is_git(["commit", "am"]))
   moves_hooks(word):
     any:
-      - matches(word, "(?i)^(?:--config-env=)?core\.hookspath=")
+      - matches(word, "(?i)\A(?:--config-env=)?core\.hookspath=")
       - is_git(["config"]) and lower(word) == "core.hookspath" and "--get" not in tool.argv and "get" not in tool.argv
   turns_hooks_off(settings): any(matches(setting, data.hooks_off) for setting in settings)
   removes_files: tool.name in ["rm", "unlink", "rmdir", "shred"] or is_git(["rm"])
@@ -81,7 +81,7 @@ rules:
       all:
         - tool.name not in ["git", "grep", "rg", "echo", "printf", "pip", "pip3", "pipx"] or tool.subcommand == "run"
         - '"pip" not in tool.argv'
-        - any(matches(word, r"(?:^|[/\\]|^-m)socratic[-_]gate(?:\.exe|\.__main__|[@=].*)?$") for word in tool.argv)
+        - any(matches(word, r"(?:\A|[/\\]|\A-m)socratic[-_]gate(?:\.exe|\.__main__|[@=].*)?\z") for word in tool.argv)
     forbid:
       any:
         - '"trust" in tool.argv and "--list" not in tool.argv'

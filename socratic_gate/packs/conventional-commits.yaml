@@ -50,7 +50,7 @@ define:
       - starts_with(commit.subject, "Revert ", "revert ", "Reapply ", "reapply ")
       - matches(commit.message, data.merge)
       - matches(commit.subject, data.version)
-      - any(matches(commit.message, pattern) for pattern in data.ignore)
+      - any(matches(commit.message, "(?-m)" + pattern) for pattern in data.ignore)
       - commit.author.name in data.bots or commit.author.email in data.bots
       - data.check == "title" and not commit.lands
   # One message may name several scopes, as in "fix(api,cli): ...".

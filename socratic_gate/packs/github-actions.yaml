@@ -12,9 +12,9 @@ settings:
 
 data:
   # Anything in an event may be a stranger's words, unless it is known to be otherwise.
-  event: '(?i)^github($|\.(\*|head_ref|event)($|\.))'
+  event: '(?i-m)^github($|\.(\*|head_ref|event)($|\.))'
   # Numbers, booleans, hashes, times, GitHub's own words, and names that can hold no quotes or spaces.
-  harmless: "(?i)^github\\.event\\.(.+\\.)?(\
+  harmless: "(?i-m)^github\\.event\\.(.+\\.)?(\
     \\w+_(id|sha|at|count|number|attempt|url)|id|number|sha|before|after|url|compare|timestamp|schedule|size|\
     action|state|status|conclusion|event|type|ref_type|author_association|login|username|\
     draft|prerelease|merged|mergeable|locked|fork|private|archived|created|deleted|forced|\
@@ -23,9 +23,9 @@ data:
     additions|deletions|changed_files|(review_)?comments|(open|closed)_issues|forks|stargazers|watchers|\
     pull_request\\.commits|(repo|repository|head_repository)\\.(name|full_name))$"
   # Whoever sends one of these chooses the names of its fields too.
-  free_form: '(?i)^github\.event\.(inputs|client_payload|deployment\.payload)\.'
+  free_form: '(?i-m)^github\.event\.(inputs|client_payload|deployment\.payload)\.'
   # What comes from a caller, or takes write access to set.
-  from_members: "(?i)^(inputs|github\\.(ref|ref_name|base_ref|event\\.(\
+  from_members: "(?i-m)^(inputs|github\\.(ref|ref_name|base_ref|event\\.(\
     inputs|ref|base_ref|release|label|milestone|repository|merge_group\\.(base|head)_ref|\
     pull_request\\.base|(issue|pull_request)\\.(labels|milestone))))($|\\.)"
 
@@ -62,7 +62,7 @@ rules:
     for:
       job: jobs_and_runs
       uses: >-
-        [each.uses for each in [job] + steps(job) if has(each.uses)]
+        [each.uses for each in [job] + steps(job) if has(get(each.uses, ""))]
         + ([job.image] if starts_with(get(job.image, ""), "docker://") else [])
     let:
       is_image: starts_with(uses, "docker://")
@@ -74,8 +74,8 @@ rules:
       and not any(starts_with(lower(uses), lower(name) + "/", lower(name) + "@") for name in data.trusted)
     require:
       all:
-        - {if: is_image, then: 'matches(uses, "@sha256:[0-9a-f]{64}\s*$")'}
-        - {if: not is_image, then: 'matches(uses, "@[0-9a-fA-F]{40}\s*$")'}
+        - {if: is_image, then: 'matches(uses, "@sha256:[0-9a-f]{64}\s*\z")'}
+        - {if: not is_image, then: 'matches(uses, "@[0-9a-fA-F]{40}\s*\z")'}
     fix: name it by {pin}
 
   permissions:
@@ -95,8 +95,8 @@ rules:
     why: Any step that is subverted can then push code, publish packages and change releases.
     paths: *workflows
     existing: allow
-    for: {granted: '[each.permissions for each in [top] + values(jobs) if has(each.permissions)]'}
-    when: is_checked and kind(granted) == "text"
+    for: {granted: '[each.permissions for each in [top] + values(jobs) if kind(get(each.permissions, [])) == "text"]'}
+    when: is_checked
     forbid: granted == "write-all"
     fix: 'list the permissions that are needed, such as "contents: write"'
 

@@ -24,14 +24,14 @@ settings:
 data:
   markdown: '(?i)\.(md|markdown|mdx)$'
   # An address with a scheme or a host, or one that a template fills in.
-  elsewhere: '^([A-Za-z][A-Za-z0-9+.-]*:|//)|\{[{%]|\$\{|<%'
+  elsewhere: '\A([A-Za-z][A-Za-z0-9+.-]*:|//)|\{[{%]|\$\{|<%'
   # On GitHub, two steps up from the root are the repository's own pages.
-  forge_page: "^(\\.\\./){2}(\\.\\./[^/]+/|\\.\\./\\.\\./[^/]+/[^/]+/)?(\
+  forge_page: "\\A(\\.\\./){2}(\\.\\./[^/]+/|\\.\\./\\.\\./[^/]+/[^/]+/)?(\
     actions|archive|blame|blob|branches|commits?|compare|contributors|deployments|discussions|edit|forks?|generate|\
     graphs|issues|labels|milestones?|network|packages|pkgs|projects|pulls?|pulse|raw|releases|security|settings|\
-    stargazers|tags|tree|watchers|wiki|workflows|-)(/|$)"
-  file_name: '(?i)\.(md|rst|txt|ipynb|py|png|jpe?g|gif|svg|pdf)$'
-  line_anchor: '^L\d{1,9}(C\d+)?(-L?\d{1,9}(C\d+)?)?$'
+    stargazers|tags|tree|watchers|wiki|workflows|-)(/|\\z)"
+  file_name: '(?i)\.(md|rst|txt|ipynb|py|png|jpe?g|gif|svg|pdf)\z'
+  line_anchor: '\AL\d{1,9}(C\d+)?(-L?\d{1,9}(C\d+)?)?\z'
 
 define:
   # Sphinx starts `/` at its own folder, and takes any link that names no file for a label.
@@ -44,7 +44,7 @@ define:
      and not matches(link.path[1:] if starts_with(link.path, "/") else sibling(link.path), data.forge_page)
      and not glob(sibling(path_of(link)), data.ignore)]
   path_of(link): '"/" + root + link.path if starts_with(link.path, "/") and root else link.path'
-  with_suffixes(path): '[stem + suffix for suffix in data.suffixes for stem in find_all(path, "^(.+?)(?:\.html|/)?$")]'
+  with_suffixes(path): '[stem + suffix for suffix in data.suffixes for stem in find_all(path, "\A(.+?)(?:\.html|/)?\z")]'
   # A folder shows its README.
   page_at(path): read(resolve(with_suffixes(path) + [path + "/README.md", path]))
 
@@ -62,7 +62,7 @@ rules:
         "match the letter case of " + spelt[0] if spelt and spelt[0] != sibling(path)
         else "link to where the file is now, or add " + sibling(path) + " to git"
       # What follows any ./ and ../, if it needs no escapes.
-      names: find_all(link.path, "^(?:\.{0,2}/)*([\w./-]+)$")[0]
+      names: find_all(link.path, "\A(?:\.{0,2}/)*([\w./-]+)\z")[0]
       respelt: '[each[0 - len(names):] for each in spelt if len(spelt) == 1 and ends_with(lower(each), lower(names))]'
     when: glob(file.path, data.paths) and link.path != ""
     require: has(resolve([path] + with_suffixes(path)))
@@ -80,7 +80,7 @@ rules:
       # GitHub forgives letter case, and takes an anchor with or without its own prefix.
       anchor: replace(lower(link.anchor), "user-content-", "")
     when: >-
-      glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + "|^:~:")
+      glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + "|\A:~:")
       and has(page) and matches(page.path, data.markdown)
     require: anchor in page.fragments
     fix: link to a heading that {page.path} has, or keep the old anchor there with <a id="{link.anchor}"></a>

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
 from socratic_gate.evidence.documents.document import Document
@@ -15,6 +15,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.terms import Term
 from socratic_gate.language.trees import Loop, unknown_result
+from socratic_gate.language.values import identity
 from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
 from socratic_gate.policy.narrowing import compares_with_old, reads_own_content, regardless
 from socratic_gate.reads import Reads, file_facts
@@ -204,6 +205,16 @@ class Rule(Struct, kw_only=True):
         demand = Packed(replace(self.demand.value, require=require))
         return replace(self, when=when, demand=demand, loops=self.loops - 1, whole=self.whole or self)
 
+    def for_each_item(self, subject: Scope) -> Iterator[tuple[Rule, Scope]]:
+        is_taken_apart = self.loops and (self.when is None or self.when.sure(subject) is not False)
+        scopes = self.requirement.scopes(subject) if is_taken_apart and isinstance(self.requirement, Loop) else None
+        if scopes is None or isinstance(scopes, Result):
+            # A list that cannot be had is reported once, by the rule for all its items.
+            yield self, subject
+        else:
+            for scope in scopes:
+                yield from self.for_one_item.for_each_item(scope)
+
     @lazy
     def tree_or_advice(self) -> TreeNode | None:
         """True where the rule is met, or its failure is only advice."""
@@ -221,7 +232,58 @@ class Rule(Struct, kw_only=True):
 
     def applied_in(self, result: Result) -> bool:
         """False if the result is a pass only because the rule's `when` is false."""
-        return not (self.when and result.seen and result.seen[0].sure is False)
+        return not (self.when and result.seen and result.seen[0].sure is False and result.truth)
+
+    def evaluate(self, scope: Scope) -> Result:
+        """Its tree's result, but unknown where that is a pass and another reading would plainly fail."""
+        result = self.tree.evaluate(scope)
+        # An item that only another reading lists would have passed by not being looked at.
+        may_be_luck = scope.ambiguities and (scope.otherwise or self.is_met_by(result))
+        if not may_be_luck or (failure := next(self.failures_by_other_readings(scope), None)) is None:
+            return result
+        from socratic_gate.language.readings import doubt_from
+
+        unknown = Result(self.tree, scope, None, False, doubt_from(failure, self.as_written.tree))
+        unknown.seen, unknown.unseen = result.seen, result.unseen
+        return unknown
+
+    def failures_by_other_readings(self, scope: Scope) -> Iterator[Result]:
+        return filter(self.is_failed_by, map(self.tree.evaluate, self.other_scopes(scope)))
+
+    def other_scopes(self, scope: Scope) -> Iterator[Scope]:
+        """The same subject under each other reading, or the same item under those that list it."""
+        if scope.otherwise:
+            yield scope
+        elif scope.ambiguities:
+            from socratic_gate.language.readings import other_readings
+
+            for other in other_readings(scope):
+                if item := (self.whole._items(other).get(self._item_key(scope)) if self.whole else (self, other)):
+                    yield item[1]
+
+    def other_items(self, subject: Scope) -> Iterator[tuple[Rule, Scope]]:
+        """The items that fail a rule with `for`, and that only another reading puts in its lists."""
+        from socratic_gate.language.readings import other_readings
+
+        seen = set(self._items(subject))
+        # A rule that was not taken apart has answered for all its items.
+        for other in () if self._item_key(subject) in seen else other_readings(subject):
+            for key, (rule, scope) in self._items(other).items():
+                if key not in seen and rule.is_failed_by(rule.tree.evaluate(scope)):
+                    seen.add(key)
+                    yield rule, scope
+
+    def _items(self, subject: Scope) -> dict[Hashable, tuple[Rule, Scope]]:
+        from socratic_gate.language.readings import kept
+
+        items = self.for_each_item(subject)
+        return kept(subject, self, lambda: {rule._item_key(scope): (rule, scope) for rule, scope in items})
+
+    def _item_key(self, scope: Scope) -> Hashable:
+        return self.loops, *map(identity, scope.variables.values())
+
+    def is_failed_by(self, result: Result) -> bool:
+        return result.truth is False and (result.certified or not self.blocks)
 
     def is_met_by(self, result: Result) -> bool:
         """Opinion can meet a rule only if it does not block."""
@@ -240,8 +302,8 @@ class Rule(Struct, kw_only=True):
             return True
         # Most rules of a large policy never apply, and then their requirement is never decoded.
         if self.when is not None and not self._asks_outside and self.when.sure(scope) is False:
-            return True
-        return not self._asks_outside and self.requirement.sure(scope) is True
+            return not scope.ambiguities
+        return not self._asks_outside and self.requirement.sure(scope) is True and not scope.ambiguities
 
     @lazy
     def _asks_outside(self) -> bool:
@@ -324,15 +386,6 @@ def with_items(rules: Iterable[Rule], subject: Scope) -> Iterator[tuple[Rule, Sc
         if not rule.loops:
             yield rule, subject
             continue
-        loop = None if _is_skipped(rule, subject) else rule.requirement
-        scopes = loop.scopes(subject) if isinstance(loop, Loop) else None
-        if scopes is None or isinstance(scopes, Result):
-            # A list that cannot be had is reported once, by the rule for all its items.
-            yield rule, subject
-        else:
-            for scope in scopes:
-                yield from with_items([rule.for_one_item], scope)
-
-
-def _is_skipped(rule: Rule, scope: Scope) -> bool:
-    return rule.when is not None and rule.when.sure(scope) is False
+        yield from rule.for_each_item(subject)
+        if subject.ambiguities:
+            yield from rule.other_items(subject)

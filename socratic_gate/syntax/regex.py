@@ -38,6 +38,15 @@ def compile_regex(pattern: str) -> Regex:
     return Regex(pattern)
 
 
+@lru_cache(maxsize=4096)
+def has_open_anchor(pattern: str) -> bool:
+    """Whether it may hold a `^` or a `$`, with no flag `m` to say if that is for each line."""
+    if "^" not in pattern and "$" not in pattern:
+        return False
+    plain = re.sub(r"\\.|\[\^", "", pattern)
+    return ("^" in plain or "$" in plain) and not re.search(r"\(\?[isU-]*m", plain)
+
+
 def _encode(text: str) -> bytes:
     # RE2 reads an encoded surrogate as one character, so `.` crosses bytes that were not UTF-8.
     return text.encode("utf-8", "surrogatepass")
@@ -71,14 +80,15 @@ def _for_python(pattern: str) -> Callable[[str], object] | None:
     That is so for plain text, and for a row of characters and classes from the start of the text, with at most one
     repeat of no fixed length. Most patterns of fields are such, and loading RE2 adds a tenth to a commit's wait.
     """
-    body, is_anchored = pattern.removeprefix("^"), pattern.startswith("^")
+    body = pattern[2:] if pattern.startswith("\\A") else pattern.removeprefix("^")
+    is_anchored = body != pattern
     position = open_repeats = 0
     while step := _STEP(body, position):
         position = step.end()
         open_repeats += (step[1] or "") in ("*", "+", "?") or "," in (step[1] or "")
         if not is_anchored and (step[1] or step[0][0] == "["):
             return None
-    if body[position:] not in ("", "$") or open_repeats > 1 or len(pattern) > 200:
+    if body[position:] not in ("", "$", "\\z") or open_repeats > 1 or len(pattern) > 200:
         return None
     try:
         compiled = re.compile(body[:position] + (r"\Z" if body[position:] else ""))

@@ -16,15 +16,16 @@ from socratic_gate.evidence.git.commits import read_message_file
 from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.evidence.plain import to_json
+from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.check import StagedFiles, local_run
 from socratic_gate.gate.layers import Layer, Policies
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.selection import path_in_repository
-from socratic_gate.language.evaluation import Getter, compile_term
+from socratic_gate.language.evaluation import compiled
 from socratic_gate.language.parser import Expression
+from socratic_gate.language.readings import described, other_readings
 from socratic_gate.language.terms import Term
 from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.policy.load.conditions import Conditions
@@ -52,8 +53,7 @@ def evaluate_expression(git: Git, text: str, message: str | None, options: Optio
         term, policy = _compiled(text, "file" if options.paths else "commit", source, policy)
         run = local_run(policies, Layer(policy), index.parents, index.submission, options)
         stack.enter_context(closing(run.shared))
-        get = compile_term(term)
-        return [_row(get, scope) for scope in _scopes(run, options.paths)]
+        return [_with_other_readings(term, scope) for scope in _scopes(run, options.paths)]
 
 
 def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tuple[Term, Policy]:
@@ -92,10 +92,18 @@ def _scopes(run: LayerRun, paths: Sequence[str]) -> Iterator[Scope]:
         yield Scope(shared, whole, file)
 
 
-def _row(get: Getter, scope: Scope) -> dict[str, object]:
+def _with_other_readings(term: Term, scope: Scope) -> dict[str, object]:
+    row = _row(term, scope)
+    for other in other_readings(scope):
+        if (answer := _row(term, other)) != row and "value" in answer:
+            return {**row, "other_reading": {"value": answer["value"], "reason": described(other)}}
+    return row
+
+
+def _row(term: Term, scope: Scope) -> dict[str, object]:
     path = scope.own_file.path if scope.own_file else None
     try:
-        value = get(scope)
+        value = compiled(term)(scope)
         if isinstance(value, Document):
             # `to_json` would show only a document's path, so its fields are shown instead.
             value = {name: value.value(key, name) if value.has(key) else None for key, name in value.names.items()}
@@ -128,10 +136,13 @@ def run(arguments: Namespace) -> int:
 
 def _lines(row: dict[str, object]) -> list[Line]:
     label: Line = [] if row["path"] is None else [(f"{row['path']}: ", "bold")]
+    notes: list[Line] = []
+    if isinstance(other := row.get("other_reading"), dict):
+        notes = [[(f"{other['reason']}, which gives {quote(other['value'])}", "yellow")]]
     if "unknown" in row:
-        return [[*label, (f"unknown: {row['unknown']}", "yellow")]]
+        return [[*label, (f"unknown: {row['unknown']}", "yellow")], *notes]
     shown = json.dumps(row["value"], ensure_ascii=False)
     if len(shown) > _WIDEST:
         shown = json.dumps(row["value"], ensure_ascii=False, indent=2)
     first, *rest = shown.split("\n")
-    return [[*label, (first, "")], *([(text, "")] for text in rest)]
+    return [[*label, (first, "")], *([(text, "")] for text in rest), *notes]

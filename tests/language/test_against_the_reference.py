@@ -32,7 +32,7 @@ def expected_outcome(condition, scope):
     if "old" not in scope.names and re.search(r"\bold\b", json.dumps(condition)):
         return "skipped"
     try:
-        return "pass" if reference.condition(condition, scope) else "fail"
+        return "pass" if reference.verdict(condition, scope) else "fail"
     except reference.Unknown:
         return "unknown"
     except reference.Unspecified:

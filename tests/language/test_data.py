@@ -57,7 +57,7 @@ TRUE = {
         version(file.data.version) > version("3.9") and quantity(file.data.base.cpu) == quantity("1000m")
         text(file.data.typed[4]) == "True" and text({FIRST}.privileged) == "true"
         file.data.date == "2026-03-01" and file.data.base.on == "yes" and file.data.blank == ""
-        not has(file.data.nothing) and "nothing" in file.data and "nothing" in keys(file.data)
+        not has(get(file.data.nothing, [])) and "nothing" in file.data and "nothing" in keys(file.data)
         not has(file.data.nothing.a.b) and get(file.data.typed[5], 7) == 7 and not has(file.data.typed[6])
         not has(file.data.save) and not has(file.data.cross_env) and file.data["cross-env"] == 1
         file.data.ref == "12" and tag(file.data.ref) == "!Ref" and tag(file.data.joined) == "!Join"

@@ -50,7 +50,7 @@ trailers("decision") == ["2"] and len(trailers("Signed-off-by")) == 1 and not tr
 branch.name == "main" and branch.target == "main" and len(branch.commits) == 1 and gate == "commit"
 changed("notes/*") == ["notes/1.md"] and added("*.txt") == ["new.txt"] and deleted("**") == ["old.txt"]
 modified("**", "!notes/**") == [] and not renamed("**") and "new.txt" in files and changed(data.globs)
-matches(file.text, "\bkeep\b") and not matches(file.text, "^keep") and matches(file.text, "(?m)^keep$")
+matches(file.text, "\bkeep\b") and not matches(file.text, "(?-m)^keep") and matches(file.text, "(?m)^keep$")
 find_all(file.text, "code: (\d+)") == ["010"] and lines("a\nb") == ["a", "b"] and upper(lower("Ab")) == "AB"
 glob(file.path, "**/*.{md,rst}") and not glob(file.path, "*.md") and ends_with(file.name, ".rst", ".md")
 is_closed and doc.id < data.limit

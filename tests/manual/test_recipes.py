@@ -18,6 +18,7 @@ def test_there_are_twenty_recipes_or_more():
     assert len(RECIPES) >= 20
 
 
+@pytest.mark.usefixtures("one_reading_only")
 @pytest.mark.parametrize("title", RECIPES)
 def test_recipe(repo, title, monkeypatch, capsys):
     policy, tests = re.findall(r"^```yaml\n(.*?)^```", RECIPES[title], re.MULTILINE | re.DOTALL)

@@ -38,10 +38,10 @@ OLD_NOTES = {
 }
 NOTES = {
     "notes/1.md": {"id": 1, "State": "open", "count": 3, "ratio": 1.5, "done": True, "due-date": date(2026, 3, 1)}
-    | {"next": 2, "title": "ab", "tags": ["a", "b", "a"], "see": [2, 3], "owner": 1, "code": "010"}
+    | {"next": 2, "title": "ab", "tags": ["a", "b", "a"], "see": [2, 3], "owner": 1, "code": "010", "flag": "Off"}
     | {"odd": "2026-03-04", "meta": {"a": "x", "Long Name": "2"}},
     "notes/2.md": {"id": 2, "state": "closed", "count": 0, "ratio": -2.25, "done": False, "due-date": TODAY}
-    | {"next": 1, "title": "É 😀b", "tags": [], "see": [4, 9], "owner": 7, "code": "2"}
+    | {"next": 1, "title": "É 😀b", "tags": [], "see": [4, 9], "owner": 7, "code": "2", "flag": "on"}
     | {"odd": ["a", "1"], "meta": {"b": "y"}},
     "notes/3.md": {**OLD_NOTES["notes/three.md"], "count": 4, "odd": {"a": "b"}},
     "notes/4.md": {"id": 4, "state": "open", "title": "", "code": "x(", "tags": ["B"], "next": 9, "count": 2}
@@ -120,7 +120,9 @@ GRAMMAR = {
     "condition": ways("<truth> ; <truth> ; <truth> ; <boolean> ; is_open or <truth> ; <truth> and not is_big"),
     "truth": ways("<boolean> ; <boolean> ; <boolean> ; <boolean> ; <filled>"),
     # The loader refuses a constant text or list as a condition.
-    "filled": ways("doc.title ; doc.tags ; lower(<text>) ; unique(<texts>) ; <lines> ; <files> ; <documents>"),
+    "filled": ways(
+        "doc.title ; doc.flag ; doc.tags ; lower(<text>) ; unique(<texts>) ; <lines> ; <files> ; <documents>"
+    ),
     "number": ways("""
         0 ; 1 ; 2 ; 3 ; 1.5 ; doc.id ; doc.count ; doc.ratio ; doc.owner ; old.count ; data.limit ; data.map.b
         (<number> + <number>) ; (<number> - <number>) ; (-<number>) ; <numbers>[<index>]

@@ -8,11 +8,13 @@ import ast
 import operator
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
-from itertools import chain, product
+from itertools import chain, combinations, product
 
 ABSENT, INVALID = "absent", "invalid"
+# Each with what a condition must hold for it to arise. The rest need data files, or lists that the grammar lacks.
+AMBIGUITIES = {"has of a condition": "has", "order": "[<>]", "anchors": "[$^]", "text as a condition": "flag"}
 
 
 class Unknown(Exception):
@@ -31,6 +33,10 @@ class Line(str):
         line = super().__new__(cls, text)
         line.number = number
         return line
+
+
+class Word(str):
+    """A field that says no."""
 
 
 @dataclass(eq=False)
@@ -61,14 +67,25 @@ class Scope:
     # By type, each in the order of its paths. Every type's id is the integer field `id`.
     documents: dict = field(default_factory=dict)
     definitions: dict = field(default_factory=dict)
+    # Which of AMBIGUITIES are taken the other way.
+    otherwise: tuple = ()
 
     def binding(self, name, value):
-        return Scope({**self.names, name: value}, self.files, self.paths, self.documents, self.definitions)
+        return replace(self, names={**self.names, name: value})
 
 
 # Values
 
-KINDS = {bool: "boolean", int: "number", float: "number", str: "text", Line: "text", File: "text", list: "list"}
+KINDS = {
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    str: "text",
+    Line: "text",
+    Word: "text",
+    File: "text",
+    list: "list",
+}
 KINDS |= {date: "date", timedelta: "duration", dict: "mapping", Document: "document"}
 
 
@@ -193,6 +210,8 @@ def field_of(holder, name):
     """None if it is absent. Names match whatever their letter case and their -, _ or space."""
     fields = holder.fields if isinstance(holder, Document) else holder
     found = [value for key, value in fields.items() if spelling(key) == spelling(name)]
+    if found and isinstance(found[0], str) and found[0].lower() in ("false", "no", "off", "0"):
+        return Word(found[0])
     return found[0] if found and found[0] != "" else None
 
 
@@ -252,7 +271,10 @@ def evaluate_all(nodes, scope):
 
 
 def holds(node, scope):
-    return as_truth(evaluate(node, scope))
+    value = evaluate(node, scope)
+    if "text as a condition" in scope.otherwise and isinstance(value, Word):
+        return False
+    return as_truth(value)
 
 
 @syntax(ast.Constant)
@@ -331,13 +353,24 @@ COMPARISONS = {
 }
 
 
+def as_numbers(sides):
+    if all(isinstance(side, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", side) for side in sides):
+        yield [float(side) for side in sides]
+        parts = [f"{side}.0".split(".") for side in sides]
+        yield [int(major) * 10**9 + int(minor) for major, minor, *_ in parts]
+
+
 @syntax(ast.Compare)
 def _comparison(node, scope):
     """`a < b < c` is `a < b and b < c`."""
     operands = [node.left, *node.comparators]
 
     def link(at):
-        return COMPARISONS[type(node.ops[at])](*evaluate_all(operands[at : at + 2], scope))
+        compare, sides = COMPARISONS[type(node.ops[at])], evaluate_all(operands[at : at + 2], scope)
+        usual = compare(*sides)
+        if "order" in scope.otherwise and isinstance(node.ops[at], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+            return not usual if any(compare(*pair) != usual for pair in as_numbers(sides)) else usual
+        return usual
 
     return decided_by(False, (attempt(link, at) for at in range(len(node.ops))))
 
@@ -378,7 +411,20 @@ def unless_absent(node, scope):
 
 @function("has", UNEVALUATED)
 def _has(scope, value):
-    return unless_absent(value, scope) is not None
+    found = unless_absent(value, scope)
+    if "has of a condition" in scope.otherwise and found is False and is_condition(value):
+        return False
+    return found is not None
+
+
+def is_condition(node):
+    """As opposed to a field that happens to be true or false."""
+    match node:
+        case ast.Call(func=ast.Name(id=name)):
+            return name in ("has", "starts_with", "ends_with", "matches", "glob", "exists")
+        case ast.Name(id=name):
+            return name in ("true", "false")
+    return isinstance(node, ast.Compare | ast.BoolOp) or isinstance(getattr(node, "op", None), ast.Not)
 
 
 @function("get", UNEVALUATED)
@@ -396,7 +442,7 @@ function("keys")(lambda scope, mapping: list(need(mapping, "mapping")))
 function("days")(lambda scope, count: timedelta(days=need(count, "number")))
 function("starts_with", as_text, as_texts)(lambda scope, text, *starts: text.startswith(tuple(chain(*starts))))
 function("ends_with", as_text, as_texts)(lambda scope, text, *ends: text.endswith(tuple(chain(*ends))))
-function("matches", as_text)(lambda scope, text, regex: bool(compiled(regex).search(text)))
+function("matches", as_text)(lambda scope, text, regex: bool(compiled(regex, scope).search(text)))
 function("glob", as_text, as_texts)(lambda scope, path, *patterns: matches_globs(path, chain(*patterns)))
 function("documents")(lambda scope, type_name: scope.documents[type_name])
 function("sibling", as_text)(lambda scope, name: beside(scope.names["file"].path, name))
@@ -416,8 +462,10 @@ def beside(path, name):
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 
-def compiled(regex):
+def compiled(regex, scope):
     try:
+        if "anchors" in scope.otherwise:
+            return re.compile(regex, re.ASCII | re.MULTILINE)
         return re.compile(regex.replace("$", r"\Z"), re.ASCII)
     except re.error:
         raise Unknown(INVALID) from None
@@ -425,7 +473,7 @@ def compiled(regex):
 
 @function("find_all", as_text)
 def _find_all(scope, text, regex):
-    regex = compiled(regex)
+    regex = compiled(regex, scope)
     group = min(regex.groups, 1)
     return [Line(match[group], text.count("\n", 0, match.start(group)) + 1) for match in regex.finditer(text)]
 
@@ -615,3 +663,15 @@ def condition(form, scope):
         case {"some": name}:
             return decided_by(True, for_items(name))
     raise AssertionError(f"the reference does not know the form {form}")
+
+
+def verdict(form, scope):
+    """As `condition`, but a pass is unknown if some other reading is plainly false."""
+    if not condition(form, scope):
+        return False
+    possible = [name for name, sign in AMBIGUITIES.items() if re.search(sign, str(form))]
+    for size in range(len(possible)):
+        for otherwise in combinations(possible, size + 1):
+            if attempt(condition, form, replace(scope, otherwise=otherwise)) is False:
+                raise Unknown(INVALID)
+    return True

@@ -13,6 +13,7 @@ from socratic_gate.policy.packs import pack_names
 from socratic_gate.policy.sources import TextSource
 
 each_pack = pytest.mark.parametrize("pack", pack_names())
+pytestmark = pytest.mark.usefixtures("one_reading_only")
 
 
 def run_tests(capsys, *arguments):

@@ -1,12 +1,9 @@
 """`paths`, `for`, `let`, `advise_when`, a type's `when`, and definitions of values."""
 
-from datetime import date
-
 import pytest
 from proof_cases import relations, side
 
 from socratic_gate.errors import PolicyError
-from socratic_gate.tools.proof.lint import lint
 
 SHORT = """
 rules:
@@ -186,19 +183,6 @@ def test_names_that_double_at_each_step_are_refused():
 )
 def test_diff_sees_into_them(was, now, relation):
     assert relations(side(SHORT), side(SHORT.replace(was, now))).get("r", "equivalent") == relation
-
-
-@pytest.mark.parametrize(
-    ("condition", "kind"),
-    [
-        ("doc.version >= old.version", "version-as-text"),
-        ("doc.node > '1.9'", "version-as-text"),
-        ("doc.version >= 2", None),
-    ],
-)
-def test_lint_sees_traps(condition, kind):
-    policy = side(f"rules:\n  r:\n    each: file\n    require: {condition}\n").policy
-    assert [each.kind for each in lint(policy, None, date(2027, 1, 1))] == ([kind] if kind else [])
 
 
 def test_lint_sees_a_rule_that_is_unknown_on_every_file(repo, call):

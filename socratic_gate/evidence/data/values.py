@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.data.addresses import Address, Steps, Unplaced, dotted
-from socratic_gate.evidence.facts import Datum, Excerpt, ValueKind
+from socratic_gate.evidence.facts import WORDS_FOR_NO, Datum, Excerpt, ValueKind
 from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.data.bare import REPEATED, Marked, children, ordinary, structure, unmarked
@@ -105,6 +105,10 @@ class Text(Unplaced, DataValue):
     @property
     def written(self) -> str:
         return self
+
+    @property
+    def says_no(self) -> bool:
+        return self.lower() in WORDS_FOR_NO and not self.address.is_key
 
 
 class _Number(DataValue):
@@ -234,6 +238,9 @@ class DataMapping(dict[str, object], Container):
         if not isinstance(key, str) or key not in self._members:
             raise self.unknown("absent", f"has no {key}")
         return self._present(key, self[key])
+
+    def has_empty_key(self, key: str) -> bool:
+        return self.addresses is None and key in self._members and unmarked(self._members[key]) in (None, {})
 
     def pairs(self) -> list[object]:
         """A mapping of `key` and `value` for each member."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.documents.types import BadValue, DocumentType, Field
-from socratic_gate.evidence.facts import Excerpt, excerpt
+from socratic_gate.evidence.facts import WORDS_FOR_NO, Excerpt, WordForNo, excerpt
 from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
@@ -177,7 +177,7 @@ class Document:
                     raise self._absent(key, name) from None
                 reason = f"{field.name} in {self.path} cannot be used: {bad.reason}"
                 raise Unknown("invalid", reason, (self.path, key), f"correct {field.name}") from None
-        self._values[key] = value = value if isinstance(value, str) else _with_field_mappings(value)
+        self._values[key] = value = _for_rules(value)
         return value
 
     def salvage(self, field: Field) -> object:
@@ -295,10 +295,12 @@ def _unplaced(fields: FieldTexts) -> Callable[[str], Node | None]:
     return lambda key: node(fields[key]) if key in fields else None
 
 
-def _with_field_mappings(value: object) -> object:
+def _for_rules(value: object) -> object:
+    if isinstance(value, str):
+        return WordForNo(value) if len(value) < 6 and value.lower() in WORDS_FOR_NO else value
     if isinstance(value, dict):
-        return FieldMapping((key, _with_field_mappings(item)) for key, item in value.items())
-    return list(map(_with_field_mappings, value)) if isinstance(value, list) else value
+        return FieldMapping((key, _for_rules(item)) for key, item in value.items())
+    return list(map(_for_rules, value)) if isinstance(value, list) else value
 
 
 def _is_empty(raw: FieldText | None) -> bool:

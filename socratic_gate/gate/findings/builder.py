@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.gate.findings.causes import redacted, to_causes
 from socratic_gate.gate.findings.fixes import filled, fixes_for
 from socratic_gate.gate.findings.headlines import adds_to_message, headline
 from socratic_gate.gate.findings.places import item_place, item_spot
-from socratic_gate.gate.results import Finding, Fix
+from socratic_gate.gate.results import Cause, Finding, Fix
 from socratic_gate.language.faults import Fault
+from socratic_gate.language.readings import described
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
@@ -46,13 +48,19 @@ def finding_for(
         does = f"this change {_what_it_does(broken_by)}"
         first = causes[0]._replace(text=f"{causes[0].text}; {does}", told=does if causes[0].told == "" else None)
         causes = (first, *causes[1:])
+    causes = _with_hint(rule, result, faults, causes) if scope.ambiguities else causes
     file = (faults[0].reported_in if len(faults) == 1 else None) or scope.own_file
     path = (file.path or None) if file else None
     spots = [item_place(rule, scope), *(cause.place for cause in causes)]
     places = [place for place in spots if place and path in (None, place.path)]
     place = next((place for place in places if place.line), places[0] if places else None)
     blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
-    fixes = fixes_for(rule, result, at_fault, rules)
+    if isinstance(result.evidence, Ambiguous):
+        mends = fixes_for(rule, next(rule.failures_by_other_readings(scope)), at_fault, rules)[:1]
+        labels = [*(fix.label for fix in mends), f"say which reading the rule means, at {rule.at}"]
+        fixes = tuple(Fix(n, label) for n, label in enumerate(labels, 1))
+    else:
+        fixes = fixes_for(rule, result, at_fault, rules)
     if scope.own_file and scope.own_commit:
         label = f"take it out of commit {scope.own_commit.label()} itself, with `git rebase -i`"
         fixes = (Fix(1, label), *(fix._replace(n=fix.n + 1) for fix in fixes[:2]))
@@ -79,6 +87,21 @@ def finding_for(
         each=rule.each,
         is_undecided=is_unknown and not is_secret and (not doubts or doubts[0] is None),
     )
+
+
+def _with_hint(rule: Rule, result: Result, faults: list[Fault], causes: tuple[Cause, ...]) -> tuple[Cause, ...]:
+    """With the rule's two readings, if the other finds a fault of its own, or would have passed."""
+    at = next((n for n, each in enumerate(faults) if isinstance(each.leaf.evidence, Ambiguous)), None)
+    others = map(rule.tree.evaluate, rule.other_scopes(result.scope)) if rule.is_failed_by(result) else ()
+    if at is not None:
+        hint, node = str(faults[at].leaf.evidence), faults[at].leaf.node
+    elif passed := next(filter(rule.is_met_by, others), None):
+        at, node = len(causes), faults[0].leaf.node
+        readings = described(passed.scope, [each.leaf.node for each in faults], [rule.as_written.tree])
+        hint = f"{readings}; by the second, the rule passes"
+    else:
+        return causes
+    return (*causes[:at], Cause(node.text, "unknown", False, {}, node.at, hint, None), *causes[at:])
 
 
 def _with_items_at_fault(scope: Scope, faults: list[Fault]) -> Scope:

@@ -10,14 +10,15 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import json_mapping, to_json
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.failures import answer_of, counted_as, counts_of, operands
+from socratic_gate.evidence.unknown import Ambiguous, Unknown
+from socratic_gate.gate.failures import answer_of, counted_as, counts_of, operands, total
 from socratic_gate.gate.findings.places import spot_of
 from socratic_gate.gate.findings.reported import reported_by
 from socratic_gate.gate.results import Cause, Place
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import Fault, FaultCounts, FaultPlace
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
+from socratic_gate.language.readings import doubt_from
 from socratic_gate.language.terms import Call, Comparison, Term, field_named
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.language.words.phrases import quoted, where
@@ -31,6 +32,29 @@ from socratic_gate.syntax.formats import field_key
 
 
 def faults_in(rule: Rule, result: Result) -> list[Fault]:
+    """With those that only another reading finds, so that an old fault cannot hide a new one of that kind."""
+    faults = [] if isinstance(result.evidence, Ambiguous) else _by_one_reading(rule, result)
+    seen = total(fault.counts for fault in faults) if result.scope.ambiguities else FaultCounts()
+    for other in rule.failures_by_other_readings(result.scope):
+        doubt, unmatched = doubt_from(other, rule.as_written.tree), seen.copy()
+        for fault in _by_one_reading(rule, other):
+            if fault.leaf.truth is not None and any(count > unmatched[key] for key, count in fault.counts.items()):
+                seen.update(fault.counts)
+                faults.append(_in_doubt(fault, doubt))
+            else:
+                unmatched.subtract(fault.counts)
+    return faults
+
+
+def _in_doubt(fault: Fault, doubt: Ambiguous) -> Fault:
+    leaf = Result(fault.leaf.node, fault.leaf.scope, None, False, doubt)
+    headline, text = "this rule has two readings here, and fails by the second", f"by the second reading, {fault.text}"
+    # It is counted apart, so that it never excuses a plain failure.
+    counts = FaultCounts({f"?{key}": count for key, count in fault.counts.items()})
+    return Fault(headline, text, "", fault.evidence, fault.place, trail=(*fault.trail[:-1], leaf), counts=counts)
+
+
+def _by_one_reading(rule: Rule, result: Result) -> list[Fault]:
     unmet = diagnose(result)
     if rule.when:
         # What was required matters more to the reader than a doubt over whether it applies.
@@ -106,10 +130,10 @@ def _hits(leaf: Result, term: Term) -> list[Excerpt]:
     text = value_of(haystack, leaf.scope) if find and leaf.certified else None
     if find is None or not isinstance(text, Excerpt) or not text.is_whole:
         return []
-    return find(text, str(value_of(needle, leaf.scope)))
+    return find(leaf.scope, text, str(value_of(needle, leaf.scope)))
 
 
-def _occurrences(text: Excerpt, sought: str) -> list[Excerpt]:
+def _occurrences(scope: Scope, text: Excerpt, sought: str) -> list[Excerpt]:
     return text.parts((*hit.span(), sought) for hit in re.finditer(re.escape(sought), text)) if sought else []
 
 

@@ -124,7 +124,7 @@ def _action(rule: Rule, root: Result, steps: list[_Step], rules: Sequence[Rule])
         if is_check and not others:
             return True
         edited = _with_fields(root.scope, settings)
-        if edited is None or not (is_check or rule.is_met_by(root.node.evaluate(edited))):
+        if edited is None or not (is_check or rule.is_met_by(rule.evaluate(edited))):
             return False
         return all(other.tree.sure(edited) is True for other in others)
 

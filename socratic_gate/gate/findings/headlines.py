@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.submissions import is_in_content
 from socratic_gate.language.faults import Clarity, Fault
 
@@ -51,6 +51,8 @@ def adds_to_message(
     said = _words(message)
 
     def adds(fault: Fault) -> bool:
+        if isinstance(fault.leaf.evidence, Ambiguous):
+            return True
         if fault.leaf.sure is None:
             if is_authors and isinstance(unknown := fault.leaf.evidence, Unknown) and unknown.kind == "pending":
                 return False

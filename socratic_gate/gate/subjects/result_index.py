@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.catalog import (
@@ -82,12 +83,13 @@ def questions_asked(rules: Iterable[Rule], subject: Scope, watched: WatchedSnaps
     passes, all_pass = 0, True
     try:
         for rule, scope in with_items(rules, subject):
-            if rule.plainly_passes(scope) or rule.is_met_by(result := rule.tree.evaluate(scope)):
+            if rule.plainly_passes(scope) or rule.is_met_by(result := rule.evaluate(scope)):
                 passes += 1
                 continue
             all_pass = False
             # A file that fails can come to fail in a new way, through a leaf that had no part in the result.
-            for leaf in result.leaves() if rule.reads.other_files else ():
+            results = chain([result], rule.failures_by_other_readings(scope)) if rule.reads.other_files else ()
+            for leaf in (leaf for each in results for leaf in each.leaves()):
                 if isinstance(leaf.evidence, Unknown) and leaf.evidence.kind == "unreadable":
                     return {ANYTHING}, None
                 if isinstance(leaf.node, Check) and leaf.truth is False:

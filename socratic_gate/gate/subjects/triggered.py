@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from socratic_gate.evidence.changes import Change, deltas_read
 from socratic_gate.evidence.documents.types import DocumentType
@@ -31,7 +32,7 @@ def triggered_subjects(
         return
     # Where the same test fails for every file, none need be listed.
     for_all = regardless(trigger, _is_about_the_file, True)
-    if for_all and for_all.sure(Scope(shared, whole)) is False:
+    if for_all and for_all.sure(scope := Scope(shared, whole)) is False and not scope.ambiguities:
         return
     globs = compile_globs(tuple(rule.paths or (type.paths if type else ["**"])))
     files, touched = whole.head.files(globs.roots), touched_paths(whole.deltas)
@@ -43,12 +44,16 @@ def triggered_subjects(
         for item_rule, scope in with_items([rule], Scope(shared, whole, file)):
             # If a list cannot be had, only what `when` says whatever the items is known.
             when = item_rule.when if item_rule.loops else trigger
-            if when is None or (now := when.sure(scope)) is False:
-                continue
-            without_change = Scope(shared, empty, file)
-            without_change.variables = scope.variables
-            if when.sure(without_change) not in (True, now):
+            if when and any(_is_made_true(when, each, empty) for each in chain([scope], item_rule.other_scopes(scope))):
                 yield Subject(scope, [item_rule], why)
+
+
+def _is_made_true(when: TreeNode, scope: Scope, empty: Change) -> bool:
+    if (now := when.sure(scope)) is False:
+        return False
+    before = Scope(scope.shared, empty, scope.file)
+    before.variables, before.ambiguities, before.otherwise = scope.variables, scope.ambiguities, scope.otherwise
+    return when.sure(before) not in (True, now)
 
 
 def _is_about_the_file(node: TreeNode) -> bool:

@@ -5,12 +5,13 @@ All that the gate, the proofs and the manual know of a function is declared in i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, get_args
 
 from socratic_gate.evidence.facts import Excerpt
-from socratic_gate.language.terms import Alias, Call, Term
+from socratic_gate.evidence.scope import Scope
+from socratic_gate.language.terms import Alias, Call, Term, write_term
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import Struct
 
@@ -54,6 +55,32 @@ class Wording(Struct, kw_only=True):
     general_noun: str = ""
 
 
+class Ambiguity(Struct, kw_only=True):
+    """A second ordinary reading of a function or an operator. A rule that would plainly fail by it does not pass."""
+
+    # The gate's own reading and the other, in words; and, given a term, how to write each so that it has only that.
+    meanings: tuple[str, str]
+    spellings: Callable[..., tuple[str, str]]
+    # Whether a term can have both, whatever its values are.
+    arises_in: Callable[..., bool]
+    # Given the scope, the term, its value and its arguments: its other value, or None where the readings agree.
+    other: Callable[..., object]
+    # The other value, if it is always the same truth.
+    gives: bool | None = None
+
+    def read(self, scope: Scope, term: Term, value: object, *arguments: object) -> object:
+        """The term's value by the scope's reading."""
+        other = self.other(scope, term, value, *arguments)
+        if other is None:
+            return value
+        scope.ambiguities[self, repr(term)] = term
+        return other if self in scope.otherwise else value
+
+    def in_words(self, term: Term) -> str:
+        (usual, other), ways = self.meanings, self.spellings(term)
+        return f"`{write_term(term)}` has two readings here: for {usual}, write {ways[0]}; for {other}, write {ways[1]}"
+
+
 class Function(Struct, kw_only=True):
     name: str
     parameters: list[Parameter]
@@ -86,7 +113,8 @@ class Function(Struct, kw_only=True):
     # No edit to the subject is meant to alter its result.
     is_fixed: bool = False
     # Given the text and the pattern of a call that is true: each occurrence that makes it so.
-    occurrences: Callable[[Excerpt, str], list[Excerpt]] | None = None
+    occurrences: Callable[[Scope, Excerpt, str], list[Excerpt]] | None = None
+    ambiguities: tuple[Ambiguity, ...] = ()
 
     def parameter(self, position: int) -> Parameter:
         positional = [parameter for parameter in self.parameters if parameter.arity != "**"]
@@ -120,7 +148,8 @@ if TYPE_CHECKING:
         takes_spelling: bool
         takes_schema: bool
         is_fixed: bool
-        occurrences: Callable[[Excerpt, str], list[Excerpt]]
+        occurrences: Callable[[Scope, Excerpt, str], list[Excerpt]]
+        ambiguities: tuple[Ambiguity, ...]
 
 
 DEFINED: dict[str, Function] = {}
@@ -203,11 +232,15 @@ def counted(term: Term) -> Term | None:
     return term.arguments[0] if isinstance(term, Call) and FUNCTIONS[term.name].counts else None
 
 
-def unwrapped(term: Term, keeping: Collection[str] = ()) -> Term:
-    """The value behind a name, a default or a conversion. A conversion to one of the types in `keeping` stays."""
+def unaliased(term: Term) -> Term:
+    return unaliased(term.value) if isinstance(term, Alias) else term
+
+
+def unwrapped(term: Term) -> Term:
+    """The value behind a name, a default or a conversion."""
     match term:
         case Alias(_, value):
-            return unwrapped(value, keeping)
-        case Call(name, [first, *_]) if FUNCTIONS[name].passes_on and FUNCTIONS[name].returns not in keeping:
-            return unwrapped(first, keeping)
+            return unwrapped(value)
+        case Call(name, [first, *_]) if FUNCTIONS[name].passes_on:
+            return unwrapped(first)
     return term

@@ -13,8 +13,74 @@ from socratic_gate.evidence.facts import Datum, ValueKind
 from socratic_gate.evidence.plain import kind_of, misfit, quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language.functions import Wording, function
-from socratic_gate.language.values import COMPARISONS, arithmetic, as_list, as_number, identity, plain, truthy
+from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
+from socratic_gate.language.terms import (
+    Call,
+    Comparison,
+    Constant,
+    Index,
+    ListOf,
+    Member,
+    Name,
+    Term,
+    Variable,
+    write_term,
+)
+from socratic_gate.language.values import (
+    COMPARISONS,
+    TEXT_IN_ORDER,
+    arithmetic,
+    as_list,
+    as_number,
+    holds,
+    identity,
+    other_orders,
+    plain,
+)
+
+
+def _holder_and_key(call: Call) -> tuple[Term, Term] | None:
+    """If `has` is asked of what may be a key in data. None of the language's own names is a mapping from data."""
+    match unaliased(call.arguments[0]):
+        case Member(Name()) | Index(Name()):
+            return None
+        case Member(holder, name):
+            return holder, Constant(name)
+        case Index(holder, key):
+            return holder, key
+    return None
+
+
+def _is_there_but_empty(scope: Scope, call: Call, has_content: bool, read: object) -> bool | None:
+    if has_content or not (terms := _holder_and_key(call)):
+        return None
+    holder = value_of(terms[0], scope)
+    if not isinstance(holder, Datum):
+        return None
+    key = terms[1].value if isinstance(terms[1], Constant) else value_of(terms[1], scope)
+    return (isinstance(key, str) and holder.has_empty_key(key)) or None
+
+
+def _content_or_key(call: Call) -> tuple[str, str]:
+    holder, key = _holder_and_key(call) or call.arguments
+    return f"`has(get({write_term(call.arguments[0])}, {{}}))`", f"`{write_term(Comparison('in', key, holder))}`"
+
+
+_EMPTY_KEY = Ambiguity(
+    meanings=("a key that has content", "a key that is there at all"),
+    spellings=_content_or_key,
+    arises_in=lambda call: _holder_and_key(call) is not None,
+    other=_is_there_but_empty,
+    gives=True,
+)
+HAS_OF_CONDITION = Ambiguity(
+    meanings=("a condition that has an answer", "one that holds"),
+    spellings=lambda call: (f"`has(text({write_term(call.arguments[0])}))`", f"`{write_term(call.arguments[0])}`"),
+    arises_in=lambda call: call.arguments[0].is_condition,
+    other=lambda scope, call, is_there, read: False if is_there and read(scope) is False else None,
+    gives=False,
+)
 
 
 @function(
@@ -26,6 +92,7 @@ from socratic_gate.language.values import COMPARISONS, arithmetic, as_list, as_n
         general=("{0} is absent", "{0} is present"),
     ),
     tests_presence=True,
+    ambiguities=(_EMPTY_KEY, HAS_OF_CONDITION),
 )
 def _has(scope: Scope, read: Callable[[Scope], object]) -> bool:
     return _get(scope, read, lambda scope: None) is not None
@@ -141,11 +208,14 @@ def _converted(value: object, wanted: str, convert: Callable[[str], object]) -> 
         raise Unknown("invalid", f"cannot read {quote(value)} as {wanted}: {problem}") from None
 
 
-def _is_among(items: list[object], sought: bool) -> bool:
+_ITEM = Variable("item")
+
+
+def _is_among(scope: Scope, items: list[object], sought: bool) -> bool:
     doubt = None
     for item in items:
         try:
-            if truthy(item) is sought:
+            if holds(scope, _ITEM, item) is sought:
                 return True
         except Unknown as unknown:
             doubt = doubt or unknown
@@ -156,12 +226,12 @@ def _is_among(items: list[object], sought: bool) -> bool:
 
 @function("any(items: list) -> boolean", "Whether some item holds, as in `any(x > 1 for x in items)`. False if none.")
 def _any(scope: Scope, items: list[object]) -> bool:
-    return _is_among(items, True)
+    return _is_among(scope, items, True)
 
 
 @function("all(items: list) -> boolean", "Whether every item holds. True if there are none.")
 def _all(scope: Scope, items: list[object]) -> bool:
-    return not _is_among(items, False)
+    return not _is_among(scope, items, False)
 
 
 @function(
@@ -192,18 +262,47 @@ def _sorted(scope: Scope, items: list[object]) -> list[object]:
     return _in_order(items)
 
 
+def _candidates(values: tuple[object, ...]) -> list[object]:
+    return list(as_list(values[0]) if len(values) == 1 else values)
+
+
+def _other_extreme(scope: Scope, call: Call, by_text: object, *values: object) -> object:
+    items, pick = _candidates(values), min if call.name == "min" else max
+    picks = (keys.index(pick(keys)) for keys in other_orders(items) if pick(keys) != keys[items.index(by_text)])
+    return next((items[index] for index in picks), None)
+
+
+def _by_text_or_value(call: Call) -> tuple[str, str]:
+    listed = write_term(call.arguments[0] if len(call.arguments) == 1 else ListOf(call.arguments))
+    by_value = f"`{call.name}(version(each) for each in {listed})`, or the same with number() or quantity()"
+    return f"`sorted({listed})[{0 if call.name == 'min' else -1}]`", by_value
+
+
+_EXTREME_TEXT = Ambiguity(
+    meanings=TEXT_IN_ORDER.meanings, spellings=_by_text_or_value, arises_in=lambda call: True, other=_other_extreme
+)
+
+
 def _extreme(values: tuple[object, ...], which: Literal["least", "greatest"]) -> object:
-    items = _in_order(list(as_list(values[0]) if len(values) == 1 else values))
+    items = _in_order(_candidates(values))
     if not items:
         raise Unknown("absent", f"an empty list has no {which} item")
     return items[0] if which == "least" else items[-1]
 
 
-@function("min(*values: any) -> any", "The least item of a list, or of several values. Absent for an empty list.")
+@function(
+    "min(*values: any) -> any",
+    "The least item of a list, or of several values. Absent for an empty list.",
+    ambiguities=(_EXTREME_TEXT,),
+)
 def _min(scope: Scope, *values: object) -> object:
     return _extreme(values, "least")
 
 
-@function("max(*values: any) -> any", "The greatest item of a list, or of several values. Absent for an empty list.")
+@function(
+    "max(*values: any) -> any",
+    "The greatest item of a list, or of several values. Absent for an empty list.",
+    ambiguities=(_EXTREME_TEXT,),
+)
 def _max(scope: Scope, *values: object) -> object:
     return _extreme(values, "greatest")

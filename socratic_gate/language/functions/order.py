@@ -84,6 +84,10 @@ def _number(exact: Fraction) -> float:
     passes_on=True,
 )
 def _quantity(scope: Scope, value: object) -> float:
+    return quantity_of(value)
+
+
+def quantity_of(value: object) -> float:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf:
         return _number(_fraction(value))
     found = _QUANTITY.fullmatch(_written(value, "a quantity").strip())

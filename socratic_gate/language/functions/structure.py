@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -13,7 +14,8 @@ from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.plain import kind_of, misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
+from socratic_gate.language.terms import Call, Constant, write_term
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
@@ -52,9 +54,42 @@ def _kind(scope: Scope, value: object) -> str:
     return kind
 
 
+def _steps_in(key: str) -> list[str]:
+    """The keys of a path such as `spec.containers[*].image`."""
+    return [step for step in re.sub(r"\[[*0-9]*\]|^\$", "", key).split(".") if step]
+
+
+def _along_path(scope: Scope, call: Call, under_key: list[object], value: object, key: str) -> list[object] | None:
+    if under_key or "." not in key or not (steps := _steps_in(key)):
+        return None
+    found = _nested(scope, value, steps[0])
+    for step in steps[1:]:
+        members = [each[step] for each in found if isinstance(each, dict) and each.get(step) is not None]
+        found = [item for each in members for item in (each if isinstance(each, list) else [each])]
+    return found or None
+
+
+def _key_or_path(call: Call) -> tuple[str, str]:
+    value, key = call.arguments[0], unaliased(call.arguments[1])
+    first, *rest = _steps_in(str(key.value) if isinstance(key, Constant) else "KEY.KEY")
+    path = Call("nested", [value, Constant(first)], {})
+    for step in rest:
+        path = Call("pluck", [path, Constant(step)], {})
+    return f"`[{write_term(key)}]` after the mapping that holds it", f"`{write_term(path)}`"
+
+
+_DOTTED_KEY = Ambiguity(
+    meanings=("one key with a dot in it", "a path"),
+    spellings=_key_or_path,
+    arises_in=lambda call: not isinstance(key := call.arguments[1], Constant) or "." in str(key.value),
+    other=_along_path,
+)
+
+
 @function(
     "nested(value: any, key: text) -> list of any",
     "The values under that key at any depth. A list there gives its items, and null gives nothing.",
+    ambiguities=(_DOTTED_KEY,),
 )
 def _nested(scope: Scope, value: object, key: str) -> list[object]:
     if not isinstance(value, list | dict):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, excerpt
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
+from socratic_gate.language.terms import Call, Constant
 from socratic_gate.syntax.globs import compile_globs
-from socratic_gate.syntax.regex import compile_regex
+from socratic_gate.syntax.regex import compile_regex, has_open_anchor
 
 
 @function(
@@ -59,9 +61,52 @@ def _found(text: str, regex: str) -> list[Excerpt]:
     return _excerpt(text).parts(compile_regex(regex).captures(text))
 
 
-def _whole_matches(text: str, regex: str) -> list[Excerpt]:
+def _occurrences(scope: Scope, text: str, regex: str) -> list[Excerpt]:
+    by_line = _ANCHORS in scope.otherwise and _is_open(text, regex)
+    return _excerpt(text).parts(_in_lines(text, regex)) if by_line else _found(text, regex)
+
+
+def _whole_matches(scope: Scope, text: str, regex: str) -> list[Excerpt]:
     # After an unclosed \Q, the closing bracket would be read as text.
-    return _found(text, regex if "\\Q" in regex else f"({regex})")
+    return _occurrences(scope, text, regex if "\\Q" in regex else f"({regex})")
+
+
+def _is_open(text: str, regex: str) -> bool:
+    return "\n" in text and has_open_anchor(regex)
+
+
+def _in_lines(text: str, regex: str) -> Iterator[tuple[int, int, str]]:
+    """What is found with `^` and `$` at each line. No line starts after the last line end."""
+    found = compile_regex(f"(?m){regex}").captures(text)
+    return (
+        found
+        if compile_regex(regex).test(text)
+        else (each for each in found if each[0] < len(text) or text[-1] != "\n")
+    )
+
+
+def _by_each_line(scope: Scope, call: Call, by_whole_text: object, text: str, regex: str) -> object:
+    if not _is_open(text, regex):
+        return None
+    if isinstance(by_whole_text, list):
+        found = list(_in_lines(text, regex))
+        return None if [each[2] for each in found] == by_whole_text else _excerpt(text).parts(found)
+    # Where the whole text matches, a second match leaves that true, but is a fault of its own.
+    return True if next(islice(_in_lines(text, regex), by_whole_text is True, None), None) else None
+
+
+def _may_have_open_anchor(call: Call) -> bool:
+    regex = unaliased(call.arguments[1])
+    return not isinstance(regex, Constant) or has_open_anchor(str(regex.value))
+
+
+_ANCHORS = Ambiguity(
+    meanings=("the whole text", "each line"),
+    spellings=lambda call: ("`\\A` and `\\z` in place of `^` and `$`", "`(?m)` at the start of the pattern"),
+    arises_in=_may_have_open_anchor,
+    other=_by_each_line,
+    gives=True,
+)
 
 
 @function(
@@ -72,6 +117,7 @@ def _whole_matches(text: str, regex: str) -> list[Excerpt]:
         remedy=("change {0} so that it does not match {1}", "make {0} match {1}"),
     ),
     occurrences=_whole_matches,
+    ambiguities=(_ANCHORS,),
 )
 def _matches(scope: Scope, text: str, regex: str) -> bool:
     return compile_regex(regex).test(text)
@@ -86,7 +132,8 @@ def _matches(scope: Scope, text: str, regex: str) -> bool:
         general=("{0} holds no match of {1}", "{0} holds a match of {1}"),
         general_noun="the matches of {1} in {0}",
     ),
-    occurrences=_found,
+    occurrences=_occurrences,
+    ambiguities=(_ANCHORS,),
 )
 def _find_all(scope: Scope, text: str, regex: str) -> list[Excerpt]:
     return _found(text, regex)

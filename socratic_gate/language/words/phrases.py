@@ -122,7 +122,11 @@ class Words:
         """What a pattern found, which says more than the pattern does."""
         find = FUNCTIONS[call.name].occurrences
         text, pattern = map(self.value, call.arguments[:2]) if find else (None, None)
-        hits = find(text, str(pattern)) if find and isinstance(text, Excerpt) and text.path != "" else []
+        hits = (
+            find(self.scope, text, str(pattern))
+            if find and self.scope and isinstance(text, Excerpt) and text.path != ""
+            else []
+        )
         return next((hit for hit in hits if hit.strip()), None)
 
     def looks_for_itself(self, call: Call) -> bool:

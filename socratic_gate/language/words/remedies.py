@@ -23,7 +23,7 @@ from socratic_gate.language.terms import (
     walk,
 )
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
-from socratic_gate.language.values import either
+from socratic_gate.language.values import either, says_no
 from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sentence_for, where
 from socratic_gate.language.words.statements import plain_predicate, statement
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, truth_name
@@ -126,7 +126,7 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
             return _of_comparison(words, scope, sign if wanted else OPPOSITE[sign], left, right)
         case Member() if flag := words.flag(term):
             return sentence_for(wanted, *flag.remedy)
-        case Member() if isinstance(words.value(term), bool):
+        case Member() if isinstance(words.value(term), bool) or says_no(words.value(term)):
             return f"set {words.noun(term)} to {quote(wanted)}"
         case Member():
             return f"{'fill in' if wanted else 'leave out'} {words.noun(term)}"

@@ -6,9 +6,8 @@ from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.faults import Clarity, Fault
-from socratic_gate.language.functions import FUNCTIONS, presence_asked
+from socratic_gate.language.functions import FUNCTIONS, presence_asked, unaliased
 from socratic_gate.language.terms import (
-    Alias,
     Call,
     Comparison,
     Constant,
@@ -118,15 +117,18 @@ def _statement(words: Words, leaf: Result) -> str:
     if isinstance(node, Loop):
         name = words.name(node.term)
         empty = f"{name} is empty" if name else words.unclear("the rule finds nothing of what it looks for")
-        return words.own_clause(_unaliased(node.term), False) or empty
+        return words.own_clause(unaliased(node.term), False) or empty
     if found := _found_by_predicate(words, node, facts):
         return found
     if not isinstance(node, Leaf):
         return _with_detail(bare, ", ".join(f"{key} is {quote(value)}" for key, value in facts.items()))
-    term, truth = _unaliased(node.term), bool(leaf.truth)
+    term, truth = unaliased(node.term), bool(leaf.truth)
     if isinstance(term, Constant):
         return "the rule allows no such change"
-    if asked := presence_asked(term):
+    if (asked := presence_asked(term)) and not truth and words.value(asked) is False:
+        # `has` of a condition, read as whether that holds.
+        term = unaliased(asked)
+    elif asked:
         name = words.noun(asked)
         if truth:
             return _value_said(words, asked) or f"there is {name}"
@@ -137,10 +139,6 @@ def _statement(words: Words, leaf: Result) -> str:
     if sentence and facts:
         return _with_detail(f"{sentence} (a cached result)" if "cached" in facts else sentence, facts.get("output"))
     return _of_expression(words, term, truth, sentence) or words.unclear(bare)
-
-
-def _unaliased(term: Term) -> Term:
-    return _unaliased(term.value) if isinstance(term, Alias) else term
 
 
 def _with_detail(sentence: str, detail: object) -> str:

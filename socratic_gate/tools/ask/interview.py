@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple, NotRequired, TypedDict
 
 from socratic_gate.errors import GateError, nearest
+from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.gate.runs import Run
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions import FUNCTIONS
@@ -108,7 +109,7 @@ class _OpenVerdict:
     def _rails(self, rule: Rule, result: Result) -> Rails:
         if result.sure is not None:
             return fixed_rails(result.sure)
-        if not result.is_leaf:
+        if not result.is_leaf and not isinstance(result.evidence, Ambiguous):
             children = [self._rails(rule, child) for child in result.children]
             return rails(self.diagram, result.node.op, children, result.node.needed)
         if (attested := self._attested(rule, result)) is not None:

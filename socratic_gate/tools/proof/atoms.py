@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from socratic_gate.evidence.documents.types import DocumentType, Field, Lifecycle
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.evaluation import ambiguities_of
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
+from socratic_gate.language.functions.basic import HAS_OF_CONDITION
 from socratic_gate.language.terms import (
     Alias,
     Call,
@@ -97,7 +99,7 @@ class Meanings:
         match term:
             case Comparison(sign, left, right):
                 return self._comparison(sign, left, right, reads)
-            case Call() if operand := presence_asked(term):
+            case Call() if (operand := presence_asked(term)) and not HAS_OF_CONDITION.arises_in(leaf.term):
                 # A declared field of the wrong shape is there, but has no value to ask about.
                 field = self._field_of(operand)
                 return self._has(operand, reads, True if field is None or field.is_free else None)
@@ -112,7 +114,9 @@ class Meanings:
     def _comparison(self, sign: Sign, left: Term, right: Term, reads: Reads) -> ConstantTest | Atom:
         if isinstance(left, Constant) and sign in MIRRORED:
             sign, left, right = MIRRORED[sign], right, left
-        if isinstance(right, Constant) and (constants := _constants(sign, value := right.value)):
+        # By another reading, "1.10" is above "1.9", so ranges of values say nothing of such a comparison.
+        is_ambiguous = ambiguities_of(Comparison(sign, left, right))
+        if not is_ambiguous and isinstance(right, Constant) and (constants := _constants(sign, value := right.value)):
             if isinstance(left, Constant):
                 return Atom(canonical([sign, left, right]))
             return self._test(left, reads, constants, lambda state: _compared(sign, state, value))

@@ -146,6 +146,10 @@ def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
     shifts += _subject_shifts(old, new, was, now)
     if not opened and not any(shift.weakens for shift in shifts):
         shifts += [_Shift(reason, True) for reason in _ways_around(earlier, later)]
+    if not opened and _stops_less_by_other_reading(earlier, later):
+        shifts.append(_Shift("a change that failed it by a second reading may now pass", True))
+    if not closed and _stops_less_by_other_reading(later, earlier):
+        shifts.append(_Shift("a change that passed may now fail it by a second reading", False))
     if was.severity != now.severity:
         is_lower = SEVERITIES.index(now.severity) < SEVERITIES.index(was.severity)
         shifts.append(_Shift(f"its severity goes from {was.severity} to {now.severity}", is_lower))
@@ -160,6 +164,13 @@ def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
         reasons.append("its `edit` has changed, and with it what `fix` writes")
     case = opened if weaker else closed
     return _difference(was.id, _RELATIONS[weaker, stricter], "; ".join(reasons), space.witness(case) if case else None)
+
+
+def _stops_less_by_other_reading(one: RuleModel, other: RuleModel) -> bool:
+    if not one.may_pass_by_luck or one.rule.blocks != other.rule.blocks:
+        return False
+    ours, theirs = (each.by_other_reading().lets_through(by_trailer=False) for each in (one, other))
+    return other.rule.unknown_blocks < one.rule.unknown_blocks or not one.space.follows(theirs, ours)
 
 
 def _edit_of(rule: Rule) -> object:

@@ -19,7 +19,7 @@ from socratic_gate.syntax.formats.header import field_key
 # The keys of a field that only test its value. Every other bears on what the value is.
 _TESTING_KEYS = ("required", "one_of", "pattern", "min_length", "max_length", "refers_to")
 # Where something is written and how it is worded, in which two copies of it may differ.
-_INCIDENTAL = ("span", "is_path", "at", "text", "reads")
+_INCIDENTAL = ("span", "is_path", "is_condition", "at", "text", "reads")
 
 
 class BuiltinCall(Struct):

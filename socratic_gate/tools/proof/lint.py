@@ -15,13 +15,13 @@ from socratic_gate.logic.tree import TreeNode
 from socratic_gate.native.nodes import NativeCall
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.invariants import reachable_from
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space
-from socratic_gate.tools.proof.traps import traps_in
 
 _MAX_COMPARED = 60
 
@@ -51,8 +51,8 @@ def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[LintP
             message = f"its waiver expired on {waiver.expires}: delete it, or renew it"
             problems.append(LintProblem("expired-waiver", waiver.rule, message, waiver.at))
     for rule in filter(is_written_here, policy.rules):
-        traps = dict.fromkeys(traps_in(rule, policy.types.get(rule.each)))
-        problems += [LintProblem(kind, rule.id, message, rule.at) for kind, message in traps]
+        if rule.demand.value.edit and (reason := _why_no_edit(rule.reads)):
+            problems.append(LintProblem("edit-never-made", rule.id, f"its `edit` is never made, as {reason}", rule.at))
         called = {part.name for part in parts(rule.tree) if isinstance(part, NativeCall | PredicateCall)}
         for name in sorted(name for name in called if name in BUILTINS and BUILTINS[name].caution):
             problems.append(LintProblem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
@@ -153,6 +153,9 @@ def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -
                 and not others[n].rule.trigger
                 and not space.possible(lets_through[m], blocks[n])
             ):
+                pair = (others[each].by_other_reading().lets_through() for each in (m, n))
+                if others[n].may_pass_by_luck and not space.follows(*pair):
+                    continue
                 implied.add(n)
                 message = f"{others[m].rule.id} implies it, so it blocks nothing more"
                 yield LintProblem("implied", others[n].rule.id, message, others[n].rule.at)
@@ -243,3 +246,12 @@ def _path_globs(term: Term) -> Iterator[str]:
     for position, argument in enumerate(term.arguments):
         if function.parameter(position).kind == "glob":
             yield from constant_texts([argument]) or ()
+
+
+def _why_no_edit(reads: Reads) -> str | None:
+    if reads.judge:
+        return "an opinion cannot show that an edit mends anything"
+    sees_content = reads.fields or reads.content or reads.outside or reads.other_files or reads.change
+    if not sees_content and reads.file_facts <= {"path", "old_path", "dir", "name", "stem", "status", "mode"}:
+        return "the rule reads nothing of the file's content"
+    return None

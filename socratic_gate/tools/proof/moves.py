@@ -114,7 +114,11 @@ def lets_a_move_through(earlier: RuleModel, later: RuleModel) -> bool:
         return False
     before, after = _views([earlier, later], "renamed", "added", "deleted")
     by_unknown = earlier.rule.blocks
-    return not before[0].space.follows(_passes_move(after, by_unknown), _passes_move(before, by_unknown))
+    readings = [(before, after)]
+    if earlier.may_pass_by_luck:
+        readings.append(([each.by_other_reading() for each in before], [each.by_other_reading() for each in after]))
+    follows = before[0].space.follows
+    return not all(follows(_passes_move(now, by_unknown), _passes_move(was, by_unknown)) for was, now in readings)
 
 
 def _passes_move(views: Sequence[RuleModel], by_unknown: bool) -> int:

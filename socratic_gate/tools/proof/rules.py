@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
-from socratic_gate.language.functions import selects_changed_files
-from socratic_gate.language.terms import Comparison, Constant
-from socratic_gate.language.trees import Leaf
+from socratic_gate.language.evaluation import ambiguities_of
+from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unaliased
+from socratic_gate.language.terms import (
+    Call,
+    Comparison,
+    Comprehension,
+    Conditional,
+    Constant,
+    Logic,
+    Quantified,
+    Term,
+    walk,
+)
+from socratic_gate.language.trees import Leaf, WithTerm
+from socratic_gate.language.values import AS_CONDITION
 from socratic_gate.logic.diagram import FALSE, TRUE, Rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
+from socratic_gate.native.nodes import NativeCall, Subtree
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import file_facts
+from socratic_gate.structs import lazy
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
+from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.inclusion import within
 from socratic_gate.tools.proof.ranges import STATUS
 from socratic_gate.tools.proof.space import Space, leaf_of
@@ -62,6 +78,18 @@ class RuleModel:
                 is_usual, (true_here, false_here) = self.rails(test)[0], rails_of(asked)
                 true, false = choose(is_usual, true, true_here), choose(is_usual, false, false_here)
         return true, false
+
+    def by_other_reading(self) -> RuleModel:
+        """There, only a plain failure stops a change. All that the space knows of the leaves holds by any reading."""
+        other, diagram = copy(self), self.space.diagram
+        other.holds = diagram.negation(diagram.all([self.has_subject, self.fails]))
+        return other
+
+    @lazy
+    def may_pass_by_luck(self) -> bool:
+        """Whether it might stop a change that it passes by the gate's own reading."""
+        rule = self.rule
+        return (rule.unknown_blocks or not rule.blocks) and _may_turn(rule.tree_or_advice or rule.tree, True)
 
     def lets_through(self, by_trailer: bool = True, by_unknown: bool = True) -> int:
         """For a rule that does not block: when it has nothing to say."""
@@ -123,6 +151,41 @@ class _Waived(NamedTuple):
     globs: list[str]
     passes: int
     fewer_is_better: bool
+
+
+def _may_turn(node: TreeNode, wanted: bool | None) -> bool:
+    """Whether another reading can take the wanted truth from a node. None stands for either."""
+    if node.reads.trees or (isinstance(node, NativeCall) and any(isinstance(each, Subtree) for each in parts(node))):
+        return True
+    if isinstance(node, WithTerm):
+        term = unaliased(node.term)
+        own = [
+            *ambiguities_of(term),
+            *(each for each in AS_CONDITION if each.arises_in(node.term) and not node.children),
+        ]
+        if any(node.children or wanted is None or each.gives is not wanted for each in own):
+            return True
+        if any(map(_tests_values, walk(term))) or any(ambiguities_of(each) for each in walk(term) if each is not term):
+            return True
+    is_monotone = wanted is not None and node.op in ("and", "or", "not", "implies", "at_least")
+    return any(
+        _may_turn(child, wanted != (node.op == "not" or (node.op == "implies" and n == 0)) if is_monotone else None)
+        for n, child in enumerate(node.children)
+    )
+
+
+def _tests_values(term: Term) -> bool:
+    """Whether it takes something for a condition that may be text or a list."""
+    match term:
+        case Logic(_, tests) | Comprehension(tests=tests):
+            return any(each.arises_in(test) for test in tests for each in AS_CONDITION)
+        case Conditional(_, test) | Quantified(_, test):
+            return any(each.arises_in(test) for each in AS_CONDITION)
+    return (
+        isinstance(term, Call)
+        and term.is_condition
+        and any(each.kind == "list" for each in FUNCTIONS[term.name].parameters)
+    )
 
 
 def _fewer_is_better(node: TreeNode, wanted: bool) -> bool:

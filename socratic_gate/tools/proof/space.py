@@ -110,7 +110,9 @@ class Space:
                 return rails(
                     self.diagram, op, [self.rails(each, meanings, trusting, variables) for each in children], needed
                 )
-            case Leaf(term=Constant(bool() | str() | list() as value)):
+            case Leaf(term=Constant(bool() | str() | list() as value)) if not (
+                isinstance(value, list) and False in value
+            ):
                 return fixed_rails(bool(value))
             case Leaf(term=Call(name) | Comparison(_, Call(name))) if FUNCTIONS[name].reads.opinion and not trusting:
                 return _UNDECIDED
