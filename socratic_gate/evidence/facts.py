@@ -77,6 +77,12 @@ class Facts:
         return type(self).__name__.lower()
 
 
+class InScope(Struct):
+    """What a fact gives if its value depends on the other files, and so on the subject that asks."""
+
+    work_out: Callable[[Any], object]
+
+
 class Excerpt(str, Facts):
     """Text that knows where it stands: in a file, in its old version, or (with no path) in a message."""
 
@@ -129,6 +135,11 @@ class Excerpt(str, Facts):
     def identity(self) -> Hashable:
         """Tells it from the same text elsewhere."""
         return str(self), self.path, self.line, self.column, self.is_old
+
+    @property
+    def known_as(self) -> str | None:
+        """What makes it the same thing in another version of its file, if it is more than a value."""
+        return None
 
     @property
     def width(self) -> int:

@@ -18,6 +18,7 @@ from socratic_gate.syntax.decoding import is_binary, split_lines
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
+    from socratic_gate.evidence.code.outline import Outline
     from socratic_gate.evidence.data.content import ParsedData
     from socratic_gate.syntax.markup import parts
 
@@ -113,6 +114,10 @@ class File(Facts):
     def size(self) -> int:
         return self.library.objects.size(self.path, self.delta.new)
 
+    @fact("number", "The size of the old version in bytes; 0 for a new file.", _OLD)
+    def old_size(self) -> int:
+        return self.library.objects.size(self.delta.old_path, self.delta.old)
+
     @fact("text", "Git's mode: `100644`, `100755`, `120000` (a link) or `160000` (a submodule).")
     def mode(self) -> str:
         entry = self.delta.new or self.delta.old
@@ -155,6 +160,14 @@ class File(Facts):
     @fact("list of any", "The top-level values of the old version. Absent for a new file.", _CONTENT | _OLD)
     def old_docs(self) -> list[object]:
         return _content_of(self.old).documents
+
+    @fact("outline", "Its [outline](code.md#outlines), as source code.", _CONTENT)
+    def code(self) -> Outline:
+        return _outline_of(self.doc)
+
+    @fact("outline", "The outline of the old version. Its lists are empty for a new file.", _CONTENT | _OLD)
+    def old_code(self) -> Outline:
+        return _outline_of(self.old)
 
     @fact("list of line", "The lines that the change adds.", _CONTENT | _OLD)
     def added_lines(self) -> list[Excerpt]:
@@ -309,6 +322,14 @@ class File(Facts):
         old, new = split_lines(self.old_text), split_lines(self.text)
         removed, added = changed_lines(old, new)
         return [self.old_text.at(old[n], n + 1) for n in removed], [self.text.at(new[n], n + 1) for n in added]
+
+
+def _outline_of(version: Document) -> Outline:
+    from socratic_gate.evidence.code.outline import Outline
+    from socratic_gate.evidence.code.reading import code_file
+
+    file = code_file(version)
+    return file.memo.once(Outline, lambda: Outline(file))
 
 
 def _content_of(version: Document) -> ParsedData:

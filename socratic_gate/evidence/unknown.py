@@ -54,6 +54,10 @@ class Ambiguous(Unknown):
     """A rule passes as the gate reads it, and plainly fails by another ordinary reading."""
 
 
+class BrokenCode(Unknown):
+    """A syntax error in code. Whoever is writing the file may be half done."""
+
+
 def never_absent(work_out: Callable[P, T]) -> Callable[P, T]:
     """For work on the parts of a value, such as a list's items.
 

@@ -54,7 +54,13 @@ class Failure(Struct):
 
 
 def counted_as(leaf: Result, values: object, times: int = 1) -> FaultCounts:
-    return Counter({json.dumps([leaf.node.text, leaf.truth, to_json(values, whole=True)]): times})
+    return Counter({json.dumps([leaf.node.text, leaf.truth, to_json(_as_known(values), whole=True)]): times})
+
+
+def _as_known(value: object) -> object:
+    if type(value) is list:
+        return list(map(_as_known, value))
+    return (value.known_as or value) if isinstance(value, Excerpt) else value
 
 
 def total(many: Iterable[FaultCounts]) -> FaultCounts:
@@ -71,10 +77,24 @@ def counts_of(leaf: Result) -> FaultCounts:
         return counted_as(leaf, answer)
     term, scope = leaf.node.term, leaf.scope
     inputs = [_known(each, scope) for each in _inputs(term)]
+    # A node of code counts as a whole, whichever of its fields are read.
+    inputs += [item for item in scope.variables.values() if isinstance(item, Excerpt) and item.known_as is not None]
+    if leaf.truth is not None and (over := _lines_over(term, leaf.truth, scope)):
+        return counted_as(leaf, [each for each in inputs if isinstance(each, Excerpt)], over)
     # Each item too many is a fault of its own, so that removing some is progress, and swapping one is not.
     if leaf.truth is not None and (excess := _excess(term, leaf.truth, scope)):
         return total(counted_as(leaf, [inputs, item]) for item in excess)
     return counted_as(leaf, [inputs, answer, [_known(each, scope) for each in _compared(term, leaf.truth, scope)]])
+
+
+def _lines_over(term: Term, truth: bool, scope: Scope) -> int:
+    """How many lines too long something is, so that making it shorter is progress."""
+    match term:
+        case Comparison(sign, Member(_, "line_count") as length, Constant(int(limit))):
+            most = {"<=": limit, "<": limit - 1}.get(OPPOSITE[sign] if truth else sign)
+            count = value_of(length, scope)
+            return count - most if most is not None and isinstance(count, int) else 0
+    return 0
 
 
 def _excess(term: Term, truth: bool, scope: Scope) -> Sequence[object]:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Hashable, Iterator
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.evidence.unknown import BrokenCode
 from socratic_gate.gate.submissions import EarlierState, Entries, Submission, any_leaf, with_entries
-from socratic_gate.language.functions import selects_changed_files
-from socratic_gate.language.terms import Name
-from socratic_gate.language.trees import Leaf, Loop
+from socratic_gate.language.functions import FUNCTIONS, selects_changed_files
+from socratic_gate.language.terms import Call, Member, Name, walk
+from socratic_gate.language.trees import Leaf, Loop, WithTerm
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Check, Rule
 from socratic_gate.reads import Reads, file_facts
@@ -37,7 +38,7 @@ class AgentEdit(Submission, kw_only=True):
         if rule.each == "branch":
             return super().may_yet_change(rule, result)
         elsewhere = _about_other_files(result)
-        return lambda leaf: leaf.key in elsewhere
+        return lambda leaf: leaf.key in elsewhere or isinstance(leaf.evidence, BrokenCode)
 
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         if before := _before_the_edit(rule, scope, self.unedited):
@@ -62,11 +63,20 @@ def _about_other_files(root: Result) -> set[Hashable]:
         else:
             picks = isinstance(node, Leaf) and (isinstance(node.term, Name) or selects_changed_files(node.term))
             has_witness = bool(node.variables) or (picks and result.truth is True)
-        if node.reads.other_files or (node.reads.change and not has_witness):
+        if (node.reads.other_files and not _rests_on_imports(result)) or (node.reads.change and not has_witness):
             keys.update(leaf.key for leaf in result.leaves())
         else:
             waiting += result.children
     return keys
+
+
+def _rests_on_imports(leaf: Result) -> bool:
+    """Whether all that it asked of other files was where some imports lead, and it was told."""
+    if not isinstance(leaf.node, WithTerm) or leaf.truth is None or leaf.node.reads.outside:
+        return False
+    asking = (FUNCTIONS[each.name] for each in walk(leaf.node.term) if isinstance(each, Call))
+    takes_only_imports = not leaf.node.reads.document_types and not any(each.reads.other_files for each in asking)
+    return takes_only_imports and any(isinstance(each, Member) and each.name == "path" for each in walk(leaf.node.term))
 
 
 def _before_the_edit(rule: Rule, scope: Scope, unedited: Change) -> Scope | None:

@@ -9,7 +9,7 @@ from typing import assert_never
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.catalog import WatchedSnapshot
-from socratic_gate.evidence.facts import Datum, Fact
+from socratic_gate.evidence.facts import Datum, Fact, InScope
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, json_list, json_mapping
 from socratic_gate.evidence.scope import KnownValue, Scope
@@ -134,7 +134,7 @@ def compile_term(term: Term) -> Getter:
             return attrgetter(f"own_file.{File.members[name].attribute or name}")
         case Member(owner, name):
             get = compile_term(owner)
-            return lambda scope: values.member(get(scope), name)
+            return lambda scope: _in_scope(values.member(get(scope), name), scope)
         case Comparison(sign, left, right):
             compare, first, second = values.COMPARISONS[sign], compile_term(left), compile_term(right)
             if ambiguities := ambiguities_of(term):
@@ -152,7 +152,8 @@ def compile_term(term: Term) -> Getter:
         case ListOf(items):
             return _applied(lambda *found: list(found), items)
         case Index(owner, index):
-            return _applied(values.item_at, [owner, index])
+            get = _applied(values.item_at, [owner, index])
+            return lambda scope: _in_scope(get(scope), scope)
         case Slice(owner, start, stop):
             return _applied(values.sliced, [owner, start, stop])
     assert_never(term)
@@ -192,6 +193,10 @@ def _by_reading(term: Term, ambiguities: list[Ambiguity], run: Callable[..., obj
 def _applied(operation: Callable[..., object], terms: list[Term]) -> Getter:
     getters = [compile_term(term) for term in terms]
     return lambda scope: operation(*[get(scope) for get in getters])
+
+
+def _in_scope(value: object, scope: Scope) -> object:
+    return value.work_out(scope) if type(value) is InScope else value
 
 
 def _variable(name: str, scope: Scope) -> object:
@@ -340,6 +345,7 @@ def _same(value: object) -> object:
 _COERCIONS: dict[str, Callable[[object], object]] = {
     "any": _same,
     "maybe": _same,
+    "pattern": _same,
     "number": values.as_number,
     "list": values.as_list,
 }

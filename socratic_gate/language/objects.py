@@ -4,6 +4,16 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from socratic_gate.evidence.code.nodes import (
+    CodeCall,
+    CodeClass,
+    CodeField,
+    CodeFunction,
+    CodeImport,
+    CodeParameter,
+    CodeTest,
+)
+from socratic_gate.evidence.code.outline import Outline
 from socratic_gate.evidence.facts import (
     CodeBlock,
     Excerpt,
@@ -26,6 +36,7 @@ from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term
 from socratic_gate.reads import Reads
+from socratic_gate.syntax.markup.parts import Code
 
 _OLD_MANIFESTS = Reads(old_version=True, change=True, changed_files=True)
 
@@ -98,6 +109,15 @@ OBJECTS: dict[str, type[Facts]] = {
     "tool": Tool,
     "requirement": Requirement,
     "dependency": Dependency,
+    "outline": Outline,
+    "code": Code,
+    "import": CodeImport,
+    "call": CodeCall,
+    "function": CodeFunction,
+    "parameter": CodeParameter,
+    "class": CodeClass,
+    "field": CodeField,
+    "test": CodeTest,
 }
 
 

@@ -249,13 +249,28 @@ class Expression(ExpressionText):
         if type(op) not in SIGNS:
             raise self.mistake(right, "`is` is not allowed in an expression", _INSTEAD[type(op)])
         before = self.reads
-        first, second = self.term(left, depth + 1)[0], self.term(right, depth + 1)[0]
+        (first, first_kind), (second, second_kind) = self.term(left, depth + 1), self.term(right, depth + 1)
+        if first_kind.removeprefix("list of ") != second_kind.removeprefix("list of ") and Constant([]) not in (
+            first,
+            second,
+        ):
+            self._refuse_as_text(left, first_kind)
+            self._refuse_as_text(right, second_kind)
         if Name("file") in (first, second):
             self.reads |= file_facts("path")
         # Whether a file is deleted can be asked of a file as it stands; how it changed cannot.
         if Member(Name("file"), "status") in (first, second) and Constant("deleted") in (first, second):
             self.reads = before | file_facts("status")
         return Comparison(SIGNS[type(op)], first, second, span=self.span_of(left, right))
+
+    def _refuse_as_text(self, node: ast.expr, kind: str) -> None:
+        """A call's text is not its name, so `c == "print"` would never hold."""
+        one = kind.removeprefix("list of ")
+        if getattr(OBJECTS.get(one), "has_name", False):
+            fields = ".module, .name or .path" if one == "import" else ".name"
+            what = f"a list of nodes ({one})" if one != kind else f"a node ({one})"
+            hint = f"use {fields} of {'each item' if one != kind else 'it'}, or .text for its source"
+            raise self.mistake(node, f"`{self.text_of(node)[:60]}` is {what}, and not text", hint)
 
     def _name(self, node: ast.expr, name: str, depth: int) -> tuple[Term, str]:
         context = self.context
@@ -346,6 +361,8 @@ class Expression(ExpressionText):
             if kind.startswith("list") and parameter.kind in ("text", "regex", "field") and parameter.arity != "*":
                 hint = f"ask it of each item, as in all({name}(item, ...) for item in ...)"
                 raise self.mistake(argument, f"{name}() needs text here, and this is a list", hint)
+            if parameter.kind in ("text", "glob", "regex"):
+                self._refuse_as_text(argument, kind)
             try:
                 self.reads |= check_argument(self.context, name, parameter.kind, term)
                 is_schema = function.takes_schema and position == len(node.args) - 1

@@ -10,6 +10,7 @@ from socratic_gate.language.objects import OBJECTS
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.conditions import FORMS
 from socratic_gate.syntax.formats import FORMATS
+from socratic_gate.syntax.markup.parts import Code
 from socratic_gate.syntax.shapes import Key
 
 
@@ -34,6 +35,8 @@ def key_table(described: dict[str, Key]) -> str:
 def tables() -> dict[str, str]:
     functions = sorted(FUNCTIONS.values(), key=lambda each: each.name)
     members = [(kind, name, member) for kind, facts in OBJECTS.items() for name, member in facts.members.items()]
+    # What every node of code has is listed once.
+    members = [each for each in members if each[0] == "code" or each[2] is not Code.members.get(each[1])]
     sections = ("POLICY", "RULE", "EDIT", "DOCUMENT", "FIELD", "LIFECYCLE", "WAIVER", "INVARIANT")
     return {
         **{name.lower(): key_table(getattr(keys, name)) for name in sections},

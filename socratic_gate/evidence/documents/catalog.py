@@ -270,6 +270,10 @@ def about_presence(path: str) -> str:
     return f"p {path.lower()}"
 
 
+def about_names(folder: str) -> str:
+    return f"n {folder}"
+
+
 def about_id(type: str, identity: str) -> str:
     return f"i {type} {identity}"
 
@@ -317,6 +321,10 @@ class WatchedSnapshot(Snapshot):
     def spellings(self, path: str) -> list[str]:
         self.note(about_presence(path))
         return self.watched.spellings(path)
+
+    def names_in(self, folder: str) -> list[str]:
+        self.note(about_names(folder))
+        return self.watched.names_in(folder)
 
     def files(self, folders: Iterable[str] = ("",)) -> dict[str, Entry]:
         self.note(ANYTHING)

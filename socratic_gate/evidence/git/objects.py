@@ -184,6 +184,11 @@ class Snapshot:
             found = [posixpath.join(folder, name) for folder, name in names]
         return sorted(filter(self.exists, found))
 
+    def names_in(self, folder: str) -> list[str]:
+        """The files and folders directly in a folder, in order."""
+        names = (name for alike in self._names_in(folder).values() for name in alike)
+        return sorted(name for name in names if self.exists(posixpath.join(folder, name)))
+
     def _names_in(self, folder: str) -> dict[str, tuple[str, ...]]:
         """By their lower case: the names that the tree or the overlay has in a folder."""
         if folder not in self._names:

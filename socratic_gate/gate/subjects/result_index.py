@@ -23,6 +23,7 @@ from socratic_gate.evidence.documents.catalog import (
     WatchedSnapshot,
     about_content,
     about_id,
+    about_names,
     about_presence,
     entries_at,
     presence_changes,
@@ -55,7 +56,8 @@ def answers_altered(change: Change, reads: Reads) -> dict[str, list[Delta]]:
     for path, delta in (
         presence_changes(change.base, change.head, change.deltas) if reads.paths or reads.any_file else ()
     ):
-        altered.setdefault(about_presence(path), []).append(delta)
+        for question in (about_presence(path), about_names(path.rpartition("/")[0])):
+            altered.setdefault(question, []).append(delta)
     for type in (change.library.types[name] for name in reads.document_types):
         for document, delta in _versions(change.library, type, change.deltas):
             try:

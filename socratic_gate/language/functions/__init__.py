@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Callable[..., object])
 # `maybe` is a value that may be absent, and `field` the name of a document's field. The last six are text that the
 # loader checks against the policy: a `type` is a document type, and an `identified` one must have an id.
 ParameterKind = Literal[
-    "any", "text", "number", "list", "regex", "glob", "maybe", "field",
+    "any", "text", "number", "list", "regex", "glob", "maybe", "field", "pattern",
     "type", "identified", "domain", "tree", "command", "question",
 ]  # fmt: skip
 Arity = Literal["", "?", "*", "**"]
@@ -183,6 +183,7 @@ _TOPICS = (
     "changes",
     "text",
     "documents",
+    "code",
     "paths",
     "reviews",
     "outside",

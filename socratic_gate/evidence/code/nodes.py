@@ -1,0 +1,324 @@
+"""A node of code as a rule sees it: text with a place, and facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from socratic_gate.evidence.documents.document import FieldMapping
+from socratic_gate.evidence.facts import Excerpt, Flag, InScope, fact
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.reads import Reads
+from socratic_gate.structs import lazy
+
+if TYPE_CHECKING:
+    from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName
+    from socratic_gate.evidence.code.reading import CodeFile
+    from socratic_gate.evidence.scope import Scope
+    from socratic_gate.syntax.code.patterns import Captures
+    from socratic_gate.syntax.code.tree import CodeNode
+
+_DECORATORS = "Its decorators, attributes or annotations, without `@` or `#[]`."
+
+
+class Code(Excerpt):
+    # Whether a rule that uses it as text more likely means its name.
+    has_name: ClassVar[bool] = False
+
+    node: CodeNode
+    file: CodeFile
+    captures: Captures = {}
+
+    @classmethod
+    def of(cls, node: CodeNode, file: CodeFile, without: str = "", **more: object) -> Self:
+        """`without` is a mark to leave off its start, and `more` are attributes of its own kind."""
+        whole = file.text_of(node)
+        text = whole.removeprefix(without).removesuffix("\n")
+        made = cls(text)
+        line, column = node.source.place(node.start + whole.startswith(without) * len(without))
+        vars(made).update(more, node=node, file=file, path=file.path, is_old=file.is_old, line=line, column=column)
+        return made
+
+    def _part(self, node: CodeNode | None) -> Excerpt:
+        """Text that is not there is empty, and stands where this does."""
+        return Code.of(node, self.file) if node else self._here("")
+
+    def _parts(self, nodes: Iterable[CodeNode]) -> list[Code]:
+        return [Code.of(node, self.file) for node in nodes]
+
+    def _decorators(self) -> list[Code]:
+        return [Code.of(node, self.file, "@") for node in self.file.language.decorators(self.node)]
+
+    def _here(self, text: str) -> Excerpt:
+        return self.at(text, self.line, self.column)
+
+    @property
+    def known_as(self) -> str:
+        with suppress(Unknown):
+            if name := self.file.full_name(self.node):
+                return name
+        return " ".join(self.split())
+
+    @fact("text", "Its source. Unless it has a name, the node itself can be used as text too.")
+    def text(self) -> Excerpt:
+        return self._here(str(self))
+
+    @fact("number", "The number of its first line.")
+    def number(self) -> int:
+        return self.line
+
+    @fact("number", "How many lines it takes.")
+    def line_count(self) -> int:
+        return self.count("\n") + 1
+
+    @fact("text", "The grammar's name for it, such as `except_clause`.")
+    def kind(self) -> str:
+        return self.node.kind
+
+    @fact("any", "What each `$NAME` of its pattern matched: a node, or for `$$$NAME` a list of them.", name="vars")
+    def variables(self) -> FieldMapping:
+        found = self.captures.items()
+        return FieldMapping({name: self._parts(at) if isinstance(at, list) else self._part(at) for name, at in found})
+
+    @fact("function", "The nearest function around it, a named one if there is any. Absent outside all.")
+    def function(self) -> CodeFunction:
+        language = self.file.outlined
+        around = [each for each in self.node.ancestors() if each.kind in language.function_kinds]
+        if not around:
+            raise Unknown("absent", f"line {self.line} is in no function", gist="it is in no function")
+        return CodeFunction.of(next(filter(language.name, around), around[0]), self.file)
+
+    @fact("text", "The comments just above its statement or on its line, with their marks.")
+    def comment(self) -> Excerpt:
+        # It stands at the node, so that a finding about a comment that is missing or wrong points there.
+        return self._here("\n".join(each.text.rstrip() for each in self.file.comments_on(self.node)))
+
+    @fact(
+        "boolean",
+        "Whether it is in a test, a module of tests or a test file.",
+        flag=Flag("in a test", ("move it out of the test", "take it out"), exempts=True),
+    )
+    def in_test(self) -> bool:
+        return self.file.is_in_test(self.node)
+
+    @fact("text", "What a string literal holds. Absent for any other node.")
+    def value(self) -> Excerpt:
+        if (value := self.file.language.string_value(self.node)) is None:
+            raise Unknown("absent", f"`{self[:60]}` is not a string literal", None, "write it as a literal")
+        start = self.find(value, 1) if value else -1
+        return self.parts([(start, start + len(value), value)])[0] if start > 0 else self._here(value)
+
+
+class CodeImport(Code):
+    has_name = True
+    imported: ImportedName
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.known_as
+
+    @property
+    def known_as(self) -> str:
+        # Another name in the same statement is another import.
+        return " ".join(filter(None, (self.imported.module, self.imported.name)))
+
+    def _word(self, word: str) -> Excerpt:
+        """Where it stands in the statement, if it is written there in one piece."""
+        start = self.find(word) if word else -1
+        while start >= 0 and re.search(r"[\w.]", self[start - 1 : start] + self[start + len(word) :][:1]):
+            start = self.find(word, start + 1)
+        return self.parts([(start, start + len(word), word)])[0] if start >= 0 else self._here(word)
+
+    @fact("text", "The module as it is written, without quotes.")
+    def module(self) -> Excerpt:
+        return self._word(self.imported.module)
+
+    @fact("text", "What is taken from the module: a name, `*`, or empty for the whole.")
+    def name(self) -> Excerpt:
+        return self._word(self.imported.name)
+
+    @fact("text", "The name that it is given here, if another.")
+    def alias(self) -> Excerpt:
+        return self._word(self.imported.alias)
+
+    @fact(
+        "boolean",
+        "Whether only a type checker sees it.",
+        flag=Flag("only for types", ("import it for use too", "import it only for types")),
+    )
+    def is_type_only(self) -> bool:
+        return self.imported.is_type_only
+
+    @fact(
+        "text",
+        "The repository's file that it [leads to](code.md#where-an-import-leads). Empty for an outside package.",
+        Reads(paths=True, any_file=True),
+        name="path",
+    )
+    def leads_to(self) -> InScope:
+        return InScope(self._resolved)
+
+    def _resolved(self, scope: Scope) -> str:
+        files = scope.change.base if self.is_old else scope.change.head
+        try:
+            return self.file.language.path_of(self.imported, self.file.path, files)
+        except Unknown as doubt:
+            raise Unknown(doubt.kind, doubt.reason, doubt.about, doubt.remedy, lambda: self.module) from None
+
+
+class CodeCall(Code):
+    has_name = True
+
+    @lazy
+    def _call(self) -> CallParts:
+        return self.file.language.call(self.node)
+
+    @fact("text", "What it calls, with dots and through the file's imports; `.method` if the receiver is worked out.")
+    def name(self) -> Excerpt:
+        return self._here(self.file.resolved(self._call.names, self.node))
+
+    @fact("list of code", "The positional arguments.")
+    def arguments(self) -> list[Code]:
+        return self._parts(self._call.arguments)
+
+    @fact("any", "The named arguments, as a mapping of nodes.")
+    def keywords(self) -> FieldMapping:
+        return FieldMapping({name: self._part(node) for name, node in self._call.keywords})
+
+
+class CodeDeclaration(Code):
+    """A parameter or a field."""
+
+    has_name = True
+    declared: DeclaredName
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, str(self.name)
+
+    @property
+    def known_as(self) -> str:
+        with suppress(Unknown):
+            return f"{next(filter(None, map(self.file.full_name, self.node.ancestors())), '')}.{self.name}"
+        return self.name
+
+    @fact("text", "Its name.")
+    def name(self) -> Excerpt:
+        return self._part(self.declared.name)
+
+    @fact("text", "Its type, as it is written.")
+    def type(self) -> Excerpt:
+        return self._part(self.declared.type)
+
+
+class CodeParameter(CodeDeclaration):
+    @fact("text", "Its default, as it is written.")
+    def default(self) -> Excerpt:
+        return self._part(self.declared.default)
+
+    @fact(
+        "boolean",
+        "Whether it can be given only by name.",
+        flag=Flag("keyword-only", ("let it be positional", "put it after `*`")),
+    )
+    def is_keyword_only(self) -> bool:
+        return self.declared.is_keyword_only
+
+
+class CodeField(CodeDeclaration):
+    @fact("list of code", _DECORATORS)
+    def decorators(self) -> list[Code]:
+        return self._decorators()
+
+
+class CodeDefinition(Code):
+    has_name = True
+
+    @fact("text", "Its name.")
+    def name(self) -> Excerpt:
+        return self._part(self.file.language.name(self.node))
+
+    @fact("text", "With the names of what it belongs to, as in `Class.name`.")
+    def full_name(self) -> Excerpt:
+        return self._here(self.file.full_name(self.node))
+
+    @fact("list of code", _DECORATORS)
+    def decorators(self) -> list[Code]:
+        return self._decorators()
+
+    @fact("text", "Its docstring or doc comment, without the marks.")
+    def doc(self) -> Excerpt:
+        return self._here(self.file.language.doc(self.node))
+
+    @fact(
+        "boolean",
+        "Whether other modules may use it. Nothing in a function or a private class is.",
+        flag=Flag("public", ("make it private", "make it public")),
+    )
+    def is_public(self) -> bool:
+        language, around = self.file.language, list(self.node.ancestors())
+        if any(each.kind in language.function_kinds for each in around):
+            return False
+        classes = (each for each in around if each.kind in language.class_kinds)
+        return all(map(language.is_public, (self.node, *classes)))
+
+
+class CodeFunction(CodeDefinition):
+    @fact("list of parameter", "Its parameters.")
+    def parameters(self) -> list[CodeParameter]:
+        return [
+            CodeParameter.of(each.node, self.file, declared=each) for each in self.file.language.parameters(self.node)
+        ]
+
+    @fact("text", "The type that it returns, as it is written.")
+    def returns(self) -> Excerpt:
+        return self._part(self.file.language.returns(self.node))
+
+
+class CodeClass(CodeDefinition):
+    @fact("list of code", "What it extends or implements.")
+    def bases(self) -> list[Code]:
+        return self._parts(self.file.language.bases(self.node))
+
+    @fact("list of field", "The fields that its body declares.")
+    def fields(self) -> list[CodeField]:
+        return [CodeField.of(each.node, self.file, declared=each) for each in self.file.language.fields(self.node)]
+
+
+class CodeTest(Code):
+    has_name = True
+    test: FoundTest
+
+    @property
+    def known_as(self) -> str:
+        return ".".join(self.test.names)
+
+    @fact("text", "Its name or title.")
+    def name(self) -> Excerpt:
+        return self._here(self.test.names[-1])
+
+    @fact("text", "With the names of the classes, modules or groups around it, between dots.")
+    def full_name(self) -> Excerpt:
+        return self._here(self.known_as)
+
+    @fact(
+        "boolean",
+        "Whether it, or a group around it, is skipped or expected to fail. A skip on a condition does not count.",
+        flag=Flag("skipped", ("let the test run", "skip the test")),
+    )
+    def is_skipped(self) -> bool:
+        return self.test.is_skipped
+
+    @fact(
+        "boolean",
+        "Whether it is marked to run alone, as by `only`.",
+        flag=Flag("focused", ("take out the `only`", "focus the test")),
+    )
+    def is_focused(self) -> bool:
+        return self.test.is_focused
+
+    @fact("list of code", "The statements and calls in it that can fail it.")
+    def assertions(self) -> list[Code]:
+        return self._parts(self.file.language.assertions(self.node))

@@ -1,0 +1,178 @@
+"""One version of a file of code: its tree, and what is worked out once for all its nodes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from socratic_gate.errors import TextError
+from socratic_gate.evidence.code.languages import OUTLINED, FoundTest, ImportedName, Language, language_named
+from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.git.objects import LINK, SUBMODULE
+from socratic_gate.evidence.unknown import BrokenCode, Unknown
+from socratic_gate.structs import Memo, RecentMemo, lazy
+from socratic_gate.syntax.code.parsing import language_of
+from socratic_gate.syntax.code.tree import CodeNode, read_code
+
+# A tree takes about fifty times the memory of its text.
+_FILES_HELD = 6
+# Each node holds its own text, so nested ones could hold the square of a file's.
+_MOST_TEXT_GIVEN = 300_000_000
+_LEAVE_OUT = "leave the file out of this rule, with a `!` glob in `paths`"
+
+
+def code_file(version: Document) -> CodeFile:
+    """A file is parsed once for all its rules."""
+    held = version.objects.memo.once(code_file, lambda: RecentMemo(_FILES_HELD))
+    return held.once((version.path, version.entry, version.is_old), lambda: CodeFile(version))
+
+
+class CodeFile:
+    def __init__(self, version: Document) -> None:
+        self.path, self.is_old = version.path, version.is_old
+        self.label = f"the old version of {self.path}" if self.is_old else self.path
+        # A link's own text is a path, and the file that it leads to answers for itself.
+        self.is_there = version.entry is not None and version.entry[0] not in (LINK, SUBMODULE)
+        # What has been sought in it, and the names that each of its functions has to itself.
+        self.memo = Memo()
+        self._version = version
+        self._text_given = 0
+
+    @lazy
+    def language_name(self) -> str:
+        if (name := language_of(self.path)) is None:
+            reason = f"{self.label} is in no language that its suffix shows, so it cannot be read as code"
+            raise Unknown("unreadable", reason, None, _LEAVE_OUT)
+        return name
+
+    @lazy
+    def language(self) -> Language:
+        return language_named(self.language_name)
+
+    @property
+    def outlined(self) -> Language:
+        if self.language_name not in OUTLINED:
+            reason = f"{self.label} is {self.language_name}, which has patterns but no outline"
+            raise Unknown("unreadable", reason, None, f"use find_code(), or {_LEAVE_OUT}")
+        return self.language
+
+    @property
+    def root(self) -> CodeNode:
+        if isinstance(self._tree, Unknown):
+            raise self._tree.with_traceback(None)
+        return self._tree
+
+    @lazy
+    def _tree(self) -> CodeNode | Unknown:
+        language, text = self.language_name, self._version.text
+        try:
+            return read_code(str(text), language, self._refusal)
+        except Unknown as refusal:
+            return refusal
+        except TextError as problem:
+            letter = self._version.source.line_text(problem.line)[problem.column - 1 :][:1]
+            place = text.at(letter, problem.line, problem.column)
+            reason = f"{self.label} cannot be read as {language} at line {problem.line}: {problem.message}"
+            remedy, gist = f"mend the code, or {_LEAVE_OUT}", f"{self.label} has a syntax error"
+            return BrokenCode("invalid", reason, (self.path, ""), remedy, lambda: place, gist)
+
+    def _refusal(self, why: str) -> Unknown:
+        return Unknown("invalid", f"{self.label} cannot be read as code: {why}", (self.path, ""), _LEAVE_OUT)
+
+    def text_of(self, node: CodeNode) -> str:
+        self._text_given += node.end - node.start
+        if self._text_given > _MOST_TEXT_GIVEN:
+            raise self._refusal("too many of its nodes lie inside one another")
+        return node.text
+
+    def full_name(self, node: CodeNode) -> str:
+        """Empty for anything but a named definition."""
+        language = self.language
+        name = language.name(node) if node.kind in (*language.function_kinds, *language.class_kinds) else None
+        return ".".join([*language.owners(node), name.text]) if name else ""
+
+    @lazy
+    def imports(self) -> list[ImportedName]:
+        return list(self.outlined.imports(self.root))
+
+    @lazy
+    def _bindings(self) -> dict[str, list[tuple[CodeNode, str]]]:
+        """For each imported name: the function or file in which it holds, and what it stands for there."""
+        bindings: dict[str, list[tuple[CodeNode, str]]] = {}
+        for imported in self.imports:
+            if bound := self.language.bound_by(imported):
+                around = (each for each in imported.statement.ancestors() if each.kind in self.language.function_kinds)
+                bindings.setdefault(bound[0], []).append((next(around, self.root), bound[1]))
+        return bindings
+
+    @lazy
+    def _definitions(self) -> dict[str, list[CodeNode]]:
+        """For each name that a function or a class has: what it is defined in."""
+        language, found = self.language, dict[str, list[CodeNode]]()
+        kinds = (*language.function_kinds, *language.class_kinds)
+        for node in self.root.find(kinds):
+            if (name := language.name(node)) and (name.text in self._bindings or "*" in self._bindings):
+                holder = next((each for each in node.ancestors() if each.kind in kinds), self.root)
+                if holder.kind not in language.class_kinds or language.methods_are_in_scope:
+                    found.setdefault(name.text, []).append(holder)
+        return found
+
+    def resolved(self, names: Sequence[str], at: CodeNode) -> str:
+        """A dotted name, with the import that gives its first part filled in."""
+        first, language = names[0], self.language
+        given = self._bindings.get(first, [])
+        # With several `*` imports, it cannot be told which gave the name.
+        if not given and len(names) == 1 and len(stars := self._bindings.get("*", [])) == 1:
+            is_known = not first or language.is_built_in(first) or first in self._definitions
+            given = [] if is_known else [(holder, f"{module}.{first}") for holder, module in stars]
+        for around in at.ancestors() if given else ():
+            if meanings := [meaning for holder, meaning in given if holder == around]:
+                return ".".join([meanings[0], *names[1:]])
+            if around.kind in language.function_kinds and self._is_local(first, around):
+                break
+        return ".".join(names)
+
+    def _is_local(self, name: str, function: CodeNode) -> bool:
+        listed = self.language.parameters
+        parameters = self.memo.once(function, lambda: {each.name.text for each in listed(function) if each.name})
+        return name in parameters or function in self._definitions.get(name, ())
+
+    @lazy
+    def tests(self) -> list[FoundTest]:
+        return list(self.outlined.tests(self.root, self.path))
+
+    @lazy
+    def _is_test_file(self) -> bool:
+        return bool(re.search(self.language.test_files, self.path))
+
+    def is_in_test(self, node: CodeNode) -> bool:
+        return self._is_test_file or any(map(self.language.holds_tests, (node, *node.ancestors())))
+
+    @lazy
+    def _comments_by_last_line(self) -> dict[int, list[CodeNode]]:
+        kinds, found = self.language.comment_kinds, dict[int, list[CodeNode]]()
+        for comment in self.root.find(kinds) if kinds else (each for each in self.root.walk() if each.is_comment):
+            found.setdefault(comment.last_line, []).append(comment)
+        return found
+
+    def comments_on(self, node: CodeNode) -> list[CodeNode]:
+        """Those just above its statement or its own line, and those on that line."""
+        statement = next((each for each in (node, *node.ancestors()) if each.parent and each.parent.is_block), node)
+        lines = {node.line, statement.line}
+        for earlier in statement.before() if self.language.leading_kinds else ():
+            if earlier.kind in self.language.leading_kinds:
+                lines.add(earlier.line)
+            elif not earlier.is_comment:
+                break
+        found = set(self._comments_by_last_line.get(node.line, ()))
+        for line in lines:
+            found.update(self._just_above(line))
+        return sorted(found - {node}, key=lambda each: each.start)
+
+    def _just_above(self, line: int) -> Iterator[CodeNode]:
+        """A comment that follows code on its line is about that code."""
+        while above := self._comments_by_last_line.get(line - 1):
+            source, line = above[0].source, above[0].line
+            if source.text[source.offset(line) : above[0].start].strip():
+                return
+            yield from above

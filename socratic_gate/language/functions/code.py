@@ -1,0 +1,67 @@
+"""The functions that look for patterns in code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from socratic_gate.evidence.code.nodes import Code
+from socratic_gate.evidence.code.outline import Outline
+from socratic_gate.evidence.files import File
+from socratic_gate.evidence.plain import misfit, to_json
+from socratic_gate.evidence.scope import Scope
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.functions import Wording, function
+from socratic_gate.reads import Reads
+from socratic_gate.syntax.code.queries import BadPattern, query_for
+
+
+@contextmanager
+def _blaming_the_rule() -> Iterator[None]:
+    """No file is at fault, so `existing: allow` must not take this for an old fault."""
+    try:
+        yield
+    except BadPattern as problem:
+        raise Unknown("unreadable", problem.message, None, problem.hint or "mend the rule's pattern") from None
+
+
+@function(
+    "find_code(where: any, pattern: pattern) -> list of code",
+    "The nodes that match a [pattern](code.md#patterns) in a file, in `file.old_code`, or under a node.",
+    reads=Reads(content=True),
+    wording=Wording(
+        says=("{0} has no code like {1}", "{0} holds {value}"),
+        remedy=("remove {value} from {0}", "give {0} code like {1}"),
+        general=("{0} has no code like {1}", "{0} has code like {1}"),
+        general_noun="the code like {1} in {0}",
+    ),
+)
+def _find_code(scope: Scope, where: object, pattern: object) -> list[Code]:
+    where = where.code if isinstance(where, File) else where
+    if not isinstance(where, Outline | Code):
+        raise misfit(where, "a file or a node of code", "give find_code() the file itself, and not its text")
+    file = where.file
+    if not file.is_there:
+        return []
+    with _blaming_the_rule():
+        query = query_for(to_json(pattern, whole=True), file.language_name)
+    under = where.node if isinstance(where, Code) else file.root
+    return file.memo.once(
+        (query, under), lambda: [Code.of(node, file, captures=own) for node, own in query.find(under)]
+    )
+
+
+@function(
+    "inside(node: any, pattern: pattern) -> boolean",
+    "Whether some node around this one matches the pattern.",
+    wording=Wording(
+        says=("{0} is not inside {1}", "{0} is inside {1}"),
+        remedy=("take {0} out of the {1} around it", "put {0} inside {1}"),
+    ),
+)
+def _inside(scope: Scope, node: object, pattern: object) -> bool:
+    if not isinstance(node, Code):
+        raise misfit(node, "a node of code")
+    with _blaming_the_rule():
+        query = query_for(to_json(pattern, whole=True), node.file.language_name)
+    return any(query.match(each) is not None for each in node.node.ancestors())
