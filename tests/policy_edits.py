@@ -61,6 +61,7 @@ OF_OTHERS = [
 ]
 OF_PLACE = ["glob(file.path, GLOBS)", "glob(file.path, GLOBS)", "'a' in folders(file.path)", "glob(file, GLOBS)"]
 OF_TEXT = [
+    "glob(file.path, '*.py') and any(inside(n, 'if $A: $$$') for n in find_code(file, 'f($$$)'))",
     "matches(file.text, 'TODO') or find_secrets(file.text) or len(regions(file, 'id:', 'tag:')) > LIMIT",
     "len(find_all(file.text, 'TODO')) <= LIMIT",
     "file.size > 0 and not pasted(file.text)",

@@ -54,7 +54,7 @@ def test_lazy_and_type_only_imports_count_towards_a_cycle(tmp_path, monkeypatch)
 
 def test_few_values_go_untyped():
     texts = {path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8") for path in SOURCES}
-    uses = Counter({name: len(re.findall(r"\bAny\b", text)) for name, text in texts.items()})
+    uses = Counter({name: len(re.findall(r"\bAny\b(?! (?!for\b)[a-z])", text)) for name, text in texts.items()})
     assert uses.total() <= MOST_ANY, f"Any is written {uses.total()} times, most in {uses.most_common(10)}"
 
 

@@ -17,6 +17,8 @@ from socratic_gate.syntax.places import Source, Trace
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from socratic_gate.evidence.git.objects import Snapshot
+
 T = TypeVar("T")
 
 
@@ -80,7 +82,8 @@ class Facts:
 class InScope(Struct):
     """What a fact gives if its value depends on the other files, and so on the subject that asks."""
 
-    work_out: Callable[[Any], object]
+    # Given the files before the change, and after it.
+    work_out: Callable[[Snapshot, Snapshot], object]
 
 
 class Excerpt(str, Facts):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.scope import Scope
@@ -89,6 +91,8 @@ class Outcomes:
         elif old := self._was_so_before(rule, settled, earlier):
             # An old fault beside a leaf that is still pending may yet turn out to be the only one.
             outcome = old if len(settled) == len(faults) or trigger.is_last else "deferred"
+        elif rule.allows_existing and rule.whole is None and len(faults) > 1:
+            faults = self._new_ones(rule, scope, faults)
         if outcome == "pass":
             return outcome
         # Each problem that a command reported is a finding of its own, and can be waived alone.
@@ -215,6 +219,19 @@ class Outcomes:
             if all(state.answers_for(fault.leaf) for fault in faults) and self._had(state, rule, faults):
                 return state.outcome
         return None
+
+    def _new_ones(self, rule: Rule, scope: Scope, faults: list[Fault]) -> list[Fault]:
+        """Nobody is asked to mend the old faults along with a new one."""
+        added: set[int] = set()
+        with suppress(Unknown):
+            added = {line.line for line in scope.own_file.added_lines} if scope.own_file else added
+        # Of several that are alike, the new one is that on a new line.
+        in_turn = sorted(faults, key=lambda each: isinstance(each.place, Excerpt) and each.place.line in added)
+        for state in self.submission.before_changed(rule, scope):
+            old = {id(each) for each in in_turn if self._was_so_before(rule, [each], [state])}
+            if 0 < len(old) < len(faults):
+                return [each for each in faults if id(each) not in old]
+        return faults
 
     def _had(self, state: EarlierState, rule: Rule, faults: list[Fault]) -> bool:
         scope, rule = state.scope, rule.whole or rule

@@ -196,7 +196,7 @@ def _applied(operation: Callable[..., object], terms: list[Term]) -> Getter:
 
 
 def _in_scope(value: object, scope: Scope) -> object:
-    return value.work_out(scope) if type(value) is InScope else value
+    return value.work_out(scope.change.base, scope.change.head) if type(value) is InScope else value
 
 
 def _variable(name: str, scope: Scope) -> object:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Protocol
 
 from socratic_gate.evidence.code.nodes import (
+    Code,
     CodeCall,
     CodeClass,
     CodeField,
@@ -36,7 +37,6 @@ from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term
 from socratic_gate.reads import Reads
-from socratic_gate.syntax.markup.parts import Code
 
 _OLD_MANIFESTS = Reads(old_version=True, change=True, changed_files=True)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.objects import OBJECTS
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.conditions import FORMS
 from socratic_gate.syntax.formats import FORMATS
-from socratic_gate.syntax.markup.parts import Code
 from socratic_gate.syntax.shapes import Key
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from socratic_gate.syntax.markup.markdown_scanner import scan_markdown
-from socratic_gate.syntax.markup.parts import Blocks, Code, MarkupHeading, TracedLink
+from socratic_gate.syntax.markup.parts import Blocks, MarkupCode, MarkupHeading, TracedLink
 from socratic_gate.syntax.markup.rst import rst_headings, rst_links, rst_prose_lines
 from socratic_gate.syntax.places import Source
 
@@ -40,7 +40,7 @@ def html_links(path: str, source: Source) -> list[TracedLink]:
     return markdown_html_links(source)
 
 
-def code_blocks(path: str, source: Source) -> list[Code]:
+def code_blocks(path: str, source: Source) -> list[MarkupCode]:
     from socratic_gate.syntax.markup.markdown import markdown_code
     from socratic_gate.syntax.markup.rst_prose import rst_code
 

@@ -16,7 +16,7 @@ from socratic_gate.structs import lazy
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName
     from socratic_gate.evidence.code.reading import CodeFile
-    from socratic_gate.evidence.scope import Scope
+    from socratic_gate.evidence.git.objects import Snapshot
     from socratic_gate.syntax.code.patterns import Captures
     from socratic_gate.syntax.code.tree import CodeNode
 
@@ -160,10 +160,9 @@ class CodeImport(Code):
     def leads_to(self) -> InScope:
         return InScope(self._resolved)
 
-    def _resolved(self, scope: Scope) -> str:
-        files = scope.change.base if self.is_old else scope.change.head
+    def _resolved(self, before: Snapshot, after: Snapshot) -> str:
         try:
-            return self.file.language.path_of(self.imported, self.file.path, files)
+            return self.file.language.path_of(self.imported, self.file.path, before if self.is_old else after)
         except Unknown as doubt:
             raise Unknown(doubt.kind, doubt.reason, doubt.about, doubt.remedy, lambda: self.module) from None
 

@@ -271,7 +271,7 @@ def about_presence(path: str) -> str:
 
 
 def about_names(folder: str) -> str:
-    return f"n {folder}"
+    return f"l {folder}"
 
 
 def about_id(type: str, identity: str) -> str:

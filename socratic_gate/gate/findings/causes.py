@@ -120,6 +120,9 @@ def facts_of(leaf: Result) -> dict[str, object]:
 
 def _hits(leaf: Result, term: Term) -> list[Excerpt]:
     """Each match in a whole file. They are separate causes, so that a new one is told from those already there."""
+    listed = value_of(term, leaf.scope) if leaf.truth and isinstance(term, Call) else None
+    if isinstance(listed, list) and all(isinstance(each, Excerpt) and each.known_as for each in listed):
+        return listed
     match term, leaf.truth:
         case Call(name, [haystack, needle]), True:
             find = FUNCTIONS[name].occurrences

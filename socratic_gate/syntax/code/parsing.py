@@ -61,12 +61,12 @@ from ast_grep_py import SgRoot
 SgRoot(sys.stdin.buffer.read().decode(), sys.argv[1]).root().find_all(regex="^$")
 """
 # A parser makes up a missing token as a leaf with no text. These may be empty in sound code.
-_MAY_BE_EMPTY = ("heredoc_body", "heredoc_content", "string_content", "raw_string_content", "doc_comment", "raw_text")
-_MAY_BE_EMPTY += ("raw_string_literal_content", "block_continuation", "template_literal", "section", "inline", "body")
+_MAY_BE_EMPTY = {"heredoc_body", "heredoc_content", "string_content", "raw_string_content", "doc_comment", "raw_text"}
+_MAY_BE_EMPTY |= {"raw_string_literal_content", "block_continuation", "template_literal", "section", "inline", "body"}
 
 
 # Given why some text cannot safely be read, though it may be sound, this makes the exception to raise.
-Refusal = Callable[[str], Exception]
+Refuse = Callable[[str], Exception]
 
 
 def language_of(path: str) -> str | None:
@@ -74,7 +74,7 @@ def language_of(path: str) -> str | None:
     return _LANGUAGES.get(suffix.lower()) if dot else None
 
 
-def parse(text: str, language: str, refusal: Refusal = TextError) -> SgNode:
+def parse(text: str, language: str, refusal: Refuse = TextError) -> SgNode:
     """The tree may hold errors. Its offsets count the characters of `text`."""
     # Each byte that was not UTF-8 becomes one question mark, which is harmless in a comment or a string.
     encoded = text.encode("utf-8", "replace")

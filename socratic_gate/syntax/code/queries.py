@@ -109,9 +109,9 @@ class CodeQuery:
 
     def _prepared(self, rule: str | _Rule) -> _Rule:
         """With its patterns compiled, and its kinds checked."""
-        made = {"pattern": rule} if isinstance(rule, str) else dict(rule)
+        made: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
         if isinstance(made.get("pattern"), dict):
-            made |= self._selected(**made["pattern"])
+            made.update(self._selected(**made["pattern"]))
         elif "pattern" in made and isinstance(pattern := pattern_for(made["pattern"], self._language), TextError):
             raise pattern
         elif "pattern" in made:

@@ -25,9 +25,11 @@ _BODIES = {
     **dict.fromkeys(("c", "cpp", "dart"), ("void f() { % }",)),
     **dict.fromkeys(("java", "csharp"), ("class C { void f() { % } }",)),
 }
-_PLACES = ("%", "f(%)", "x = %", "class C { % }", "x = {%}", "x = T{%}", "let x: %", "var x %", "x: %", "% x")
-_PLACES += ("def f(%): pass", "function f(%) {}", "fn f(%) {}", "void f(%) {}", "struct S { % }", "x = <a % />")
-_PLACES += ("type T struct {\n%\n}", "let % = x", "with %: pass")
+_PLACES = [
+    *("%", "f(%)", "x = %", "class C { % }", "x = {%}", "x = T{%}", "let x: %", "var x %", "x: %", "% x"),
+    *("def f(%): pass", "function f(%) {}", "fn f(%) {}", "void f(%) {}", "struct S { % }", "x = <a % />"),
+    *("type T struct {\n%\n}", "let % = x", "with %: pass"),
+]
 # Where a clause may stand, by how it is written.
 _CLAUSES = {
     r"^(except|finally)\b": ("try: pass\n%",),

@@ -9,9 +9,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.code.parsing import MOST_DEPTH, first_error, parse, parse_plain
+from socratic_gate.syntax.code.parsing import MOST_DEPTH, Refuse, first_error, parse, parse_plain
 from socratic_gate.syntax.places import Source
-from socratic_gate.tools.entailment.cases import Refusal
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -138,7 +137,7 @@ class CodeNode:
 
     def field(self, name: str) -> CodeNode | None:
         raw = self.raw.field(name)
-        return raw and self._beside(raw, self)
+        return self._beside(raw, self) if raw else None
 
     def fields(self, name: str) -> list[CodeNode]:
         return [self._beside(raw, self) for raw in self.raw.field_children(name)]
@@ -235,7 +234,7 @@ class CodeSource(Source):
 
     __slots__ = ("language", "refusal", "root")
 
-    def __init__(self, text: str, language: str, refusal: Refusal = TextError) -> None:
+    def __init__(self, text: str, language: str, refusal: Refuse = TextError) -> None:
         super().__init__(text)
         self.language = language
         self.refusal = refusal
@@ -249,7 +248,7 @@ def _kept(node: CodeNode) -> CodeNode:
     return next((each for each in node.source.root.path_to(node.start) if each == node), node)
 
 
-def read_code(text: str, language: str, refusal: Refusal = TextError) -> CodeNode:
+def read_code(text: str, language: str, refusal: Refuse = TextError) -> CodeNode:
     """The root. Raises TextError at the first syntax error."""
     root = CodeSource(text, language, refusal).root
     if (error := first_error(root.raw)) is None:

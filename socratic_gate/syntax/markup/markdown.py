@@ -9,7 +9,7 @@ from markdown_it.common.utils import UNESCAPE_ALL_RE, unescapeAll
 from markdown_it.token import Token
 
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
-from socratic_gate.syntax.markup.parts import Blocks, Code, MarkupHeading, TracedLink, code_trace, stretch_trace
+from socratic_gate.syntax.markup.parts import Blocks, MarkupCode, MarkupHeading, TracedLink, code_trace, stretch_trace
 from socratic_gate.syntax.places import Source, Trace, trimmed
 
 
@@ -86,7 +86,7 @@ def _unescaped(trace: Trace, target: str) -> Trace:
     return trace.rewritten((len(unescapeAll(found[0])), *found.span()) for found in UNESCAPE_ALL_RE.finditer(written))
 
 
-def markdown_code(source: Source) -> Iterator[Code]:
+def markdown_code(source: Source) -> Iterator[MarkupCode]:
     page = ParsedMarkdown(source)
     for block in page.blocks:
         if block.type not in ("fence", "code_block") or not block.map:

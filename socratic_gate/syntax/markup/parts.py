@@ -9,7 +9,7 @@ from typing import NamedTuple
 from socratic_gate.syntax.places import Offsets, Piece, Source, Trace
 
 # A code block's language and its text, each with the way back to where it is written.
-Code = tuple[str, Trace, str, Trace]
+MarkupCode = tuple[str, Trace, str, Trace]
 
 # Punctuation at the end belongs to the sentence.
 _URL = r"(?i)(?:\b[a-z][a-z0-9+.-]{0,30}://|\bwww\.|\bmailto:)[^\s<>]*[^\s<>?!.,:;*_~'\")\]|]"

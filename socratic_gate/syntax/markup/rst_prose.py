@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from socratic_gate.syntax.markup.parts import Code, TracedLink, blanked, code_trace, slugs, stretch_trace, without_urls
+from socratic_gate.syntax.markup.parts import (
+    MarkupCode,
+    TracedLink,
+    blanked,
+    code_trace,
+    slugs,
+    stretch_trace,
+    without_urls,
+)
 from socratic_gate.syntax.markup.rst import CODE_DIRECTIVE, TARGET, rst_headings, rst_prose_lines
 from socratic_gate.syntax.places import Offsets, Source, Trace
 
@@ -48,7 +56,7 @@ def _markup(text: str, start: int, end: int) -> Iterator[Offsets]:
             yield found.start("words") + words.rindex("<"), found.end("words")
 
 
-def rst_code(source: Source) -> Iterator[Code]:
+def rst_code(source: Source) -> Iterator[MarkupCode]:
     """Code directives, literal blocks and doctests. They are among the lines that are not prose."""
     lines = source.text.split("\n")
     prose, index = rst_prose_lines(lines), 0

@@ -12,7 +12,10 @@ rules:
   r: {paths: "**/*.rs", existing: allow, for: {call: 'find_code(file, "$X.unwrap()")'}, require: call.in_test}
 """
 NO_PRINT = """rules: {r: {paths: "src/**", existing: allow, forbid: 'find_code(file, "print($$$)")'}}"""
-NO_WEB = """rules: {r: {paths: "src/app/domain/**", for: {i: file.code.imports}, forbid: 'glob(i.path, "src/app/web/**")'}}"""
+NO_WEB = """
+rules:
+  r: {paths: "src/app/domain/**", for: {i: file.code.imports}, forbid: 'glob(i.path, "src/app/web/**")'}
+"""
 PACKAGE = {f"src/app/{each}__init__.py": "" for each in ("", "domain/", "web/")}
 
 
@@ -134,7 +137,7 @@ def test_an_import_that_a_change_breaks_from_afar_is_reported(repo):
     repo.policy(NO_WEB, {**PACKAGE, "src/app/domain/a.py": "from .b import c\n", "src/app/domain/b.py": "c = 1\n"})
     assert found(repo, mode="all") == []
     repo.stage({"src/app/domain/b.py": None})
-    assert found(repo) == [("unknown", "src/app/domain/a.py", 1, 6)]
+    assert found(repo) == [("unknown", "src/app/domain/a.py", 1, 1)]
 
 
 def test_a_new_project_beside_this_one_takes_over_an_import(repo):

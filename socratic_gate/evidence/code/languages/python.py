@@ -214,7 +214,8 @@ def _module_in(root: str, names: list[str], least: int, files: Snapshot) -> str:
         folder, stem = posixpath.join(root, *names[: max(count - 1, 0)]), posixpath.join(root, *names[:count])
         if folder and not files.exists(folder):
             continue
-        found = _holds_one_of(_PACKAGE_FILES, stem, files) if not stem or files.exists(stem) else ""
-        if found := found or (count and next(filter(files.exists, (stem + each for each in _MODULE_SUFFIXES)), "")):
+        packages = [posixpath.join(stem, name) for name in _PACKAGE_FILES] if not stem or files.exists(stem) else []
+        modules = [stem + suffix for suffix in _MODULE_SUFFIXES] if count else []
+        if found := next(filter(files.exists, (*packages, *modules)), ""):
             return found
     return ""
