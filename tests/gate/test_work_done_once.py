@@ -11,6 +11,7 @@ import re2
 from proof_cases import side
 from repos import POLICY
 
+from socratic_gate.evidence import changes
 from socratic_gate.evidence.cache import Cache, files_in
 from socratic_gate.evidence.documents.catalog import Catalog, saved_catalog
 from socratic_gate.evidence.git import objects as listing
@@ -21,7 +22,6 @@ from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
-from socratic_gate.language.functions import changes
 from socratic_gate.syntax.formats import rfc822, whole_file
 from socratic_gate.syntax.regex import Regex
 from socratic_gate.tools.backtest import replay as backtest
