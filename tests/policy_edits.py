@@ -67,6 +67,8 @@ OF_TEXT = [
     "file.size > 0 and not pasted(file.text)",
     "file.links or has(resolve('../c/flag'))",
     "has(doc.tag)",
+    "matches(file.text, '^tag: x$')",
+    "has(doc.tag == WORD)",
     "doc.tag == WORD",
     "get(doc.tag, 'x') == WORD",
     "number(doc.id) - 2 <= LIMIT",

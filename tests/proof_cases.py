@@ -6,6 +6,7 @@ from itertools import product
 from types import SimpleNamespace
 
 from socratic_gate.evidence.documents.document import Document
+from socratic_gate.evidence.facts import WordForNo
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.sources import TextSource
@@ -14,8 +15,10 @@ from socratic_gate.tools.proof.diff import Side, diff
 # What a field may turn out to be, beside a value.
 ABSENT, BROKEN = Unknown("absent", "it is absent"), Unknown("invalid", "it cannot be read")
 VALUES = [ABSENT, BROKEN, "x", "xx", "y", "z", 0, 1, 1.5, 2, 7, True, False, [], ["x"], date(2020, 1, 1)]
+# These have two readings.
+VALUES += [WordForNo("no"), "9", "10", "1.9", [True, False]]
 LISTS = [ABSENT, [], ["x"], [1], ["y", "x"], [2, True]]
-CONSTANTS = ['"x"', '"y"', "1", "2", "1.5", "true"]
+CONSTANTS = ['"x"', '"y"', "1", "2", "1.5", "true", '"9"', '"1.10"']
 
 
 def side(policy, files=None):
@@ -44,6 +47,7 @@ def leaf(random, names):
             f"{name} {random.choice(['in', 'not in'])} [{listed}]",
             f"{name} {sign} {random.choice(names)}",
             f"has({name})",
+            f"has({name} {sign} {constant})",
             f"len({name}) {sign} 1",
             f"get({name}, 1) {sign} {constant}",
             name,
@@ -98,5 +102,5 @@ def scopes(random, count):
 
 
 def gets_through(rule, scope):
-    sure = rule.tree.evaluate(scope).sure
+    sure = rule.evaluate(scope).sure
     return sure is True or (sure is None and not rule.unknown_blocks)
