@@ -234,7 +234,9 @@ COMPARISONS: dict[Sign, Callable[[object, object], bool]] = {
 def _is_numbered(text: object) -> bool:
     """Whether it is text that may be a number, a quantity, a version or a range from one. A date is none."""
     form = r"[-+~^<>=]{0,2}[vV]?\.?[0-9][0-9.]*+(?:[-+]?[A-Za-z+][\w.+-]*)?"
-    return isinstance(text, str) and len(text) < 100 and re.fullmatch(form, text) is not None
+    if not isinstance(text, str) or len(text) > 100 or not text.lstrip("-+~^<>=vV.")[:1].isdigit():
+        return False
+    return not text.strip(".0123456789") or re.fullmatch(form, text) is not None
 
 
 def other_orders(texts: Sequence[object]) -> Iterator[list[SupportsRichComparison]]:
@@ -257,7 +259,10 @@ def other_orders(texts: Sequence[object]) -> Iterator[list[SupportsRichCompariso
 
 
 def _release(text: str) -> list[int]:
-    return list(map(int, re.sub(r"(\.0+)+$", "", text).split(".")))
+    parts = list(map(int, text.split(".")))
+    while parts and not parts[-1]:
+        parts.pop()
+    return parts
 
 
 def _may_be_numbered(term: Term) -> bool:

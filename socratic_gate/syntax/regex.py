@@ -41,10 +41,10 @@ def compile_regex(pattern: str) -> Regex:
 @lru_cache(maxsize=4096)
 def has_open_anchor(pattern: str) -> bool:
     """Whether it may hold a `^` or a `$`, with no flag `m` to say if that is for each line."""
-    if "^" not in pattern and "$" not in pattern:
-        return False
-    plain = re.sub(r"\\.|\[\^", "", pattern)
-    return ("^" in plain or "$" in plain) and not re.search(r"\(\?[isU-]*m", plain)
+    for literal in ("\\\\", "\\^", "\\$", "\\(", "\\[", "[^"):
+        pattern = pattern.replace(literal, " ")
+    has_flag = any(group.lstrip("isU-").startswith("m") for group in pattern.split("(?")[1:])
+    return ("^" in pattern or "$" in pattern) and not has_flag
 
 
 def _encode(text: str) -> bytes:

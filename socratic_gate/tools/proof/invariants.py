@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TypedDict
 
 from socratic_gate.evidence.documents.types import Lifecycle
@@ -86,6 +87,11 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
         consequences = lifecycle.consequences(models[name], models.get(policy.id_of(f"{claim.each}.parse")))
         premises[name] = space.diagram.all([premises[name], consequences])
     premises = _connected(space, violated, premises)
+    if goal.may_pass_by_luck:
+        # The claim must not plainly fail by another reading either, and there the rules vouch for less.
+        choose = partial(space.diagram.choose, space.flag("an expression is taken by its second reading"))
+        violated = choose(space.diagram.negation(goal.by_other_reading().holds), violated)
+        premises = {rule: choose(_by_other_reading(models[rule], usual), usual) for rule, usual in premises.items()}
     assumes = None
     case = space.possible(violated, *premises.values())
     if case:
@@ -102,6 +108,12 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
         if not space.possible(violated, *(premise for other, premise in premises.items() if other != rule)):
             del premises[rule]
     return {"outcome": "proved", "premises": list(premises), "assumes": assumes}
+
+
+def _by_other_reading(model: RuleModel, usual: int) -> int:
+    if not model.rule.unknown_blocks:
+        return TRUE
+    return model.by_other_reading().lets_through() if model.may_pass_by_luck else usual
 
 
 def _connected(space: Space, goal: int, premises: dict[str, int]) -> dict[str, int]:
