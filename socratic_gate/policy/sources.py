@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from socratic_gate.errors import GateError, PolicyError, TextError
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, for_system, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
@@ -17,10 +17,6 @@ FOLDERS = (".socratic-gate", "policies")
 SUFFIXES = (".yaml", ".yml", ".json", ".vsl", ".vsm")
 # In the policy's folder: the lock of its shared packs, and the folder of their copies.
 LOCK, COPIES = "packs.lock", "packs"
-
-
-def too_large(path: str) -> PolicyError:
-    return PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
 
 
 def is_test_file(path: str) -> bool:
@@ -129,6 +125,8 @@ class StoredSource(PolicySource):
         except Unknown as unknown:
             with suppress(Unknown):
                 if self.snapshot.objects.size(path, self.snapshot.file(self._followed(path))) > MAX_CONTENT:
+                    from socratic_gate.policy.load.files import too_large
+
                     raise too_large(path) from None
             raise GateError(f"cannot load the policy: {unknown.reason}", unknown.remedy) from None
 

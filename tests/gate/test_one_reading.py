@@ -144,6 +144,12 @@ def test_a_rule_runs_on_an_untouched_file_for_which_the_change_makes_when_true(r
     assert merging(repo) == {}
 
 
+def test_a_file_rule_sees_what_earlier_commits_of_the_branch_changed(repo):
+    with_rule(repo, paths="src", require='changed("tests/" + file.name)')
+    repo.commit({"tests/a.py": "a"})
+    assert blocked(repo, {"src/a.py": "a", "src/b.py": "b"}) == ["src/b.py"]
+
+
 @pytest.mark.parametrize("when", ['not changed("skip")', 'trailers("Release")', 'changed("other") or file.size > 0'])
 def test_a_when_that_needs_no_changed_file_brings_no_untouched_one_in(repo, when):
     with_rule(repo, CHARTS, **BUMP, when=when)

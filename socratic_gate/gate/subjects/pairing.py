@@ -51,7 +51,8 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
     """For rules that are all for each file, or all for each document of one type."""
     type = policy.types.get(chosen[0].each)
     files = _changed(submission, submission.change, type)
-    yield from _files(shared, submission.change, files, chosen)
+    # A commit answers for its own files, but what they ask of the change is asked of the whole branch, as in CI.
+    yield from _files(shared, submission.whole, files, chosen)
     if in_history := [rule for rule in chosen if rule.in_history]:
         yield from _earlier_versions(shared, submission, type, files, in_history)
     if not submission.checks_untouched:

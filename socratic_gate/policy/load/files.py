@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from socratic_gate.errors import GateError, PolicyError, TextError
-from socratic_gate.policy.sources import too_large
 from socratic_gate.structs import Span, Struct, lazy
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode, require_unicode
@@ -17,6 +16,10 @@ from socratic_gate.version import __version__
 MAX_BYTES = 2 * 1024 * 1024
 
 _RULE_KEYS = ("each", "why", "when", "severity", "on_unknown", "existing", "message", "redact", "fix")
+
+
+def too_large(path: str) -> PolicyError:
+    return PolicyError(path, TextError("this file is past the limit of 2 MB for a policy file"))
 
 
 class PolicyFile:

@@ -109,7 +109,7 @@ ESCAPES = {
         moved("a/1.md", "b/1.md", note()),
     ),
     "a file that may not be empty moves out": (
-        for_files(f"{IN_A}, require: file.size > 0"),
+        for_files(f"{IN_A}, require: file.size > 0 or trailers('Empty')"),
         WIDER_GLOB,
         moved("a/1.md", "b/1.md", note()),
     ),
@@ -124,7 +124,7 @@ ESCAPES = {
         ({"a/1.md": note(id=1, tag="x"), "b/2.md": note(id=2)}, {"a/1.md": note(id=2, tag="y")}),
     ),
     "a deletion pairs by a new id": (
-        typed("require: file.size > 0", "format: front-matter"),
+        typed("require: file.size > 0 or trailers('Empty')", "format: front-matter"),
         ("format: front-matter", "format: front-matter, id: id"),
         ({"a/1.md": note(id=1)}, {"a/2.md": "---\nid: 1\n---\n"}),
     ),

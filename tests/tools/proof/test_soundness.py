@@ -112,7 +112,7 @@ def test_one_set_of_globs_is_said_to_lie_within_another_only_if_it_does():
         made = ["/".join(random.choices(pieces, k=random.choice([1, 2]))) for _ in range(random.choice([0, 1, 1, 2]))]
         return tuple(random.choice(["", "", "", "!", "./"]) + each + random.choice(["", "", "", "/"]) for each in made)
 
-    pairs = [pair for pair in ((globs(), globs()) for _ in range(6000)) if pair[0] and within(*pair)]
+    pairs = [pair for pair in ((globs(), globs()) for _ in range(7000)) if pair[0] and within(*pair)]
     assert len(pairs) > 200
     for inner, outer in pairs:
         assert all(map(compile_globs(outer).match, filter(compile_globs(inner).match, paths))), (inner, outer)
