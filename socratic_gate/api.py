@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.repository import Git
@@ -15,6 +16,11 @@ from socratic_gate.native.registry import PredicateResult, register_predicate
 from socratic_gate.options import offer_edits
 from socratic_gate.syntax.dates import parse_timestamp
 from socratic_gate.tools.eval_tree.standalone import Evaluation, Standalone, canon_at, compile_tree, evaluation
+
+if TYPE_CHECKING:
+    from socratic_gate.evidence.cache import Cache
+    from socratic_gate.gate.weakening import PolicyEdit
+    from socratic_gate.policy.sources import PolicySource
 
 __all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "check"]
 __all__ += ["Evaluation", "PredicateResult", "evaluate", "register_predicate"]
@@ -44,9 +50,17 @@ def check(
         None if policy is None else os.fspath(policy),
         now=when and when.replace(tzinfo=when.tzinfo or UTC),
         add_edits=offer_edits,
+        compare_policies=_compare_policies,
     )
     with Git(os.fspath(repo)) as git, open_run(git, range or mode, message, options) as gate_run:
         return gate_run.report()
+
+
+def _compare_policies(before: PolicySource, after: PolicySource, cache: Cache) -> list[PolicyEdit]:
+    # Only a change that edits the policy waits for the proofs.
+    from socratic_gate.tools.proof.policy_edits import policy_edits
+
+    return policy_edits(before, after, cache)
 
 
 def evaluate(

@@ -102,7 +102,8 @@ def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Opt
         except GateError as problem:
             raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
     since, floors = getattr(arguments, "since", None), getattr(arguments, "with_policy", ())
-    return Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits)
+    compare = arguments.compare_policies
+    return Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits, compare_policies=compare)
 
 
 def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:

@@ -25,6 +25,9 @@ class Reads(Struct, kw_only=True):
     any_file: bool = False
     # The files that are taken from the target, such as CODEOWNERS.
     target_files: frozenset[str] = frozenset()
+    # A JSON Schema, and the policy's own files, which need not be among those that are judged.
+    schema: bool = False
+    policy_files: bool = False
 
     # Of the change: its files or commits, its files in particular, one commit, and that commit's message and signature.
     change: bool = False

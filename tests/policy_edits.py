@@ -29,6 +29,7 @@ ANYWHERE = [
     "requirement('>=' + text(len(files))).lowest <= version(LIMIT)",
     "quantity(text(len(files)) + '000m') <= LIMIT",
     "commit.lands",
+    "changed(policy_files())",
     "all(len(f.text) - 30 <= LIMIT * 9 for f in files if f.status != 'deleted')",
     "any(WORD in f.text for f in changed(GLOBS)) and all([f.size > 0 for f in files] + [true])",
     "sum(f.size > 0 for f in files) <= LIMIT or any(unique([f.is_binary for f in files]))",

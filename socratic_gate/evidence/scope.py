@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.changes import Change, change_of
@@ -12,7 +12,7 @@ from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.history import Branch, merge_bases
-from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import NOTHING, Reads
@@ -81,6 +81,10 @@ class SharedFacts:
         self.answers: dict[str, bool] = {}
         # Given a subject and some files, has the secrets in them and in its messages masked from then on.
         self.learn_secrets: Callable[[Scope, Iterable[File]], None] = lambda scope, files: None
+        # Gives globs for the files of the repository's policies, among them any that a change would add.
+        self.policy_files: Callable[[Change], list[str]] = lambda change: []
+        # The target's copies of some files, which commands and schemas are to see in place of the change's.
+        self.restored: Mapping[str, Entry | None] = {}
         # Given a subject, a question's key and the commits that answer it, finds a file that outdates the answer.
         self.read_and_edited: Callable[[Scope, str, list[Commit]], str | None] = lambda scope, key, commits: None
 
@@ -89,7 +93,8 @@ class SharedFacts:
         given = self.settings, self.origin, whole, branch, self.trigger, self.now.when
         other = SharedFacts(*given, lambda inputs: self.outside, self.title)
         other.answers, other.learn_secrets = self.answers, self.learn_secrets
-        other.read_and_edited = self.read_and_edited
+        other.read_and_edited, other.policy_files = self.read_and_edited, self.policy_files
+        other.restored = self.restored
         return other
 
     @lazy
@@ -239,6 +244,12 @@ class Scope:
     def target(self) -> Snapshot:
         """Where the files are taken from that a change must not supply itself."""
         return self.change.head if self.change.as_landed else self.shared.before
+
+    @property
+    def files_for_checks(self) -> Snapshot:
+        """The files that a command runs among, and that a schema is taken from."""
+        head, restored = self.change.head, self.shared.restored
+        return head.with_entries(restored) if restored else head
 
     def documents(self, type: str) -> DocumentSet:
         library = self.shared.library

@@ -73,3 +73,7 @@ class PolicyOrigin(Struct):
     snapshot: Snapshot | None = None
     # In CI, the target's programs run without a record of trust.
     is_trusted: bool = False
+    # The files that were loaded.
+    paths: Sequence[str] = ()
+    # For a floor: the files that its schemas are taken from, whatever the change holds.
+    schemas: Snapshot | None = None

@@ -11,10 +11,15 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NamedTuple, NoReturn, TextIO
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TextIO
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
 from socratic_gate.version import __version__
+
+if TYPE_CHECKING:
+    from socratic_gate.evidence.cache import Cache
+    from socratic_gate.gate.weakening import PolicyEdit
+    from socratic_gate.policy.sources import PolicySource
 
 PASS, COULD_NOT_CHECK = 0, 2
 
@@ -193,7 +198,15 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     parser.add_argument("--debug", action="store_true", help="show a traceback if something goes wrong")
     # `completion` describes every command. It is handed them, so that no command imports this module.
     parser.set_defaults(run=module.run, all_parsers=lambda: {each: parser_for(each) for each in COMMANDS})
+    parser.set_defaults(compare_policies=_compare_policies)
     return parser
+
+
+def _compare_policies(before: PolicySource, after: PolicySource, cache: Cache) -> list[PolicyEdit]:
+    # Only a change that edits the policy waits for the proofs.
+    from socratic_gate.tools.proof.policy_edits import policy_edits
+
+    return policy_edits(before, after, cache)
 
 
 def _overview() -> str:

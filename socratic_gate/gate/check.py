@@ -35,7 +35,7 @@ from socratic_gate.evidence.git.history import (
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.layers import Layer, Policies, local_targets
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies, local_targets
 from socratic_gate.gate.results import Report
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
 from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission
@@ -73,7 +73,12 @@ def open_run(
             submit = partial(index.all_files, since=None if options.since is None else commit_named(git, options.since))
 
         def run_for(policies: Policies) -> list[LayerRun]:
-            layer = policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
+            try:
+                layer = policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
+            except NoPolicy as none:
+                if mode == "all" or index.head is None:
+                    raise
+                layer = policies.of_removed(index.head, none)
             return [local_run(policies, layer, index.parents, submit, options)]
 
         run = Run.of(trigger.gate, sources, options, run_for)
@@ -83,6 +88,7 @@ def open_run(
 
 def local_run(policies: Policies, layer: Layer, tips: Sequence[str], submit: SubmitTo, options: Options) -> LayerRun:
     """For work in this clone, whose commits so far end in `tips`."""
+    layer = policies.as_editable(layer)
 
     def run_for(target: Target | None) -> LayerRun:
         return LayerRun(policies.objects, layer, lambda library, policy: submit(library, policy, target), options)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, for_system, to_text
 from socratic_gate.evidence.settings import ProgramSpec, Settings
 from socratic_gate.policy.loading import holds_a_pack, load_policy
@@ -25,12 +25,16 @@ class Floor(Struct):
     name: str
     # As it was given.
     folder: str
+    source: FloorSource
     policy: Policy
 
     def policy_in(self, git: Git) -> Policy:
         """Whoever runs the gate chose this folder, so its programs are trusted. None of their files is git's."""
         nothing = Snapshot(Objects(git), git.empty_tree)
-        return replace(self.policy, origin=replace(self.policy.origin, snapshot=nothing, is_trusted=True))
+        schemas = _FloorFiles(nothing.objects, self.source)
+        return replace(
+            self.policy, origin=replace(self.policy.origin, snapshot=nothing, is_trusted=True, schemas=schemas)
+        )
 
 
 class FloorSource(FolderSource):
@@ -55,6 +59,18 @@ class FloorSource(FolderSource):
         return f"{self.name}/{path}"
 
 
+class _FloorFiles(Snapshot):
+    def __init__(self, objects: Objects, source: FloorSource) -> None:
+        super().__init__(objects, objects.git.empty_tree)
+        self.source = source
+
+    def file(self, path: str) -> Entry | None:
+        from socratic_gate.evidence.git.worktree import blob_of
+
+        content = None if "\0" in path else self.source.read(path)
+        return None if content is None else ("100644", blob_of(self.objects, content))
+
+
 def name_of(folder: str) -> str:
     return os.path.basename(os.path.abspath(folder))
 
@@ -66,7 +82,8 @@ def load_floors(folders: Sequence[str], cache: Cache | None = None) -> list[Floo
         if os.path.realpath(named.setdefault(name, folder)) != os.path.realpath(folder):
             message = f'{named[name]} and {folder} would both give their rules the name "{name}"'
             raise GateError(message, "rename one of the folders")
-    return [Floor(name, folder, _load(name, FloorSource(folder), cache)) for name, folder in named.items()]
+    sources = {name: FloorSource(folder) for name, folder in named.items()}
+    return [Floor(name, named[name], source, _load(name, source, cache)) for name, source in sources.items()]
 
 
 def _load(name: str, source: FloorSource, cache: Cache | None) -> Policy:

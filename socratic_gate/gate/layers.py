@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.commits import tree_of
+from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.history import SHALLOW, Branches, Target, current_branch, is_glob, resolve, short_name
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
@@ -18,7 +20,7 @@ from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import COPIES, FOLDERS, LOCK, SUFFIXES, FolderSource, PolicySource, StoredSource
 from socratic_gate.structs import Struct, lazy, replace
-from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs, literal_glob
 
 T = TypeVar("T")
 
@@ -60,6 +62,8 @@ class Layer(Struct):
     broken: PolicyError | None = None
     # Its name, if it is a floor.
     floor: str = ""
+    # Where it comes from, if the change that it judges could edit it there.
+    home: Policies | None = None
 
 
 def in_one_view(layers: Iterable[Layer]) -> Policy:
@@ -98,6 +102,56 @@ def files_of(policy: Policy, snapshot: Snapshot) -> set[str]:
     return {*source.sought, *policy.data_files}
 
 
+def edits_policy(change: Change, policy: Policy) -> bool:
+    paths = touched_paths(change.deltas)
+    if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
+        return True
+    return not paths.isdisjoint(files_of(policy, change.base))
+
+
+def edits_policy_or_program(change: Change, policy: Policy) -> bool:
+    return edits_policy(change, policy) or bool(files_of_programs(policy, change) & touched_paths(change.deltas))
+
+
+def checked_paths(policy: Policy) -> dict[str, set[str]]:
+    """For each command, the paths in its `run` at which it sees the change's version."""
+    if not policy.settings.commands:
+        return {}
+    from socratic_gate.evidence.programs.files import ProgramFiles
+
+    return {
+        name: ProgramFiles(spec, True, lambda path: None).checked for name, spec in policy.settings.commands.items()
+    }
+
+
+def files_of_programs(policy: Policy, change: Change) -> set[str]:
+    """Those that the base has at the paths that they name or import, and any that the change touches."""
+    if not policy.settings.programs:
+        return set()
+    from socratic_gate.evidence.programs.files import files_by_program
+
+    source, touched, found = StoredSource(change.base, "a snapshot"), touched_paths(change.deltas), set[str]()
+    for program in files_by_program(policy.settings, change.base.read).values():
+        found.update(filter(program.holds, touched), filter(source.stamp, (*program.named, *program.imported)))
+    return found.union(filter(change.base.file, source.sought))
+
+
+def policy_globs(policies: Iterable[Policy], change: Change) -> list[str]:
+    """The value of `policy_files()`."""
+    paths, globs = set(StoredSource(change.base, "a snapshot").paths), set[str]()
+    homes = {path.partition("/")[0] for path in paths}
+    for policy in policies:
+        homes.update(path.partition("/")[0] for path in policy.origin.paths)
+        paths.update(files_of(policy, change.base), files_of_programs(policy, change), policy.schemas)
+        paths.update(path for spec in policy.settings.canon.values() for path in spec.get("paths", ()))
+        listed = (spec.get("files", ()) for spec in policy.settings.programs.values())
+        # One program's exceptions must not take out another's files.
+        globs.update(glob for each in listed if not any(glob.startswith("!") for glob in each) for glob in each)
+    homes.intersection_update(FOLDERS)
+    outside = (path for path in paths if _is_inside(path) and path.partition("/")[0] not in homes)
+    return sorted({*(f"{home}/**" for home in homes), *globs, *map(literal_glob, outside)})
+
+
 def working_policy(git: Git, folder: str | None) -> Policy:
     """The policy as its author is editing it."""
     return Policies(Objects(git), folder).of_worktree().policy
@@ -127,6 +181,10 @@ class Policies:
         policy = self._loaded[source.key] = load_policy(source, cache_of(self.git), is_trusted)
         return policy
 
+    def as_editable(self, layer: Layer) -> Layer:
+        """For judging a change to the repository, which can edit no layer but the repository's own."""
+        return layer if self.given else replace(layer, home=self)
+
     def of_index(self, index: Snapshot) -> Layer:
         """A commit is judged by the policy that it would hold, or by one that is yet to be added."""
         if not self.given and (staged := StoredSource(index, "index", "the index")).paths:
@@ -143,6 +201,14 @@ class Policies:
         if not source.paths:
             raise NoPolicy("HEAD" if index else None)
         return Layer(self.load(source))
+
+    def of_removed(self, head: str, none: NoPolicy) -> Layer:
+        """Work that removes the policy is judged by the one that it removes, as it will be at push."""
+        default = Branches(self.git).default()
+        for commit in (head, default.oid if default else head) if none.was_removed(self.git) else ():
+            if layer := self.of_target(commit):
+                return layer
+        raise none
 
     def of_commit(self, commit: str) -> Layer:
         return self.given or Layer(self.load(stored_source(self.objects, commit)))

@@ -25,8 +25,8 @@ from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.layers import Policies, find_targets
-from socratic_gate.gate.runs import LayerRun, Options, edits_policy
+from socratic_gate.gate.layers import Policies, edits_policy, find_targets
+from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.language.values import either
 from socratic_gate.policy.model import Policy
@@ -173,7 +173,7 @@ def among_targets(policies: Policies, span: Range, branches: Branches) -> Range:
 def range_run(policies: Policies, span: Range, options: Options) -> LayerRun:
     target = span.target.oid if span.target else None
     layer = policies.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci")
-    run = LayerRun(span.objects, layer, span.submission, options)
+    run = LayerRun(span.objects, policies.as_editable(layer), span.submission, options)
     whole = run.submission.whole
     if not policies.given and edits_policy(whole, run.policy):
         landed = StoredSource(whole.head, span.tip, f"commit {span.tip[:10]}")

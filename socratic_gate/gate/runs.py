@@ -18,13 +18,25 @@ from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.layers import Layer, NoPolicy, Policies, cache_of, files_of, from_each, in_one_view, sources_of
+from socratic_gate.gate.layers import (
+    Layer,
+    NoPolicy,
+    Policies,
+    cache_of,
+    checked_paths,
+    edits_policy,
+    edits_policy_or_program,
+    from_each,
+    in_one_view,
+    policy_globs,
+    sources_of,
+)
 from socratic_gate.gate.results import OUTCOMES, Report, combined
 from socratic_gate.gate.subjects.pairing import subjects
-from socratic_gate.gate.submissions import NextCommit, StandingFiles, Submission
+from socratic_gate.gate.submissions import NextCommit, StandingFiles, StoredCommits, Submission
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule, with_items
-from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.policy.sources import StoredSource
 from socratic_gate.structs import Struct, lazy, replace
 
 if TYPE_CHECKING:
@@ -33,6 +45,7 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
     from socratic_gate.gate.failures import Failure
     from socratic_gate.gate.secrets import SecretSearch
+    from socratic_gate.gate.weakening import ComparePolicies, Comparer
 
 # What is submitted depends on the policy, which names the target and the document types.
 Submit = Callable[[Library, Policy], Submission]
@@ -58,6 +71,8 @@ class Options(Struct):
     in_hook: bool = False
     # Gives a report's fixes their edits. It runs the policy again, so it lies above the gate and is handed in.
     add_edits: Callable[[Run, Report, Sequence[Failure]], None] | None = None
+    # Says what a change does to a policy, for the rule `policy.weakened`. That takes a proof, so it is handed in too.
+    compare_policies: ComparePolicies | None = None
     # In place of the repository's own cache, and of the real outside world.
     cache: Cache | None = None
     open_outside: Callable[[OutsideInputs], Outside] | None = None
@@ -101,12 +116,48 @@ class LayerRun:
         # The layers whose `redact` rules say what this one must not quote.
         self.beside: Sequence[LayerRun] = [self]
         self.shared.learn_secrets = lambda scope, files: self._secrets.in_subject(scope, files, with_messages=True)
+        self.shared.policy_files = lambda change: policy_globs(
+            (run.policy for run in self.beside if not run.layer.floor), change
+        )
+        # None unless the change edits this layer's files.
+        self.comparer = self._comparer()
+        if self.comparer:
+            from socratic_gate.gate.weakening import weakened_rule
+
+            rule = weakened_rule(self.comparer.target.policy, self.comparer)
+            self.policy = replace(policy, all_rules=[*policy.all_rules, rule])
         self.shared.read_and_edited = self._read_and_edited
 
     def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
         from socratic_gate.gate.trailers import read_and_edited
 
         return read_and_edited(self.policy.rules, scope, key, commits)
+
+    def _comparer(self) -> Comparer | None:
+        home, compare, submission = self.layer.home, self.options.compare_policies, self.submission
+        if not (home and compare and (since := submission.branch.since) and _may_weaken(submission, self.policy)):
+            return None
+        # A commit is judged by the policy that it stages, and that one must have no say here.
+        target = self.layer if isinstance(submission, StoredCommits) else home.of_target(since)
+        # Where the branch was cut before there was a policy, only the merge shows what becomes of that.
+        if target is None or (target is not self.layer and not StoredSource(submission.whole.base, "the base").paths):
+            return None
+        from socratic_gate.gate.weakening import Comparer
+
+        return Comparer(target, compare, self._blocked_with)
+
+    def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
+        """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
+        options = replace(self.options, paths=(), compare_policies=None)
+        shared, change = scope.shared, scope.change
+
+        def submit(library: Library, policy: Policy) -> Submission:
+            whole = Change(library, change.base, change.head, change.deltas)
+            return Submission(shared.trigger, shared.branch, whole, checks_untouched=False)
+
+        run = LayerRun(self.objects, layer, submit, options)
+        run.shared.restored = {path: change.base.file(path) for path in restored}
+        return {f"{each.path} {each.commit}" for each in run.verdict([rule]).findings if each.blocking}
 
     @lazy
     def _secrets(self) -> SecretSearch:
@@ -116,7 +167,7 @@ class LayerRun:
 
     def about(self, submission: Submission) -> LayerRun:
         """Another change, at the same moment and under the same policy."""
-        options = replace(self.options, paths=())
+        options = replace(self.options, paths=(), compare_policies=None)
         other = LayerRun(self.objects, self.layer, lambda library, policy: submission, options, self.shared.library)
         other.shared.answers = self.shared.answers
         return other
@@ -252,7 +303,7 @@ class Run:
     @lazy
     def policy(self) -> Policy:
         """The rules of every layer, to be named or described."""
-        return in_one_view(part.layer for part in self.parts)
+        return in_one_view(Layer(part.policy) for part in self.parts)
 
     @property
     def loaded_parts(self) -> Sequence[LayerRun]:
@@ -334,11 +385,16 @@ def _keep_common_blocks(report: Report, other: LayerRun) -> None:
         report.notes.append(f"not blocking, as this may be work for {other.shared.branch.target_name}: {rules}")
 
 
-def edits_policy(change: Change, policy: Policy) -> bool:
-    paths = touched_paths(change.deltas)
-    if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
+def _may_weaken(submission: Submission, policy: Policy) -> bool:
+    """A quick test, which spares every other change loading the proofs."""
+    if isinstance(submission, StandingFiles):
+        return False
+    whole, step = submission.whole, submission.last_step
+    touched = touched_paths(whole.deltas)
+    # Any later commit of the branch may be the one that passes by such an edit.
+    if not all(map(touched.isdisjoint, (policy.schemas, *checked_paths(policy).values()))):
         return True
-    return not paths.isdisjoint(files_of(policy, change.base))
+    return bool(touched) and all(edits_policy_or_program(change, policy) for change in dict.fromkeys((step, whole)))
 
 
 def against_each(targets: Sequence[Target], run_for: Callable[[Target | None], LayerRun]) -> LayerRun:

@@ -3,10 +3,10 @@ about: A coding agent does not skip the hooks, edit the gate, excuse itself, or 
 
 settings:
   protected:
-    about: Globs for the files that an agent may not write.
+    about: Globs for the files that an agent may not write, beside the policy's own and those that it names.
     form: glob
     default:
-      - "{.socratic-gate,policies}/**"
+      - "**/.socratic-gate/**"
       - ".git/{config,config.worktree,hooks/**,socratic-gate/**}"
       - "{.githooks/**,.husky/**,.pre-commit-config.yaml,lefthook.yml}"
       - "{.claude/settings.json,.claude/settings.local.json,.codex/hooks.json,.codex/config.toml}"
@@ -49,8 +49,9 @@ define:
     any:
       - removes_files or tool.name in ["mv", "tee", "chmod", "truncate"] or is_git(["mv"])
       - tool.name in ["sed", "perl"] and any(option in ["-i", "--in-place"] for option in options(tool.argv))
+  is_of_gate(path): glob(path, data.protected) or glob(path, policy_files())
   # The second test is for a folder that is protected whole.
-  is_protected(path): glob(repo_path(path), data.protected) or glob(repo_path(path) + "/*", data.protected)
+  is_protected(path): is_of_gate(repo_path(path)) or is_of_gate(repo_path(path) + "/*")
   holds_tests(path):
     any:
       - glob(repo_path(path) + "/*", data.tests)
@@ -114,7 +115,7 @@ rules:
     why: An agent that can edit its own gate has no gate.
     each: file
     when: gate == "write"
-    forbid: glob(file.path, data.protected) or glob(lower(file.path), data.protected)
+    forbid: is_of_gate(file.path) or is_of_gate(lower(file.path))
     fix: leave {file.path} as it is, and tell the person what you would change in it
 
   protected-files-by-shell:
@@ -123,7 +124,7 @@ rules:
     each: tool
     forbid:
       any:
-        - any(glob(repo_path(path), data.protected) for path in tool.writes)
+        - any(is_of_gate(repo_path(path)) for path in tool.writes)
         - alters_arguments and any(is_protected(path) for path in tool.argv[1:])
         - tool.name in ["cp", "ln", "install"] and is_protected(tool.argv[-1])
     fix: leave these files as they are, and tell the person what you would change in them

@@ -3,13 +3,13 @@ about: A change to the policy, hooks, workflows or CODEOWNERS needs an owner's a
 
 settings:
   paths:
-    about: Globs for the files that decide what is checked.
+    about: Globs for the files that decide what is checked, beside the policy's own and those that it names.
     form: glob
     default:
-      - "{.socratic-gate,policies}/**"
+      - "**/.socratic-gate/**"
       - "{,.github/,.gitlab/,docs/}CODEOWNERS"
       - "{.github/workflows/**,.github/actions/**,.gitlab-ci.yml}"
-      - "{.githooks/**,.husky/**,hooks/**,.lefthook/**,.pre-commit-config.yaml,lefthook.yml}"
+      - "{.githooks/**,.husky/**,.lefthook/**,.pre-commit-config.yaml,lefthook.yml}"
       - "{.claude/settings.json,.codex/hooks.json,.cursor/hooks.json,.gemini/settings.json,.opencode/plugins/**}"
   also:
     about: Globs to protect besides those.
@@ -22,6 +22,6 @@ rules:
     why: Whoever can change the gate can get anything through it, so such a change needs a second person.
     each: branch
     let: {protected: data.paths + data.also}
-    when: changed(protected)
-    require: owners_approved(protected)
+    when: changed(protected) or changed(policy_files())
+    require: owners_approved(protected) and owners_approved(policy_files())
     fix: ask an owner of these files, as the target's CODEOWNERS names them, to approve the latest commit

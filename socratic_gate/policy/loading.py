@@ -21,7 +21,8 @@ def load_policy(source: PolicySource, cache: Cache | None = None, is_trusted: bo
     allow_deep_trees()
     cache = cache or Cache(None)
     policy: Policy | None = cache.load("policy", source.key, decode)
-    if policy is None or any(source.stamp(path) != stamp for path, stamp in policy.data_files.items()):
+    stamps = {**policy.data_files, **policy.schemas} if policy else {}
+    if policy is None or any(source.stamp(path) != stamp for path, stamp in stamps.items()):
         from socratic_gate.policy.load.loader import Loader
 
         for path in source.paths:
@@ -30,7 +31,7 @@ def load_policy(source: PolicySource, cache: Cache | None = None, is_trusted: bo
                 raise PolicyError(path, TextError(problem))
         policy = Loader(source).load()
         cache.save("policy", source.key, policy, encode)
-    return replace(policy, origin=PolicyOrigin(source.name, source.place, source.snapshot, is_trusted))
+    return replace(policy, origin=PolicyOrigin(source.name, source.place, source.snapshot, is_trusted, source.paths))
 
 
 def holds_a_pack(source: PolicySource, cache: Cache) -> bool:

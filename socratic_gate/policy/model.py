@@ -25,6 +25,9 @@ SEVERITIES = ("log", "note", "advise", "confirm", "block")
 # What `each` may name, beside a document type.
 SUBJECTS = ("commit", "branch", "file", "push", "tool")
 
+# The id of the one built-in rule.
+WEAKENED = "policy.weakened"
+
 _OCCASION = Reads(branch_name=True, clock=True, canon=True)
 _SCOPE = Reads(gate=True) | file_facts("path")
 
@@ -51,6 +54,17 @@ class Check(Condition):
         return next(self.faults(scope, doc), None) is None
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
+        raise NotImplementedError
+
+
+class BranchCheck(Condition):
+    """A condition on the whole change that words its own faults."""
+
+    def evaluate(self, scope: Scope) -> Result:
+        said = [fault.text for fault in self.faults(scope)]
+        return Result(self, scope, not said, True, {"output": "; ".join(said)} if said else None)
+
+    def faults(self, scope: Scope) -> Iterator[Fault]:
         raise NotImplementedError
 
 
@@ -360,6 +374,9 @@ class Policy(Struct, kw_only=True):
     packs: Sequence[UsedPack] = ()
     # A stamp of the content of each other file that it was made from, or None where one was sought in vain.
     data_files: Mapping[str, str | None] = {}
+    # The same for the schemas that `fits` names by a constant, and those that they refer to.
+    schemas: Mapping[str, str | None] = {}
+    weakened_severity: str = "confirm"
     origin: PolicyOrigin = PolicyOrigin("")
 
     @lazy

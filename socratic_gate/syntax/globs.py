@@ -171,6 +171,11 @@ _MOST_CHOICES = 16
 _PLAIN_START = re.compile(r"(?:\w[\w-]*/)+").match
 
 
+def literal_glob(path: str) -> str:
+    # A glob of nothing but white space would be refused as empty.
+    return re.sub(r"[\\*?\[\]{},!]|^\s", r"\\\g<0>", path)
+
+
 def check_glob(pattern: str) -> None:
     tokenize(pattern)
 

@@ -13,6 +13,7 @@ from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.history import commit_named
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.programs.files import files_by_program
 from socratic_gate.evidence.programs.trust import Program, TrustStore
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.gate.check import StagedFiles
@@ -35,7 +36,8 @@ def programs_in(git: Git, revision: str | None, folder: str | None, staged: bool
         else:
             oid = commit_named(git, revision or "HEAD")
             choice, home = policies.of_commit(oid), stored_source(objects, oid).snapshot
-        yield [Program(what, spec, home, home) for what, spec in choice.policy.settings.programs.items()]
+        specs, files = choice.policy.settings.programs, files_by_program(choice.policy.settings, home.read)
+        yield [Program(what, spec, files[what], home, home) for what, spec in specs.items()]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -74,7 +76,7 @@ def _review(git: Git, arguments: Namespace) -> Iterator[tuple[Program, bool]]:
         for program in programs:
             if not arguments.list:
                 store.add(program)
-            yield program, program.digest() in store.records
+            yield program, store.trusts(program)
     if programs and not arguments.list:
         store.save()
 

@@ -24,6 +24,7 @@ from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.globs import check_glob, compile_globs
+from socratic_gate.tools.proof.policy_edits import TRAILER, TRAILER_NOTE, needs_trailer
 
 _WILD = frozenset("*?[{!\\")
 
@@ -59,10 +60,13 @@ def run(arguments: Namespace) -> int:
     folder = os.path.dirname(first) if arguments.policy else first.partition("/")[0]
     names = (f"{folder}/waivers-{n}.yaml" if n > 1 else f"{folder}/waivers.yaml" for n in count(1))
     path = next(name for name in names if _append(os.path.join(git.top, name), waiver))
+    with Git() as git:
+        trailer = TRAILER if arguments.policy is None and needs_trailer(git, FolderSource(git.top)) else None
     if arguments.format == "json":
-        write_json({"version": 1, "file": path, "waiver": waiver}, sys.stdout)
+        write_json({"version": 1, "file": path, "waiver": waiver, "trailer": trailer}, sys.stdout)
     else:
-        say(f"added to {path}. Commit it: at push and in CI it counts once it is on the target.")
+        said = f"added to {path}. Commit it: at push and in CI it counts once it is on the target."
+        say(said, *([TRAILER_NOTE] if trailer else ()))
     for glob in globs:
         if _WILD.isdisjoint(glob) and not os.path.isfile(os.path.join(git.top, glob)):
             hint = f"write {glob.rstrip('/')}/** for a folder" if os.path.isdir(os.path.join(git.top, glob)) else ""

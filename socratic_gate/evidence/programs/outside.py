@@ -83,14 +83,17 @@ class Outside:
         return found
 
     def trusted(self, what: str, change: Snapshot) -> Program:
+        from socratic_gate.evidence.programs.files import files_by_program
         from socratic_gate.evidence.programs.trust import Program, TrustStore, unstaged
 
         origin = self.inputs.origin
-        program = Program(what, self.settings.programs[what], origin.snapshot or self.inputs.head, change)
+        home = origin.snapshot or self.inputs.head
+        own = self.once(files_by_program, lambda: files_by_program(self.settings, home.read))[what]
+        program = Program(what, self.settings.programs[what], own, home, change)
         if origin.is_trusted:
             return program
         try:
-            if program.digest() in TrustStore(self.git).records:
+            if TrustStore(self.git).trusts(program):
                 return program
         except (GateError, OSError) as problem:
             raise Unknown("unreadable", f"cannot tell whether {what} is trusted: {problem}") from None

@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 import os
 import posixpath
-import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
-from itertools import pairwise
 from pathlib import Path
 
 from socratic_gate.evidence.cache import LocalRecords
@@ -20,28 +18,12 @@ from socratic_gate.evidence.git.merges import index_listing
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Entry, Snapshot
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, for_system
 from socratic_gate.evidence.git.worktree import store_blobs
+from socratic_gate.evidence.programs.files import ProgramFiles
 from socratic_gate.evidence.programs.processes import Workplace
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.syntax.globs import compile_globs
 
 # What a git hook inherits, and what would send a program's own git commands to the real repository.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-
-
-def state_files(spec: ProgramSpec) -> list[str]:
-    """The files that a state-canon server is told to serve. They are canon, not code, so trust does not cover them."""
-    words = [part for word in spec["run"] for part in word.split("=", 1)] if spec.get("kind") == "mcp" else []
-    return [posixpath.normpath(path) for option, path in pairwise(words) if option in ("--state", "--sqlite")]
-
-
-def named_files(spec: ProgramSpec) -> Iterator[str]:
-    """Every path that a program's settings may be naming."""
-    for word in (*spec.get("run", ()), *spec.get("files", ()), *spec.get("paths", ())):
-        # Also the value of --option=path, and each word of a line for a shell.
-        for part in (word, word.partition("=")[2], *word.split()):
-            path = posixpath.normpath(part.strip("\"';&|()").replace("\\", "/"))
-            if path != "." and "\0" not in path:
-                yield path
 
 
 def unstaged(git: Git) -> set[str]:
@@ -72,7 +54,7 @@ class Program:
     `change` is the state being judged. A file that only it holds is no part of the program.
     """
 
-    def __init__(self, what: str, spec: ProgramSpec, home: Snapshot, change: Snapshot) -> None:
+    def __init__(self, what: str, spec: ProgramSpec, own: ProgramFiles, home: Snapshot, change: Snapshot) -> None:
         self.what = what
         self.spec = spec
         self.git = home.objects.git
@@ -81,26 +63,10 @@ class Program:
         self.files: dict[str, Entry | None] = {}
         # Named files that git does not track, such as a script that is yet to be added.
         self.loose: list[str] = []
-        self.state = state_files(spec)
-        for path in named_files(spec):
-            if path not in self.state:
-                self._pin(path)
-        if spec.get("files"):
-            globs = compile_globs(tuple(spec["files"]))
-            for path in filter(globs.match, {**home.files(globs.roots), **change.files(globs.roots)}):
-                self._pin(path)
-        if "run" in spec:
-            for path in list(self._shadows()):
-                self._pin(path)
-
-    def _shadows(self) -> Iterator[str]:
-        """Python looks beside a script first, so a json.py there would run in place of the standard module."""
-        for folder in {posixpath.dirname(path) for path in self.paths if path.endswith(".py")}:
-            for path in {**self.home.files([folder]), **self.change.files([folder])}:
-                stem, _, ending = path[len(folder) :].lstrip("/").partition(".")
-                is_module = ending.rpartition(".")[2] in ("py", "pyc", "so", "pyd")
-                if is_module and stem.removesuffix("/__init__") in sys.stdlib_module_names:
-                    yield path
+        self.state = own.state
+        listed = {**home.files(own.roots), **change.files(own.roots)}
+        for path in (*own.named, *sorted(own.imported), *filter(own.holds, listed)):
+            self._pin(path)
 
     def _pin(self, path: str, links_left: int = 8) -> None:
         entry = self.home.file(path)
@@ -226,6 +192,14 @@ class TrustStore(LocalRecords):
         """Without reading the file, so that a damaged one can be cleared too."""
         Path(git.common_dir, "socratic-gate", "trust.json").unlink(missing_ok=True)
 
+    def trusts(self, program: Program) -> bool:
+        if program.digest() in self.records:
+            return True
+        # Up to 0.2, a record was of every path in `run`, and of nothing that a script imports.
+        named = ProgramFiles(program.spec, False, lambda path: None)
+        record = self.records.get(Program(program.what, program.spec, named, program.home, program.change).digest())
+        return isinstance(record, dict) and "with_imports" not in record
+
     def add(self, program: Program) -> None:
         at = datetime.now(UTC).isoformat(timespec="seconds")
-        self.records.setdefault(program.digest(), {"what": program.what, "files": program.paths, "at": at})
+        self.records[program.digest()] = {"what": program.what, "files": program.paths, "at": at, "with_imports": True}

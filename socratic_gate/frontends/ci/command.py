@@ -3,20 +3,24 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from socratic_gate import options
 from socratic_gate.errors import as_gate_error
-from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.ci.events import read_event
 from socratic_gate.frontends.ci.runs import ci_run
-from socratic_gate.gate.layers import NO_CACHE, cache_of
+from socratic_gate.gate.layers import NO_CACHE
 from socratic_gate.gate.results import Report
-from socratic_gate.gate.runs import LayerRun, edits_policy
-from socratic_gate.policy.sources import StoredSource
 from socratic_gate.report.ci import github, markdown
 from socratic_gate.report.formats import FORMATS
-from socratic_gate.report.lines import is_on_github
+from socratic_gate.report.lines import first_three, is_on_github
+from socratic_gate.report.markup import escape_markdown
+
+if TYPE_CHECKING:
+    from socratic_gate.gate.weakening import PolicyEdit
+
+_MOST_EDITS = 100
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -54,46 +58,24 @@ def run(arguments: Namespace) -> int:
 
 def _check(arguments: Namespace, token: str) -> tuple[Report, str]:
     event = read_event(os.environ, token, required=arguments.range is None)
-    comparison = ""
     with Git() as git:
         git.env[NO_CACHE] = "1"
         run = ci_run(git, event, arguments.range, options.options_of(arguments))
         report = run.report()
-        try:
-            for part in run.parts:
-                comparison += "" if part.layer.floor else _compare_policies(part, report)
-        except Exception as problem:
-            # The comparison is for the reviewer, and has no say in the verdict.
-            cause = str(as_gate_error(problem)).partition("\n")[0]
-            report.notes.append(f"the policies before and after could not be compared, so take it as weakened: {cause}")
-    return report, comparison
+        edits = [each for part in run.parts if part.comparer for each in part.comparer.edits(part.submission.whole)]
+    if not edits:
+        return report, ""
+    verdict = "weakens it" if any(each.weight == "weakening" for each in edits) else "needs no trailer for that"
+    report.notes.append(f"this change edits the policy, and {verdict}: it {first_three([each.does for each in edits])}")
+    return report, _summary_of(edits)
 
 
-def _compare_policies(gate_run: LayerRun, report: Report) -> str:
-    """If the change edits the policy or a script that it names: notes that in the report, and gives the diff."""
-    if not (edits_policy(gate_run.submission.whole, gate_run.policy) or _edits_a_script(gate_run)):
-        return ""
-    from socratic_gate.tools.proof.diff import Side, diff
-    from socratic_gate.tools.proof.diff_text import diff_markdown, diff_note
-
-    change, cache = gate_run.submission.whole, cache_of(gate_run.objects.git)
-    old, new = Side(StoredSource(change.base, "the base"), cache), Side(StoredSource(change.head, "this change"), cache)
-    if (old.policy.hash, old.scripts) == (new.policy.hash, new.scripts):
-        return ""
-    result = diff(old, new)
-    report.notes.append(diff_note(result))
-    return diff_markdown(result)
-
-
-def _edits_a_script(gate_run: LayerRun) -> bool:
-    from socratic_gate.evidence.programs.trust import Program
-
-    change = gate_run.submission.whole
-    touched = touched_paths(change.deltas)
-    programs = (
-        Program(what, spec, change.base, change.head) for what, spec in gate_run.policy.settings.programs.items()
-    )
-    return any(not touched.isdisjoint(program.files) for program in programs)
+def _summary_of(edits: list[PolicyEdit]) -> str:
+    marks = {"weakening": "**Weakens it:** ", "advice": "**Worth a look:** ", "harmless": ""}
+    rows = [f"- {marks[each.weight]}{escape_markdown(each.does[:300])}\n" for each in edits[:_MOST_EDITS]]
+    if len(edits) > _MOST_EDITS:
+        rows.append(f"\nAnd {len(edits) - _MOST_EDITS:,} more, which `socratic-gate diff` lists.\n")
+    return f"\n## This change edits the policy\n\n{''.join(rows)}"
 
 
 def _append(variable: str, text: str) -> None:

@@ -26,7 +26,7 @@ from socratic_gate.language.words.statements import fault_of
 from socratic_gate.logic.diagnosis import UnmetLeaf, diagnose
 from socratic_gate.logic.tree import Result, truth_name
 from socratic_gate.policy.checks import Parses
-from socratic_gate.policy.model import Check, Rule
+from socratic_gate.policy.model import BranchCheck, Check, Rule
 from socratic_gate.structs import replace
 from socratic_gate.syntax.formats import field_key
 
@@ -80,6 +80,8 @@ def _of_leaf(unmet: UnmetLeaf) -> Iterator[tuple[Fault, FaultCounts]]:
     leaf, node = unmet.leaf, unmet.leaf.node
     if isinstance(node, Check):
         yield from _of_check(leaf, node)
+    elif isinstance(node, BranchCheck):
+        yield from ((fault, counted_as(leaf, fault.identity)) for fault in node.faults(leaf.scope))
     elif not isinstance(node, WithTerm):
         yield fault_of(leaf, facts_of(leaf)), counts_of(leaf)
     elif reported := list(_of_command(leaf)):

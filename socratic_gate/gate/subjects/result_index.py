@@ -40,7 +40,7 @@ from socratic_gate.policy.model import Check, Policy, Rule, with_items
 from socratic_gate.reads import Reads, union
 
 # What a rule that reads these asks can differ for the same files, so it is evaluated on every file.
-_UNSTEADY = Reads(clock=True, gate=True, branch_name=True, message=True, merge_method=True)
+_UNSTEADY = Reads(clock=True, gate=True, branch_name=True, message=True, merge_method=True, policy_files=True)
 
 
 def is_steady(reads: Reads) -> bool:

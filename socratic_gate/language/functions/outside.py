@@ -81,7 +81,7 @@ def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRec
 def _command(scope: Scope, name: str) -> bool:
     from socratic_gate.evidence.programs.batches import answer_for_all
 
-    outside, head, file = scope.shared.outside, scope.change.head, scope.own_file
+    outside, head, file = scope.shared.outside, scope.files_for_checks, scope.own_file
     if scope.covered and file and outside.settings.answers_by_file(name):
         truth, scope.evidence = scope.covered.answer_for(outside, name, head, file.path)
     else:

@@ -9,6 +9,7 @@ from socratic_gate.evidence.plain import as_text
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.syntax.globs import literal_glob
 from socratic_gate.syntax.nodes import MAX_CHARACTERS
 from socratic_gate.syntax.places import between, trimmed
 
@@ -78,5 +79,4 @@ def _trim(scope: Scope, text: str) -> str:
     wording=Wording(noun="{first}", general_noun="exactly {0}"),
 )
 def _literal(scope: Scope, path: str) -> str:
-    # A glob of nothing but white space would be refused as empty.
-    return re.sub(r"[\\*?\[\]{},!]|^\s", r"\\\g<0>", path)
+    return literal_glob(path)

@@ -71,6 +71,17 @@ def _owners_approved(scope: Scope, patterns: list[str] | None = None) -> bool:
     return not waiting
 
 
+@function(
+    "policy_files() -> list of text",
+    "Globs for the policy's folder and the files that it names: schemas, signers, canon, and its programs' files.",
+    reads=Reads(policy_files=True),
+    wording=Wording(noun="the policy's files", general_noun="the policy's files"),
+    is_fixed=True,
+)
+def _policy_files(scope: Scope) -> list[str]:
+    return scope.change.memo.once(_policy_files, lambda: scope.shared.policy_files(scope.change))
+
+
 def _is_met(scope: Scope, claim: Ownership, approvers: set[str]) -> bool | Unknown:
     if len(approvers) < claim.approvals:
         return False

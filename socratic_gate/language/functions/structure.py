@@ -157,7 +157,7 @@ def _content(text: Excerpt, format: str, place: object) -> ParsedData:
 @function(
     "fits(value: any, schema: any) -> boolean",
     "Whether the value fits a JSON Schema, given as a mapping or by its path once the change is made.",
-    reads=Reads(any_file=True),
+    reads=Reads(any_file=True, schema=True),
     takes_schema=True,
     wording=Wording(
         says=("{0} does not fit the schema", "{0} fits the schema"),
@@ -170,7 +170,7 @@ def _fits(scope: Scope, value: object, schema: object) -> bool:
 
     if not isinstance(schema, str | dict | bool):
         raise misfit(schema, "a schema or its path")
-    violation = first_violation(value, schema, scope.change.head)
+    violation = first_violation(value, schema, scope.shared.origin.schemas or scope.files_for_checks)
     if violation:
         steps, message = violation
         scope.evidence = {"output": f"at {dotted(steps)}, {message}" if steps else message}

@@ -17,8 +17,15 @@ from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.gathering import Declaration, Gathered
 from socratic_gate.policy.load.own_names import Definitions, definitions_from, is_usable, signature_of
 from socratic_gate.policy.load.programs import program_spec
-from socratic_gate.policy.load.rules import is_same_for_every_commit, rule_edit, rule_trees
-from socratic_gate.policy.model import SUBJECTS, Demand, Policy, Rule, UsedPack, Waiver
+from socratic_gate.policy.load.rules import (
+    files_of_schema,
+    is_bundled,
+    is_same_for_every_commit,
+    rule_edit,
+    rule_trees,
+    schemas_in,
+)
+from socratic_gate.policy.model import SUBJECTS, WEAKENED, Demand, Policy, Rule, UsedPack, Waiver
 from socratic_gate.policy.packs import Pack
 from socratic_gate.policy.sources import PolicySource
 from socratic_gate.reads import NOTHING, Reads, union
@@ -60,6 +67,8 @@ class Loader:
         invariants = list(self._read_packs(context))
         for name, (written, file, holder) in self.named["rules"].items():
             with self.checking(file):
+                if name == WEAKENED:
+                    raise key_mistake(holder, name, f'"{name}" is a built-in rule', "choose another name")
                 if name in self.rules:
                     raise key_mistake(holder, name, f'the rule "{name}" is already defined at {self.rules[name].at}')
                 self.rules[name] = self._read_rule(name, written, file, context, definitions, file.at(holder, name))
@@ -75,6 +84,7 @@ class Loader:
                 for name, value, pack_file in entries
             }
             self._set_severities(given, f"{pack.id}.")
+        built_in = self.named["severity"].pop(WEAKENED, None)
         self._set_severities(self.named["severity"])
         waivers = list(self._read_waivers())
         self.gathered.mistakes.raise_any()
@@ -87,6 +97,7 @@ class Loader:
         for pack, _ in self.gathered.packs.values():
             trees.update(_trees_of(pack, self._context_of(pack, context), used))
         target = self.gathered.settings.get("target")
+        schemas = self._schemas(trees)
         return Policy(
             hash=self.gathered.hash(),
             settings=replace(settings, trees={name: tree for name, tree in trees.items() if name in used}),
@@ -97,7 +108,22 @@ class Loader:
             waivers=waivers,
             packs=[self._described(pack) for pack, _ in self.gathered.packs.values() if not pack.used_by],
             data_files={path: self.source.stamp(path) for path in self.gathered.data_files},
+            schemas={path: self.source.stamp(path) for path in sorted(schemas)},
+            weakened_severity=built_in.value if built_in else Policy.weakened_severity,
         )
+
+    def _schemas(self, named_trees: Mapping[str, TreeNode]) -> set[str]:
+        """The files of the schemas that rules name by a constant. Marks a floor's rules that read one later."""
+        paths: set[str] = set()
+        for rule in [rule for rule in self.rules.values() if rule.reads.schema]:
+            trees = [rule.tree, *(named_trees[name] for name in rule.reads.trees)]
+            if self.source.is_apart:
+                # No index of results can tell that the floor's folder was edited.
+                is_late = not all(map(is_bundled, schemas_in(trees)))
+                self.rules[rule.id] = replace(rule, reads=rule.reads | Reads(policy_files=is_late))
+            else:
+                paths.update(path for schema in schemas_in(trees) for path in files_of_schema(schema, self.source))
+        return paths
 
     def _described(self, pack: Pack) -> UsedPack:
         used = UsedPack(name=pack.name, about=pack.about)
@@ -278,6 +304,10 @@ class Loader:
     def _matching_rules(self, pattern: str, node: Node) -> list[str]:
         if pattern in self.rules:
             return [pattern]
+        if pattern == WEAKENED:
+            raise mistake(
+                node, f"{pattern} cannot be waived", "give a change its trailer, or set the rule's `severity`"
+            )
         try:
             check_glob(pattern)
         except TextError as problem:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import cast
 
-from socratic_gate.errors import DidYouMean, TextError
-from socratic_gate.language.functions import function_of
-from socratic_gate.language.terms import Call, Constant, Member, Name, PredicateCall, Term, write_term
+from socratic_gate.errors import DidYouMean, GateError, TextError
+from socratic_gate.evidence.settings import BUNDLED
+from socratic_gate.language.functions import FUNCTIONS, function_of
+from socratic_gate.language.terms import Call, Constant, Member, Name, PredicateCall, Term, walk, write_term
 from socratic_gate.language.trees import Leaf, Loop, WithTerm, terms_in
 from socratic_gate.logic.tree import Condition, Connective, TreeNode
 from socratic_gate.policy.load.conditions import Conditions
@@ -15,6 +18,7 @@ from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.keys import EDIT_FORMS
 from socratic_gate.policy.model import EditKind, RuleEdit
 from socratic_gate.policy.narrowing import regardless
+from socratic_gate.policy.sources import PolicySource
 from socratic_gate.reads import Reads, file_facts, union
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.shapes import KeyValues, each_of, mistake, span_of
@@ -74,6 +78,37 @@ def rule_edit(written: KeyValues, conditions: Conditions) -> RuleEdit:
         example = "file.data.version" if form[0] == "set" else 'find_all(file.text, "colour")'
         raise mistake(written.at(form[0]), f"`{form[0]}` needs a place in the file", f"write one such as {example}")
     return RuleEdit(cast("EditKind", form[0]), value, *place)
+
+
+def schemas_in(trees: Iterable[TreeNode]) -> Iterator[Term]:
+    calls = (term for tree in trees for term in terms_in(tree) if isinstance(term, Call))
+    return (call.arguments[-1] for call in calls if FUNCTIONS[call.name].takes_schema)
+
+
+def is_bundled(schema: Term) -> bool:
+    return isinstance(schema, Constant) and isinstance(schema.value, dict) and BUNDLED in schema.value
+
+
+def files_of_schema(schema: Term, source: PolicySource) -> set[str]:
+    """The paths that its constants lead to. A mistake in one of those files shows when the rule is evaluated."""
+    from socratic_gate.syntax.schemas.bundle import bundle
+
+    paths = set()
+
+    def read(path: str) -> object:
+        paths.add(path)
+        content = source.read(path)
+        parsed = None if content is None else PolicyFile(path, content).read(is_policy=False)
+        return parsed and parsed.natural()
+
+    for term in walk(schema):
+        with suppress(GateError):
+            if isinstance(term, Constant) and isinstance(term.value, str) and "\0" not in term.value:
+                path = posixpath.normpath(term.value.lstrip("/"))
+                bundle(read(path) or {}, path, read)
+            elif isinstance(term, Constant) and isinstance(term.value, dict) and not is_bundled(term):
+                bundle(term.value, "the rule", read)
+    return paths
 
 
 def within_loops(loops: Sequence[Loop], body: TreeNode) -> TreeNode:

@@ -16,6 +16,7 @@ from socratic_gate.gate.check import open_run
 from socratic_gate.gate.layers import in_one_view, loaded_layers
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects.selection import path_in
+from socratic_gate.gate.weakening import weakened_rule
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show
@@ -68,8 +69,8 @@ def run(arguments: Namespace) -> int:
 
 
 def find_rule(policy: Policy, name: str) -> Rule | None:
-    """Also finds a rule that is switched off."""
-    return next((rule for rule in policy.all_rules if rule.id == name), None)
+    """Also finds a rule that is switched off, and the built-in one."""
+    return next((rule for rule in (*policy.all_rules, weakened_rule(policy)) if rule.id == name), None)
 
 
 def working_rules(git: Git, options: Options) -> Policy:

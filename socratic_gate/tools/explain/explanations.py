@@ -22,7 +22,7 @@ from socratic_gate.logic.tree import Result, TreeNode, truth_name
 from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.policy import lifecycle
 from socratic_gate.policy.checks import Closed, FieldCheck, HasSection, Ordered
-from socratic_gate.policy.model import Check, Policy, Rule, Waiver
+from socratic_gate.policy.model import BranchCheck, Check, Policy, Rule, Waiver
 from socratic_gate.syntax.globs import compile_globs
 
 # An explanation, or a part of one, as it is written in JSON.
@@ -37,7 +37,7 @@ class ExplainedNode(dict[str, object]):
     def __init__(self, node: TreeNode, **more: object) -> None:
         super().__init__(op=node.op, text=node.text, at=node.at)
         self.node = node
-        if isinstance(node, Check):
+        if isinstance(node, Check | BranchCheck):
             self["in_words"] = True
         terms = walk(node.term) if isinstance(node, WithTerm) else ()
         if constants := {term.name: term.value for term in terms if isinstance(term, Constant) and term.name}:

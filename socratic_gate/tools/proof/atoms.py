@@ -73,7 +73,7 @@ class Meanings:
         self.policy = policy
         self.each = each
         self.type = policy.types.get(each)
-        self.scripts = scripts or ScriptDigests()
+        self.scripts = scripts or {}
         self._namer = Namer(policy, each, self.scripts)
 
     def name(self, what: object, reads: Reads, shapes: bool = True) -> str:

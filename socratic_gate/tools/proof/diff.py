@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 import os
-import posixpath
-import sys
 from collections.abc import Iterator, Sequence
+from copy import copy
 from hashlib import sha256
 from typing import NamedTuple, TypedDict
 
+from socratic_gate.errors import PolicyError
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.documents.types import Lifecycle
-from socratic_gate.evidence.programs.trust import named_files, state_files
-from socratic_gate.evidence.settings import ProgramSpec, Settings
+from socratic_gate.evidence.programs.files import ProgramFiles, files_by_program
 from socratic_gate.gate.excuses import MOST_COMBINED
+from socratic_gate.gate.results import digest
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Member, Name, PredicateCall
 from socratic_gate.logic.diagram import FALSE, TooLarge
 from socratic_gate.native.nodes import NativeCall
 from socratic_gate.policy.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy
-from socratic_gate.policy.model import SEVERITIES, Policy, Rule
+from socratic_gate.policy.model import SEVERITIES, WEAKENED, Policy, Rule
 from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
-from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
-from socratic_gate.tools.proof.identity import ScriptDigests, parts
+from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters
 from socratic_gate.tools.proof.old_faults import keeps_faults, keeps_triggers
 from socratic_gate.tools.proof.rules import RuleModel
 from socratic_gate.tools.proof.space import Space, Witness
 
 WEAKENING = ("weaker", "incomparable", "removed")
+# Stands in the place of a rule's id.
+TARGET = "(target)"
 
 # By whether it lets more through, and whether it stops more.
 _RELATIONS = {
@@ -80,10 +81,26 @@ class Side:
     """One of the two policies. A source with no policy has no rules."""
 
     def __init__(self, source: PolicySource, cache: Cache | None = None) -> None:
-        self.policy = load_policy(source, cache) if source.paths else Policy()
-        self.rules = {rule.id: rule for rule in self.policy.rules}
-        self.scripts = _script_digests(self.policy.settings, source)
-        self._meanings = {each: Meanings(self.policy, each, self.scripts) for each in self.policy.kinds}
+        policy = load_policy(source, cache) if source.paths else Policy()
+        self.programs = files_by_program(policy.settings, source.read)
+        self._take(policy, {what: _contents(source, files) for what, files in self.programs.items()})
+
+    def _take(self, policy: Policy, contents: dict[str, dict[str, str]]) -> None:
+        self.policy = policy
+        # For each program, a digest of each of its files.
+        self.contents = contents
+        self.rules = {rule.id: rule for rule in policy.rules}
+        self.scripts = {what: digest(files) for what, files in contents.items()}
+        self._meanings = {each: Meanings(policy, each, self.scripts) for each in policy.kinds}
+
+    def varied(self, policy: Policy, contents: dict[str, dict[str, str]]) -> Side:
+        side = copy(self)
+        side._take(policy, contents)
+        return side
+
+    def name_of(self, rule: Rule) -> str:
+        """Differs whenever the rule's conditions do, or anything that they rest on."""
+        return self._meanings[rule.each].name([rule.tree, rule.advise_when], rule.reads)
 
     def model(self, space: Space, name: str) -> RuleModel:
         rule = self.rules[name]
@@ -94,8 +111,12 @@ def diff(old: Side, new: Side) -> PolicyDiff:
     changes = [_change(old, new, name) for name in {**old.rules, **new.rules}]
     if old.rules and new.rules and list(old.policy.targets) != list(new.policy.targets):
         changes.append(
-            _difference("(target)", "incomparable", "the target differs, and with it what a change is compared to")
+            _difference(TARGET, "incomparable", "the target differs, and with it what a change is compared to")
         )
+    was, now = old.policy.weakened_severity, new.policy.weakened_severity
+    if old.policy.hash and new.policy.hash and was != now:
+        relation = "weaker" if ("off", *SEVERITIES).index(now) < ("off", *SEVERITIES).index(was) else "stricter"
+        changes.append(_difference(WEAKENED, relation, f"its severity goes from {was} to {now}"))
     weakened = any(change["relation"] in WEAKENING for change in changes)
     packs = [*_packs_only_in(old, new, "removed"), *_packs_only_in(new, old, "added")]
     return {"version": 1, "changes": changes, "packs": packs, "weakened": weakened}
@@ -255,11 +276,10 @@ def _absorbs_absence(rule: Rule) -> bool:
 def _changed_settings(old: Side, new: Side, rule: Rule) -> Iterator[str]:
     """Why a rule that reads as it did may now mean something else."""
     before, after, reads = old.policy.settings, new.policy.settings, rule.reads
-    for name, spec in after.commands.items():
-        is_same = before.commands.get(name) == spec and old.scripts.commands[name] == new.scripts.commands[name]
-        if name in reads.commands and not is_same:
-            yield f"the command {name}, or a file that it names, has changed"
-    if reads.plugin and old.scripts.plugins != new.scripts.plugins:
+    for what in (f"the command {name}" for name in sorted(reads.commands)):
+        if (before.programs.get(what), old.scripts.get(what)) != (after.programs[what], new.scripts[what]):
+            yield f"{what}, or a file that it names, has changed"
+    if reads.plugin and old.scripts.get("the plugins") != new.scripts.get("the plugins"):
         yield "a plugin has changed"
     is_lifecycle = isinstance(rule.requirement, MovesLegally)
     differs = {
@@ -283,29 +303,17 @@ def _steps(lifecycle: Lifecycle | None) -> list[str]:
     return [*(f"a start as {state}" for state in lifecycle.start or ()), *moves]
 
 
-def _script_digests(settings: Settings, source: PolicySource) -> ScriptDigests:
-    return ScriptDigests(
-        {name: _digest(source, spec) for name, spec in settings.commands.items()},
-        {name: _digest(source, spec) for name, spec in settings.canon.items() if "run" in spec},
-        _digest(source, {"paths": list(settings.plugins)}) if settings.plugins else "",
-        _digest(source, settings.judge) if settings.judge else "",
-    )
-
-
-def _digest(source: PolicySource, spec: ProgramSpec) -> str:
-    paths = set(named_files(spec)) - set(state_files(spec))
-    if spec.get("files"):
-        globs = compile_globs(tuple(spec["files"]))
-        paths.update(filter(globs.match, _files_under(source, globs.roots)))
-    # Python looks beside a script first, so a json.py there would run in place of the standard module.
-    for folder in {posixpath.dirname(path) for path in paths if path.endswith(".py")}:
-        paths.update(posixpath.join(folder, f"{module}.py") for module in sys.stdlib_module_names)
-    digest = sha256()
-    for path in sorted(paths):
-        if (content := source.read(path)) is not None:
-            # A checkout may have other line ends than the commit that it is compared with.
-            digest.update(repr((path, content.replace(b"\r\n", b"\n"))).encode())
-    return digest.hexdigest()
+def _contents(source: PolicySource, files: ProgramFiles) -> dict[str, str]:
+    contents = {}
+    for path in {*files.named, *files.imported, *filter(files.holds, _files_under(source, files.roots))}:
+        try:
+            if (content := source.read(path)) is not None:
+                # A checkout may have other line ends than the commit that it is compared with.
+                contents[path] = sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+        except PolicyError:
+            # It is too large to read.
+            contents[path] = source.stamp(path) or ""
+    return contents
 
 
 def _files_under(source: PolicySource, roots: Sequence[str]) -> Iterator[str]:
@@ -319,5 +327,6 @@ def _files_under(source: PolicySource, roots: Sequence[str]) -> Iterator[str]:
                 folders[:] = [folder for folder in folders if folder not in (".git", "__pycache__")]
                 for name in names:
                     yield os.path.relpath(os.path.join(parent, name), source.top).replace(os.sep, "/")
-    elif isinstance(source, TextSource) and source.under:
-        yield from _files_under(source.under, roots)
+    elif isinstance(source, TextSource):
+        yield from source.files
+        yield from _files_under(source.under, roots) if source.under else ()

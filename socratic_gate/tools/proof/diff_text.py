@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from socratic_gate.report.lines import Line, count_of, first_three
+from socratic_gate.report.lines import Line, count_of
 from socratic_gate.report.markup import escape_markdown
 from socratic_gate.tools.proof.diff import WEAKENING, Difference, PolicyDiff
 from socratic_gate.tools.proof.space import witness_lines
@@ -36,13 +36,6 @@ def _verdict(result: PolicyDiff) -> str:
     same = sum(change["relation"] == "equivalent" for change in result["changes"])
     verdict = "weakened" if result["weakened"] else "not weakened"
     return f"the policy is {verdict}; {same} {'rule is' if same == 1 else 'rules are'} equivalent"
-
-
-def diff_note(result: PolicyDiff) -> str:
-    names = [change["rule"] for change in result["changes"] if change["relation"] in WEAKENING]
-    if not names:
-        return "this change edits the policy, and does not weaken it"
-    return f"this change weakens the policy ({first_three(names)}): `socratic-gate diff` shows how"
 
 
 def diff_lines(result: PolicyDiff) -> list[Line]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
 
 from socratic_gate.evidence.documents.types import DocumentType, Field
 from socratic_gate.evidence.files import File
@@ -70,13 +69,8 @@ def parts(value: object) -> Iterator[object]:
             waiting.extend(part.values() if isinstance(part, dict) else part)
 
 
-class ScriptDigests(NamedTuple):
-    """A digest of the files of each program. An edit to a script changes a rule as surely as an edit to the rule."""
-
-    commands: Mapping[str, str] = {}
-    canon: Mapping[str, str] = {}
-    plugins: str = ""
-    judge: str = ""
+# A digest of the files of each program. An edit to a script changes a rule as surely as an edit to the rule.
+ScriptDigests = Mapping[str, str]
 
 
 class Namer:
@@ -115,14 +109,16 @@ class Namer:
         settings = self.settings
         context: dict[str, object] = {}
         for name in reads.commands:
-            context[f"command {name}"] = settings.commands[name], self.scripts.commands.get(name)
+            context[f"command {name}"] = settings.commands[name], self.scripts.get(f"the command {name}")
         if reads.plugin:
-            context["plugins"] = self.scripts.plugins
+            context["plugins"] = self.scripts.get("the plugins")
         if reads.judge:
-            context["judge"] = settings.judge, self.scripts.judge
+            context["judge"] = settings.judge, self.scripts.get("the judge")
         if reads.canon:
             # In order, as the first source that has a domain answers for it.
-            context["canon"] = [(name, spec, self.scripts.canon.get(name)) for name, spec in settings.canon.items()]
+            context["canon"] = [
+                (name, spec, self.scripts.get(f"canon {name}")) for name, spec in settings.canon.items()
+            ]
         if reads.clock or reads.canon:
             context["timezone"] = settings.timezone
         if reads.merge_method:

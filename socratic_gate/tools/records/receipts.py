@@ -27,6 +27,7 @@ from socratic_gate.logic.tree import Result, Truth, truth_name
 from socratic_gate.outgoing import forget_secrets, masked, masked_data, masked_quote
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import replace
+from socratic_gate.tools.proof.policy_edits import policy_edits
 from socratic_gate.version import __version__
 
 RECEIPT_VERSION = 1
@@ -77,7 +78,7 @@ class _Logged(Outside):
 
     def _among(self, files: Snapshot) -> list[str]:
         """A program may also be asked about the files as they were, and may then answer differently."""
-        return [] if files.tree == self.inputs.head.tree else [files.tree]
+        return [] if (tree := files.identity()) == self.inputs.head.tree else [tree]
 
     def command(self, name: str, head: Snapshot, files: Sequence[str] = ()) -> tuple[bool, Evidence]:
         question = ["command", name, *self._among(head), *([list(files)] if files else [])]
@@ -132,11 +133,11 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     when = (now or datetime.now(UTC)).replace(microsecond=0)
     log: dict[str, _LogEntry] = {}
     steps: list[dict[str, object]] = []
-    run = range_run(
-        Policies(span.objects),
-        span,
-        Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log)),
-    )
+    options = Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log))
+    # A receipt from before there was `policy.weakened` is verified without that rule.
+    if earlier is None or _release(earlier["program"]) >= (0, 3, 0):
+        options = replace(options, compare_policies=policy_edits)
+    run = range_run(Policies(span.objects), span, options)
     report = run.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen)))
     receipt = {
         "version": RECEIPT_VERSION,

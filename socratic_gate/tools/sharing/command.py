@@ -62,6 +62,15 @@ def _tell(arguments: Namespace, data: dict[str, object], lines: list[Line]) -> N
         show(lines, sys.stdout)
 
 
+def _tell_with_trailer(
+    git: Git, draft: Draft | None, arguments: Namespace, data: dict[str, object], lines: list[Line]
+) -> None:
+    from socratic_gate.tools.proof.policy_edits import TRAILER, TRAILER_NOTE, needs_trailer
+
+    trailer = TRAILER if draft and needs_trailer(git, draft) else None
+    _tell(arguments, {**data, "trailer": trailer}, [*lines, [(TRAILER_NOTE, "yellow")]] if trailer else lines)
+
+
 def _write(git: Git, draft: Draft) -> None:
     draft.refuse_unstorable(git)
     draft.write()
@@ -103,7 +112,7 @@ def _remove(git: Git, draft: Draft, arguments: Namespace) -> int:
     lines: list[Line] = [[(f"removed {arguments.what}", "bold")]]
     if policy is None:
         lines.append([(f"No rule is left{': add one, or delete the policy' if draft.paths else ''}.", "yellow")])
-    _tell(arguments, {"name": arguments.what, "files": sorted(draft.changes)}, lines)
+    _tell_with_trailer(git, draft, arguments, {"name": arguments.what, "files": sorted(draft.changes)}, lines)
     return 0
 
 
@@ -131,11 +140,13 @@ def _update(git: Git, draft: Draft, arguments: Namespace) -> int:
     names = list(Lock(draft).pins) if arguments.what is None else [arguments.what]
     if arguments.ref is not None and len(names) != 1:
         raise GateError("--ref needs the name of a pack")
-    rows, lines, outcomes = [], list[Line](), set()
+    rows, lines, outcomes, weaker = [], list[Line](), set(), None
     with ProgressBar() as progress:
         for name in names:
             update = plan_update(git, draft, name, arguments.ref, progress)
             outcome = _outcome(update, arguments)
+            if update.may_weaken:
+                weaker = update.draft
             if update.draft and outcome == "updated":
                 draft = update.draft
             outcomes.add(outcome)
@@ -144,7 +155,7 @@ def _update(git: Git, draft: Draft, arguments: Namespace) -> int:
     if draft.changes:
         lines += _trust_note(load_policy(draft), draft)
         _write(git, draft)
-    _tell(arguments, {"packs": rows}, lines or [[("the policy has no shared pack", "")]])
+    _tell_with_trailer(git, weaker, arguments, {"packs": rows}, lines or [[("the policy has no shared pack", "")]])
     return int(not outcomes.isdisjoint(("available", "refused")))
 
 
