@@ -153,7 +153,8 @@ class LayerRun:
 
         def submit(library: Library, policy: Policy) -> Submission:
             whole = Change(library, change.base, change.head, change.deltas)
-            return Submission(shared.trigger, shared.branch, whole, checks_untouched=False)
+            # It is judged as if it landed now, so that a branch rule is not put off.
+            return Submission(replace(shared.trigger, is_open=False), shared.branch, whole, checks_untouched=False)
 
         run = LayerRun(self.objects, layer, submit, options)
         run.shared.restored = {path: change.base.file(path) for path in restored}

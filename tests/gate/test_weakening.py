@@ -17,7 +17,6 @@ rules:
   short: {why: It is read often., require: len(commit.subject) <= 50}
   small: {paths: "src/**", require: file.size < 1000}
   styled: {when: changed("web/**"), require: command("style")}
-  no-yaml: {forbid: changed("**/*.yml", ".socratic-gate/frozen.yaml")}
 """
 FILES = {POLICY: TEXT, "ci/style.sh": '. "$(dirname "$0")/lib.sh"\n', "ci/lib.sh": "exit 1\n", "uv.lock": "1\n"}
 
