@@ -33,6 +33,9 @@ documents:
       moves: {proposed: [accepted], accepted: [superseded]}
       frozen: [accepted]
 """
+# The outcome of a change that loosens the policy, and a message with which it may.
+WEAKENED = {("policy.weakened", None): "fail"}
+AGREED = "Loosen the policy\n\nGate-Waive: policy.weakened it is agreed"
 
 
 def rule(condition, each="commit", name="r", **keys):

@@ -27,7 +27,17 @@
   after: {src/app.py: ""}
   pr: {approvers: []}
   expect: {protect-policy.owner-approval: pass}
-- name: unless the policy adds them
+- name: nor do an application's hooks and policies
+  before: *owned
+  after: {hooks/useCart.ts: "", policies/privacy.md: ""}
+  pr: {approvers: []}
+  expect: {protect-policy.owner-approval: pass}
+- name: a folder's policy does
+  before: *owned
+  after: {web/.socratic-gate/policy.yaml: "use: [dco]\n"}
+  pr: {approvers: []}
+  expect: {protect-policy.owner-approval: fail}
+- name: other files do if the policy adds them
   settings: {also: [src/**]}
   before: *owned
   after: {src/app.py: ""}

@@ -4,7 +4,7 @@ import forge
 import pytest
 from gates import merging
 from repos import POLICY
-from scenes import NO_TODO, branch, rule
+from scenes import NO_TODO, WEAKENED, branch, rule
 
 BAD = {"a.txt": "TODO\n"}
 FAILS = {("no-todo", "a.txt"): "fail"}
@@ -25,9 +25,9 @@ def linked(repo):
 
 def test_a_linked_policy_is_read_from_the_target(repo, linked):
     repo.commit({SHARED: rule("true")})
-    assert merging(repo) == {}
+    assert merging(repo) == WEAKENED
     repo.commit(BAD)
-    assert merging(repo) == FAILS
+    assert merging(repo) == FAILS | WEAKENED
 
 
 @pytest.mark.parametrize("edit", ["rules: {r: {require: 'no_such()'}}", None])

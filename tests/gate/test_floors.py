@@ -87,7 +87,7 @@ def test_in_ci_and_in_a_backtest(repo, ci, floor):
     repo.git("switch", "-qc", "work")
     head = repo.commit({"a.log": "x", POLICY: None})
     done = ci("pull_request", forge.pull_request(base, head), "--with-policy", floor.path)
-    assert done.outcomes == {"org.no-logs": "fail"}
+    assert done.outcomes == {"org.no-logs": "fail", "policy.weakened": "fail"}
     replayed = json_from(repo.path, "backtest", "--with-policy", str(floor.path))[1]
     assert (replayed["blocked"], replayed["rules"]["org.no-logs"]["fail"]) == (1, 1)
 

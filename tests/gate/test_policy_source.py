@@ -12,7 +12,8 @@ def failing(name):
 
 
 def rules(repo, **options):
-    return [name for name, _ in repo.outcomes(**options)]
+    """The policy's own that do not pass."""
+    return [name for name, _ in repo.outcomes(**options) if name != "policy.weakened"]
 
 
 def test_each_gate_has_its_source(repo):
@@ -88,6 +89,9 @@ def test_removing_the_policy_does_not_open_the_hook(repo):
     repo.policy(NO_TODO)
     repo.install()
     done = repo.try_commit({POLICY: None})
+    assert (done.returncode, "this change removes the policy" in done.output) == (1, True)
+    repo.commit()
+    done = repo.try_commit({"a": "1"})
     assert (done.returncode, "had a policy" in done.output) == (1, True)
 
 

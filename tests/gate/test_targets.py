@@ -5,7 +5,7 @@ import pytest
 from forge import ZERO
 from gates import by_ci, by_pre_receive, outcomes, pushing
 from repos import POLICY
-from scenes import MIGRATIONS, NO_TODO, RECORDS, branch, numbered, record, rule
+from scenes import AGREED, MIGRATIONS, NO_TODO, RECORDS, WEAKENED, branch, numbered, record, rule
 
 SEVERAL = 'target: [main, "release/*"]\n'
 TIDY = "  tidy: {forbid: commit.subject == 'wip'}\n"
@@ -129,7 +129,7 @@ def test_a_settled_commits_trailers_and_steps_count(repo, server, message, expec
     assert pushing(repo, server, "main") == expected
 
 
-@pytest.mark.parametrize(("own", "expected"), [(None, FAILS), ("version: 1\n" + rule("true"), {})])
+@pytest.mark.parametrize(("own", "expected"), [(None, FAILS | WEAKENED), ("version: 1\n" + rule("true"), WEAKENED)])
 def test_a_target_has_its_own_policy_or_else_the_default_branchs(repo, server, own, expected):
     repo.policy(SEVERAL + NO_TODO)
     release(repo, {POLICY: own})
@@ -146,7 +146,7 @@ def test_a_change_cannot_make_its_own_branch_a_target(repo, server):
     repo.commit({POLICY: "version: 1\ntarget: [work]\n" + rule("true")})
     publish(repo)
     repo.commit(BAD)
-    assert pushing(repo, server, "work") == FAILS
+    assert pushing(repo, server, "work") == FAILS | WEAKENED
 
 
 def test_a_new_targets_first_push_is_a_branch_of_an_older_one(repo, server):
@@ -156,7 +156,7 @@ def test_a_new_targets_first_push_is_a_branch_of_an_older_one(repo, server):
     branch(repo, "release/2")
     assert pushing(repo, server, "release/2") == {}
     repo.commit({**BAD, POLICY: "version: 1\n" + rule("true")})
-    assert pushing(repo, server, "release/2") == FAILS
+    assert pushing(repo, server, "release/2") == FAILS | WEAKENED
 
 
 @pytest.mark.parametrize("name", ["release/1", "refs/tags/v1.1"])
@@ -235,16 +235,16 @@ def test_a_forced_push_cannot_go_back_to_a_laxer_policy(repo, server):
     publish(repo)
     repo.git("reset", "-q", "--hard", root)
     repo.commit(BAD)
-    assert pushing(repo, server, "main") == FAILS
+    assert pushing(repo, server, "main") == FAILS | WEAKENED
 
 
 def test_pushes_go_through_once_the_policys_removal_has_landed(repo, server, call):
     repo.policy(NO_TODO)
     publish(repo)
-    removed = repo.commit({POLICY: None})
-    bad = repo.commit(BAD)
-    assert pushing(repo, server, "main") == FAILS
-    assert pushing(repo, server, "main", removed) == {}
+    removed = repo.commit({POLICY: None}, AGREED)
+    bad, waived = repo.commit(BAD), dict.fromkeys(WEAKENED, "waived")
+    assert pushing(repo, server, "main") == FAILS | waived
+    assert pushing(repo, server, "main", removed) == waived
     repo.git("push", "-q", "origin", f"{removed}:refs/heads/main", "HEAD:refs/incoming/later")
     for done in (
         call(server, "hook", "pre-receive", stdin=f"{removed} {bad} refs/heads/main\n"),
@@ -260,7 +260,7 @@ def test_a_push_cannot_give_a_server_another_default_branch(repo, server, call, 
     repo.policy(f"target: {real}\n{NO_TODO}")
     repo.git("push", "-q", "origin", f"HEAD:refs/heads/{real}")
     server.git("symbolic-ref", "HEAD", f"refs/heads/{head}")
-    lax, bad = repo.policy(rule("true")), repo.commit(BAD)
+    lax, bad = repo.commit({POLICY: rule("true")}, AGREED), repo.commit(BAD)
     repo.git("push", "-q", "origin", "HEAD:refs/incoming/tip")
 
     def receive(new, name):

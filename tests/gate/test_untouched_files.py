@@ -6,7 +6,7 @@ import shutil
 import forge
 import pytest
 from gates import by_ci, merging, outcomes
-from scenes import branch, diverge, rule
+from scenes import WEAKENED, branch, diverge, rule
 
 from socratic_gate.evidence.documents.catalog import CHANGES_KEPT_APART
 
@@ -164,10 +164,11 @@ def test_a_file_that_a_schema_refers_to(repo, existing, longest, expected):
     branch(repo)
     repo.stage(schemas(longest))
     report = repo.check()
-    assert outcomes(report) == expected
+    # No proof reaches into a schema.
+    assert outcomes(report) == expected | WEAKENED
     assert ("schemas/name.json" in said(report, "teams/front.yaml")) == bool(expected)
     repo.commit()
-    assert merging(repo) == expected
+    assert merging(repo) == expected | WEAKENED
 
 
 PLUGIN = """

@@ -247,3 +247,19 @@ def test_a_floors_schemas_are_its_own(repo, tmp_path, schema):
     assert outcomes() == []
     floor.write({"svc.json": None})
     assert outcomes() == ["unknown"]
+
+
+@pytest.mark.parametrize("home", [".socratic-gate", "policies"])
+def test_the_packs_guard_the_files_that_the_policy_names(repo, home):
+    text = "use: [agent-guard]\nsigners: keys\ncommands: {c: {run: [python3, ci/c.py, app.json], files: ['lib/**']}}"
+    named = {"keys": "", "ci/c.py": "import helper", "ci/helper.py": ""}
+    repo.commit({f"{home}/policy.yaml": text, "app.json": "", **named})
+
+    def is_refused(tool, given):
+        call = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given, "cwd": str(repo.path)}
+        return "agent-guard.protected" in repo.gate("hook", "agent", "--host", "claude", stdin=json.dumps(call)).output
+
+    guarded = [*named, "lib/new.py", "web/.socratic-gate/policy.yaml", *(["policies/a.md"] * (home == "policies"))]
+    for path in (*guarded, "app.json", "ci/other.py", "policies/a.md"):
+        assert is_refused("Write", {"file_path": str(repo.path / path), "content": "new"}) == (path in guarded), path
+        assert is_refused("Bash", {"command": f"echo > {path}"}) == (path in guarded), path

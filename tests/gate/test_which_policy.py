@@ -2,7 +2,7 @@
 
 import pytest
 from repos import POLICY
-from scenes import branch
+from scenes import AGREED, WEAKENED, branch
 
 from socratic_gate.errors import PolicyError
 from socratic_gate.evidence.git.pushes import Push
@@ -28,17 +28,18 @@ def test_a_staged_change_answers_to_the_index_unless_another_policy_is_named(rep
     repo.stage({"a.log": "a\n"})
     repo.write({POLICY: LAX})
     assert repo.outcomes() == BLOCKED
-    assert repo.outcomes(policy=repo.path / ".socratic-gate") == repo.outcomes(mode="worktree") == {}
+    assert repo.outcomes(policy=repo.path / ".socratic-gate") == {}
+    assert repo.outcomes(mode="worktree") == WEAKENED
 
 
 def test_a_change_that_relaxes_the_policy_is_warned_at_commit_and_blocked_later(repo):
     repo.policy(STRICT)
     branch(repo)
     repo.stage({POLICY: LAX, "a.log": "a\n"})
-    (note,) = repo.check()["notes"]
+    (note,) = repo.check(message=AGREED)["notes"]
     assert "passes only by its own edit" in note and "no-logs" in note
     repo.commit()
-    assert repo.outcomes(range="main..HEAD") == BLOCKED
+    assert repo.outcomes(range="main..HEAD") == BLOCKED | WEAKENED
     assert repo.check(range="main..HEAD")["notes"] == []
 
 

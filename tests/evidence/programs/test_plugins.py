@@ -87,7 +87,8 @@ def test_the_targets_plugin_judges_a_branch_that_rewrites_it(repo, results, trus
     repo.commit({"a": "b"})
     last = repo.commit({"p.py": PLUGIN.replace("size < 5", "True"), "a": "far too long"})
     assert "not trusted" in results()["short"]
-    [finding] = repo.check(range="main..theirs")["findings"]
+    finding, weakening = repo.check(range="main..theirs")["findings"]
+    assert "a plugin has changed" in weakening["message"]
     assert (finding["outcome"], finding["commit"]) == ("fail", last)
     assert "12" in json.dumps(finding["causes"][0]["evidence"])
 

@@ -112,10 +112,10 @@ def test_a_fork_can_replace_neither_the_policy_nor_the_program(pull):
     name = "-a $(b) `c` *.sarif"
     done = request.run(sarif=name)
     assert (done.returncode, done.verdict) == (1, "block"), done.output
-    assert re.findall(r"(?m)^::error (.*?)::", done.stdout) == ["file=a.log,title=no-logs"]
+    assert re.findall(r"(?m)^::error (.*?)::", done.stdout) == ["title=policy.weakened", "file=a.log,title=no-logs"]
     assert "no-logs" in done.summary
     results = json.loads((request.job.path / name).read_text())["runs"][0]["results"]
-    assert [result["ruleId"] for result in results] == ["no-logs"]
+    assert [result["ruleId"] for result in results] == ["policy.weakened", "no-logs"]
 
 
 def test_what_cannot_be_checked_is_never_green(pull):

@@ -9,6 +9,7 @@ from repos import POLICY
 from scenes import NO_TODO, branch, rule
 
 BAD = {"a.txt": "TODO\n"}
+WEAKENS = {"policy.weakened": "fail"}
 FAILS = {"no-todo": "fail"}
 LAX = {POLICY: "version: 1\n" + rule("true")}
 NEEDS_PR = NO_TODO + "  titled: {why: x, each: branch, require: 'starts_with(pr.title, \"A\")'}\n"
@@ -84,7 +85,7 @@ def test_a_push_to_the_target(repo, checkout, ci):
     after = repo.commit({**LAX, **BAD})
     job = checkout("refs/heads/main")
     found = ci("push", forge.push("refs/heads/main", before, after), job=job).report["findings"]
-    assert [finding["path"] for finding in found] == ["a.txt"]
+    assert [finding["path"] for finding in found] == [None, "a.txt"] and found[0]["rule"] == "policy.weakened"
     assert ci("push", forge.push("refs/heads/main", "1" * 40, after, forced=True), job=job).returncode == 2
 
 
@@ -141,7 +142,7 @@ def test_every_commit_of_a_long_branch_is_read(repo, ci):
 
 @pytest.mark.parametrize("edit", [LAX, {POLICY: None}, {".socratic-gate/off.yaml": "severity: {no-todo: off}\n"}])
 def test_the_targets_policy_judges(repo, change, ci, edit):
-    assert ci("pull_request", forge.pull_request(change[0], repo.commit(edit))).outcomes == FAILS
+    assert ci("pull_request", forge.pull_request(change[0], repo.commit(edit))).outcomes == FAILS | WEAKENS
 
 
 def test_the_new_policy_must_load(repo, ci):
@@ -165,7 +166,7 @@ def test_only_the_targets_script_runs_and_it_gets_no_token(repo, checkout, ci, t
     head = repo.commit(BAD)
     forge.open_pull_request(repo, base, head)
     done = ci("pull_request", forge.pull_request(base, head), job=checkout(), env={"RUNS": str(tmp_path / "runs")})
-    assert done.outcomes == {"r": "fail"} and (tmp_path / "runs").read_text() == "target \n"
+    assert done.outcomes == {"r": "fail"} | WEAKENS and (tmp_path / "runs").read_text() == "target \n"
 
 
 def test_a_policy_that_the_change_brings_runs_nothing(repo, ci):
@@ -205,7 +206,7 @@ def test_a_gitlab_forks_own_main_is_not_the_target(repo, checkout, call):
     branch(repo)
     env = forge.gitlab_merge_env(cut, repo.commit(), SOURCE_PROJECT_ID="2") | {"CI_PROJECT_ID": "2"}
     done = gitlab(call, checkout("refs/heads/work"), env)
-    assert done.outcomes == FAILS and "merge base" in done.notes
+    assert done.outcomes == FAILS | WEAKENS and "merge base" in done.notes
 
 
 def test_a_gitlab_merge_request_that_has_landed_is_still_judged(repo, change, call):

@@ -30,13 +30,23 @@ def ci(repo, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("files", "rule"),
-    [({POLICY: TEXT.replace("50", "72")}, "short"), ({"style.sh": "exit 0\n"}, "styled"), ({POLICY: None}, "short")],
+    ("files", "status", "said"),
+    [
+        ({POLICY: TEXT.replace("50", "72")}, 1, "loosens the rule short"),
+        ({"style.sh": "exit 0\n"}, 1, "alters the rule styled"),
+        ({POLICY: None}, 1, "removes the policy"),
+        (
+            {POLICY: TEXT + "waivers: [{rule: '*', reason: x, expires: 2099-01-01}]"},
+            1,
+            "adds a waiver of every rule until 2099",
+        ),
+        ({POLICY: TEXT.replace("50", "40")}, 0, "tightens the rule short"),
+    ],
 )
-def test_ci_reports_a_weakening_and_keeps_its_verdict(ci, files, rule):
-    status, notes, summary = ci(files)
-    assert status == 0 and f"this change weakens the policy ({rule}" in notes
-    assert "## This change edits the policy" in summary and f"** {rule}" in summary
+def test_ci_says_in_words_what_a_change_does_to_the_policy(ci, files, status, said):
+    got, notes, summary = ci(files)
+    section = summary.partition("## This change edits the policy")[2]
+    assert got == status and said in notes and said in section and section.count("\n- ") == 1
 
 
 def test_ci_is_silent_if_only_the_tests_of_the_policy_change(ci):
@@ -44,16 +54,16 @@ def test_ci_is_silent_if_only_the_tests_of_the_policy_change(ci):
     assert (status, notes) == (0, "") and "policy" not in summary
 
 
-def test_a_failure_to_compare_leaves_the_verdict(ci, repo):
+def test_restoring_a_broken_policy_weakens_nothing(ci, repo):
     repo.commit({POLICY: "rules: ["})
     status, notes, _ = ci({POLICY: TEXT})
-    assert status == 0 and "could not be compared" in notes
+    assert status == 0 and "edits the policy" not in notes
 
 
 def test_no_gate_imports_the_proofs_without_need(repo):
     repo.commit({POLICY: TEXT})
     repo.install()
-    repo.stage({POLICY: TEXT.replace("50", "72")})
+    repo.stage({"b": "b"})
     repo.write({".git/message": "x" * 80})
     runs = [
         repo.gate("check", "--message-file", ".git/message", env=TRACED),
@@ -64,4 +74,4 @@ def test_no_gate_imports_the_proofs_without_need(repo):
     runs.append(repo.gate("ci", "--range", "HEAD^..HEAD", env=TRACED))
     for done in runs:
         assert "socratic_gate.gate.runs" in done.stderr
-        assert not any(name in done.stderr for name in ("tools.proof", "logic.diagram"))
+        assert not any(name in done.stderr for name in ("tools.proof", "logic.diagram", "gate.weakening"))

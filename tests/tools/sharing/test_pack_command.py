@@ -66,7 +66,10 @@ def test_update_shows_the_proof_and_the_cost_and_a_weakening_needs_yes(repo, ups
     upstream.release("v2.0.0", {"more.yaml": None})
     status, result = json_from(repo.path, "pack", "update")
     assert (status, result["packs"][0]["outcome"], repo.git("status", "--porcelain")) == (1, "refused", "")
-    assert call(repo, "pack", "update", "--yes").returncode == 0
+    taken = call(repo, "pack", "update", "--yes")
+    assert (
+        taken.returncode == 0 and "Gate-Waive: policy.weakened" in taken.stdout and "Gate-Waive" not in checked.output
+    )
     assert not (repo.path / ".socratic-gate/packs/base/more.yaml").exists()
 
 

@@ -84,8 +84,8 @@ def test_a_change_to_the_copy_and_its_hash_is_judged_by_the_targets_copy(repo, u
     edit_with_its_hash(repo, weaker)
     done = ci("pull_request", forge.pull_request(base, repo.commit({"a.log": "x", **FAULTS})))
     failed = ("base.no-logs", "base.scanned", "base.service", "base.note.schema")
-    assert done.outcomes == dict.fromkeys(failed, "fail")
-    assert "The policy is weakened" in done.summary and all(f"** {rule}\n" in done.summary for rule in failed)
+    assert done.outcomes == dict.fromkeys((*failed, "policy.weakened"), "fail")
+    assert "Weakens it" in done.summary and all(f"the rule {rule}" in done.summary for rule in failed)
 
 
 def test_a_broken_copy_on_the_target_falls_back_to_the_last_whole_one(repo, upstream, add):
