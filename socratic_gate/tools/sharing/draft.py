@@ -20,8 +20,8 @@ Changes = Mapping[str, CopiedFile | None]
 
 class Draft(FolderSource):
     def __init__(self, top: str, changes: Changes | None = None) -> None:
-        super().__init__(top)
         self.changes = changes or {}
+        super().__init__(top)
         self.bytecode = [path for path in self.listed if "/__pycache__/" in path]
         kept = set(self.listed).difference(self.bytecode)
         self.listed = sorted(path for path in {*kept, *self.changes} if self.changes.get(path, True))

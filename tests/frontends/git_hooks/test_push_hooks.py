@@ -3,7 +3,7 @@
 import pytest
 from forge import ZERO
 from repos import POLICY, Repo
-from scenes import MIGRATIONS, NO_TODO, blocked, branch, rule, script, silent
+from scenes import AGREED, MIGRATIONS, NO_TODO, blocked, branch, rule, script, silent
 
 BAD = {"a.txt": "TODO\n"}
 LAX = {POLICY: "version: 1\n" + rule("true")}
@@ -85,8 +85,8 @@ def test_a_push_cannot_bring_its_own_policy(repo, guard, name):
 def test_nor_can_two_pushes(repo, guard):
     guard(NO_TODO)
     branch(repo)
-    repo.commit(LAX)
-    assert silent(push(repo, "origin", "work"))
+    repo.commit(LAX, AGREED)
+    assert push(repo, "origin", "work").returncode == 0
     repo.commit(BAD)
     assert blocked(push(repo, "origin", "work"), "no-todo")
 
@@ -123,7 +123,7 @@ def test_a_broken_target_is_judged_by_its_last_good_policy(repo, server, guard):
     branch(repo)
     repo.commit({**LAX, **BAD})
     assert blocked(push(repo, "origin", "work"), "no-todo")
-    repo.commit({"a.txt": None})
+    repo.commit({"a.txt": None}, AGREED)
     done = push(repo, "origin", "work:main")
     assert done.returncode == 0 and "does not load" in done.output
 
