@@ -4,6 +4,7 @@ import json
 
 import forge
 import pytest
+from repos import POLICY
 from scenes import branch, numbered, rule
 
 WAIVE, ATTEST = "Work\n\nGate-Waive: r it is meant", "Work\n\nGate-Attest: tried=yes"
@@ -86,6 +87,23 @@ def test_a_programs_problems_are_compared_with_those_it_found_then(repo, call):
     assert passes(repo, {"a.txt": "TODO one\n"}, WAIVE)
     assert passes(repo, {"a.txt": "x\nTODO one\n"})
     assert not passes(repo, {"a.txt": "TODO one\nTODO two\n"})
+
+
+def test_a_further_weakening_of_the_policy(repo):
+    def policy(*names):
+        return {POLICY: json.dumps({"rules": {name: {"forbid": f'changed("{name}")'} for name in names}})}
+
+    def blocks(files, message="Work"):
+        repo.commit(files, message)
+        return repo.check(range="main..HEAD")["verdict"] == "block"
+
+    trailer = "Work\n\nGate-Waive: policy.weakened it is obsolete"
+    repo.commit(policy("a", "b", "c"))
+    branch(repo)
+    assert not blocks(policy("b", "c"), trailer)
+    assert not blocks({"x": "x"}) and not blocks(policy("b", "c", "d"))
+    assert blocks(policy("c", "d"))
+    assert not blocks(None, trailer)
 
 
 def test_a_later_commit_is_a_fault_of_its_own(repo):
