@@ -26,6 +26,8 @@ def is_ours(path: str, content: bytes) -> bool:
     # These settle most files without the parser, which a commit should not wait for.
     if path.lower().endswith((".vsl", ".vsm")) or has_top_key("uses?"):
         return True
+    if path.endswith("/policy.yaml") and not text.strip():
+        return True
     if has_top_key("rules") and re.search(_CONDITION, text):
         return True
     if has_top_key("apiVersion") or not re.search(_ANY_SIGN, text):
@@ -43,7 +45,8 @@ def is_ours(path: str, content: bytes) -> bool:
 def _is_like_a_policy(top: dict[str, object]) -> bool:
     from socratic_gate.policy.load.keys import POLICY
 
-    if "use" in top or (top and top.keys() <= POLICY.keys() and not isinstance(top.get("rules"), list)):
+    said = {key for key, value in top.items() if value or key in POLICY}
+    if "use" in top or (said and said <= POLICY.keys() and not isinstance(top.get("rules"), list)):
         return True
     for section, held in top.items():
         entries = held.values() if isinstance(held, dict) else held if isinstance(held, list) else ()
