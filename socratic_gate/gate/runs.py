@@ -135,7 +135,10 @@ class LayerRun:
 
     def _comparer(self) -> Comparer | None:
         home, compare, submission = self.layer.home, self.options.compare_policies, self.submission
-        if not (home and compare and (since := submission.branch.since) and _may_weaken(submission, self.policy)):
+        if not (home and compare and (since := submission.branch.since)):
+            return None
+        older_target = _older_target(submission)
+        if not (older_target or _may_weaken(submission, self.policy)):
             return None
         # A commit is judged by the policy that it stages, and that one must have no say here.
         target = self.layer if isinstance(submission, StoredCommits) else home.of_target(since)
@@ -144,7 +147,7 @@ class LayerRun:
             return None
         from socratic_gate.gate.weakening import Comparer
 
-        return Comparer(target, compare, self._blocked_with)
+        return Comparer(target, compare, self._blocked_with, older_target)
 
     def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
         """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
@@ -384,6 +387,13 @@ def _keep_common_blocks(report: Report, other: LayerRun) -> None:
     report.drop(dropped)
     if rules := ", ".join(sorted({each.rule for each in dropped})):
         report.notes.append(f"not blocking, as this may be work for {other.shared.branch.target_name}: {rules}")
+
+
+def _older_target(submission: Submission) -> str | None:
+    """If this makes a target that will judge by a policy of its own, the name of the one that it is cut from."""
+    branch, push = submission.branch, submission.trigger.push
+    is_new_target = branch.stands_alone and push is not None and push.branch is not None
+    return branch.target_name if is_new_target and StoredSource(submission.whole.head, "the tip").paths else None
 
 
 def _may_weaken(submission: Submission, policy: Policy) -> bool:

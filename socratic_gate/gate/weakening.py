@@ -18,7 +18,7 @@ from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import WEAKENED, BranchCheck, Demand, Policy, Rule
 from socratic_gate.policy.sources import PolicySource, StoredSource
 from socratic_gate.reads import NOTHING
-from socratic_gate.structs import Packed, Struct
+from socratic_gate.structs import Packed, Struct, replace
 
 _WHY = "What a change takes out of the policy is lost for every later change, so it needs a recorded reason."
 _FIX = "keep the policy as strict as it is; `socratic-gate diff` compares it with the target's"
@@ -45,22 +45,34 @@ class Comparer(Struct):
     target: Layer
     compare: ComparePolicies
     rejudge: Rejudge
+    # For a new target: the one that it is cut from. It may fork where the policy was weaker, and edit nothing.
+    older_target: str | None = None
 
     def edits(self, change: Change) -> list[PolicyEdit]:
         return change.memo.once((Comparer, "edits"), lambda: self._edits(change))
 
     def _edits(self, change: Change) -> list[PolicyEdit]:
+        if self.older_target:
+            said = f"starts a target with a policy that, compared with {self.older_target}'s,"
+            return [replace(each, does=f"{said} {each.does}") for each in self._since(self._judging, change)]
         if not edits_policy_or_program(change, self.target.policy):
             return []
-        before, cache = StoredSource(change.base, "the target"), change.library.cache
+        before = StoredSource(change.base, "the target")
         try:
-            load_policy(before, cache)
+            load_policy(before, change.library.cache)
         except GateError:
             # What is lost is the policy that has been judging in its place.
-            assert self.target.policy.origin.snapshot is not None
-            before = StoredSource(self.target.policy.origin.snapshot, "the target")
+            before = self._judging
+        return self._since(before, change)
+
+    @property
+    def _judging(self) -> PolicySource:
+        assert self.target.policy.origin.snapshot is not None
+        return StoredSource(self.target.policy.origin.snapshot, "the target")
+
+    def _since(self, before: PolicySource, change: Change) -> list[PolicyEdit]:
         try:
-            return self.compare(before, StoredSource(change.head, "this change"), cache)
+            return self.compare(before, StoredSource(change.head, "this change"), change.library.cache)
         except GateError as problem:
             does = f"cannot be shown to keep the policy as strict, since it would not load: {summary_of(problem)}"
             return [PolicyEdit(does, "weakening")]

@@ -13,6 +13,7 @@ BAD = {"a.txt": "TODO\n"}
 FAILS = {("no-todo", "a.txt"): "fail"}
 EDITED = {("append-only", "migrations/r.sql"): "fail"}
 UNTIDY = {("tidy", None): "fail"}
+WEAKER = {("policy.weakened", None): "fail"}
 
 
 def publish(repo):
@@ -185,7 +186,28 @@ def test_a_fork_from_the_past_meets_the_present_policy_and_owners(repo, server, 
     publish(repo)
     branch(repo, "release/1", tagged)
     repo.commit(BAD, "wip")
-    assert pushing(repo, server, "release/1") == FAILS | UNTIDY | {("owned", "a.txt"): "fail"}
+    expected = FAILS | UNTIDY | {("owned", "a.txt"): "fail"}
+    assert pushing(repo, server, "release/1") == expected | (WEAKER if then else {})
+
+
+@pytest.mark.parametrize("is_inherited", [True, False], ids=["from the fork", "added after a fork with none"])
+def test_a_new_target_with_a_weaker_policy_needs_a_reason(repo, server, is_inherited):
+    lax = SEVERAL + rule("true")
+    tagged = repo.policy(lax) if is_inherited else repo.commit()
+    repo.policy(SEVERAL + NO_TODO)
+    publish(repo)
+    branch(repo, "release/1", tagged)
+    assert pushing(repo, server, "refs/tags/v1") == {}
+    if not is_inherited:
+        assert pushing(repo, server, "release/1") == {}
+        repo.policy(lax)
+    assert pushing(repo, server, "release/1") == WEAKER
+    report = by_pre_receive(server, "refs/heads/release/1", ZERO, repo.git("rev-parse", "HEAD"))
+    assert "compared with main's" in report["findings"][0]["message"]
+    repo.commit(message="Start 1.x\n\nGate-Waive: policy.weakened It keeps the rules that it shipped with.")
+    assert pushing(repo, server, "release/1") == dict.fromkeys(WEAKER, "waived")
+    repo.policy(SEVERAL + NO_TODO)
+    assert pushing(repo, server, "release/1") == {}
 
 
 def test_a_new_target_keeps_the_paths_that_the_older_one_has_since_changed(repo, server):
