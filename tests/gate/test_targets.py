@@ -210,6 +210,17 @@ def test_a_new_target_with_a_weaker_policy_needs_a_reason(repo, server, is_inher
     assert pushing(repo, server, "release/1") == {}
 
 
+def test_a_target_with_no_policy_cannot_later_take_a_weaker_one_in_silence(repo, server):
+    tagged = repo.commit()
+    repo.policy(SEVERAL + NO_TODO)
+    branch(repo, "release/1", tagged)
+    publish(repo)
+    repo.policy(SEVERAL + rule("true"))
+    assert pushing(repo, server, "release/1") == WEAKER
+    repo.policy(SEVERAL + NO_TODO)
+    assert pushing(repo, server, "release/1") == {}
+
+
 def test_a_new_target_keeps_the_paths_that_the_older_one_has_since_changed(repo, server):
     tagged = repo.policy(SEVERAL + rule('not changed("new/**")'), {"old/a": numbered()})
     repo.commit({"old/a": None, "new/a": numbered()})
