@@ -66,7 +66,7 @@ class Comparer(Struct):
         return self._since(before, change)
 
     @property
-    def _judging(self) -> PolicySource:
+    def _judging(self) -> StoredSource:
         assert self.target.policy.origin.snapshot is not None
         return StoredSource(self.target.policy.origin.snapshot, "the target")
 
