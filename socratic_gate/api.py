@@ -19,7 +19,9 @@ from socratic_gate.tools.eval_tree.standalone import Evaluation, Standalone, can
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.cache import Cache
+    from socratic_gate.gate.examples import Disagreement
     from socratic_gate.gate.weakening import PolicyEdit
+    from socratic_gate.policy.model import Policy
     from socratic_gate.policy.sources import PolicySource
 
 __all__ = ["Cause", "Finding", "Fix", "GateError", "PolicyError", "Report", "check"]
@@ -51,6 +53,7 @@ def check(
         now=when and when.replace(tzinfo=when.tzinfo or UTC),
         add_edits=offer_edits,
         compare_policies=_compare_policies,
+        try_examples=_try_examples,
     )
     with Git(os.fspath(repo)) as git, open_run(git, range or mode, message, options) as gate_run:
         return gate_run.report()
@@ -61,6 +64,12 @@ def _compare_policies(before: PolicySource, after: PolicySource, cache: Cache) -
     from socratic_gate.tools.proof.policy_edits import policy_edits
 
     return policy_edits(before, after, cache)
+
+
+def _try_examples(policy: Policy, source: PolicySource) -> list[Disagreement]:
+    from socratic_gate.tools.testing.examples import disagreements
+
+    return disagreements(policy, source)
 
 
 def evaluate(

@@ -92,6 +92,7 @@ def message_of(git: Git, arguments: Namespace) -> str | None:
 
 def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Options:
     from socratic_gate.gate.runs import Options
+    from socratic_gate.structs import replace
 
     now = None
     if arguments.now is not None:
@@ -102,8 +103,8 @@ def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Opt
         except GateError as problem:
             raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
     since, floors = getattr(arguments, "since", None), getattr(arguments, "with_policy", ())
-    compare = arguments.compare_policies
-    return Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits, compare_policies=compare)
+    options = Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits)
+    return replace(options, compare_policies=arguments.compare_policies, try_examples=arguments.try_examples)
 
 
 def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:

@@ -18,7 +18,9 @@ from socratic_gate.version import __version__
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.cache import Cache
+    from socratic_gate.gate.examples import Disagreement
     from socratic_gate.gate.weakening import PolicyEdit
+    from socratic_gate.policy.model import Policy
     from socratic_gate.policy.sources import PolicySource
 
 PASS, COULD_NOT_CHECK = 0, 2
@@ -198,7 +200,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     parser.add_argument("--debug", action="store_true", help="show a traceback if something goes wrong")
     # `completion` describes every command. It is handed them, so that no command imports this module.
     parser.set_defaults(run=module.run, all_parsers=lambda: {each: parser_for(each) for each in COMMANDS})
-    parser.set_defaults(compare_policies=_compare_policies)
+    parser.set_defaults(compare_policies=_compare_policies, try_examples=_try_examples)
     return parser
 
 
@@ -207,6 +209,12 @@ def _compare_policies(before: PolicySource, after: PolicySource, cache: Cache) -
     from socratic_gate.tools.proof.policy_edits import policy_edits
 
     return policy_edits(before, after, cache)
+
+
+def _try_examples(policy: Policy, source: PolicySource) -> list[Disagreement]:
+    from socratic_gate.tools.testing.examples import disagreements
+
+    return disagreements(policy, source)
 
 
 def _overview() -> str:

@@ -109,6 +109,8 @@ class Finding(NamedTuple):
     excuse: str | None = None
     # Whether its message says only that the rule could not be decided. Its first cause says why.
     is_undecided: bool = False
+    # An example that passes the rule, if that has one.
+    good: str | None = None
 
     @property
     def is_advice(self) -> bool:

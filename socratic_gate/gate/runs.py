@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
+    from socratic_gate.gate.examples import TryExamples
     from socratic_gate.gate.failures import Failure
     from socratic_gate.gate.secrets import SecretSearch
     from socratic_gate.gate.weakening import ComparePolicies, Comparer
@@ -73,6 +74,8 @@ class Options(Struct):
     add_edits: Callable[[Run, Report, Sequence[Failure]], None] | None = None
     # Says what a change does to a policy, for the rule `policy.weakened`. That takes a proof, so it is handed in too.
     compare_policies: ComparePolicies | None = None
+    # The same for running the examples of its rules, for `policy.examples`.
+    try_examples: TryExamples | None = None
     # In place of the repository's own cache, and of the real outside world.
     cache: Cache | None = None
     open_outside: Callable[[OutsideInputs], Outside] | None = None
@@ -126,6 +129,12 @@ class LayerRun:
 
             rule = weakened_rule(self.comparer.target.policy, self.comparer)
             self.policy = replace(policy, all_rules=[*policy.all_rules, rule])
+        if options.try_examples and layer.home and _may_alter_examples(self.submission, policy):
+            from socratic_gate.gate.examples import examples_rule, with_examples
+
+            if with_examples(made.whole):
+                rule = examples_rule(policy, options.try_examples)
+                self.policy = replace(policy, all_rules=[*self.policy.all_rules, rule])
         self.shared.read_and_edited = self._read_and_edited
 
     def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
@@ -151,7 +160,7 @@ class LayerRun:
 
     def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
         """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
-        options = replace(self.options, paths=(), compare_policies=None)
+        options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
         shared, change = scope.shared, scope.change
 
         def submit(library: Library, policy: Policy) -> Submission:
@@ -171,7 +180,7 @@ class LayerRun:
 
     def about(self, submission: Submission) -> LayerRun:
         """Another change, at the same moment and under the same policy."""
-        options = replace(self.options, paths=(), compare_policies=None)
+        options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
         other = LayerRun(self.objects, self.layer, lambda library, policy: submission, options, self.shared.library)
         other.shared.answers = self.shared.answers
         return other
@@ -406,6 +415,13 @@ def _may_weaken(submission: Submission, policy: Policy) -> bool:
     if not all(map(touched.isdisjoint, (policy.schemas, *checked_paths(policy).values()))):
         return True
     return bool(touched) and all(edits_policy_or_program(change, policy) for change in dict.fromkeys((step, whole)))
+
+
+def _may_alter_examples(submission: Submission, policy: Policy) -> bool:
+    return not isinstance(submission, StandingFiles) and all(
+        edits_policy(change, policy) or not touched_paths(change.deltas).isdisjoint(policy.schemas)
+        for change in dict.fromkeys((submission.last_step, submission.whole))
+    )
 
 
 def against_each(targets: Sequence[Target], run_for: Callable[[Target | None], LayerRun]) -> LayerRun:

@@ -136,6 +136,7 @@ def without_secrets(finding: Finding) -> Finding:
         causes=tuple(map(_masked_cause, finding.causes)),
         fixes=tuple(map(_masked_fix, finding.fixes)),
         subject=masked_data(finding.subject, masked_quote),
+        good=masked_data(finding.good, masked_quote),
         excuse=masked_data(finding.excuse, masked_quote),
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
@@ -21,12 +21,14 @@ from socratic_gate.policy.narrowing import compares_with_old, reads_own_content,
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import Packed, Struct, lazy, replace
 
+if TYPE_CHECKING:
+    from socratic_gate.policy.examples import Example
+
 SEVERITIES = ("log", "note", "advise", "confirm", "block")
 # What `each` may name, beside a document type.
 SUBJECTS = ("commit", "branch", "file", "push", "tool")
 
-# The id of the one built-in rule.
-WEAKENED = "policy.weakened"
+BUILT_IN_RULES = WEAKENED, EXAMPLES = "policy.weakened", "policy.examples"
 
 _OCCASION = Reads(branch_name=True, clock=True, canon=True)
 _SCOPE = Reads(gate=True) | file_facts("path")
@@ -117,6 +119,11 @@ class Rule(Struct, kw_only=True):
     is_declared: bool = False
     # What a pack or a floor has put before the id that a document type gives its rules.
     prefix: str = ""
+    packed_examples: Packed[list[Example]] | None = None
+
+    @property
+    def examples(self) -> list[Example]:
+        return self.packed_examples.value if self.packed_examples else []
 
     @property
     def plain_id(self) -> str:

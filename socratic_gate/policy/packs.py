@@ -79,6 +79,7 @@ class Pack(NamedTuple):
     copy: Copy | None = None
     # The shared pack that uses it, if the policy itself does not.
     used_by: str = ""
+    has_settings_given: bool = False
 
     @property
     def id(self) -> str:
@@ -133,7 +134,7 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
         # If the pack loads with its defaults, the fault is in what it was given.
         open_pack(name, None, copy)
         raise mistake(given, f"these settings do not suit {name.value}: {problem.message}", problem.hint) from None
-    pack = Pack(name.text, parts, {}, copy)
+    pack = Pack(name.text, parts, {}, copy, has_settings_given=bool(given and given.value and not given.is_null))
     _refuse_repeats(pack)
     return pack._replace(data={key: node.natural() for key, node in {**pack.section("data"), **values}.items()})
 

@@ -71,7 +71,10 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
     found = [("why", " ".join(finding.why.split()))] if finding.why else []
     found += [("cause", text) for text in told(finding)[:10]]
     found += [("excuse", finding.excuse)] if finding.excuse else []
-    return found + [(f"fix {fix.n}", fix.label) for fix in finding.fixes if finding.outcome != "waived"]
+    if finding.outcome != "waived":
+        found += [(f"fix {fix.n}", fix.label) for fix in finding.fixes]
+        found += [("good", finding.good)] if finding.good else []
+    return found
 
 
 def details(finding: Finding) -> str:

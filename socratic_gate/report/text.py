@@ -91,6 +91,8 @@ def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
         lines += labelled(("  fix:   " if fix.n == 1 else " " * 9) + number, visible(fix.label), width, "green")
     if not finding.fixes:
         lines += labelled("  see:   ", f"socratic-gate explain {finding.rule}", width)
+    if finding.good:
+        lines += labelled("  good:  ", finding.good, 0)
     if word == "advise" and gate != "ci":
         lines.append([(f"  hide for a day: socratic-gate dismiss {finding.fingerprint}", "dim")])
     return [*lines, []]

@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 import string
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
+from socratic_gate.syntax.globs import ANYTHING, FOLDERS, STAR, choices_of, tokenize
+from socratic_gate.syntax.regex import compile_regex
+
+_MOST_CHOICES = 64
 _MOST_REPEATS = 200
 _CLASSES = {"CATEGORY_DIGIT": "1", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}
 
@@ -25,6 +29,22 @@ def name_matching(glob: str, number: str, stem: str) -> str:
     )
     name = re.sub(r"\[(.)[^]]*\]", r"\1", name).replace("?", "x")
     return re.sub(r"\*+", "", re.sub(r"\*+", lambda _: "title" if count else stem, name, count=1))
+
+
+def paths_matching(glob: str) -> Iterator[str]:
+    """For each choice in its braces. The plainest come first, and the rest are for when `!` takes those out."""
+    choices = choices_of(tokenize(glob), _MOST_CHOICES)
+    for word, folders in (("example", ""), ("example", "example/"), ("x", ""), ("x", "x/x/")):
+        wildcards = {STAR: word, ANYTHING: folders + word, FOLDERS: folders}
+        for tokens in choices:
+            yield "".join(wildcards[each] if each in wildcards else _letter_matching(each) for each in tokens)
+
+
+def _letter_matching(token: str) -> str:
+    if len(token) == 1:
+        return token
+    named = (chr(int(code, 16)) for code in re.findall(r"\\x\{(\w+)\}", token))
+    return next(filter(compile_regex(token).test, ("x", "1", *named, *string.printable)), "")
 
 
 def text_matching(pattern: str) -> str:

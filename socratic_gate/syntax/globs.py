@@ -222,7 +222,7 @@ class Globs:
         roots: set[str] = set()
         for pattern in self.patterns:
             tokens, wanted = tokenize(pattern), not pattern.startswith("!")
-            choices = _choices(tokens)
+            choices = choices_of(tokens)
             folders = [] if self._exact else _folder_choices(tokens)
             # A class of characters needs a regular expression, and one for all the choices is quicker than one each.
             tests += [(_matcher(each), wanted) for each in (*folders, *([tokens] if "[" in pattern else choices))]
@@ -237,7 +237,7 @@ class Globs:
 
 
 def _folder_choices(tokens: list[str]) -> list[list[str]]:
-    return [each for each in _choices(_as_folder(tokens)) if _NEVER not in each or OPEN in each]
+    return [each for each in choices_of(_as_folder(tokens)) if _NEVER not in each or OPEN in each]
 
 
 def _last_wins(tests: list[tuple[_PathTest, bool]]) -> _PathTest:
@@ -264,8 +264,11 @@ def _outermost(folders: set[str]) -> tuple[str, ...]:
     return tuple(sorted(folder[:-1] for folder in kept))
 
 
-def _choices(tokens: list[str]) -> list[list[str]]:
-    """The patterns without braces that this one stands for, or itself if they are many."""
+def choices_of(tokens: list[str], cut_at: int = 0) -> list[list[str]]:
+    """The patterns without braces that this one stands for, or itself if they are many.
+
+    With `cut_at`, it is the first so many instead.
+    """
     current: list[list[str]] = [[]]
     braces: list[tuple[list[list[str]], list[list[str]]]] = []
     for token in tokens:
@@ -278,9 +281,9 @@ def _choices(tokens: list[str]) -> list[list[str]]:
         elif token == CLOSE:
             heads, tails = braces.pop()
             tails += current
-            if len(heads) * len(tails) > _MOST_CHOICES:
+            if len(heads) * len(tails) > _MOST_CHOICES and not cut_at:
                 return [tokens]
-            current = [head + tail for head in heads for tail in tails]
+            current = [head + tail for head in heads for tail in tails][: cut_at or None]
         else:
             for choice in current:
                 choice.append(token)

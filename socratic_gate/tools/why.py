@@ -14,7 +14,7 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import last_blocked, open_run
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.outgoing import visible
-from socratic_gate.policy.model import WEAKENED
+from socratic_gate.policy.model import BUILT_IN_RULES
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, columns, labelled, show
 from socratic_gate.tools.records.inferences import steps_concluding
@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> int:
     with Git() as git:
         with open_run(git, "staged", options.message_of(git, arguments), options.options_of(arguments)) as gate_run:
             rules = [rule.id for rule in gate_run.policy.rules]
-            if arguments.rule not in (None, WEAKENED, *rules):
+            if arguments.rule not in (None, *BUILT_IN_RULES, *rules):
                 return _of_path(git, arguments, rules)
             staged = list(filter(is_wanted, gate_run.report().to_dict()["findings"]))
             about_message = {rule.id for rule in gate_run.policy.rules if rule.reads.message}

@@ -45,6 +45,8 @@ def _finding_text(finding: Finding) -> str:
         lines.append(f"  fix {fix.n}: {fix.label}")
         if fix.safe and len(fix.edits) <= _MAX_EDITS:
             lines += [f"    safe edit: {_edit_text(edit)}" for edit in fix.edits]
+    for n, line in enumerate(finding.good.split("\n") if finding.good else ()):
+        lines.append(f"{'' if n else 'good:':>7} {line}")
     return "\n".join(clipped(visible(line[: _MAX_LINE + 1]), _MAX_LINE) for line in lines)
 
 

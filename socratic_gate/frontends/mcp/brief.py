@@ -92,6 +92,7 @@ def _finding(finding: Finding, detail: _Detail) -> Explanation:
         "why": clipped(" ".join(finding.why.split()), width) if detail.has_why else None,
         "causes": [{"text": clipped(text, width)} for text in told(finding)[: detail.items]],
         "fixes": [_fix(fix, detail) for fix in finding.fixes[: detail.items]],
+        "good": finding.good if detail.has_why else None,
         "excuse": clipped(finding.excuse or "", width) if detail.has_why else None,
     }
     return {key: value for key, value in data.items() if value not in (None, "", [])}
@@ -113,8 +114,10 @@ def brief_rules(data: Explanation) -> Explanation:
     }
     if data["fields"]:
         brief["fields"] = {name: _demands(keys) for name, keys in data["fields"].items()}
-    kept = ("rule", "severity", "requires", "why")
-    brief["rules"] = [{key: rule[key] for key in kept if rule[key]} for rule in data["rules"] if not rule["declared"]]
+    kept = ("rule", "severity", "requires", "why", "good")
+    brief["rules"] = [
+        {key: rule[key] for key in kept if rule.get(key)} for rule in data["rules"] if not rule["declared"]
+    ]
     return brief
 
 

@@ -16,6 +16,7 @@ from socratic_gate.language.faults import Fault
 from socratic_gate.language.readings import described
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Result
+from socratic_gate.policy.examples import good_one
 from socratic_gate.policy.model import Rule
 
 _MAX_CAUSES = 100
@@ -86,6 +87,7 @@ def finding_for(
         subject=None if is_secret else _subject(rule, scope),
         each=rule.each,
         is_undecided=is_unknown and not is_secret and (not doubts or doubts[0] is None),
+        good=None if is_unknown else good_one(rule.examples, path) or None,
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.policy.model import WEAKENED, Policy, Rule
+from socratic_gate.policy.model import BUILT_IN_RULES, Policy, Rule
 from socratic_gate.syntax.globs import check_glob, compile_globs
 
 
@@ -47,7 +47,7 @@ def rules_named(policy: Policy, patterns: Sequence[str]) -> list[Rule]:
     chosen: set[str] = set()
     for pattern in patterns:
         found = ids_matching(policy, pattern)
-        if not found and pattern == WEAKENED:
+        if not found and pattern in BUILT_IN_RULES:
             # It is among the rules only where the change edits the policy.
             continue
         if not found:

@@ -109,6 +109,9 @@ EDIT_FORMS = (("set", "to"), ("replace", "with"), ("prepend",), ("append",))
 _EDIT = record(EDIT)
 _ONE_FORM = [{"required": list(form), "maxProperties": len(form)} for form in EDIT_FORMS]
 
+_EXAMPLE = {"type": ["string", "number", "boolean", "object"], "additionalProperties": TEXT.schema}
+_EXAMPLES = raw({"anyOf": [_EXAMPLE, {"type": "array", "items": _EXAMPLE, "minItems": 1}]})
+
 RULE = {
     "why": WHY,
     "paths": Key(GLOBS, "Globs. The rule is for those files."),
@@ -134,6 +137,8 @@ RULE = {
         Shape(_EDIT.read, {**_EDIT.schema, "type": "object", "oneOf": _ONE_FORM}),
         "How `socratic-gate fix` mends each item at fault. Its parts are expressions.",
     ),
+    "bad": Key(_EXAMPLES, "An [example](testing.md#examples) that must fail the rule, or a list of them."),
+    "good": Key(_EXAMPLES, "The same for examples that must pass. Findings show the first."),
 }
 
 FIELD = {

@@ -11,6 +11,7 @@ from socratic_gate.evidence.settings import Settings
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.vocabulary import Vocabulary
 from socratic_gate.logic.tree import Condition, TreeNode
+from socratic_gate.policy.examples import read_examples
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.document_types import lower_type, read_type
 from socratic_gate.policy.load.files import PolicyFile
@@ -25,7 +26,7 @@ from socratic_gate.policy.load.rules import (
     rule_trees,
     schemas_in,
 )
-from socratic_gate.policy.model import SUBJECTS, WEAKENED, Demand, Policy, Rule, UsedPack, Waiver
+from socratic_gate.policy.model import BUILT_IN_RULES, SUBJECTS, WEAKENED, Demand, Policy, Rule, UsedPack, Waiver
 from socratic_gate.policy.packs import Pack
 from socratic_gate.policy.sources import PolicySource
 from socratic_gate.reads import NOTHING, Reads, union
@@ -67,7 +68,7 @@ class Loader:
         invariants = list(self._read_packs(context))
         for name, (written, file, holder) in self.named["rules"].items():
             with self.checking(file):
-                if name == WEAKENED:
+                if name in BUILT_IN_RULES:
                     raise key_mistake(holder, name, f'"{name}" is a built-in rule', "choose another name")
                 if name in self.rules:
                     raise key_mistake(holder, name, f'the rule "{name}" is already defined at {self.rules[name].at}')
@@ -221,6 +222,9 @@ class Loader:
                         message = f'the rule "{whole}" is already defined at {self.rules[whole].at}'
                         raise key_mistake(top.at("rules"), name, message)
                     rule = self._read_rule(name, written, file, vocabulary, definitions, at)
+                    if pack.has_settings_given and rule.examples:
+                        # They were written for the defaults.
+                        rule = replace(rule, packed_examples=None)
                     self.rules[whole] = replace(rule, id=whole, pack=owner)
             for name, written, (_, file, top) in pack.entries("invariants"):
                 with self.checking(file):
@@ -252,6 +256,9 @@ class Loader:
                 raise mistake(written.node, problem, "join conditions with `all:`")
             if not context.has_subject("file") and (key := _key_for_files(written)):
                 raise key_mistake(written.node, key, f"`{key}` suits only file and document rules")
+        examples = []
+        with self.checking(file):
+            examples = read_examples(written, each, file)
         conditions = Conditions(file, context, definitions, self.size)
         trees = rule_trees(written, file, conditions)
         message, fix = (conditions.template(written.at(key)) if key in written else [] for key in ("message", "fix"))
@@ -279,7 +286,7 @@ class Loader:
             in_history=written.get("history", written.get("redact", False) and context.has_subject("file")),
             redacts=written.get("redact", False),
         )
-        return _advised(rule, trees.advise_when)
+        return _advised(replace(rule, packed_examples=Packed(examples)) if examples else rule, trees.advise_when)
 
     def _set_severities(self, given: Mapping[str, Declaration], prefix: str = "") -> None:
         # A rule's own id wins over a glob, and a longer glob over a shorter, whatever their order.

@@ -8,8 +8,9 @@ from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Fi
 from socratic_gate.language.values import either
 from socratic_gate.outgoing import visible
 from socratic_gate.policy.checks import HasSection
+from socratic_gate.policy.examples import good_one
 from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.tools.explain.requirements import requirement_of
+from socratic_gate.tools.explain.requirements import as_code, requirement_of
 
 # Hosts cut what a hook adds, or move it to a file, at about 10,000 characters.
 MOST_CHARACTERS = 6000
@@ -25,7 +26,7 @@ _MOST_GLOB = 80
 
 
 def guide(policy: Policy) -> str:
-    """A large policy loses its reasons first, then all but the rules' names, and then the end of those."""
+    """A large policy loses its reasons and examples first, then all but the rules' names, and then the end of those."""
     for detail in ("reasons", "demands", "names"):
         lines = [*_OPENING.splitlines(), *map(visible, _lines(policy, detail))]
         if len(text := "\n".join(lines) + "\n") <= MOST_CHARACTERS:
@@ -54,7 +55,9 @@ def _rule_line(rule: Rule, detail: str) -> str:
     label = {"advise": " (advice)", "confirm": " (unless a person confirms)"}.get(rule.severity, "")
     demand = requirement_of(rule)
     why = rule.why.split() if detail == "reasons" or not demand else []
-    return " ".join(filter(None, [f"- `{rule.id}`{label}:", demand, *why]))
+    good = good_one(rule.examples) if detail == "reasons" else ""
+    example = "Good: " + as_code(good.replace("\n", "\\n")) if good else ""
+    return " ".join(filter(None, [f"- `{rule.id}`{label}:", demand, *why, example]))
 
 
 def _type_lines(type: DocumentType, rules: Sequence[Rule], detail: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
+from socratic_gate.gate.examples import examples_rule
 from socratic_gate.gate.layers import in_one_view, loaded_layers
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects.selection import path_in
@@ -69,8 +70,10 @@ def run(arguments: Namespace) -> int:
 
 
 def find_rule(policy: Policy, name: str) -> Rule | None:
-    """Also finds a rule that is switched off, and the built-in one."""
-    return next((rule for rule in (*policy.all_rules, weakened_rule(policy)) if rule.id == name), None)
+    """Also finds a rule that is switched off, and the built-in ones."""
+    return next(
+        (rule for rule in (*policy.all_rules, weakened_rule(policy), examples_rule(policy)) if rule.id == name), None
+    )
 
 
 def working_rules(git: Git, options: Options) -> Policy:

@@ -57,7 +57,10 @@ def explain_rule(rule: Rule) -> Explanation:
         settings["existing"] = "allow"
     if rule.advise_when:
         settings["advise_when"] = rule.advise_when.outline()
-    return {"kind": "rule", **summary(rule), **settings, "tree": _written(rule.tree)}
+    examples: dict[str, list[str]] = {}
+    for example in rule.examples:
+        examples.setdefault(example.key, []).append(example.whole)
+    return {"kind": "rule", **summary(rule), **settings, **examples, "tree": _written(rule.tree)}
 
 
 def origin_of(policy: Policy, rule: Rule) -> Explanation:

@@ -215,6 +215,8 @@ def _rule(rule: Explanation, shown: dict[str, str] | None = None) -> Iterator[st
     else:
         items = _tree(tree, "require")
     yield f'<ul class="tree">{items}</ul>'
+    for key in ("bad", "good"):
+        yield from (f'<p class="aside">{key}</p><pre>{escape(example)}</pre>' for example in rule.get(key, ()))
     yield f'<p class="aside">{_leniency(rule)}<span class="at">{escape(rule["at"])}</span></p></article>'
 
 

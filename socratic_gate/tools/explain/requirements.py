@@ -17,7 +17,7 @@ def requirement_of(rule: Rule) -> str:
     """Empty if it cannot be said shortly. A pack's conditions are general, so its own words are the clearer."""
     if rule.is_declared:
         return ""
-    words, demand = Words(None, _code), rule.demand.value
+    words, demand = Words(None, as_code), rule.demand.value
     if len(whole := _clause(rule.tree, True, words)) <= _LONGEST and not (rule.pack and demand.message):
         return f"{whole[:1].upper()}{whole[1:]}."
     if not demand.message:
@@ -27,7 +27,7 @@ def requirement_of(rule: Rule) -> str:
     return f"{failure} To pass, {fix}." if fix and _BLANK not in fix and len(fix) <= _LONGEST else failure
 
 
-def _code(text: object) -> str:
+def as_code(text: object) -> str:
     written = str(text).replace("\t", "\\t")
     return f"`` {written} ``" if "`" in written else f"`{written}`"
 

@@ -63,6 +63,10 @@ def _rule(data: Explanation, width: int) -> Iterator[Line]:
         yield from labelled("  why: ", data["why"], width)
     yield []
     yield from tree_lines(data["tree"])
+    for key in (key for key in ("bad", "good") if key in data):
+        yield []
+        for example in data[key]:
+            yield from labelled(f"  {key}:".ljust(8), example, 0)
 
 
 def _path(data: Explanation, width: int) -> Iterator[Line]:

@@ -16,7 +16,7 @@ from socratic_gate.policy.reference import tables
 from socratic_gate.policy.sources import PolicySource, TextSource
 from socratic_gate.tools.proof.diff import WEAKENING, Side, diff
 from socratic_gate.tools.proof.lint import lint
-from socratic_gate.tools.testing.running import run_tests
+from socratic_gate.tools.testing.running import gate_runs, run_test
 from socratic_gate.tools.testing.test_files import read_tests
 
 RETRIES = 3
@@ -104,7 +104,7 @@ def _problems(before: Policy, proposal: ProposedRule, today: date) -> Iterator[s
             yield f"lint: {problem.rule}: {problem.message}"
     file = PolicyFile("proposed.test.yaml", proposal.tests_text.encode())
     tests = read_tests(file, [rule.id for rule in proposal.policy.rules])
-    for test in run_tests(proposal.policy, tests)["tests"]:
+    for test in (run_test(*pair).result for pair in gate_runs(tests, lambda test: proposal.policy)):
         for failure in test["failures"]:
             got = f"{failure['actual']}: {'; '.join(failure['causes'])}"
             yield f'the test "{test["name"]}" expected {failure["expected"]}, and got {got}'

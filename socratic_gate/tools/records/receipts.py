@@ -28,6 +28,7 @@ from socratic_gate.outgoing import forget_secrets, masked, masked_data, masked_q
 from socratic_gate.policy.model import Rule
 from socratic_gate.structs import replace
 from socratic_gate.tools.proof.policy_edits import policy_edits
+from socratic_gate.tools.testing.examples import disagreements
 from socratic_gate.version import __version__
 
 RECEIPT_VERSION = 1
@@ -136,7 +137,7 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     options = Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log))
     # A receipt from before there was `policy.weakened` is verified without that rule.
     if earlier is None or _release(earlier["program"]) >= (0, 3, 0):
-        options = replace(options, compare_policies=policy_edits)
+        options = replace(options, compare_policies=policy_edits, try_examples=disagreements)
     run = range_run(Policies(span.objects), span, options)
     report = run.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen)))
     receipt = {

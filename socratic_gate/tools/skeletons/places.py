@@ -17,6 +17,7 @@ from socratic_gate.gate.runs import LayerRun, Run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.terms import Call, constant_texts
 from socratic_gate.language.trees import terms_in
+from socratic_gate.policy.examples import good_one
 from socratic_gate.tools.explain.explanations import Explanation, explain_path, summary
 from socratic_gate.tools.explain.requirements import requirement_of
 from socratic_gate.tools.skeletons.drafting import Drafter
@@ -59,6 +60,7 @@ def rules_for(write_gate: WriteGate, path: str, is_folder: bool = False) -> Expl
                 paths = [path, *(name for name in series.paths(today) if name != path and not head.exists(name))]
         data["rules"] = [
             {**summary(rule), "requires": requirement_of(rule), "declared": rule.is_declared}
+            | ({"good": good} if (good := good_one(rule.examples, None if is_folder else path)) else {})
             for rule in gate_run.policy.rules
             if rule.id in named
         ]

@@ -3,6 +3,8 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from itertools import starmap
 
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
@@ -14,12 +16,13 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, columns, labelled, show
-from socratic_gate.tools.testing.running import PolicyTest, TestRun, run_tests
+from socratic_gate.tools.testing.examples import run_examples
+from socratic_gate.tools.testing.running import PolicyTest, TestOutcome, TestRun, gate_runs, run_test, totals
 from socratic_gate.tools.testing.test_files import read_tests
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="test files (default: the policy's *.test.yaml)")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="test files (default: examples and *.test.yaml)")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--policy", action=options.Once, metavar="DIR", help="test the policy in this folder")
     which.add_argument("--pack", metavar="NAME", help="run a pack's own tests, by its name or its folder")
@@ -60,10 +63,22 @@ def _of_policy(folder: str | None, named: list[str]) -> TestRun:
     source = FolderSource(options.project_root(), folder)
     policy = load_policy(source)
     files = [_file(path, path) for path in named] or _own_tests(source)
-    if not files:
-        raise GateError("this policy has no tests", "write them in a file whose name ends in .test.yaml, beside it")
-    rules = [rule.id for rule in policy.rules]
-    return run_tests(policy, [test for file in files for test in read_tests(file, rules)])
+    tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules])]
+    examples = run_examples(policy, [] if named else [rule for rule in policy.rules if not rule.pack], source)
+    return _run_all(policy, [outcome for _, outcome in examples], tests, lambda test: policy, "this policy")
+
+
+def _run_all(
+    policy: Policy,
+    examples: list[TestOutcome],
+    tests: Sequence[PolicyTest],
+    policy_for: Callable[[PolicyTest], Policy],
+    what: str,
+) -> TestRun:
+    if not (examples or tests):
+        hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
+        raise GateError(f"{what} has no tests", hint)
+    return totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())])
 
 
 def _find_pack(given: str) -> tuple[str, FolderSource | None]:
@@ -95,10 +110,9 @@ def _of_pack(given: str, named: list[str]) -> TestRun:
         files = [PolicyFile(path, folder.read(path) or b"") for path in folder.tests]
     else:
         files = [_file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")]
-    if not files:
-        raise GateError(f"the pack {name} has no tests", "write them in a file whose name ends in .test.yaml, in it")
-    rules = [rule.id for rule in policy.rules]
-    return run_tests(policy, [test for file in files for test in read_tests(file, rules, pack=name)], policy_for)
+    tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules], pack=name)]
+    examples = [outcome for _, outcome in run_examples(policy, [] if named else policy.rules)]
+    return _run_all(policy, examples, tests, policy_for, f"the pack {name}")
 
 
 def _lines(result: TestRun, wanted: float | None) -> list[Line]:
@@ -113,9 +127,9 @@ def _lines(result: TestRun, wanted: float | None) -> list[Line]:
     for outcome, rules in (("fail", result["never_failed"]), ("pass", result["never_passed"])):
         lines += labelled(f"never seen to {outcome}: ", ", ".join(rules), width) if rules else []
     short = "" if wanted is None else f", which is under {wanted:g}%"
-    totals = f"{result['passed']} passed, {result['failed']} failed"
+    counts = f"{result['passed']} passed, {result['failed']} failed"
     style = "bold red" if result["failed"] or short else "bold green"
     return [
         *lines,
-        [(totals, style), (f"; {int(result['coverage'])}% of rules were seen both to fail and to pass{short}", "")],
+        [(counts, style), (f"; {int(result['coverage'])}% of rules were seen both to fail and to pass{short}", "")],
     ]

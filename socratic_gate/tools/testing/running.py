@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NoReturn, TypedDict
+from typing import Any, NamedTuple, NoReturn, TypedDict
 
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.sources import Canon, CanonSource
@@ -52,6 +52,12 @@ class TestResult(TypedDict):
     ok: bool
     failures: list[UnmetExpectation]
     findings: list[dict[str, str]]
+
+
+class TestOutcome(NamedTuple):
+    result: TestResult
+    # That of each rule which the test exercised.
+    outcomes: dict[str, str]
 
 
 class TestRun(TypedDict):
@@ -179,8 +185,7 @@ def gate_runs(
             yield test, LayerRun(objects, Layer(policy_for(test)), partial(_submission, test, before, after), options)
 
 
-def _run(test: PolicyTest, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
-    """The test's result, and the outcome of each rule that it exercised."""
+def run_test(test: PolicyTest, run: LayerRun) -> TestOutcome:
     seen: dict[str, list[str]] = {}
 
     def observe(rule: Rule, result: Result, outcome: str) -> None:
@@ -206,17 +211,12 @@ def _run(test: PolicyTest, run: LayerRun) -> tuple[TestResult, dict[str, str]]:
         {"rule": each.rule, "outcome": each.outcome, "severity": each.severity, "message": each.message}
         for each in findings
     ]
-    return TestResult(name=test["name"], at=test["at"], ok=not failures, failures=failures, findings=said), outcomes
+    result = TestResult(name=test["name"], at=test["at"], ok=not failures, failures=failures, findings=said)
+    return TestOutcome(result, outcomes)
 
 
-def run_tests(
-    policy: Policy, tests: Sequence[PolicyTest], policy_for: Callable[[PolicyTest], Policy] | None = None
-) -> TestRun:
-    results, seen = [], set[tuple[str, str]]()
-    for test, run in gate_runs(tests, policy_for or (lambda test: policy)):
-        result, outcomes = _run(test, run)
-        results.append(result)
-        seen.update(outcomes.items())
+def totals(policy: Policy, tried: Sequence[TestOutcome]) -> TestRun:
+    results, seen = [each.result for each in tried], {pair for each in tried for pair in each.outcomes.items()}
     # A pack's rules have tests of their own, so they count only where nothing else is being tested.
     rules = [rule.id for rule in policy.rules if not rule.pack] or [rule.id for rule in policy.rules]
     never = {outcome: [rule for rule in rules if (rule, outcome) not in seen] for outcome in ("fail", "pass")}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from socratic_gate.errors import nearest
 from socratic_gate.gate.results import OUTCOMES
+from socratic_gate.policy.examples import is_from_root
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.keys import TEXT
 from socratic_gate.syntax.dates import parse_timestamp
@@ -107,7 +108,7 @@ def _check(test: KeyValues, rules: Collection[str], of_pack: bool) -> None:
         raise mistake(test["canon"], "`canon` must be a mapping of domains to lists of records")
     for side in ("before", "after"):
         for path, content in test.get(side, {}).items():
-            if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:
+            if not is_from_root(path):
                 raise key_mistake(test.at(side), path, f'"{path}" is not a path from the repository root')
             if content is None and side == "after" and path not in test.get("before", {}):
                 raise key_mistake(

@@ -113,7 +113,7 @@ def test_a_bad_use_of_a_pack_is_placed_in_the_policy(run, use, said):
 
 def test_the_manual_shows_a_real_run_and_every_key(run):
     page = (ROOT / "docs/testing.md").read_text(encoding="utf-8")
-    policy, tests = re.findall(r"(?s)```yaml\n(.*?)```", page)
+    _, policy, tests = re.findall(r"(?s)```yaml\n(.*?)```", page)
     status, output = run(tests, "--fail-under", "100", policy=policy)
     assert status == 0 and f"--fail-under 100\n{output}```" in page
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", page.partition("## `backtest`")[0])) == set(TEST)
