@@ -130,9 +130,10 @@ def test_a_first_policy_is_held_to_its_examples(repo):
 
 def test_an_edit_to_examples_is_no_change_to_the_rule(repo):
     repo.policy(policy(NO_PRINT + "bad: [print(1), print(2)]\n"))
+    unedited = repo.gate("diff", "HEAD")
     repo.stage({POLICY: policy(NO_PRINT + "good: log(1)\n")})
     assert repo.report()["findings"] == []
-    assert json.loads(repo.gate("diff", "HEAD", "--format", "json").stdout)["changes"] == []
+    assert unedited.returncode == 0 and repo.gate("diff", "HEAD").output == unedited.output
 
 
 def test_a_good_example_is_shown(repo):
