@@ -151,6 +151,9 @@ class Trials:
 
         # Straight to the target, and by force if they have diverged.
         direct = gate.for_landing(policy, [self.scratch.change(self.scratch.files[target], self.scratch.files[head])])
+        if history.policy(history.head) is not policy:
+            # That puts an older policy back. The model does not compare policies.
+            direct = direct._replace(may=direct.may | {("policy.weakened", None)})
         yield push(random.choice(["pre-push", "pre-receive"]), "push to the target", direct, MAIN, target)
 
         if through_hooks:
