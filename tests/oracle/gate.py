@@ -7,7 +7,7 @@ it did not have before. Where that can be read in two ways, the model judges bot
 from collections import Counter
 from typing import NamedTuple
 
-from oracle.policies import Rule, faults_of
+from oracle.policies import POLICY_PATH, Rule, faults_of
 from oracle.states import TYPE_PATHS, File, State, is_in
 
 
@@ -132,17 +132,19 @@ def blocking(findings):
     return {finding.key for finding in findings if not is_echo(finding)}
 
 
-def between(readings):
+def between(readings, changes):
     """Each reading is a list of findings. Any mixture of them is accepted."""
     surely = set.intersection(*({each.key for each in findings if each.outcome == "blocking"} for findings in readings))
     readings = [*readings, [each for each in readings[0] if each.key in surely]]
     answers = [blocking(findings) for findings in readings]
-    return Expected(set.intersection(*answers), set.union(*answers), bool(surely), readings[0])
+    # Whether one policy is weaker than another takes a proof, so the model says only when that cannot be at issue.
+    weakened = {("policy.weakened", None) for change in changes if POLICY_PATH in change.paths}
+    return Expected(set.intersection(*answers), weakened.union(*answers), bool(surely), readings[0])
 
 
 def for_landing(policy, changes):
     """What blocks a push or a pull request. There are several `changes` if a conflict can be read in several ways."""
-    return between([judge(policy, change, strictly) for change in changes for strictly in (False, True)])
+    return between([judge(policy, change, strictly) for change in changes for strictly in (False, True)], changes)
 
 
 def for_commit(policy, change, parents, touched):
@@ -164,4 +166,4 @@ def for_commit(policy, change, parents, touched):
             elif is_new and all(finding.path in parent.after for parent in parents):
                 yield finding
 
-    return between([list(answered_for(strictly)) for strictly in (False, True)])
+    return between([list(answered_for(strictly)) for strictly in (False, True)], [change])
