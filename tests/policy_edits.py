@@ -63,6 +63,7 @@ OF_OTHERS = [
 OF_PLACE = ["glob(file.path, GLOBS)", "glob(file.path, GLOBS)", "'a' in folders(file.path)", "glob(file, GLOBS)"]
 OF_TEXT = [
     "glob(file.path, '*.py') and any(inside(n, 'if $A: $$$') for n in find_code(file, 'f($$$)'))",
+    "has(index([file.dir], 'src')) and glob(file.path, '*.py') and import_cycles(file)",
     "matches(file.text, 'TODO') or find_secrets(file.text) or len(regions(file, 'id:', 'tag:')) > LIMIT",
     "len(find_all(file.text, 'TODO')) <= LIMIT",
     "file.size > 0 and not pasted(file.text)",

@@ -15,6 +15,8 @@ from socratic_gate.errors import GateError
 from socratic_gate.version import __version__
 
 _MAX_FILES = 64
+# Reading fewer blobs than this again is quicker than writing what is known of them all.
+_WORTH_SAVING = 32
 
 
 @cache
@@ -99,6 +101,38 @@ class Cache:
 
 def _header(key: str, body: bytes) -> bytes:
     return f"{program_stamp()} {crc32(body):08x} {key!a}\n".encode()
+
+
+class BlobCache:
+    """One thing that has been read from each of many blobs. It holds for every tree."""
+
+    def __init__(self, cache: Cache, kind: str, key: str) -> None:
+        self._cache, self._name = cache, (kind, key)
+        self._by_blob: dict[str, object] = cache.load(kind, key) or {}
+        self._saved = len(self._by_blob)
+        self._in_use: set[str] = set()
+
+    def get(self, blob: str) -> Any:
+        self._in_use.add(blob)
+        return self._by_blob.get(blob)
+
+    def add(self, blob: str, value: object) -> None:
+        self._by_blob[blob] = value
+
+    def save(self) -> None:
+        if len(self._by_blob) - self._saved < _WORTH_SAVING:
+            return
+        # Other branches' blobs are kept until they outnumber the ones in use.
+        if len(self._by_blob) > 2 * len(self._in_use) + 1000:
+            self._by_blob = {blob: self._by_blob[blob] for blob in self._in_use if blob in self._by_blob}
+        if not self._cache.save(*self._name, self._by_blob):
+            from socratic_gate.outgoing import masked
+
+            written = {blob: compact(value) for blob, value in self._by_blob.items()}
+            self._cache.save(
+                *self._name, {blob: self._by_blob[blob] for blob, text in written.items() if masked(text) == text}
+            )
+        self._saved = len(self._by_blob)
 
 
 class LocalRecords:

@@ -40,6 +40,12 @@ _FORMS: dict[str, Shape[Any]] = {
     "regex": keys.REGEX,
     "map of lists": map_of(list_of(keys.TEXT, may_be_empty=True)),
 }
+# Of the items of a list whose default does not show that they are more than text.
+_NESTED_FORMS: dict[str, Shape[Any]] = {
+    "globs": keys.GLOBS,
+    "from and to": record({end: Key(keys.GLOBS, "Globs.", required=True) for end in ("from", "to")}),
+}
+_FORMS |= _NESTED_FORMS
 _SETTING = {
     "about": Key(keys.TEXT, "What it sets.", required=True),
     "default": Key(raw({}), "Its value where a policy gives none.", required=True),
@@ -202,8 +208,12 @@ def _settings(pack: str, declared: dict[str, Node], given: Node | None) -> dict[
         setting = key if key in values else key.replace("-", "_")
         if setting not in values:
             raise key_mistake(given, key, f'the pack {pack} has no setting "{key}"', nearest(key, values))
-        values[setting] = _like(values[setting], value, key)
-        if form := mapping(declared[setting], key).get("form"):
+        form = mapping(declared[setting], key).get("form")
+        if form and form.text in _NESTED_FORMS:
+            values[setting] = Node(list(items(value)), value.line, value.column)
+        else:
+            values[setting] = _like(values[setting], value, key)
+        if form:
             for item in items(values[setting]):
                 _FORMS[str(form.value)].read(item, f"the setting {key}")
         if options := mapping(declared[setting], key).get("one_of"):

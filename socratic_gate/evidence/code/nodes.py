@@ -167,6 +167,22 @@ class CodeImport(Code):
             raise Unknown(doubt.kind, doubt.reason, doubt.about, doubt.remedy, lambda: self.module) from None
 
 
+class ImportCycle(Excerpt):
+    """The files of a circle, as text that stands at the import which starts it."""
+
+    start: CodeImport
+    target: str
+
+    @property
+    def width(self) -> int:
+        return self.start.width
+
+    @property
+    def known_as(self) -> str:
+        # Another way round is no new fault of this import.
+        return self.target
+
+
 class CodeCall(Code):
     has_name = True
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from socratic_gate.evidence.cache import Cache, compact
+from socratic_gate.evidence.cache import BlobCache, Cache
 from socratic_gate.evidence.documents.catalog import (
     ANYTHING,
     BATCH_SIZE,
@@ -32,8 +32,6 @@ Progress = Callable[[str, int, int], None]
 
 # Below this many documents, reading them is quicker than loading every cached header.
 _BULK = 200
-# Reading fewer headers than this again is quicker than writing all of them to the cache.
-_WORTH_SAVING = 32
 
 
 class Library(Trees):
@@ -42,7 +40,7 @@ class Library(Trees):
     ) -> None:
         super().__init__(objects, cache, progress)
         self.types = types
-        self._headers: dict[str, _StoredHeaders] = {}
+        self._blob_caches: dict[tuple[str, str], BlobCache] = {}
         self._document_sets = RecentMemo(2 * len(types) + 5)
 
     def type_of(self, path: str, entry: Entry | None) -> DocumentType | None:
@@ -62,53 +60,25 @@ class Library(Trees):
         unread = [each for each in documents if each.entry and not each.knows_header()]
         stored = None
         if unread and among >= _BULK and unread[0].type:
-            format = unread[0].type.format or ""
-            stored = self._headers[format] = self._headers.get(format) or _StoredHeaders(self.cache, format)
-            stored.supply(unread)
+            stored = self.by_blob("headers", unread[0].type.format or "")
+            for document in unread:
+                if (kept := stored.get(document.cache_key)) is not None:
+                    document.header = Header(*kept).restored()
             unread = [each for each in unread if not each.knows_header()]
         self.objects.prefetch(each.entry[1] for each in unread if each.entry)
-        if stored:
-            stored.add(unread)
-
-    def save(self) -> None:
-        for stored in self._headers.values():
-            stored.save()
-
-
-class _StoredHeaders:
-    """The cached headers of one format. They are kept by blob, so they hold for every tree."""
-
-    def __init__(self, cache: Cache, format: str) -> None:
-        self._cache, self._format = cache, format
-        self._by_blob: dict[str, Any] = cache.load("headers", format) or {}
-        self._saved = len(self._by_blob)
-        self._in_use: set[str] = set()
-
-    def supply(self, documents: Sequence[Document]) -> None:
-        for document in documents:
-            key = document.cache_key
-            self._in_use.add(key)
-            if key in self._by_blob:
-                document.header = Header(*self._by_blob[key]).restored()
-
-    def add(self, documents: Sequence[Document]) -> None:
-        for document in documents:
+        for document in unread:
             with suppress(Unknown):
-                self._by_blob[document.cache_key] = document.header
+                if stored:
+                    stored.add(document.cache_key, document.header)
+
+    def by_blob(self, kind: str, key: str = "") -> BlobCache:
+        if (kind, key) not in self._blob_caches:
+            self._blob_caches[kind, key] = BlobCache(self.cache, kind, key)
+        return self._blob_caches[kind, key]
 
     def save(self) -> None:
-        if len(self._by_blob) - self._saved < _WORTH_SAVING:
-            return
-        # Other branches' headers are kept until they outnumber the ones in use.
-        if len(self._by_blob) > 2 * len(self._in_use) + 1000:
-            self._by_blob = {key: self._by_blob[key] for key in self._in_use if key in self._by_blob}
-        if not self._cache.save("headers", self._format, self._by_blob):
-            from socratic_gate.outgoing import masked
-
-            written = {key: compact(header) for key, header in self._by_blob.items()}
-            harmless = {key: self._by_blob[key] for key, text in written.items() if masked(text) == text}
-            self._cache.save("headers", self._format, harmless)
-        self._saved = len(self._by_blob)
+        for stored in self._blob_caches.values():
+            stored.save()
 
 
 class _IdIndex(TreeIndex):

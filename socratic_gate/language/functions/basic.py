@@ -33,6 +33,7 @@ from socratic_gate.language.values import (
     arithmetic,
     as_list,
     as_number,
+    equal,
     holds,
     identity,
     other_orders,
@@ -131,6 +132,13 @@ def _len(scope: Scope, value: object) -> int:
     if not isinstance(value, str | list | dict):
         raise misfit(value, "text or a list")
     return len(value)
+
+
+@function(
+    "index(items: list, value: any) -> any", "Where the value first stands in the list, from 0. Absent if nowhere."
+)
+def _index(scope: Scope, items: list[object], value: object) -> object:
+    return next((position for position, item in enumerate(items) if equal(item, value)), None)
 
 
 @function("unique(items: list) -> same", "The list without repeats.")

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from socratic_gate.evidence.code.nodes import Code
+from socratic_gate.evidence.code.nodes import Code, ImportCycle
 from socratic_gate.evidence.code.outline import Outline
+from socratic_gate.evidence.documents.catalog import ANYTHING, WatchedSnapshot
+from socratic_gate.evidence.facts import as_kind
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import misfit, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads
+from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.code.queries import BadPattern, query_for
 
 
@@ -65,3 +68,29 @@ def _inside(scope: Scope, node: object, pattern: object) -> bool:
     with _blaming_the_rule():
         query = query_for(to_json(pattern, whole=True), node.file.language_name)
     return any(query.match(each) is not None for each in node.node.ancestors())
+
+
+@function(
+    "import_cycles(file: any) -> list of line",
+    "The shortest circle through each file that this one imports. Imports that are only for types do not count.",
+    reads=Reads(content=True, paths=True, any_file=True),
+    wording=Wording(general_noun="the circles of imports through {0}"),
+)
+def _import_cycles(scope: Scope, file: object) -> list[ImportCycle]:
+    from socratic_gate.evidence.code.cycles import ImportGraph
+
+    if not isinstance(file, File):
+        raise misfit(file, "a file")
+    change = scope.change
+    if isinstance(change.head, WatchedSnapshot):
+        # The graph is shared by all the subjects, so the snapshot would not see each one's questions.
+        change.head.note(ANYTHING)
+    graphs = change.library.memo.once(ImportGraph, lambda: RecentMemo(2))
+    graph = graphs.once(change.head, lambda: ImportGraph(change.library, change.head))
+    cycles: dict[str, ImportCycle] = {}
+    for each in file.code.imports if graph.may_be_in_a_cycle(file.path) else ():
+        target = "" if each.is_type_only else graph.target_of(file.path, each.module, each.name)
+        if target not in (file.path, *cycles) and (chain := graph.way_back(target, file.path)):
+            cycles[target] = as_kind(ImportCycle, each.at(" -> ".join([file.path, *chain]), each.line, each.column))
+            cycles[target].start, cycles[target].target = each, target
+    return list(cycles.values())
