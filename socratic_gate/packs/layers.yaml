@@ -29,9 +29,10 @@ rules:
     why: A layer that uses one above or beside it can no longer be changed, or understood, by itself.
     paths: &code "**/*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,mts,cts,go,rs,java}"
     existing: allow
+    let: {own: level(file.path), own_layer: layer(file.path), other: level(i.path)}
     for: {i: "file.code.imports if has(level(file.path)) else []"}
-    when: has(level(i.path))
-    require: level(i.path) > level(file.path) or layer(i.path) == layer(file.path)
+    when: has(i.path) and has(other)
+    require: other > own or (other == own and layer(i.path) == own_layer)
     fix: move what both need to a lower layer, or have the caller hand it in
 
   forbid:

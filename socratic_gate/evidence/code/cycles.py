@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import cast
 
-from socratic_gate.evidence.code.languages import ImportedName, language_named
-from socratic_gate.evidence.code.reading import code_file
+from socratic_gate.evidence.code.languages import ImportedName
+from socratic_gate.evidence.code.reading import code_file, import_target
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.objects import Snapshot
@@ -25,7 +25,6 @@ class ImportGraph:
         self._library = library
         self._files = files
         self._targets: dict[str, list[str]] = {}
-        self._resolved: dict[tuple[str, str, str], str] = {}
         # Files have the same number if each leads to the other.
         self._groups: dict[str, int] = {}
         self._unread: set[str] = set()
@@ -82,15 +81,8 @@ class ImportGraph:
         return self._targets[path]
 
     def target_of(self, path: str, module: str, name: str) -> str:
-        key = f"{path.rpartition('/')[0]}/*.{path.rpartition('.')[2]}", module, name
-        if key not in self._resolved:
-            self._resolved[key] = ""
-            with suppress(Unknown):
-                language = language_named(language_of(path) or "")
-                self._resolved[key] = language.path_of(
-                    ImportedName(cast(CodeNode, None), module, name), path, self._files
-                )
-        return self._resolved[key]
+        found = import_target(path, ImportedName(cast(CodeNode, None), module, name), self._files)
+        return found if isinstance(found, str) else ""
 
     def _imports_in(self, path: str) -> list[list[str]]:
         """The module and the name of each. They are cached, so that a commit parses only what it changes."""

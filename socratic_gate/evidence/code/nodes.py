@@ -161,10 +161,10 @@ class CodeImport(Code):
         return InScope(self._resolved)
 
     def _resolved(self, before: Snapshot, after: Snapshot) -> str:
-        try:
-            return self.file.language.path_of(self.imported, self.file.path, before if self.is_old else after)
-        except Unknown as doubt:
-            raise Unknown(doubt.kind, doubt.reason, doubt.about, doubt.remedy, lambda: self.module) from None
+        found = self.file.leads_to(self.imported, before if self.is_old else after)
+        if isinstance(found, Unknown):
+            raise Unknown(found.kind, found.reason, found.about, found.remedy, lambda: self.module)
+        return found
 
 
 class ImportCycle(Excerpt):

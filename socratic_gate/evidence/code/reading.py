@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.code.languages import OUTLINED, FoundTest, ImportedName, Language, language_named
+from socratic_gate.evidence.documents.catalog import WatchedSnapshot
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.git.objects import LINK, SUBMODULE
+from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot
 from socratic_gate.evidence.unknown import BrokenCode, Unknown
 from socratic_gate.structs import Memo, RecentMemo, lazy
 from socratic_gate.syntax.code.parsing import language_of
@@ -25,6 +26,24 @@ def code_file(version: Document) -> CodeFile:
     """A file is parsed once for all its rules."""
     held = version.objects.memo.once(code_file, lambda: RecentMemo(_FILES_HELD))
     return held.once((version.path, version.entry, version.is_old), lambda: CodeFile(version))
+
+
+def import_target(path: str, imported: ImportedName, files: Snapshot) -> str | Unknown:
+    """Where an import in the file at `path` leads. A folder's files share the answer, and what was asked for it."""
+    plain = files.watched if isinstance(files, WatchedSnapshot) else files
+
+    def follow() -> tuple[str | Unknown, set[str]]:
+        watched = WatchedSnapshot(plain)
+        try:
+            return language_named(language_of(path) or "").path_of(imported, path, watched), watched.asked
+        except Unknown as doubt:
+            return doubt.with_traceback(None), watched.asked
+
+    key = import_target, path.rpartition("/")[0], path.rpartition(".")[2], imported.module, imported.name
+    found, asked = plain.memo.once(key, follow)
+    if isinstance(files, WatchedSnapshot):
+        files.asked |= asked
+    return found
 
 
 class CodeFile:
@@ -136,6 +155,9 @@ class CodeFile:
         listed = self.language.parameters
         parameters = self.memo.once(function, lambda: {each.name.text for each in listed(function) if each.name})
         return name in parameters or function in self._definitions.get(name, ())
+
+    def leads_to(self, imported: ImportedName, files: Snapshot) -> str | Unknown:
+        return import_target(self.path, imported, files)
 
     @lazy
     def tests(self) -> list[FoundTest]:

@@ -11,7 +11,7 @@ from operator import itemgetter
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import RecentMemo, lazy
+from socratic_gate.structs import Memo, RecentMemo, lazy
 
 # A mode and an object id.
 Entry = tuple[str, str]
@@ -99,6 +99,8 @@ class Objects:
         return size
 
     def trees(self, oids: list[str]) -> list[_RawEntries]:
+        if len(oids) == 1 and oids[0] in self._trees:
+            return [self._trees[oids[0]]]
         if self._tree_entries > _HELD_ENTRIES and any(oid not in self._trees for oid in oids):
             self._trees = {self.git.empty_tree: {}}
             self._tree_entries = 0
@@ -242,14 +244,29 @@ class Snapshot:
         """The id that git would give a tree of these files. Nothing is written."""
         return _tree_with(self.objects, self.tree, self.overlay) if self.overlay else self.tree
 
+    @lazy
+    def memo(self) -> Memo:
+        """What has been worked out from these files."""
+        return RecentMemo(_HELD_ENTRIES // 10)
+
     def _in_tree(self, path: str) -> Entry | None:
-        entry: Entry | None = (FOLDER, self.tree)
+        if not path:
+            return FOLDER, self.tree
+        folder, _, name = path.rpartition("/")
+        # Many paths are sought in one folder, and each would otherwise walk down to it.
+        holder = self.memo.once(folder, lambda: self._folder(folder))
+        row = self.objects.trees([holder])[0].get(to_bytes(name)) if holder and path[0] != "/" else None
+        return row and _entry(row)
+
+    def _folder(self, path: str) -> str:
+        """The id of its tree; empty if there is none."""
+        oid = self.tree
         for name in path.split("/") if path else ():
-            if entry is None or entry[0] != FOLDER:
-                return None
-            row = self.objects.trees([entry[1]])[0].get(to_bytes(name))
-            entry = row and _entry(row)
-        return entry
+            row = self.objects.trees([oid])[0].get(to_bytes(name))
+            if row is None or _entry(row)[0] != FOLDER:
+                return ""
+            oid = row[2].hex()
+        return oid
 
 
 def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None]) -> str:

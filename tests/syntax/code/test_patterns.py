@@ -29,6 +29,7 @@ CASES = [
         "print($$$)",
         "«print()»\n«print(1, end='')»\nx.print(1)\npprint(1)\n'print(1)'  # print(2)\nf'{«print(3)»}'",
     ),
+    ("py", "g($$$)", "def f(): return a, *(«g(b)» for b in c)"),
     ("py", "f($A)", "«f(a + b)»\nf()\nf(a, b)\n«f(\n  a,  # why\n)»"),
     ("py", "f(1, $$$)", "«f(1)»\n«f(1, 2, 3)»\nf(1 + 2)\nf(2, 1)"),
     ("py", "f($$$, shell=True, $$$)", "«f(shell=True)»\n«f(a, shell = True)»\n«f(shell=True, b=1)»\nf(g(shell=True))"),
