@@ -14,7 +14,7 @@ from socratic_gate.gate.layers import NO_CACHE
 from socratic_gate.gate.results import Report
 from socratic_gate.report.ci import github, markdown
 from socratic_gate.report.formats import FORMATS
-from socratic_gate.report.lines import first_three, is_on_github
+from socratic_gate.report.lines import is_on_github
 from socratic_gate.report.markup import escape_markdown
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ def _check(arguments: Namespace, token: str) -> tuple[Report, str]:
         edits = [each for part in run.parts if part.comparer for each in part.comparer.edits(part.submission.whole)]
     if not edits:
         return report, ""
-    verdict = "weakens it" if any(each.weight == "weakening" for each in edits) else "needs no trailer for that"
-    report.notes.append(f"this change edits the policy, and {verdict}: it {first_three([each.does for each in edits])}")
+    more = [f"and {len(edits) - 3:,} more"] if len(edits) > 3 else []
+    report.notes.append(f"this change edits the policy: it {'; '.join([each.does for each in edits[:3]] + more)}")
     return report, _summary_of(edits)
 
 
