@@ -33,7 +33,7 @@ GIT_CONFIG = (
 )
 
 
-def run_batch(keep: Path, most_kept: int, seeds: range) -> tuple[Counter[str], list[Disagreement]]:
+def run_batch(keep: Path, most_kept: int, is_quick: bool, seeds: range) -> tuple[Counter[str], list[Disagreement]]:
     with tempfile.TemporaryDirectory(prefix="model-check-") as folder:
         # The gates must not see the developer's git settings, or the hook or CI job that runs this.
         # Git is started hundreds of times for each history, and starts sooner with few variables and no locale.
@@ -44,7 +44,7 @@ def run_batch(keep: Path, most_kept: int, seeds: range) -> tuple[Counter[str], l
         os.environ.update(GIT_CONFIG_GLOBAL=str(Path(folder, "gitconfig")), GIT_CONFIG_NOSYSTEM="1")
         trials = Trials(folder, keep, most_kept)
         for seed in seeds:
-            trials.run(seed, through_hooks=seed % THROUGH_HOOKS == 0)
+            trials.run(seed, seed % (THROUGH_HOOKS * (4 if is_quick else 1)) == 0, not is_quick, not is_quick)
         return trials.totals, trials.disagreements
 
 
@@ -55,6 +55,7 @@ def main() -> int:
     parser.add_argument("--processes", type=int, default=os.cpu_count(), metavar="N", help="default: one for each core")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for disagreements (default: a temporary folder)")
     parser.add_argument("--show", type=int, default=10, metavar="N", help="histories to show and keep (default: 10)")
+    parser.add_argument("--quick", action="store_true", help="ask each question once, and of one gate in turn")
     arguments = parser.parse_args()
     if arguments.histories < 1 or arguments.processes < 1:
         parser.error("--histories and --processes must be at least 1")
@@ -67,7 +68,7 @@ def main() -> int:
     totals: Counter[str] = Counter()
     started, shown = time.monotonic(), 0
     with ProcessPoolExecutor(arguments.processes) as pool:
-        for counted, disagreements in pool.map(partial(run_batch, keep, arguments.show), batches):
+        for counted, disagreements in pool.map(partial(run_batch, keep, arguments.show, arguments.quick), batches):
             totals.update(counted)
             firsts = {each.seed: each for each in reversed(disagreements)}
             for seed in sorted(firsts)[: arguments.show - shown]:

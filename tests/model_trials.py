@@ -19,6 +19,7 @@ from repos import git_version
 
 ZERO = "0" * 40
 CACHES = ["cold", "warm"]
+LANDING_GATES = ["pre-push", "pre-receive", "ci --range", "ci pull_request"]
 WORK, SERVER = "work", "server.git"
 BRANCH, MAIN = "refs/heads/work", "refs/heads/main"
 
@@ -79,12 +80,18 @@ class Trials:
             (self.git_dirs[name] / "objects/info/alternates").write_text(f"{up}/scratch/.git/objects\n")
         self._has_hooks = False
 
-    def run(self, seed, through_hooks=False, both_caches=True):
-        """Without `both_caches`, each question is put once, with either."""
+    def run(self, seed, through_hooks=False, both_caches=True, every_gate=True):
+        """Without `both_caches`, each question is put once, with either.
+
+        Without `every_gate`, the branch's landing is put to one of the four gates that judge it.
+        """
+        self._landing_gates = LANDING_GATES if every_gate else [LANDING_GATES[seed // 2 % 4]]
         self.seed, self.history, random = seed, History(seed), Random(f"trials {seed}")
         self.ids = self.scratch.store(self.history.commits)
         found = len(self.disagreements)
         for number, trial in enumerate(self._trials(random, through_hooks)):
+            if trial.gate in LANDING_GATES and trial.gate not in self._landing_gates:
+                continue
             # `ci` uses no cache, so asking it twice would compare nothing more.
             caches = CACHES if both_caches and trial.argv[0] != "ci" else [CACHES[(seed + number) % 2]]
             for cache in ["warm"] if trial.argv[0] == "git" else caches:
