@@ -192,7 +192,7 @@ class CodeCall(Code):
 
     @fact("text", "What it calls, with dots and through the file's imports; `.method` if the receiver is worked out.")
     def name(self) -> Excerpt:
-        return self._here(self.file.resolved(self._call.names, self.node))
+        return self._here(self.file.called(self.node))
 
     @fact("list of code", "The positional arguments.")
     def arguments(self) -> list[Code]:
@@ -336,4 +336,4 @@ class CodeTest(Code):
 
     @fact("list of code", "The statements and calls in it that can fail it.")
     def assertions(self) -> list[Code]:
-        return self._parts(self.file.language.assertions(self.node))
+        return self._parts(self.file.language.assertions(self.node, self.file.called))

@@ -118,10 +118,11 @@ class CodeFile:
     def _bindings(self) -> dict[str, list[tuple[CodeNode, str]]]:
         """For each imported name: the function or file in which it holds, and what it stands for there."""
         bindings: dict[str, list[tuple[CodeNode, str]]] = {}
+        scopes = (*self.language.function_kinds, *self.language.scope_kinds)
         for imported in self.imports:
-            if bound := self.language.bound_by(imported):
-                around = (each for each in imported.statement.ancestors() if each.kind in self.language.function_kinds)
-                bindings.setdefault(bound[0], []).append((next(around, self.root), bound[1]))
+            for name, meaning in self.language.bound_by(imported).items():
+                around = (each for each in imported.statement.ancestors() if each.kind in scopes)
+                bindings.setdefault(name, []).append((next(around, self.root), meaning))
         return bindings
 
     @lazy
@@ -132,11 +133,15 @@ class CodeFile:
         for node in self.root.find(kinds):
             if (name := language.name(node)) and (name.text in self._bindings or "*" in self._bindings):
                 holder = next((each for each in node.ancestors() if each.kind in kinds), self.root)
-                if holder.kind not in language.class_kinds or language.methods_are_in_scope:
+                if language.is_in_scope(node, holder):
                     found.setdefault(name.text, []).append(holder)
         return found
 
-    def resolved(self, names: Sequence[str], at: CodeNode) -> str:
+    def called(self, call: CodeNode) -> str:
+        parts = self.language.call(call)
+        return ".".join(parts.names) if parts.is_on_variable else self._resolved(parts.names, call)
+
+    def _resolved(self, names: Sequence[str], at: CodeNode) -> str:
         """A dotted name, with the import that gives its first part filled in."""
         first, language = names[0], self.language
         given = self._bindings.get(first, [])
@@ -147,14 +152,16 @@ class CodeFile:
         for around in at.ancestors() if given else ():
             if meanings := [meaning for holder, meaning in given if holder == around]:
                 return ".".join([meanings[0], *names[1:]])
-            if around.kind in language.function_kinds and self._is_local(first, around):
+            if around in self._definitions.get(first, ()) or self._is_parameter(first, around):
                 break
         return ".".join(names)
 
-    def _is_local(self, name: str, function: CodeNode) -> bool:
+    def _is_parameter(self, name: str, function: CodeNode) -> bool:
+        if function.kind not in self.language.function_kinds:
+            return False
         listed = self.language.parameters
         parameters = self.memo.once(function, lambda: {each.name.text for each in listed(function) if each.name})
-        return name in parameters or function in self._definitions.get(name, ())
+        return name in parameters
 
     def leads_to(self, imported: ImportedName, files: Snapshot) -> str | Unknown:
         return import_target(self.path, imported, files)

@@ -13,6 +13,7 @@ from socratic_gate.evidence.packages.listing import (
     data_of,
     folder_at,
     is_own_folder,
+    outwards,
     table,
     text_at,
 )
@@ -36,6 +37,23 @@ def read_workspace(version: Document, files: Snapshot) -> PackageList:
     listing = PackageList()
     _add_replacements(listing, version, files)
     return listing
+
+
+def modules_seen_from(folder: str, files: Snapshot) -> dict[str, str | None]:
+    """The modules that code in a folder may import, each with its own folder, or None if it is fetched."""
+
+    def find(home: str) -> dict[str, str | None]:
+        root = root_of(files, home, "go.mod")
+        modules: dict[str, str | None] = dict.fromkeys(table(data_at(files, home, "go.mod"), "require"))
+        for place, name in ((home, "go.mod"), (root, "go.work")):
+            for words in go_directives(Document.untyped(files, posixpath.join(place, name)), "replace"):
+                if words[-2:-1] == ["=>"] and is_own_folder(place, words[-1]):
+                    modules[words[0]] = folder_at(place, words[-1])
+        used = go_folders(files, root)
+        return modules | {_module_in(files, each): each for each in (*(used if home in used else ()), home)}
+
+    home = next((each for each in outwards(folder) if files.exists(posixpath.join(each, "go.mod"))), None)
+    return {} if home is None else once(files, ("imported modules", home), lambda: find(home))
 
 
 def _module_in(files: Snapshot, folder: str) -> str:

@@ -35,11 +35,23 @@ _KNOWN: WeakKeyDictionary[Snapshot, dict[tuple[str, ...], object]] = WeakKeyDict
 def once(files: Snapshot, key: tuple[str, ...], work_out: Callable[[], T]) -> T:
     """Works out a fact about a workspace once for a snapshot, however many members ask for it."""
     if isinstance(files, WatchedSnapshot):
-        return work_out()
+        # Whoever uses the fact depends on all that was asked to work it out.
+        value, asked = once(files.watched, ("watched", *key), lambda: _with_questions(files, work_out))
+        files.asked |= asked
+        return value
     known = _KNOWN.setdefault(files, {})
     if key not in known:
         known[key] = work_out()
     return cast(T, known[key])
+
+
+def _with_questions(files: WatchedSnapshot, work_out: Callable[[], T]) -> tuple[T, set[str]]:
+    earlier, files.asked = files.asked, set()
+    try:
+        return work_out(), files.asked
+    finally:
+        earlier |= files.asked
+        files.asked = earlier
 
 
 def member_globs(files: Snapshot, root: str, manifest: str) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import Memo
 from socratic_gate.syntax.code.parsing import MOST_DEPTH, Refuse, first_error, parse, parse_plain
 from socratic_gate.syntax.places import Source
 
@@ -234,11 +235,12 @@ class CodeNode:
 class CodeSource(Source):
     """The text of a file of code, with its tree, which may hold errors."""
 
-    __slots__ = ("language", "refusal", "root")
+    __slots__ = ("language", "memo", "refusal", "root")
 
     def __init__(self, text: str, language: str, refusal: Refuse = TextError) -> None:
         super().__init__(text)
         self.language = language
+        self.memo = Memo()
         self.refusal = refusal
         self.root = CodeNode(parse(text, language, refusal), self)
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import takewhile
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from socratic_gate.evidence.unknown import Unknown
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.git.objects import Snapshot
@@ -15,6 +18,12 @@ if TYPE_CHECKING:
 # For each of ast-grep's languages that has outlines: its module, and the class there.
 OUTLINED = {
     "python": "python.Python",
+    "javascript": "javascript.JavaScript",
+    "typescript": "javascript.TypeScript",
+    "tsx": "javascript.TypeScript",
+    "go": "go.Go",
+    "rust": "rust.Rust",
+    "java": "java.Java",
 }
 
 
@@ -32,6 +41,8 @@ class CallParts(NamedTuple):
     names: Sequence[str]
     arguments: Sequence[CodeNode] = ()
     keywords: Sequence[tuple[str, CodeNode]] = ()
+    # Whether the first name is surely a variable, whatever the file imports.
+    is_on_variable: bool = False
 
 
 class DeclaredName(NamedTuple):
@@ -63,16 +74,18 @@ class Language:
     comment_kinds: ClassVar[Sequence[str]] = ()
     # What stands before a definition as its sibling, and is a part of it.
     leading_kinds: ClassVar[Sequence[str]] = ()
-    # Whether a method can be called by its bare name.
-    methods_are_in_scope: ClassVar[bool] = False
+    # Besides a function, what keeps an import to itself.
+    scope_kinds: ClassVar[Sequence[str]] = ()
+    # How a comment starts if it documents the definition below it.
+    doc_mark: ClassVar[str] = r"/\*\*(?!/)"
     # Searched for in a path.
     test_files: ClassVar[str] = r"(^|/)([Tt]ests?|spec|__tests__)/|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         raise NotImplementedError
 
-    def bound_by(self, imported: ImportedName) -> tuple[str, str] | None:
-        """The name that an import gives its file, or "*" for many, and the dotted name that it stands for."""
+    def bound_by(self, imported: ImportedName) -> dict[str, str]:
+        """The names that an import gives its file, or "*" for many, and the dotted name that each stands for."""
         raise NotImplementedError
 
     def is_built_in(self, name: str) -> bool:
@@ -81,13 +94,18 @@ class Language:
 
     def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
         """The file that an import in `path` leads to, or "" for an outside package. Raises Unknown if in doubt."""
-        raise NotImplementedError
+        reason = f"imports in {imported.statement.language} are not followed to a file"
+        raise Unknown("unreadable", reason, None, "ask about the import's .module and .name, and not its .path")
 
     def call(self, node: CodeNode) -> CallParts:
         raise NotImplementedError
 
     def name(self, definition: CodeNode) -> CodeNode | None:
         return definition.field("name")
+
+    def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
+        """Whether the rest of the function, class or file that holds it can call it by its bare name."""
+        return holder.kind not in self.class_kinds
 
     def owners(self, definition: CodeNode) -> list[str]:
         """The names that come before its own in its full name."""
@@ -112,7 +130,13 @@ class Language:
         return ()
 
     def doc(self, definition: CodeNode) -> str:
-        raise NotImplementedError
+        """The nearest block comment, or else all the line comments."""
+        found = [each.text for each in self.preamble(definition) if re.match(self.doc_mark, each.text)]
+        return unmarked(found[-1:] if found and found[-1].startswith("/*") else found)
+
+    def preamble(self, node: CodeNode) -> list[CodeNode]:
+        """The comments and the `leading_kinds` just before a node, in source order."""
+        return list(takewhile(lambda each: each.is_comment or each.kind in self.leading_kinds, node.before()))[::-1]
 
     def is_public(self, definition: CodeNode) -> bool:
         """By itself. What it is nested in is asked too."""
@@ -121,7 +145,8 @@ class Language:
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
         raise NotImplementedError
 
-    def assertions(self, test: CodeNode) -> Iterable[CodeNode]:
+    def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterable[CodeNode]:
+        """`called` gives the name of a call, through the file's imports."""
         raise NotImplementedError
 
     def holds_tests(self, node: CodeNode) -> bool:
@@ -159,6 +184,17 @@ def unescaped(text: str) -> str:
         return chr(min(int(found[found.lastindex or 0], 8 if found[5] else 16), 0x10FFFF))
 
     return re.sub(_ESCAPE, letter, text) if "\\" in text else text
+
+
+def unmarked(comments: Iterable[str]) -> str:
+    """The text of some comments."""
+    marks = {"//": r"^//[/!]? ?", "/*": r"(?m)\A/\*+!? ?|\*+/\Z|^[ \t]*\*(?!/) ?"}
+    lines = (line for each in comments for line in re.sub(marks[each[:2]], "", each.rstrip()).split("\n"))
+    return "\n".join(map(str.rstrip, lines)).strip()
+
+
+def leads_nowhere(module: str) -> Unknown:
+    return Unknown("invalid", f"the import of {module} leads to no file", None, "mend the import")
 
 
 def names_in(node: CodeNode | None, accesses: Mapping[str, tuple[str, str]], plain: Sequence[str]) -> list[str]:

@@ -6,13 +6,20 @@ import builtins
 import posixpath
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName, Language, names_in
+from socratic_gate.evidence.code.languages import (
+    CallParts,
+    DeclaredName,
+    FoundTest,
+    ImportedName,
+    Language,
+    leads_nowhere,
+    names_in,
+)
 from socratic_gate.evidence.git.objects import Snapshot, folders_of
-from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.code.tree import CodeNode
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
@@ -45,12 +52,12 @@ class Python(Language):
                 name, alias = _dotted(each.field("name") or each), each.text_of("alias")
                 yield ImportedName(statement, source or name, name if source else "", alias, is_type_only)
 
-    def bound_by(self, imported: ImportedName) -> tuple[str, str]:
+    def bound_by(self, imported: ImportedName) -> dict[str, str]:
         _, module, name, alias, _ = imported
         if name:
-            return alias or name, module if name == "*" else f"{module.removesuffix('.')}.{name}"
+            return {alias or name: module if name == "*" else f"{module.removesuffix('.')}.{name}"}
         top = module.partition(".")[0]
-        return (alias, module) if alias else (top, top)
+        return {alias: module} if alias else {top: top}
 
     def is_built_in(self, name: str) -> bool:
         return name in vars(builtins)
@@ -65,7 +72,7 @@ class Python(Language):
         folder = "/".join(path.split("/")[:-dots])
         if path.count("/") + 1 >= dots and (found_file := _module_in(folder, names, len(written), files)):
             return found_file
-        raise Unknown("invalid", f"the import of {imported.module} leads to no file", None, "mend the import")
+        raise leads_nowhere(imported.module)
 
     def call(self, node: CodeNode) -> CallParts:
         called = node.field("function")
@@ -143,7 +150,7 @@ class Python(Language):
                 marks += value.parts if value.kind in ("list", "tuple") else [value]
         return any(re.match(f"{_SKIP_MARK}|{_ALWAYS_SKIPS}", each.text) for each in marks)
 
-    def assertions(self, test: CodeNode) -> Iterable[CodeNode]:
+    def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterable[CodeNode]:
         found = test.find(["assert_statement", "call"])
         return [each for each in found if each.kind != "call" or re.fullmatch(_ASSERTING, self.call(each).names[-1])]
 

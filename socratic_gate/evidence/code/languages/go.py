@@ -1,0 +1,190 @@
+"""Go, with the tests of `testing` and testify."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from socratic_gate.evidence.code.languages import (
+    CallParts,
+    DeclaredName,
+    FoundTest,
+    ImportedName,
+    Language,
+    leads_nowhere,
+    names_in,
+    unmarked,
+)
+from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.code.tree import CodeNode
+
+_ACCESSES = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
+_NAMES = ("identifier", "package_identifier", "type_identifier")
+# A comment for a tool, such as `//go:generate`, is no part of the documentation.
+_DIRECTIVE = r"//([a-z0-9]+:[a-z0-9]|line |export |nolint\b)"
+_SKIP_CALL = r"\w+(\.T\(\))?\.Skip(f|Now)?\("
+_ASSERTING = r"(assert|require)\.(?!New$)\w+|(gomega\.|g\.)?(Expect|Eventually|Consistently)"
+_FAILING = r"(Error|Fatal)f?|Fail(Now)?"
+_SUITE_CHECKS = (
+    r"(Require|Assert)\.\w+|(Not?)?(Equal|Error|Nil|Empty|Zero|True|False|Len|Contains|Panics|Greater|Less)\w*"
+)
+
+
+class Go(Language):
+    function_kinds = ("function_declaration", "method_declaration", "method_elem", "func_literal")
+    class_kinds = ("type_spec",)
+    # The grammar takes `f[T](x)` for a conversion.
+    call_kinds = ("call_expression", "type_conversion_expression")
+    string_kinds = ("interpreted_string_literal", "raw_string_literal")
+    comment_kinds = ("comment",)
+    test_files = r"_test\.go$"
+
+    def imports(self, root: CodeNode) -> Iterator[ImportedName]:
+        for spec in root.find(["import_spec"]):
+            module, alias = spec.text_of("path")[1:-1], spec.text_of("name")
+            yield ImportedName(spec, module, "*") if alias == "." else ImportedName(spec, module, "", alias)
+
+    def bound_by(self, imported: ImportedName) -> dict[str, str]:
+        # Only the package itself says its name, so this goes by custom, as goimports does.
+        last = re.sub(r"/v([2-9]|\d\d+)$", "", imported.module).rpartition("/")[2]
+        package = re.split(r"\W", last.removeprefix("go-"))[0]
+        return {imported.name or imported.alias or package: package}
+
+    def is_built_in(self, name: str) -> bool:
+        # An import gives only names that start with a capital.
+        return not name[0].isupper()
+
+    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
+        from socratic_gate.evidence.packages.go import modules_seen_from
+
+        wanted = imported.module
+        modules = modules_seen_from(posixpath.dirname(path), files)
+        if not modules and "." in wanted.partition("/")[0]:
+            reason = f"{path} is in no Go module, so it is not known where {wanted} is"
+            raise Unknown("invalid", reason, None, "add a go.mod, or ask about the import's .module")
+        module = max((each for each in modules if f"{wanted}/".startswith(f"{each}/")), key=len, default="")
+        if (home := modules.get(module)) is None:
+            return ""
+        folder = posixpath.join(home, wanted[len(module) + 1 :]).rstrip("/")
+        if folder and not files.exists(folder):
+            raise leads_nowhere(wanted)
+        return f"{folder or '.'}/"
+
+    def call(self, node: CodeNode) -> CallParts:
+        called = node.field("function") or node.field("type")
+        while called and called.kind in ("parenthesized_expression", "generic_type"):
+            called = called.parts[0]
+        listed = node.field("arguments")
+        return CallParts(names_in(called, _ACCESSES, _NAMES), listed.parts if listed else node.fields("operand"))
+
+    def name(self, definition: CodeNode) -> CodeNode | None:
+        is_other_type = definition.kind == "type_spec" and not definition.child("struct_type", "interface_type")
+        return None if is_other_type else definition.field("name")
+
+    def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
+        return not definition.kind.startswith("method")
+
+    def owners(self, definition: CodeNode) -> list[str]:
+        outermost = next((each for each in definition.ancestors() if each.kind == "method_declaration"), definition)
+        receiver = outermost.field("receiver")
+        types = receiver.find(["type_identifier"]) if receiver else []
+        return [each.text for each in types[:1]] + super().owners(definition)
+
+    def parameters(self, function: CodeNode) -> Iterator[DeclaredName]:
+        listed = function.field("parameters")
+        for each in listed.parts if listed else ():
+            names: list[CodeNode | None] = [*each.fields("name")]
+            yield from (DeclaredName(each, name, each.field("type")) for name in names or [None])
+
+    def returns(self, function: CodeNode) -> CodeNode | None:
+        return function.field("result")
+
+    def bases(self, definition: CodeNode) -> Iterable[CodeNode]:
+        """What it embeds."""
+        embedded = (each for each in _members(definition) if not each.field("name"))
+        return [each.field("type") or each for each in embedded]
+
+    def fields(self, definition: CodeNode) -> Iterator[DeclaredName]:
+        for each in _members(definition):
+            names = each.fields("name") if each.kind == "field_declaration" else []
+            yield from (DeclaredName(each, name, each.field("type")) for name in names)
+
+    def decorators(self, node: CodeNode) -> Iterable[CodeNode]:
+        """A field's tag."""
+        return [each.parts[0] if len(each.parts) == 1 else each for each in node.fields("tag")]
+
+    def doc(self, definition: CodeNode) -> str:
+        around = definition.parent
+        if around and around.kind == "type_declaration":
+            return _doc_above(definition) or _doc_above(around)
+        return _doc_above(definition)
+
+    def is_public(self, definition: CodeNode) -> bool:
+        names = [*self.owners(definition), definition.text_of("name")]
+        return all(name[:1].isupper() for name in names)
+
+    def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
+        for function in root.parts if re.search(self.test_files, path) else ():
+            name = function.text_of("name")
+            if function.kind in self.function_kinds and re.match(r"(Test(?!Main$)|Fuzz)(?![a-z])", name):
+                yield from self._with_subtests(FoundTest(function, [*self.owners(function), name], _skips(function)))
+
+    def _with_subtests(self, test: FoundTest) -> Iterator[FoundTest]:
+        yield test
+        around, runners = [test], self._runners(test.node)
+        for call in test.node.find(["call_expression"]):
+            names, given = self.call(call)[:2]
+            if len(names) == 2 and names[0] in runners and names[1] == "Run" and len(given) == 2:
+                while around[-1].node.end < call.end:
+                    around.pop()
+                title = self.string_value(given[0]) or given[0].text
+                around.append(FoundTest(call, [*around[-1].names, title], around[-1].is_skipped or _skips(given[1])))
+                yield around[-1]
+
+    def _runners(self, node: CodeNode) -> set[str]:
+        """The names of each `*testing.T` in the function that holds a node, and of the suite that it belongs to."""
+        function = next((each for each in node.ancestors() if each.kind in self.function_kinds[:2]), node)
+
+        def find() -> set[str]:
+            declared = function.find(["parameter_declaration"])
+            runners = [each for each in declared if re.fullmatch(r"\*?(\w+\.)?(T|TB|F)", each.text_of("type"))]
+            return {each.text_of("name") for each in (*runners, *(declared[:1] if function.field("receiver") else ()))}
+
+        return node.source.memo.once(("runners", function), find)
+
+    def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterator[CodeNode]:
+        runners = self._runners(test)
+        for call in test.find(["call_expression"]):
+            name, given = called(call), self.call(call).arguments
+            receiver, _, method = call.text_of("function").replace("()", "").partition(".")
+            is_statement = call.parent is not None and call.parent.kind == "expression_statement"
+            is_own = receiver in runners and re.fullmatch(rf"(T\.)?({_FAILING})|{_SUITE_CHECKS}", method)
+            # A helper that is handed the test, and gives nothing back, is there to fail it.
+            is_helper = is_statement and any(each.text in runners for each in given)
+            if is_own or is_helper or re.fullmatch(_ASSERTING, name):
+                yield call
+
+
+def _members(definition: CodeNode) -> list[CodeNode]:
+    body = definition.field("type") or definition
+    return (body.child("field_declaration_list") or body).parts
+
+
+def _doc_above(node: CodeNode) -> str:
+    """The comments that touch it from above, each on lines of its own."""
+    found, line, source = [], node.line, node.source
+    for each in node.before():
+        is_alone = each.is_comment and not source.text[source.offset(each.line) : each.start].strip()
+        if not is_alone or each.last_line != line - 1:
+            break
+        found += [] if re.match(_DIRECTIVE, each.text) else [each.text]
+        line = each.line
+    return unmarked(found[::-1])
+
+
+def _skips(function: CodeNode) -> bool:
+    body = function.field("body")
+    statements = (body.child("statement_list") or body).parts if body else []
+    return any(re.match(_SKIP_CALL, each.text) for each in statements)

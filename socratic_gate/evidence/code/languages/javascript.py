@@ -1,0 +1,386 @@
+"""JavaScript and TypeScript, with the tests of Jest, Vitest, Mocha, Playwright and node:test."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import ClassVar
+
+from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName, Language
+from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.syntax.code.tree import CodeNode
+
+_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_STRINGS = ("string", "template_string")
+_FIELDS = ("field_definition", "public_field_definition", "property_signature", "enum_assignment")
+# These leave the value inside them as it is. The grammar puts `await` and `!` inside the call in `await f<T>()`.
+_WRAPPERS = ("parenthesized_expression", "non_null_expression", "as_expression", "satisfies_expression")
+_WRAPPERS_AND_AWAIT = (*_WRAPPERS, "await_expression")
+# What gives a value a name, and the fields that may hold that name.
+_NAMERS = ("variable_declarator", "assignment_expression", "pair", "field_definition", "public_field_definition")
+_NAME_FIELDS = ("name", "left", "key", "property")
+# What stands between a definition and its statement.
+_DECLARING = ("lexical_declaration", "variable_declaration", "expression_statement", "ambient_declaration")
+_NAMESPACES = ("internal_module", "module")
+_EXPORTS = r"(module\.)?exports(\.[\w$]+)?"
+_TYPE_KIND = r"type_\w+|\w+_type|\w+_annotation|constraint"
+
+_TEST = r"(?P<mark>[xf]?)(?:(?P<group>(?:test\.)?describe|suite|context)|it|test|specify)"
+_TEST_MODES = "skip|todo|fixme|failing|fails?|only|each|for|skipIf|runIf|concurrent|sequential|shuffle|serial|parallel"
+_SKIPS = {"skip", "todo", "fixme", "failing", "fails", "fail"}
+_ALWAYS_SKIPS = r"\.(skipIf\(\s*(true|1)|runIf\(\s*(false|0))\s*\)"
+# With a title, `it.skip("a")` is a test of its own, and says nothing of the group that it is in.
+_SKIP_CALL = rf"""(\w+\.)?(skip|todo|fixme)\(\s*(\)|true\b)|(?!{_TEST}\.)(\w+\.)?(skip|todo)\(\s*["'`]"""
+_EXPECT = r"(.*\.)?(expect([A-Z]\w*)?|expect\.(soft|poll|element))"
+_ASSERT = r"(.*\.)?(assert(?!\.CallTracker).*|should\..+|expect\.(assertions|hasAssertions|fail|unreachable))|fail"
+
+
+class JavaScript(Language):
+    function_kinds: ClassVar[Sequence[str]] = (
+        *_FUNCTION_VALUES,
+        *("function_declaration", "generator_function_declaration", "method_definition"),
+    )
+    class_kinds: ClassVar[Sequence[str]] = ("class_declaration", "class")
+    call_kinds = ("call_expression", "new_expression")
+    string_kinds = _STRINGS
+    comment_kinds = ("comment",)
+    leading_kinds = ("decorator",)
+    test_files = r"(^|/)(tests?|spec|e2e|__tests__|__mocks__)/|[._-](test|spec)(-d)?\.\w+$|\.cy\.\w+$|(^|/)test\.\w+$"
+
+    def imports(self, root: CodeNode) -> Iterator[ImportedName]:
+        kinds = ["import_statement", "export_statement"]
+        calls_some = re.search(r"\b(require|import)\s*[(/]", root.text)
+        for node in root.find([*kinds, "call_expression"] if calls_some else kinds):
+            if node.kind in kinds:
+                yield from self._declared_imports(node)
+            elif (module := self._required(node)) is not None:
+                yield from _required_names(node, module)
+
+    def _declared_imports(self, statement: CodeNode) -> Iterator[ImportedName]:
+        source = (statement.child("import_require_clause") or statement).field("source")
+        if source is None:
+            return
+        clause = statement.child("import_clause", "import_require_clause") or statement
+        names: list[tuple[str, str, bool]] = []
+        for each in clause.children:
+            if each.kind == "identifier":
+                names.append(("default" if clause.kind == "import_clause" else "", each.text, False))
+            elif each.kind in ("*", "namespace_import", "namespace_export"):
+                names.append(("*", _key(each.children[-1]) if each.children else "", False))
+            elif each.kind in ("named_imports", "export_clause"):
+                names += [
+                    (_key(one.field("name")), _key(one.field("alias")), bool(one.child("type"))) for one in each.parts
+                ]
+        are_types = any(each.text == "type" and each.kind != "import_clause" for each in statement.children[1:2])
+        for name, alias, is_type in names or [("", "", False)]:
+            yield ImportedName(statement, self.string_value(source) or "", name, alias, are_types or is_type)
+
+    def _required(self, node: CodeNode) -> str | None:
+        """The module of `require()` or `import()`, unless it is worked out at run time."""
+        if node.kind != "call_expression" or not node.source.text.startswith(("require", "import"), node.start):
+            return None
+        given = _arguments(node) if node.text_of("function") in ("require", "import") else []
+        return self.string_value(given[0]) if given and not given[0].child("template_substitution") else None
+
+    def bound_by(self, imported: ImportedName) -> dict[str, str]:
+        statement, module, name, alias, _ = imported
+        if statement.kind == "export_statement" or not (alias or name):
+            return {}
+        module = module.removeprefix("node:")
+        return {alias or name: module if name in ("", "*", "default") else f"{module}.{name}"}
+
+    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
+        from socratic_gate.evidence.code.languages.javascript_paths import resolve
+
+        return resolve(imported.module, path, files)
+
+    def call(self, node: CodeNode) -> CallParts:
+        called, names = _unwrapped(node.field("function") or node.field("constructor") or node), []
+        while (member := _member(called)) and (owner := called.field("object")):
+            names.append(member)
+            called = _unwrapped(owner)
+        if (module := self._required(called)) is not None:
+            return CallParts([module.removeprefix("node:"), *names[::-1]], _arguments(node), is_on_variable=True)
+        is_plain = called.kind in ("identifier", "this", "super", "import", "meta_property")
+        return CallParts([called.text, *names[::-1]] if is_plain else ["", *names[:1]], _arguments(node))
+
+    def name(self, definition: CodeNode) -> CodeNode | None:
+        """The name by which other code knows it comes before its own."""
+        if not definition.is_named:
+            return None
+        holder = _holder(definition)
+        if holder.kind == "export_statement":
+            return definition.field("name") or holder.child("default")
+        given = _given_name(holder)
+        if given and given.text == "module.exports":
+            return definition.field("name") or given.field("property")
+        name = (given.field("property") or given) if given else definition.field("name")
+        return name.parts[0] if name and name.kind == "string" and len(name.parts) == 1 else name
+
+    def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
+        return definition.kind.endswith("_declaration") or _holder(definition).kind == "variable_declarator"
+
+    def owners(self, definition: CodeNode) -> list[str]:
+        names: list[str] = []
+        for each in (definition, *definition.ancestors()):
+            if each.kind in (*self.function_kinds, *self.class_kinds, "object", *_NAMESPACES):
+                given = _given_name(_holder(each))
+                if each.kind == "object" and given and given.text == "module.exports":
+                    continue
+                owner = given.text_of("object").removesuffix(".prototype") if given else ""
+                names += [_key(self.name(each))] if each is not definition else []
+                names += [] if re.fullmatch(r"this|module|(module\.)?exports", owner) else [owner]
+        return list(filter(None, names))[::-1]
+
+    def parameters(self, function: CodeNode) -> Iterator[DeclaredName]:
+        listed = function.field("parameters")
+        for each in listed.parts if listed else function.fields("parameter"):
+            bare = each.field("pattern") or each.field("left") or each
+            name = bare.parts[0] if bare.kind == "rest_pattern" else bare
+            yield DeclaredName(each, name, _type(each.field("type")), each.field("value") or each.field("right"))
+
+    def returns(self, function: CodeNode) -> CodeNode | None:
+        return _type(function.field("return_type"))
+
+    def bases(self, definition: CodeNode) -> Iterator[CodeNode]:
+        heritage = definition.child("class_heritage", "extends_type_clause")
+        for each in heritage.parts if heritage else ():
+            listed = each.parts if each.kind.endswith("_clause") else [each]
+            yield from (base for base in listed if base.kind != "type_arguments")
+
+    def fields(self, definition: CodeNode) -> Iterator[DeclaredName]:
+        for each in (definition.field("body") or definition).parts:
+            if each.kind in _FIELDS:
+                name = each.field("name") or each.field("property")
+                yield DeclaredName(each, name, _type(each.field("type")), each.field("value"))
+            elif each.kind in ("property_identifier", "string"):
+                yield DeclaredName(each, each)
+            elif each.text_of("name") == "constructor":
+                marks = ("accessibility_modifier", "readonly", "override_modifier")
+                yield from (one for one in self.parameters(each) if one.node.child(*marks))
+
+    def decorators(self, node: CodeNode) -> Iterable[CodeNode]:
+        holder = _holder(node)
+        own = (holder if holder.kind in _FIELDS else node).children
+        return [each.parts[0] for each in (*self.preamble(node), *own) if each.kind == "decorator"] or [
+            each.parts[0] for each in holder.children if holder.kind == "export_statement" and each.kind == "decorator"
+        ]
+
+    def doc(self, definition: CodeNode) -> str:
+        """An overload that has none shares that of the signature before it."""
+        statement, name = _statement(definition), definition.text_of("name")
+        for earlier in statement.before():
+            if found := super().doc(statement):
+                return found
+            if not earlier.is_comment:
+                inner = earlier.field("declaration") or earlier
+                if inner.kind in ("function_signature", "method_signature") and inner.text_of("name") == name:
+                    statement = earlier
+                elif earlier.kind != ";":
+                    break
+        return ""
+
+    def is_public(self, definition: CodeNode) -> bool:
+        statement, name = _statement(definition), self.name(definition)
+        around = statement.parent
+        if around is None:
+            return False
+        if around.kind in ("class_body", "interface_body", "object"):
+            access = statement.child("accessibility_modifier")
+            is_hidden = _key(name).startswith("#") or (access is not None and access.text != "public")
+            return not is_hidden and (around.kind != "object" or self.is_public(around))
+        if around.parent and around.parent.kind in _NAMESPACES:
+            namespace = around.parent
+            is_ambient = any(each.kind == "ambient_declaration" for each in namespace.ancestors())
+            is_shown = namespace.child("string") is not None or self.is_public(namespace)
+            return is_shown and (is_ambient or statement.kind == "export_statement")
+        given = _given_name(_holder(definition))
+        if statement.kind == "export_statement" or (given and re.fullmatch(_EXPORTS, given.text)):
+            return True
+        # In `A.prototype.b = ...`, it is A that is exported.
+        first = _key(given or name).partition(".")[0]
+        return around.parent is None and first in definition.source.memo.once(_exported, lambda: _exported(around))
+
+    def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
+        is_test_file = bool(re.search(self.test_files, path))
+        # The groups and tests that are still open, each with what it calls its context, as in `t.test(...)`.
+        around: list[tuple[FoundTest, str]] = []
+        for call in root.find(["call_expression"]):
+            while around and around[-1][0].node.end < call.end:
+                around.pop()
+            outer, context = around[-1] if around else (FoundTest(root, ()), "")
+            if (found := self._test_call(call, is_test_file, context)) is None:
+                continue
+            given = _arguments(call)
+            body = next((each for each in given if each.kind in _FUNCTION_VALUES), None)
+            modes = {*found["modes"].split("."), *_options(given)}
+            # Mocha takes a title with no function for a test that is yet to be written.
+            is_skipped = found["mark"] == "x" or bool(modes & _SKIPS) or (body is None and len(given) == 1)
+            is_skipped |= bool(re.search(_ALWAYS_SKIPS, call.text_of("function"))) or _skips_itself(body)
+            is_focused = found["mark"] == "f" or "only" in modes
+            title = given[0].text_of("name") if given[0] is body else self.string_value(given[0]) or given[0].text
+            test = FoundTest(
+                call, [*outer.names, title], outer.is_skipped or is_skipped, outer.is_focused or is_focused
+            )
+            first = next((each.name for each in self.parameters(body)), None) if body and not found["group"] else None
+            around.append((test, _key(first)))
+            if not found["group"]:
+                yield test
+
+    def _test_call(self, call: CodeNode, is_test_file: bool, context: str = "") -> re.Match[str] | None:
+        """The parts of the name of a call that makes a test or a group."""
+        start = rf"{re.escape(context)}\.(?=test\b)" if context else ""
+        if not re.compile(rf"(?:{start})?{_TEST}\b").match(call.source.text, call.start):
+            return None
+        called, names = call.field("function"), []
+        while called and called.kind in ("call_expression", "member_expression"):
+            names += [called.text_of("property")] if called.kind == "member_expression" else []
+            called = called.field("function") or called.field("object")
+        written = ".".join([_key(called), *names[::-1]])
+        found = re.fullmatch(rf"(?:{start})?{_TEST}(?P<modes>(?:\.(?:{_TEST_MODES}))*)", written)
+        given = _arguments(call)
+        # In `it.each(rows)("title", ...)`, only the second call is the test.
+        if (
+            not found
+            or not given
+            or (call.parent and call.parent.start == call.start and call.parent.field("arguments"))
+        ):
+            return None
+        has_title, has_body = given[0].kind in _STRINGS, any(each.kind in _FUNCTION_VALUES for each in given[1:])
+        if not is_test_file:
+            return found if has_title and has_body and found["group"] in (None, "describe") else None
+        # Playwright's `test.skip(condition, "why")` is no test.
+        is_untitled = not found["modes"] and (len(given) > 1 or given[0].kind in _FUNCTION_VALUES)
+        return found if has_title or has_body or is_untitled else None
+
+    def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterable[CodeNode]:
+        found: list[CodeNode] = []
+        for node in test.find(["call_expression", "member_expression"]):
+            if node.kind == "member_expression":
+                found += [_whole_chain(node)] if node.text_of("property") == "should" else []
+            elif re.fullmatch(_EXPECT, name := called(node)):
+                # `expect(a)` checks nothing until a matcher follows, but a request's `.expect(200)` does.
+                whole = node if name == ".expect" else _whole_chain(node)
+                found += [whole] if whole is not node or name == ".expect" or not name.endswith("expect") else []
+            elif re.fullmatch(_ASSERT, name):
+                found.append(node)
+        return dict.fromkeys(found)
+
+    def holds_tests(self, node: CodeNode) -> bool:
+        if node.kind == "if_statement":
+            return node.text_of("condition") == "(import.meta.vitest)"
+        return node.kind == "call_expression" and self._test_call(node, False) is not None
+
+
+class TypeScript(JavaScript):
+    function_kinds = (*JavaScript.function_kinds, "function_signature", "method_signature", "abstract_method_signature")
+    class_kinds = (*JavaScript.class_kinds, "abstract_class_declaration", "interface_declaration", "enum_declaration")
+
+
+def _key(node: CodeNode | None) -> str:
+    """A name, which may be written in quotes."""
+    return "" if node is None else node.text[1:-1] if node.kind == "string" else node.text
+
+
+def _type(annotation: CodeNode | None) -> CodeNode | None:
+    return annotation.parts[0] if annotation else None
+
+
+def _arguments(call: CodeNode) -> list[CodeNode]:
+    listed = call.field("arguments")
+    return [] if listed is None else listed.parts if listed.kind == "arguments" else [listed]
+
+
+def _member(node: CodeNode) -> str:
+    """The `b` of `a.b` or `a["b"]`."""
+    index = node.field("index") if node.kind == "subscript_expression" else None
+    return _key(index) if index and index.kind == "string" else node.text_of("property")
+
+
+def _unwrapped(node: CodeNode) -> CodeNode:
+    while node.kind in (*_WRAPPERS_AND_AWAIT, "unary_expression", "sequence_expression"):
+        # A compiler writes `(0, a.b)()` to call without a receiver.
+        node = node.parts[-1 if node.kind == "sequence_expression" else 0]
+    return node
+
+
+def _holder(value: CodeNode, wrappers: tuple[str, ...] = _WRAPPERS) -> CodeNode:
+    """What is around a value, past any brackets and casts."""
+    return next((each for each in value.ancestors() if each.kind not in wrappers), value)
+
+
+def _given_name(holder: CodeNode) -> CodeNode | None:
+    name = next(filter(None, map(holder.field, _NAME_FIELDS)), None) if holder.kind in _NAMERS else None
+    return name if name and not name.kind.endswith(("_pattern", "subscript_expression")) else None
+
+
+def _statement(definition: CodeNode) -> CodeNode:
+    """All that declares it: a statement, or a member of a class or an object."""
+    for each in definition.ancestors():
+        if each.kind not in (*_WRAPPERS, *_NAMERS, *_DECLARING, "export_statement"):
+            break
+        definition = each
+    return definition
+
+
+def _exported(root: CodeNode) -> set[str]:
+    """The names that a file exports apart from where it declares them."""
+    values: list[CodeNode] = []
+    for each in root.find(["export_statement", "assignment_expression"]):
+        if each.kind == "export_statement":
+            values += each.parts if not each.field("source") else []
+        elif re.fullmatch(_EXPORTS, each.text_of("left")):
+            values += each.fields("right")
+            # As in `var app = module.exports = {}`.
+            values += filter(None, [_given_name(_holder(each, ("assignment_expression",)))])
+    names = set()
+    while values:
+        value = _unwrapped(values.pop())
+        if value.kind in ("identifier", "shorthand_property_identifier"):
+            names.add(value.text)
+        elif value.kind in ("export_clause", "object"):
+            values += value.parts
+        elif value.kind in ("export_specifier", "pair", "assignment_expression"):
+            values += value.fields("name") or value.fields("value") or value.fields("right")
+    return names
+
+
+def _required_names(call: CodeNode, module: str) -> Iterator[ImportedName]:
+    holder, name = _holder(call, _WRAPPERS_AND_AWAIT), ""
+    outer = _holder(call, ("member_expression",))
+    is_type_only = bool(re.fullmatch(_TYPE_KIND, outer.kind)) and outer.kind != "type_assertion"
+    is_promise = call.text_of("function") == "import" and _holder(call).kind != "await_expression"
+    if is_promise and not is_type_only:
+        holder = call
+    if holder.kind == "member_expression":
+        holder, name = _holder(holder), holder.text_of("property")
+    target = holder.field("name") or holder.field("left") if holder.kind in _NAMERS[:2] else None
+    if target and target.kind == "object_pattern" and target.parts and not name:
+        for each in target.parts:
+            name = "" if each.kind == "rest_pattern" else _key(each.field("key") or each.field("left") or each)
+            value = each.field("value") or (each.parts[0] if not name else each)
+            value = value.field("left") or value
+            yield ImportedName(call, module, name, value.text if value.kind == "identifier" else "")
+    else:
+        alias = target.text if target and target.kind == "identifier" else ""
+        yield ImportedName(call, module, name, "" if alias == name else alias, is_type_only)
+
+
+def _options(arguments: list[CodeNode]) -> Iterator[str]:
+    """Those that are on whatever the case, as in `{skip: "why"}`."""
+    for pair in (pair for each in arguments[:2] if each.kind == "object" for pair in each.parts):
+        if (value := pair.field("value")) and value.kind in ("true", *_STRINGS):
+            yield _key(pair.field("key"))
+
+
+def _skips_itself(function: CodeNode | None) -> bool:
+    body = function.field("body") if function else None
+    return any(re.match(rf"(return\s+)?({_SKIP_CALL})", each.text) for each in (body.parts if body else ()))
+
+
+def _whole_chain(node: CodeNode) -> CodeNode:
+    for each in node.ancestors():
+        if each.start != node.start or each.kind not in ("member_expression", "call_expression"):
+            break
+        node = each
+    return node
