@@ -145,6 +145,11 @@ class Excerpt(str, Facts):
         return None
 
     @property
+    def brief(self) -> str | None:
+        """What a sentence quotes in its place, if it is code."""
+        return None
+
+    @property
     def width(self) -> int:
         """How many characters it takes up on its first line, as it was written."""
         return len((self.trace.written if self.trace else self).partition("\n")[0])

@@ -78,6 +78,8 @@ def quote(value: object) -> str:
     """The value inside a sentence."""
     if isinstance(value, Excerpt) and value.is_whole:
         return f"the {'old ' if value.is_old else ''}text of {value.path}"
+    if isinstance(value, Excerpt) and value.brief:
+        return f"`{value.brief}`"
     if isinstance(value, str):
         return f'"{value if len(value) <= 80 else value[:77] + "..."}"'
     if isinstance(value, Datum):

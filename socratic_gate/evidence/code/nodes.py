@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from socratic_gate.syntax.code.tree import CodeNode
 
 _DECORATORS = "Its decorators, attributes or annotations, without `@` or `#[]`."
+_BRIEF = 60
+# The kinds of node that make a parameter one that needs no argument, in any language.
+_OPTIONAL = re.compile(r"splat|rest_pattern|(optional|variadic|spread)_parameter").search
 
 
 class Code(Excerpt):
@@ -61,6 +64,23 @@ class Code(Excerpt):
                 return name
         return " ".join(self.split())
 
+    @property
+    def brief(self) -> str:
+        """A definition's name, or else its text on one line, without the middle if that is long."""
+        with suppress(Unknown):
+            if name := self.file.full_name(self.node):
+                return name
+        line = re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[])\n\s*|\n\s*(?=[.)\]])", "", self._ends()))
+        return line if len(line) <= _BRIEF else f"{line[: _BRIEF // 2].rstrip()} ... {line[-_BRIEF // 3 :].lstrip()}"
+
+    def _ends(self) -> str:
+        return str(self) if len(self) < 20 * _BRIEF else f"{self[: 10 * _BRIEF]} ... {self[-10 * _BRIEF :]}"
+
+    @lazy
+    def unquoted(self) -> str | None:
+        """What it holds, if it is a string literal or a part of one."""
+        return str(self) if self.node.kind == "string_content" else self.file.language.string_value(self.node)
+
     @fact("text", "Its source. Unless it has a name, the node itself can be used as text too.")
     def text(self) -> Excerpt:
         return self._here(str(self))
@@ -87,7 +107,8 @@ class Code(Excerpt):
         language = self.file.outlined
         around = [each for each in self.node.ancestors() if each.kind in language.function_kinds]
         if not around:
-            raise Unknown("absent", f"line {self.line} is in no function", gist="it is in no function")
+            remedy = "in the rule, ask has() of `.function` first"
+            raise Unknown("absent", f"line {self.line} is in no function", None, remedy, gist="it is in no function")
         return CodeFunction.of(next(filter(language.name, around), around[0]), self.file)
 
     @fact("text", "The comments just above its statement or on its line, with their marks.")
@@ -98,15 +119,15 @@ class Code(Excerpt):
     @fact(
         "boolean",
         "Whether it is in a test, a module of tests or a test file.",
-        flag=Flag("in a test", ("move it out of the test", "take it out"), exempts=True),
+        flag=Flag("in a test", ("move it out of the test", "do without it outside tests"), exempts=True),
     )
     def in_test(self) -> bool:
         return self.file.is_in_test(self.node)
 
     @fact("text", "What a string literal holds. Absent for any other node.")
     def value(self) -> Excerpt:
-        if (value := self.file.language.string_value(self.node)) is None:
-            raise Unknown("absent", f"`{self[:60]}` is not a string literal", None, "write it as a literal")
+        if (value := self.unquoted) is None:
+            raise Unknown("absent", f"`{self.brief}` is not a string literal", None, "write it as a literal")
         start = self.find(value, 1) if value else -1
         return self.parts([(start, start + len(value), value)])[0] if start > 0 else self._here(value)
 
@@ -240,6 +261,15 @@ class CodeParameter(CodeDeclaration):
     )
     def is_keyword_only(self) -> bool:
         return self.declared.is_keyword_only
+
+    @fact(
+        "boolean",
+        "Whether a caller may leave it out: it has a default or a `?`, or takes any number, as `*args` does.",
+        flag=Flag("optional", ("make it required", "give it a default")),
+    )
+    def is_optional(self) -> bool:
+        marked = (self.node, self.declared.name and self.declared.name.parent)
+        return bool(self.declared.default) or any(_OPTIONAL(each.kind) for each in marked if each)
 
 
 class CodeField(CodeDeclaration):

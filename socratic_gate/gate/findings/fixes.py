@@ -7,6 +7,7 @@ from copy import copy
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -14,7 +15,17 @@ from socratic_gate.gate.results import Fix
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.objects import flag_of
-from socratic_gate.language.terms import Comparison, Constant, Member, Name, Term, field_named, walk, write_term
+from socratic_gate.language.terms import (
+    Comparison,
+    Constant,
+    Member,
+    Name,
+    Term,
+    Variable,
+    field_named,
+    walk,
+    write_term,
+)
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS, either
 from socratic_gate.language.words import remedies
@@ -169,11 +180,17 @@ def _filled(part: str | Term, scope: Scope) -> str:
         return part
     value = value_of(part, scope)
     if value is None:
-        return f"{{{write_term(part)}}}"
-    shown = to_json(value)
+        # Much that can be asked of code is often not there, such as the function around it.
+        is_of_code = any(isinstance(value_of(each, scope), Code) for each in walk(part) if isinstance(each, Variable))
+        return "(none)" if is_of_code else f"{{{write_term(part)}}}"
+    shown = to_json(list(map(_briefly, value)) if type(value) is list else _briefly(value))
     if isinstance(shown, list):
         return ", ".join(map(str, shown))
     return quote(shown) if isinstance(shown, bool) else str(shown)
+
+
+def _briefly(value: object) -> object:
+    return value.brief if isinstance(value, Code) else value
 
 
 def _can_change(rule: Rule, leaf: Result) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import pairwise
 
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Datum, Excerpt
 from socratic_gate.evidence.files import File
@@ -16,6 +17,7 @@ from socratic_gate.language.faults import FaultPlace
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
 from socratic_gate.language.trees import Loop
+from socratic_gate.language.words.code import field_of
 from socratic_gate.logic.diagnosis import UnmetLeaf
 from socratic_gate.policy.model import Rule
 from socratic_gate.syntax.formats import field_key
@@ -36,6 +38,8 @@ def spot_of(unmet: UnmetLeaf, whole: Term) -> FaultPlace:
                 return in_data
             fallback = fallback if isinstance(fallback, Excerpt) else in_data
             continue
+        if (found := field_of(term, lambda part: value_of(part, scope))) and not _is_written_in(value, found[0]):
+            return name if isinstance(name := getattr(found[0], "name", None), Code) else found[0]
         if isinstance(value, Excerpt) and not value.is_whole and value.path != "":
             return value.settled()
         source, index = _list_behind(unmet, term) if isinstance(term, Variable) else (term, None)
@@ -49,6 +53,13 @@ def spot_of(unmet: UnmetLeaf, whole: Term) -> FaultPlace:
         if fallback is None and isinstance(value, File):
             fallback = value
     return fallback
+
+
+def _is_written_in(value: object, node: Code) -> bool:
+    """What is missing from a node, lies around it or is worked out from it is shown at the node itself."""
+    if not isinstance(value, Excerpt) or not value or (value.line, value.column) < (node.line, node.column):
+        return False
+    return (value.line, value.column) > (node.line, node.column) or node.startswith(value)
 
 
 def _reached(unmet: UnmetLeaf, term: Term) -> tuple[object, Excerpt | None]:

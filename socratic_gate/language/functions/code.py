@@ -34,7 +34,7 @@ def _blaming_the_rule() -> Iterator[None]:
     reads=Reads(content=True),
     wording=Wording(
         says=("{0} has no code like {1}", "{0} holds {value}"),
-        remedy=("remove {value} from {0}", "give {0} code like {1}"),
+        remedy=("change or remove {value}", "give {0} code like {1}"),
         general=("{0} has no code like {1}", "{0} has code like {1}"),
         general_noun="the code like {1} in {0}",
     ),
@@ -59,7 +59,7 @@ def _find_code(scope: Scope, where: object, pattern: object) -> list[Code]:
     "Whether some node around this one matches the pattern.",
     wording=Wording(
         says=("{0} is not inside {1}", "{0} is inside {1}"),
-        remedy=("take {0} out of the {1} around it", "put {0} inside {1}"),
+        remedy=("move {0} out of {1}", "put {0} inside {1}"),
     ),
 )
 def _inside(scope: Scope, node: object, pattern: object) -> bool:

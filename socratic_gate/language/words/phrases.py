@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import quote
+from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.evaluation import NAMES, value_of
 from socratic_gate.language.faults import Clarity
@@ -30,6 +31,7 @@ from socratic_gate.language.terms import (
     write_term,
 )
 from socratic_gate.language.values import either, plain
+from socratic_gate.language.words import code
 from socratic_gate.logic.tree import OPPOSITE, Sign
 
 BOUNDS: dict[Sign, str] = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
@@ -71,6 +73,15 @@ class Words:
         # The sentences so far that only give some text as a value, each with that text.
         self.only_values: dict[str, str] = {}
         self.repeats_the_test = False
+
+    @property
+    def own_path(self) -> str | None:
+        return self.scope.own_file.path if self.scope and self.scope.own_file else None
+
+    def about_code(self, term: Term | None, truth: bool | None) -> code.CodeSentences:
+        if term is None or truth is None:
+            return code.CodeSentences()
+        return code.sentences_for(term, truth, self.value, self.own_path)
 
     def giving(self, opening: str, value: object) -> str:
         """A sentence that ends in a value, and says nothing more."""
@@ -163,6 +174,10 @@ class Words:
                 said = NAMES[which].noun or which
             case Variable() | Member(Variable(), "text") if self.scope:
                 said = self._item(self.value(term))
+            case Member(Member(_, "vars")) if isinstance(node := self.value(term), Code):
+                said = self._item(node)
+            case Member() | Index() if field := code.field_of(term, self.value):
+                said = code.name_of_field(*field, self.own_path)
             case Member() | Index() if in_data := self._in_data(term):
                 said = in_data
             case Index(owner, index) if isinstance(key := self.value(index), str):
@@ -184,6 +199,8 @@ class Words:
             return self._at_route(*value.route)
         if isinstance(value, Document):
             return value.path or None
+        if isinstance(value, Code):
+            return code.name_of(value, self.own_path)
         if isinstance(value, Excerpt) and value.path and not value.is_whole:
             is_block = "\n" in value
             return f"the text from {where(value)}" if is_block else f"{quote(str(value))} on {where(value)}"
@@ -301,6 +318,10 @@ class Words:
 
     def _argument_of(self, call: Call, position: int) -> str:
         term, kind = call.arguments[position], FUNCTIONS[call.name].parameter(position).kind
+        if kind == "pattern" and (pattern := to_json(self.value(term), whole=True) or code.written_out(term)):
+            return code.pattern_in_words(pattern)
+        if term == Name("file") and not self.scope:
+            return "the file"
         value = self.value(term) if kind in ("regex", "glob") else None
         if value is None:
             return self.argument(term)
@@ -375,6 +396,8 @@ class Words:
                 return f"the setting {setting} is {'on' if truth else 'off'} (here it is {'on' if value else 'off'})"
             case Member(Name(owner)) if flag := flag_of(term):
                 return f"{NAMES[owner].noun} {'is' if truth else 'is not'} {flag.means}"
+            case Member(Variable() as item, name) if not self.scope and (flag := code.flag_named(name)):
+                return f"{self.noun(item)} {'is' if truth else 'is not'} {flag.means}"
         return self.own_clause(term, truth) or self.unclear(
             f"{self.mark(written)} {'holds' if truth else 'does not hold'}"
         )

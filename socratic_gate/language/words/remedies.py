@@ -101,7 +101,7 @@ def _remedy(words: Words, leaf: Result, wanted: bool) -> str | None:
         return f"wait until {goal}"
     if isinstance(node, Loop):
         return _own_remedy(words, node.term, True) or f"add a fitting item to {words.noun(node.term)}"
-    return _of_expression(words, scope, *_as_flag(node.term, wanted))
+    return words.about_code(node.term, leaf.truth).remedy or _of_expression(words, scope, *_as_flag(node.term, wanted))
 
 
 def _of_predicate(leaf: Result, wanted: bool) -> str | None:

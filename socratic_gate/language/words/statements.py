@@ -51,6 +51,8 @@ def _headline(words: Words, leaf: Result, said: str) -> str:
     if leaf.truth is None or not leaf.certified:
         claim = _claim(words, leaf.node, term)
         return f"cannot tell whether {claim}" if leaf.truth is None else f"only opinion speaks to whether {claim}"
+    if words.about_code(term, leaf.truth).statement:
+        return said
     if isinstance(term, Comparison) and (demand := _found_and_asked(words, term, leaf.truth)):
         said = demand
     elif isinstance(term, Call) and leaf.evidence:
@@ -125,6 +127,9 @@ def _statement(words: Words, leaf: Result) -> str:
     term, truth = unaliased(node.term), bool(leaf.truth)
     if isinstance(term, Constant):
         return "the rule allows no such change"
+    if said := words.about_code(term, truth).statement:
+        words.repeats_the_test = True
+        return said
     if (asked := presence_asked(term)) and not truth and words.value(asked) is False:
         # `has` of a condition, read as whether that holds.
         term = unaliased(asked)

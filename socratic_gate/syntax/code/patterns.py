@@ -13,7 +13,7 @@ from typing import NamedTuple
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.code.tree import CodeNode
 
-# What each variable stands for. Inside a string, it stands for the whole literal.
+# What each variable stands for. Inside a string, it stands for a part of the text.
 Captures = Mapping[str, CodeNode | list[CodeNode]]
 
 VARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*(?![a-z])"
@@ -200,10 +200,7 @@ class CodePattern:
             return state._replace(offset=self._past(end)) if fits else None
         after = state._replace(offset=self._past(part.end))
         if part.content is not None:
-            if not _is_alike(part, node):
-                return None
-            names = re.findall(VARIABLE, part.content)
-            return next(_capturing(after, names[0], node), None) if names else after
+            return _with_parts(after, part.content, node) if _is_alike(part, node) else None
         takes_it = (node.is_named or part.variable.startswith("$$")) and not node.is_comment and not part.is_run
         return next(_capturing(after, part.variable, node), None) if takes_it else None
 
@@ -269,6 +266,20 @@ def _is_alike(part: PatternPart, node: CodeNode) -> bool:
             return False
         at += len(piece)
     return content[at:].endswith(others[-1])
+
+
+def _with_parts(state: _State, wanted: str, literal: CodeNode) -> _State | None:
+    """With what each variable in a string stands for, given that the literal is alike."""
+    content = literal.quoted[1] if literal.quoted else ""
+    start = literal.start + literal.text.rfind(content, 0, -1)
+    first, *pieces = re.split(VARIABLE, wanted)
+    at, reached = min(len(first), len(content)), state
+    for number, (name, piece) in enumerate(zip(re.findall(VARIABLE, wanted), pieces, strict=True), 1):
+        end = max(at, len(content) - len(piece) if number == len(pieces) else content.find(piece, at))
+        if (following := next(_capturing(reached, name, literal.part(start + at, start + end)), None)) is None:
+            return None
+        at, reached = min(end + len(piece), len(content)), following
+    return reached
 
 
 def _optional(rest: _Rest) -> int:

@@ -106,6 +106,12 @@ class CodeNode:
         found = _QUOTED.fullmatch(self.text) if _STRING_KIND.fullmatch(self.kind) else None
         return (found[1], found[4]) if found and self.kind != "concatenated_string" else None
 
+    def part(self, start: int, end: int) -> CodeNode:
+        """Some of a string literal's text, by offsets in the file."""
+        part = self._beside(self.raw, self)
+        part.kind, part.start, part.end, part._children = "string_content", start, end, []
+        return part
+
     @property
     def parent(self) -> CodeNode | None:
         if self._parent is None and (raw := self.raw.parent()):
