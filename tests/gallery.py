@@ -15,6 +15,7 @@ from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.text import finding_lines
+from socratic_gate.tools.testing.examples import example_tests
 from socratic_gate.tools.testing.running import gate_runs
 from socratic_gate.tools.testing.test_files import read_tests
 
@@ -45,12 +46,19 @@ def _loaded(policy):
         return load_policy(FolderSource(root))
 
 
+def examples_in(policy):
+    """The examples of its own rules, as tests."""
+    loaded = _loaded(policy)
+    own = [rule for rule in loaded.rules if not rule.pack]
+    return [test for rule in own for each in rule.examples for test in example_tests(loaded, rule, each, None)]
+
+
 def _sources(page):
     """Each file of tests, and a function that gives the policy for one of them."""
     if page == "recipes":
         for recipe in (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").split("\n### ")[1:]:
-            policy, tests = re.findall(r"(?ms)^```yaml\n(.*?)^```", recipe)
-            yield tests, lambda test, policy=policy: policy
+            policy, *tests = re.findall(r"(?ms)^```yaml\n(.*?)^```", recipe)
+            yield "".join(tests), lambda test, policy=policy: policy
     elif page == "bare-rules":
         policy, tests = (FOLDER.parent / "bare_rules.yaml").read_text(encoding="utf-8").split("\n---\n")
         yield tests, lambda test: policy
@@ -68,7 +76,8 @@ def rules_and_cases(page):
         own = [rule.id for rule in loaded if rule.pack == page or "." not in rule.id]
         rules += own
         pack = page if page in packs.pack_names() else ""
-        tests = read_tests(PolicyFile(page, written.encode()), [rule.id for rule in loaded], pack)
+        tests = read_tests(PolicyFile(page, written.encode()), [rule.id for rule in loaded], pack) if written else []
+        tests += examples_in(policy_of({}))
         for rule in own:
             if test := next((test for test in tests if test["expect"].get(rule) == "fail"), None):
                 wanted[rule] = {**test, "rule": rule, "policy": policy_of(test)}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import TextError
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.editing import entry_of
 from socratic_gate.evidence.git.objects import Entry, is_pointer
 from socratic_gate.evidence.scope import Scope
@@ -109,6 +110,9 @@ class Trial(Struct):
         failure, scope = proposal.failure, proposal.failure.scope
         rule = failure.rule.whole or failure.rule
         if scope is None or rule.is_declared or proposal.undoes or not (rule.when or rule.has_inner_when):
+            return False
+        # The rule's own edit to a node of code makes it another item, which need not be one that the rule is about.
+        if rule.demand.value.edit and any(isinstance(item, Code) for item in scope.variables.values()):
             return False
         if failure.subject not in self._escaped:
             file, shared = scope.file, self.after.run.part_of(rule).shared

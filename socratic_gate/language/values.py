@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
@@ -33,10 +34,13 @@ from socratic_gate.language.terms import (
     Comparison,
     Comprehension,
     Constant,
+    Index,
     ListOf,
     Member,
     Name,
     Term,
+    Variable,
+    parts_of,
     write_term,
 )
 from socratic_gate.logic.tree import Sign
@@ -319,7 +323,43 @@ _VERSION_AS_NUMBER = Ambiguity(
     arises_in=_orders_versions,
     other=_as_written_versions,
 )
-IN_COMPARISON = TEXT_IN_ORDER, _VERSION_AS_NUMBER
+
+
+def _is_held_node(term: Term) -> bool:
+    """Whether it is what a pattern's variable matched, or an argument of a call."""
+    term = unaliased(term)
+    holder = term.owner if isinstance(term, Member | Index) else None
+    return isinstance(holder, Member) and holder.name in ("vars", "arguments", "keywords") and _is_of_an_item(holder)
+
+
+def _is_of_an_item(term: Term) -> bool:
+    while isinstance(term, Member | Index) and not (isinstance(term, Member) and term.name in ("data", "old_data")):
+        term = unaliased(term.owner)
+    return isinstance(term, Variable)
+
+
+def _without_quotes(scope: Scope, term: Comparison, value: object, *sides: object) -> bool | None:
+    """Two nodes are compared as code, and a node that is searched is text already."""
+    held = [getattr(side, "unquoted", None) for side in (sides if term.sign in ("==", "!=") else sides[:1])]
+    if sum(each is not None for each in held) != 1 or all(isinstance(each, Excerpt) and each.brief for each in sides):
+        return None
+    other = COMPARISONS[term.sign](*(side if own is None else own for side, own in zip_longest(sides, held)))
+    return None if other == value else other
+
+
+def _with_field(term: Comparison, name: str) -> str:
+    left, right = (Member(side, name) if _is_held_node(side) else side for side in (term.left, term.right))
+    return write_term(Comparison(term.sign, left, right))
+
+
+_QUOTED_CODE = Ambiguity(
+    meanings=("a string literal's source, with its quotes", "what the literal holds"),
+    spellings=lambda term: (_with_field(term, "text"), _with_field(term, "value")),
+    arises_in=lambda term: term.sign in ("==", "!=", "in", "not in") and any(map(_is_held_node, parts_of(term))),
+    other=_without_quotes,
+)
+
+IN_COMPARISON = _QUOTED_CODE, TEXT_IN_ORDER, _VERSION_AS_NUMBER
 
 
 _OPERATIONS: dict[str, Callable[..., object]] = {

@@ -8,6 +8,7 @@ import yaml
 from repos import POLICY, ROOT
 
 from socratic_gate.frontends.cli import main
+from tests import gallery
 
 PAGE = ROOT / "docs" / "recipes.md"
 TEXT = PAGE.read_text(encoding="utf-8")
@@ -21,12 +22,12 @@ def test_there_are_twenty_recipes_or_more():
 @pytest.mark.usefixtures("one_reading_only")
 @pytest.mark.parametrize("title", RECIPES)
 def test_recipe(repo, title, monkeypatch, capsys):
-    policy, tests = re.findall(r"^```yaml\n(.*?)^```", RECIPES[title], re.MULTILINE | re.DOTALL)
+    policy, *tests = re.findall(r"^```yaml\n(.*?)^```", RECIPES[title], re.MULTILINE | re.DOTALL)
     # Lint warns of a glob that matches nothing, so the repository holds the files that the tests name.
     files = {".allowed-signers": ""}
-    for case in yaml.safe_load(tests):
-        files |= case.get("before", {}) | case["after"]
-    repo.stage({**files, POLICY: policy, ".socratic-gate/policy.test.yaml": tests})
+    for case in [*yaml.safe_load("".join(tests) or "[]"), *gallery.examples_in(policy)]:
+        files |= case.get("before", {}) | case.get("after", {})
+    repo.stage({**files, POLICY: policy, **dict(zip([".socratic-gate/policy.test.yaml"], tests, strict=False))})
     monkeypatch.chdir(repo.path)
 
     assert main(["test", "--format", "json"]) == 0

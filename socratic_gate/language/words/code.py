@@ -1,4 +1,4 @@
-"""Words for nodes of code and for patterns. A node goes by its name or a line of its text, and is never quoted whole."""
+"""Words for patterns and for nodes of code. A node goes by its name or a line of text, and is never quoted whole."""
 
 from __future__ import annotations
 
@@ -92,7 +92,8 @@ def name_of_field(node: Code, field: str, own_path: str | None) -> str:
 
 
 def flag_named(name: str) -> Flag | None:
-    return next((kind.members[name].flag for kind in (*_KINDS, CodeImport, CodeTest) if name in kind.members), None)
+    kinds: list[type[Code]] = [*_KINDS, CodeImport, CodeTest]
+    return next((kind.members[name].flag for kind in kinds if name in kind.members), None)
 
 
 def _part(field: str) -> str | None:

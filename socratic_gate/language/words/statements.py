@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
@@ -164,7 +165,8 @@ def _of_expression(words: Words, term: Term, truth: bool, sentence: str | None) 
             return words.unclear(f"{where(hit)} holds {quote(str(hit))}", Clarity.PATTERN)
         if truth and words.looks_for_itself(term):
             return f"{words.noun(first)} is present"
-        if _value_said(words, first) and str(tested := words.value(first)) not in sentence:
+        tested = words.value(first)
+        if _value_said(words, first) and str(tested) not in sentence and not isinstance(tested, Code):
             return words.with_tested(sentence, tested, f"it is {quote(tested)}")
     if not sentence and isinstance(value := words.value(term), list) and not words.name(term):
         return words.unclear(f"the rule finds {quoted(value) if value else 'nothing of what it looks for'}")
