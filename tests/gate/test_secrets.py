@@ -182,6 +182,7 @@ def test_every_shape_is_found_and_masked(around):
         "https://x-access-token:" + "${GITHUB_TOKEN}@github.com",
         f"redis://:{some(1, 12)}@localhost:6379",
         "https://host.net:8080/a@b",
+        "https://one.net:8080,user:" + "word@two.net",
     ],
 )
 def test_what_a_manual_shows_is_no_finding(text):
