@@ -22,7 +22,7 @@ PLATFORMS = {
     "x86_64-unknown-linux-musl": ["musllinux_1_2_x86_64", "musllinux_1_1_x86_64"],
 }
 # The README says what to do about these.
-MUST_BE_BUILT = {"x86_64-unknown-linux-musl": {"google-re2"}}
+MUST_BE_BUILT = {"x86_64-unknown-linux-musl": {"google-re2", "ast-grep-py"}}
 
 
 def newest(platform: str, python: str) -> list[str]:

@@ -29,6 +29,7 @@ from socratic_gate.structs import decode as decode_struct
 from socratic_gate.structs import encode
 from socratic_gate.syntax import dates, outline
 from socratic_gate.syntax.codeowners import CodeOwners
+from socratic_gate.syntax.data import formats as data_formats
 from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.formats import FORMATS, Header, body_of, read_fields, read_header
@@ -36,7 +37,7 @@ from socratic_gate.syntax.globs import Globs, check_glob
 from socratic_gate.syntax.messages import CommitMessage, clean_message
 from socratic_gate.syntax.nodes import allow_deep_trees
 from socratic_gate.syntax.places import Source
-from socratic_gate.syntax.shell.commands import simple_commands
+from socratic_gate.syntax.shell.commands import script_commands, simple_commands
 from socratic_gate.syntax.vsl import read_blocks
 from socratic_gate.tools.entailment.formulas import parse_formula
 
@@ -179,6 +180,46 @@ SHELL = (
     'A=1 sudo -u x env -i git -C a commit -m "b $(date) `id`" 2>&1 | xargs -n1 sh -c \'rm "$1"\' && (cd a; ls) &',
     "if true; then cat <<-EOF >a\n\t$(x) ${y:-z}\n\tEOF\nfi; for a in b; do eval $'c\\x41\\u00e9' <(d) $((1+2)); done",
 )
+HCL = """# note
+resource "a" b {
+  text = "x\\n\\u00e9 $${y}"
+  list = [-1, 2.5, true, null, { k = (1), "q" : var.x[0] }]
+  body = <<-EOT
+    one
+      two
+  EOT
+  dynamic "rule" {
+    content { name = "${each.key}-%{ if a }b%{ endif }" }
+  }
+}
+"""
+DOCKERFILE = """# escape=\\
+ARG V=1 W="${V:-2}"
+from --platform=$P node:${W} AS build
+ENV A="b c" D=e\\ f
+LABEL old style
+RUN --mount=a --mount=b one \\
+  # note
+  && two <<-'E'
+\tbody
+\tE
+HEALTHCHECK CMD ["a", "\\u00e9"]
+FROM build
+"""
+
+
+def _data(format: str, text: str) -> None:
+    waiting = list(data_formats.FORMATS[format](text).nodes)
+    for node in waiting:
+        assert 0 <= node.start <= node.end <= len(text), "a value lies outside the text"
+        _check_place(text, *node.place_of(len(node.text)))
+        if not isinstance(node.value, str):
+            waiting += node.value.values() if isinstance(node.value, dict) else node.value
+
+
+def _script(text: str) -> None:
+    for command in script_commands(text):
+        assert 0 <= command.place[0] <= command.place[1] <= len(text), "a command lies outside the text"
 
 
 def _header(path: str, format: str | None, text: str) -> None:
@@ -279,6 +320,9 @@ TARGETS = {
     ),
     "patch": Target(_patch, (PATCH,)),
     "shell": Target(simple_commands, SHELL),
+    "script": Target(_script, (*SHELL, "<<-E\n\ta ${{ b['c'] }} | d\n\tE", '["sh", "-c", "a | b"]'), 1),
+    "hcl": Target(partial(_data, "hcl"), (HCL,), 1),
+    "dockerfile": Target(partial(_data, "dockerfile"), (DOCKERFILE,), 2),
     "date": Target(dates.parse_date, ("2024-02-29", "Mon, 2nd January 2024", "13/02/2024", "2024-01-02T03:04:05Z")),
     "date format": Target(_date_format, ("%-d %b %Y", "%a %F %H:%M %%")),
     "timestamp": Target(dates.parse_timestamp, ("2024-01-02T03:04:05.678+01:00", "0001-01-01 00:00Z")),

@@ -181,6 +181,7 @@ class ValueKind:
     DURATION = "a length of time"
     VERSION = "a version"
     NULL = "null"
+    EXPRESSION = "an expression"
 
 
 WORDS_FOR_NO = ("false", "no", "off", "0")
@@ -225,6 +226,11 @@ class Datum:
     def route(self) -> tuple[Excerpt, tuple[str | int, ...]]:
         """The text that it was read from, and the keys and indexes that lead to it there."""
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Those of an HCL block."""
+        return ()
+
     def has_empty_key(self, key: str) -> bool:
         """Whether its file has this key in it, with `{}` or null."""
         return False
@@ -234,8 +240,8 @@ class Datum:
         return None
 
     @abstractmethod
-    def refuse_repeats(self) -> None:
-        """Raises Unknown if a key is given twice anywhere in it."""
+    def refuse_unknowns(self) -> None:
+        """Raises Unknown if a key is given twice anywhere in it, or if any of it is an expression."""
 
     @abstractmethod
     def member(self, key: str | int) -> object:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
 from socratic_gate.evidence.facts import Bit, CanonRecord, Datum, Excerpt, Facts, Matches, ValueKind
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.unknown import Unknown
+
+T = TypeVar("T")
 
 _SHOWN_ITEMS = 20
 _KINDS: dict[type, str] = {
@@ -55,6 +58,16 @@ def to_json(value: object, whole: bool = False) -> object:
         return value.label()
     days = getattr(value, "days", None)
     return str(value) if days is None else f"{days} days"
+
+
+def refuse_unknowns(value: T) -> T:
+    """The same value, if all of it is known. As plain data, an expression would pass for text."""
+    if isinstance(value, Datum):
+        value.refuse_unknowns()
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            refuse_unknowns(item)
+    return value
 
 
 def json_list(values: Iterable[object]) -> list[object]:

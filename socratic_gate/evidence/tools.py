@@ -1,45 +1,39 @@
-"""One simple command of a shell line that an agent is about to run."""
+"""One simple command of a script, or of a shell line that an agent is about to run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from socratic_gate.evidence.facts import Facts, fact
+from socratic_gate.evidence.facts import Excerpt, Facts, as_kind, fact
 from socratic_gate.evidence.unknown import Unknown
+
+if TYPE_CHECKING:
+    from socratic_gate.syntax.shell.commands import SimpleCommand
 
 # Git's own options that take the next word as their value.
 _GIT_VALUED = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 
 
 class Tool(Facts):
-    """`words` is None where the line could not be parsed, and `problem` then says why."""
-
-    def __init__(
-        self,
-        line: str,
-        words: Sequence[str] | None,
-        assignments: Sequence[str] = (),
-        outputs: Sequence[str] = (),
-        problem: str = "",
-    ) -> None:
-        self._line = line
-        self._words = words
-        self._assignments = assignments
-        self._outputs = outputs
-        self._problem = problem
+    script: str
+    command: SimpleCommand
 
     def label(self) -> str:
-        return " ".join(self._words or [self._line])[:200]
+        return " ".join(self.command.words or [self.script])[:200]
 
     def _parsed(self, words: Sequence[str]) -> list[str]:
-        if self._words is None:
-            reason = f"the shell line cannot be parsed: {self._problem}"
+        if self.command.words is None:
+            reason = f"the shell line cannot be parsed: {self.command.problem}"
             raise Unknown("unreadable", reason, None, "write it more simply, or as separate commands")
         return list(words)
 
+    def _beside(self, command: SimpleCommand) -> Tool:
+        return _tool(self.script, command)
+
     @fact("list of text", "The program and its arguments, unquoted. Expansions stay as written.")
     def argv(self) -> list[str]:
-        return self._parsed(self._words or ())
+        return self._parsed(self.command.words or ())
 
     @fact("text", "The program's name, without its folder or `.exe`; empty if there is none.")
     def name(self) -> str:
@@ -59,18 +53,63 @@ class Tool(Facts):
 
     @fact("list of text", "The variables set for it, each as `NAME=value`.")
     def env(self) -> list[str]:
-        return self._parsed(self._assignments)
+        return self._parsed(self.command.assignments)
 
     @fact("list of text", "The files that its output is redirected to.")
     def writes(self) -> list[str]:
-        return self._parsed(self._outputs)
+        return self._parsed(self.command.outputs)
 
-    @fact("text", "The whole shell line that it is part of, here-documents included.")
-    def line(self) -> str:
-        return self._line
+    @fact("text", "The whole shell line or script that it is part of, here-documents included.", name="line")
+    def whole_line(self) -> str:
+        return self.script
+
+    @fact("tool", "The next command of its pipe, past any `sudo`, `env` or the like. Absent if there is none.")
+    def piped_to(self) -> Tool:
+        self._parsed(())
+        if (following := self.command.piped_to) is None:
+            raise Unknown("absent", f"{self.name or 'the command'} is piped to nothing")
+        return self._beside(following)
+
+
+class ScriptCommand(Excerpt, Tool):
+    """One that stands in a file."""
+
+    members = Tool.members
+    script: Excerpt
+
+    @property
+    def known_as(self) -> str:
+        return self.label()
+
+    def _beside(self, command: SimpleCommand) -> Tool:
+        return _placed(self.script, [command])[0]
+
+
+def _tool(line: str, command: SimpleCommand) -> Tool:
+    made = Tool()
+    made.script, made.command = line, command
+    return made
+
+
+def _placed(script: Excerpt, commands: list[SimpleCommand]) -> list[ScriptCommand]:
+    parts = script.settled().parts((*each.place, script[slice(*each.place)] or script) for each in commands)
+    made = [as_kind(ScriptCommand, part) for part in parts]
+    for each, command in zip(made, commands, strict=True):
+        each.script, each.command = script, command
+    return made
 
 
 def tools_in(line: str) -> list[Tool]:
     from socratic_gate.syntax.shell.commands import simple_commands
 
-    return [Tool(line, each.words, each.assignments, each.outputs, each.problem) for each in simple_commands(line)]
+    return [_tool(line, command) for command in simple_commands(line)]
+
+
+def commands_in(script: Excerpt) -> list[ScriptCommand]:
+    from socratic_gate.syntax.shell.commands import script_commands
+
+    found = _placed(script, script_commands(str(script)))
+    if found and (problem := found[-1].command.problem):
+        remedy = "write it more simply, or leave it out of the rule if it is not for a POSIX shell"
+        raise Unknown("invalid", f"the script cannot be parsed: {problem}", None, remedy, found[-1].settled, "", script)
+    return found

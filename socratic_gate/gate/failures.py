@@ -9,7 +9,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.facts import Datum, Excerpt
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -79,6 +79,7 @@ def counts_of(leaf: Result) -> FaultCounts:
     inputs = [_known(each, scope) for each in _inputs(term)]
     # A node of code counts as a whole, whichever of its fields are read.
     inputs += [item for item in scope.variables.values() if isinstance(item, Excerpt) and item.known_as is not None]
+    inputs += [list(item.labels) for item in scope.variables.values() if isinstance(item, Datum) and item.labels]
     if leaf.truth is not None and (over := _lines_over(term, leaf.truth, scope)):
         return counted_as(leaf, [each for each in inputs if isinstance(each, Excerpt)], over)
     # Each item too many is a fault of its own, so that removing some is progress, and swapping one is not.

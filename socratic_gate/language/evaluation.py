@@ -11,7 +11,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.catalog import WatchedSnapshot
 from socratic_gate.evidence.facts import Datum, Fact, InScope
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import as_text, json_list, json_mapping
+from socratic_gate.evidence.plain import as_text, json_list, json_mapping, refuse_unknowns
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language import values
@@ -447,8 +447,8 @@ def _predicate_call(term: PredicateCall) -> Getter:
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
 
     def call(scope: Scope) -> bool:
-        given = [loosened(value) for value in json_list([get(scope) for get in getters])]
-        keywords = json_mapping({keyword: get(scope) for keyword, get in named.items()})
+        given = [loosened(value) for value in json_list(refuse_unknowns([get(scope) for get in getters]))]
+        keywords = json_mapping(refuse_unknowns({keyword: get(scope) for keyword, get in named.items()}))
         truth, certified, evidence = call_predicate(term.name, given, keywords, GateSetting(scope), inject=True)
         if truth is None:
             undecided = Unknown("unreadable", f"{term.name} is undecided: {evidence}")

@@ -33,6 +33,7 @@ from socratic_gate.evidence.forge.pull_requests import PullRequest
 from socratic_gate.evidence.git.commits import Commit, Person
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.pushes import Push
+from socratic_gate.evidence.images import Image
 from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term
@@ -109,6 +110,7 @@ OBJECTS: dict[str, type[Facts]] = {
     "tool": Tool,
     "requirement": Requirement,
     "dependency": Dependency,
+    "image": Image,
     "outline": Outline,
     "code": Code,
     "import": CodeImport,

@@ -24,7 +24,7 @@ from socratic_gate.evidence.facts import (
     WordForNo,
 )
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, to_json
+from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, refuse_unknowns, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language.functions import FUNCTIONS, Ambiguity, function_of, unaliased
@@ -143,6 +143,8 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
         return days
     left, right = plain(left), plain(right)
     kinds = kind_of(left), kind_of(right)
+    if ValueKind.EXPRESSION in kinds:
+        raise misfit(left if kinds[0] == ValueKind.EXPRESSION else right, "a value")
     if kinds[0] == kinds[1]:
         return left, right
     if ValueKind.BOOLEAN in kinds and (isinstance(left, Bit | Matches) or isinstance(right, Bit | Matches)):
@@ -173,7 +175,7 @@ def equal(left: object, right: object) -> bool:
         if isinstance(right, Datum) and isinstance(left, list | dict) and isinstance(right, list | dict):
             if is_same := left.structure == right.structure:
                 # What a repeated key holds is not known, so it may be the one difference.
-                left.refuse_repeats()
+                left.refuse_unknowns()
             return is_same
     first, second = _alike(left, right)
     if isinstance(first, dict) and (isinstance(first, Datum) or isinstance(second, Datum)):
@@ -397,6 +399,7 @@ def arithmetic(sign: str, left: Any, right: Any) -> object:
                 return result
     except (TypeError, ArithmeticError):
         pass
+    refuse_unknowns([left, right])
     raise Unknown(
         "invalid",
         f"cannot work out {quote(left)} {sign} {quote(right)}: {kind_of(left)} and {kind_of(right)}",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.places import Quoting, Source, Trace
 
-NodeKind = Literal["text", "number", "boolean", "null", "list", "mapping"]
+NodeKind = Literal["text", "number", "boolean", "null", "list", "mapping", "expression"]
 
 MAX_NODES = 100_000
 # A count of nodes does not bound memory: a few aliases of one long text would fill it.
@@ -76,7 +76,8 @@ class Node:
     """A value as it was written. Scalars stay text, so that `010` and `1.10` lose nothing.
 
     `style` is how a scalar was written: "plain" (unquoted YAML), "quoted", "block" (YAML's `|` and `>`),
-    "literal" (a number, boolean or null whose type is certain), or "bare" (unquoted, and text all the same).
+    "literal" (a number, boolean or null whose type is certain), "bare" (unquoted, and text all the same), or
+    "expression" (HCL that would have to be evaluated).
     `start` and `end` are offsets in `source.text`, and take in any quotes, brackets and YAML anchor.
     `key_nodes` holds the keys of a mapping, as values of their own.
     `repeats` holds each key that a mapping gives twice, at its second place. `value` and `key_nodes` have the first.
@@ -115,7 +116,7 @@ class Node:
         end: int,
         style: str = "plain",
         quoting: Quoting | None = None,
-    ) -> Node:
+    ) -> Self:
         """`quoting` is needed for a scalar whose text may differ from what was written."""
         node = cls(value, 0, 0, style)
         node.source, node.start, node.end, node._trace = source, start, end, quoting
@@ -171,7 +172,7 @@ class Node:
         if not isinstance(value, str):
             return "list" if isinstance(value, list) else "mapping"
         if self.style not in ("plain", "literal"):
-            return "text"
+            return "expression" if self.style == "expression" else "text"
         kind = unquoted_kind(value)
         # TOML has spellings of numbers that YAML lacks.
         return "number" if kind == "text" and self.style == "literal" else kind
@@ -213,6 +214,13 @@ class Node:
         if re.fullmatch("true|false|-?[0-9.]{1,100}", value) and usual_spelling(found := typed(value)) == value:
             return found
         return float(value) if self.style == "literal" else value
+
+
+class Block(Node):
+    """The mapping of an HCL block, or of a whole file."""
+
+    __slots__ = ("labels",)
+    labels: list[Node]
 
 
 class NamedTree(NamedTuple):

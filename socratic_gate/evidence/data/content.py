@@ -58,9 +58,21 @@ def unreadable_data(problem: TextError, text: Excerpt, label: str, about: tuple[
         start = min(Source(text).offset(min(problem.line, text.count("\n") + 1)) + problem.column - 1, len(text))
         return text.parts([(start, min(start + 1, len(text)), text[start : start + 1])])[0].settled()
 
-    reason = f"{label} cannot be read at line {problem.line}: {problem.message}"
+    message, remedy = problem.message, problem.hint or f"mend {label}"
+    if text.is_whole and text.path and _is_template(text, problem.line):
+        left_out = "**/templates/**" if "templates" in text.path.split("/")[:-1] else text.path
+        message = "it is a template, which is data only once it is rendered"
+        remedy = f'leave it out of the rule, with "!{left_out}" in `paths`'
+    reason = f"{label} cannot be read at line {problem.line}: {message}"
     gist = re.sub(r"\blines? \d+( and \d+)?", "a line", reason)
-    return Unknown("invalid", reason, about, problem.hint or f"mend {label}", place, gist, text)
+    return Unknown("invalid", reason, about, remedy, place, gist, text)
+
+
+def _is_template(text: str, line: int) -> bool:
+    """Whether Helm's or Jinja's marks are on the line that cannot be read, or stand unquoted for a value above it."""
+    *above, own = text.split("\n", line)[:line]
+    mark = r"(?<!\$)\{[{%][-\s.$\w]"
+    return bool(re.search(mark, own) or re.search(rf"(?m)(?:^|[:-] ) *+{mark}", "\n".join(above[-20:])))
 
 
 class _RecentContents:

@@ -11,7 +11,7 @@ from socratic_gate.evidence.data.addresses import Address, Steps, Unplaced, dott
 from socratic_gate.evidence.facts import WORDS_FOR_NO, Datum, Excerpt, ValueKind
 from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.data.bare import REPEATED, Marked, children, ordinary, structure, unmarked
+from socratic_gate.syntax.data.bare import REPEATED, UNEVALUATED, Marked, children, ordinary, structure, unmarked
 
 if TYPE_CHECKING:
     from _collections_abc import dict_items, dict_keys, dict_values
@@ -31,11 +31,17 @@ class DataValue(Datum):
         return self.bare.tag if isinstance(self.bare, Marked) else ""
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        return self.bare.labels if isinstance(self.bare, Marked) else ()
+
+    @property
     def identity(self) -> Hashable:
         return self.address.identity
 
     @property
     def structure(self) -> Hashable:
+        if self.address.origin.parsed.is_hcl:
+            self.refuse_unknowns()
         return structure(self.bare)
 
     @property
@@ -63,10 +69,10 @@ class DataValue(Datum):
 
     def ordinary(self) -> object:
         """As Python's own types, exactly."""
-        self.refuse_repeats()
+        self.refuse_unknowns()
         return ordinary(self.bare)
 
-    def refuse_repeats(self) -> None:
+    def refuse_unknowns(self) -> None:
         if self.address.origin.parsed.may_repeat:
             for _ in self.walk():
                 pass
@@ -80,6 +86,8 @@ class DataValue(Datum):
                 steps = (*above, key)
                 if bare is REPEATED:
                     raise self.address_at(steps).repeated()
+                if unmarked(bare) is UNEVALUATED:
+                    raise _unevaluated(self.address_at(steps))
                 yield steps, bare
                 if type(bare) is not str and (inner := children(unmarked(bare))):
                     waiting.append((steps, iter(inner)))
@@ -111,21 +119,38 @@ class Text(Unplaced, DataValue):
         return self.lower() in WORDS_FOR_NO and not self.address.is_key
 
 
-class _Number(DataValue):
-    kind = ValueKind.NUMBER
-
+class _Spelt(DataValue):
     @property
     def written(self) -> str:
         bare = self.bare
         return Unplaced.standing_for((isinstance(bare, Marked) and bare.written) or repr(self), self.address)
 
 
-class Integer(int, _Number):
-    pass
+class Integer(int, _Spelt):
+    kind = ValueKind.NUMBER
 
 
-class Real(float, _Number):
-    pass
+class Real(float, _Spelt):
+    kind = ValueKind.NUMBER
+
+
+class HclExpression(_Spelt):
+    """It is of no type that the language works with, so whatever is asked of it ends in `unknown`."""
+
+    kind = ValueKind.EXPRESSION
+
+    def unknown(self, kind: UnknownKind, says: str, remedy: str = "") -> Unknown:
+        return _unevaluated(self.address)
+
+    def refuse_unknowns(self) -> None:
+        raise _unevaluated(self.address)
+
+
+def _unevaluated(address: Address) -> Unknown:
+    remedy = 'write a literal value, or have the rule ask whether its kind() is "expression"'
+    unknown = address.unknown("invalid", "is an expression, which the gate does not evaluate", remedy)
+    unknown.unread = address.node().text
+    return unknown
 
 
 class Container(DataValue):
@@ -144,7 +169,7 @@ class Container(DataValue):
     def nested(self, key: str) -> List:
         """What is under a key at any depth. It is kept, since many rules ask for the same."""
         if key not in self._nested:
-            self.refuse_repeats()
+            self.refuse_unknowns()
             found: list[tuple[object, Address]] = []
             for steps, bare in _under(key, unmarked(self.bare), (), []):
                 address, inner = self.address_at(steps), unmarked(bare)
@@ -236,6 +261,9 @@ class DataMapping(dict[str, object], Container):
 
     def member(self, key: str | int) -> object:
         if not isinstance(key, str) or key not in self._members:
+            dynamic = children(self._members.get("dynamic"))
+            if any(isinstance(block, Marked) and block.labels == (key,) for _, block in dynamic):
+                raise self.unknown("invalid", f"has {key} as a dynamic block", "have the rule list it with blocks()")
             raise self.unknown("absent", f"has no {key}")
         return self._present(key, self[key])
 
@@ -264,6 +292,8 @@ def wrap(bare: object, address: Address) -> object:
         made = List([wrap(item, address.below(index)) for index, item in enumerate(value)])
     elif value is REPEATED:
         raise address.repeated()
+    elif value is UNEVALUATED:
+        made = HclExpression()
     elif isinstance(value, bool) or not isinstance(value, int | float):
         return value
     else:
@@ -307,7 +337,7 @@ def _mapping(
 
 def _shown(bare: object, levels: int | None) -> object:
     """As JSON can hold it. With `levels`, it is cut short."""
-    value = unmarked(bare)
+    value = bare.written if isinstance(bare, Marked) and bare.value is UNEVALUATED else unmarked(bare)
     if isinstance(value, str):
         is_cut = levels is not None and len(value) > _SHOWN_CHARACTERS
         return value[: _SHOWN_CHARACTERS - 3] + "..." if is_cut else value

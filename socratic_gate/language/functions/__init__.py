@@ -193,6 +193,7 @@ _TOPICS = (
     "files",
     "regions",
     "manifests",
+    "infrastructure",
 )
 
 

@@ -10,7 +10,7 @@ from socratic_gate.errors import TextError
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import to_number
 from socratic_gate.evidence.facts import Datum, ValueKind
-from socratic_gate.evidence.plain import kind_of, misfit, quote, to_json
+from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
 from socratic_gate.language.evaluation import value_of
@@ -151,11 +151,11 @@ def _unique(scope: Scope, items: list[object]) -> list[object]:
 
 def _sameness(item: object) -> object:
     """A key that is equal for equal items, wherever they stand."""
-    if isinstance(item, Datum) and isinstance(item, list | dict):
-        item.refuse_repeats()
-        return Datum, item.structure
     if isinstance(item, str):
         return item
+    refuse_unknowns(item)
+    if isinstance(item, Datum) and isinstance(item, list | dict):
+        return Datum, item.structure
     return (identity(to_json(item) if isinstance(item, Datum) else item),)
 
 

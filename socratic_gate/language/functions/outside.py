@@ -5,7 +5,7 @@ from __future__ import annotations
 from socratic_gate.evidence.canon.sources import describe
 from socratic_gate.evidence.facts import CanonRecord, Matches
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import json_mapping
+from socratic_gate.evidence.plain import json_mapping, refuse_unknowns
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
@@ -21,7 +21,7 @@ from socratic_gate.reads import Reads
     reads=Reads(canon=True),
 )
 def _canon_all(scope: Scope, domain: str, /, **filter: object) -> list[CanonRecord]:
-    return scope.shared.outside.canon.query(domain, json_mapping(filter))
+    return scope.shared.outside.canon.query(domain, json_mapping(refuse_unknowns(filter)))
 
 
 @function(

@@ -11,7 +11,7 @@ from socratic_gate.evidence.data.addresses import Steps, Unplaced, dotted
 from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.data.values import Container, DataMapping, DataValue, gathered
 from socratic_gate.evidence.facts import Excerpt, excerpt
-from socratic_gate.evidence.plain import kind_of, misfit, quote
+from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
@@ -20,7 +20,7 @@ from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
 
-_KINDS = ("text", "number", "boolean", "list", "mapping")
+_KINDS = ("text", "number", "boolean", "list", "mapping", "expression")
 
 
 @function("values(mapping: any) -> list of any", "The values in a mapping.")
@@ -44,11 +44,11 @@ def _items(scope: Scope, mapping: object) -> list[object]:
 
 @function(
     "kind(value: any) -> text",
-    "`text`, `number`, `boolean`, `list` or `mapping`.",
+    "`text`, `number`, `boolean`, `list`, `mapping` or, in HCL, `expression`.",
     wording=Wording(noun="the kind of {first}", general_noun="the kind of {0}"),
 )
 def _kind(scope: Scope, value: object) -> str:
-    kind = kind_of(value).removeprefix("a ")
+    kind = kind_of(value).removeprefix("a ").removeprefix("an ")
     if kind not in _KINDS:
         raise misfit(value, "text, a number, a boolean, a list or a mapping")
     return kind
@@ -94,7 +94,9 @@ _DOTTED_KEY = Ambiguity(
 def _nested(scope: Scope, value: object, key: str) -> list[object]:
     if not isinstance(value, list | dict):
         raise misfit(value, "a list or a mapping")
-    return value.nested(key) if isinstance(value, Container) else list(_nested_in_any(scope, value, key))
+    return (
+        value.nested(key) if isinstance(value, Container) else list(_nested_in_any(scope, refuse_unknowns(value), key))
+    )
 
 
 def _nested_in_any(scope: Scope, holder: object, key: str) -> Iterator[object]:
@@ -113,7 +115,7 @@ def _key_paths(scope: Scope, value: object) -> list[str]:
     if not isinstance(value, list | dict):
         raise misfit(value, "a list or a mapping")
     if not isinstance(value, DataValue):
-        return list(map(dotted, _ends(value, ())))
+        return list(map(dotted, _ends(refuse_unknowns(value), ())))
     ends = (steps for steps, bare in value.walk() if _is_end(unmarked(bare)))
     return [Unplaced.standing_for(dotted(steps), value.address_at(steps).of_key()) for steps in ends]
 

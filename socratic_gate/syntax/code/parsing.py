@@ -55,6 +55,7 @@ _LONG_LINE, _MOST_BRACKETS_ON_ONE = 20_000, 4000
 _BRACKETS = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
 _NO_BRACKET = bytes(set(range(256)) - set(b"([{)]}"))
 _COUNTING_ONLY_INDENTS = ("python", "javascript", "typescript", "tsx", "go", "rust", "java")
+_HERE_DOCUMENT = rb"(?s)<(?=(<[-\s]*+(?:\\.|[^\n])*+))"
 _TRIAL = """
 import sys
 from ast_grep_py import SgRoot
@@ -104,6 +105,10 @@ def _why_not_parsed(text: str, encoded: bytes, language: str) -> str:
     # Whatever a parser keeps count of, such as indents or here-documents, takes one of these to overflow.
     if language in _COUNTING_ONLY_INDENTS:
         is_plain = longest < 250 or not re.search(r"\n[ \t]{250}", text)
+    elif language == "bash":
+        # Its parser keeps the names of open here-documents in 1,024 bytes, and is quadratic over errors.
+        is_plain = len(text) < 15_000 and text.count("<<") < 50
+        is_plain = is_plain and sum(len(each) + 8 for each in re.findall(_HERE_DOCUMENT, encoded)) < 900
     else:
         is_plain = longest < 250 and text.count("<<") < 50 and language not in ("html", "markdown")
     is_usual = is_plain and len(text) < 200_000 and depth < 100

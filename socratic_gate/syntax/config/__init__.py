@@ -1,4 +1,4 @@
-"""Readers of configuration formats in which every scalar is text, and which of them reads which file."""
+"""Readers of configuration formats, and which of them reads which file."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ def _reader(module: str, name: str = "read") -> NodeReader:
 
 
 READERS: dict[str, NodeReader] = {
-    name: _reader(f"{name}_reader") for name in ("ini", "dotenv", "properties", "xml", "requirements", "gomod")
+    name: _reader(f"{name}_reader")
+    for name in ("ini", "dotenv", "properties", "xml", "requirements", "gomod", "hcl", "dockerfile")
 }
 
 _XML_SUFFIXES = (
@@ -38,6 +39,8 @@ _BY_NAME: list[tuple[str, NodeReader]] = [
     (r"\.properties", READERS["properties"]),
     (rf"\.(?:{_XML_SUFFIXES})", READERS["xml"]),
     (r"\.env|/\.env\.[^/]*", READERS["dotenv"]),
+    (r"\.(?:tf|tfvars|hcl)", READERS["hcl"]),
+    (r"[./](?:docker|container)file|/(?:docker|container)file\.[^/]*(?<!\.dockerignore)", READERS["dockerfile"]),
 ]
 
 

@@ -1,4 +1,4 @@
-"""Data with no places, which is quick to make: dicts, lists, text, numbers, booleans and None, with two additions."""
+"""Data with no places, which is quick to make: dicts, lists, text, numbers, booleans and None, and three more."""
 
 from __future__ import annotations
 
@@ -6,23 +6,25 @@ import math
 from collections.abc import Hashable, Iterable
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.nodes import MAX_DATA_DEPTH, Node, data_too_deep, typed, unquoted_kind, usual_spelling
+from socratic_gate.syntax.nodes import MAX_DATA_DEPTH, Block, Node, data_too_deep, typed, unquoted_kind, usual_spelling
 
 # These tags only say what type a value has.
 TYPE_TAGS = ("!", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map")
 
 
 class Marked:
-    """A value with a tag, or a number or boolean with a spelling of its own."""
+    """A value with a tag, a block with labels, or a value with a spelling of its own."""
 
-    __slots__ = ("tag", "value", "written")
+    __slots__ = ("labels", "tag", "value", "written")
 
-    def __init__(self, value: object, written: str = "", tag: str = "") -> None:
-        self.value, self.written, self.tag = value, written, tag
+    def __init__(self, value: object, written: str = "", tag: str = "", labels: tuple[str, ...] = ()) -> None:
+        self.value, self.written, self.tag, self.labels = value, written, tag, labels
 
 
 # Stands for the value of a key that is given twice.
 REPEATED = object()
+# Stands for the value of an expression. It is marked with what was written.
+UNEVALUATED = object()
 
 
 def unmarked(value: object) -> object:
@@ -58,6 +60,8 @@ def from_nodes(roots: list[Node]) -> list[object]:
             value = _scalar(node)
         if node.tag:
             value = Marked(unmarked(value), value.written if isinstance(value, Marked) else "", node.tag)
+        elif type(node) is Block and node.labels:
+            value = Marked(value, labels=tuple(label.text for label in node.labels))
         made[id(node)] = value
         return value
 
@@ -65,6 +69,8 @@ def from_nodes(roots: list[Node]) -> list[object]:
 
 
 def _scalar(node: Node) -> object:
+    if node.style == "expression":
+        return Marked(UNEVALUATED, node.text)
     try:
         return node.text if node.kind == "text" else spelt(node.text)
     except ValueError as problem:
@@ -79,7 +85,7 @@ def children(value: object) -> Iterable[tuple[str | int, object]]:
 def structure(value: object) -> Hashable:
     """Equal for values that are the same but for their spelling and the order of their keys."""
     if isinstance(value, Marked):
-        inner = structure(value.value)
+        inner = (Marked, value.labels, structure(value.value)) if value.labels else structure(value.value)
         return inner if not value.tag or value.tag in TYPE_TAGS else (Marked, value.tag, inner)
     if isinstance(value, dict):
         return frozenset(zip(value, map(structure, value.values()), strict=True))

@@ -11,7 +11,7 @@ from socratic_gate.syntax import config
 from socratic_gate.syntax.data import quick
 from socratic_gate.syntax.data.bare import from_nodes
 from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import Block, Node
 
 
 class Parsed:
@@ -33,6 +33,10 @@ class Parsed:
     @lazy
     def nodes(self) -> list[Node]:
         return self._read_nodes()
+
+    @lazy
+    def is_hcl(self) -> bool:
+        return self.may_repeat and any(type(node) is Block for node in self.nodes[:1])
 
 
 DataReader = Callable[[str], Parsed]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from socratic_gate.errors import TextError
@@ -164,3 +165,14 @@ class _Tokens:
         if token in ("/", "#") and not self.is_strict:
             hint = "a comment starts with //, or stands between /* and */"
         return TextError(message, *self.place, hint)
+
+
+def text_spans(text: str) -> list[tuple[str, int, int]] | None:
+    """If it is a list of nothing but text, as a Dockerfile's exec form is: each item, with its start and end."""
+    string = r'"(?:[^"\\]|\\.)*+"'
+    if not re.fullmatch(rf"\s*+\[\s*+(?:{string}\s*+(?:,\s*+{string}\s*+)*+)?\]\s*+", text):
+        return None
+    try:
+        return [(json.loads(item[0]), *item.span()) for item in re.finditer(string, text)]
+    except ValueError:
+        return None

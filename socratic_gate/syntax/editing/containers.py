@@ -10,7 +10,7 @@ from socratic_gate.syntax.editing.splices import Splice, line_end, line_start
 from socratic_gate.syntax.nodes import Node
 
 _SEPARATORS = {"yaml": ": ", "json": ": ", "headers": ": ", "toml": " = ", "ini": " = ", "vsm": " "}
-_SEPARATORS |= {"dotenv": "=", "properties": "="}
+_SEPARATORS |= {"dotenv": "=", "properties": "=", "hcl": " = "}
 # What may follow a name in the prose, up to its value: a colon or a table's bar, among marks of emphasis.
 _IN_PROSE = re.compile(r"[*_`]*[ \t]*[:|](?:[*_`]+(?=\s))?[ \t]*").match
 

@@ -13,7 +13,7 @@ from socratic_gate.syntax.formats.front_matter import split
 from socratic_gate.syntax.nodes import Node
 
 # The formats whose values have types. In any other, a value is text as it stands.
-TYPED = ("yaml", "json", "toml")
+TYPED = ("yaml", "json", "toml", "hcl")
 
 _ANCHOR = re.compile(r"(?:[&!]\S*\s*)*").match
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&apos;"})
@@ -64,6 +64,10 @@ def written(value: str, syntax: str, quote: str = "") -> str | None:
         return str(value)
     if syntax == "yaml":
         return str(value) if isinstance(value, DateText) and not quote else yaml_value(value, quote)
+    if syntax == "hcl":
+        return json_value(value).replace("${", "$${").replace("%{", "%%{")
+    if syntax == "dockerfile":
+        return quote + value + quote if re.fullmatch(r"[^\s\"'\\`]+", value) else None
     if syntax in TYPED:
         return toml_value(value, quote) if syntax == "toml" else json_value(value)
     if syntax == "xml":
@@ -78,6 +82,8 @@ def written(value: str, syntax: str, quote: str = "") -> str | None:
 
 
 def written_key(name: str, syntax: str, quote: str = "") -> str | None:
+    if syntax == "hcl" and not quote and re.fullmatch(r"[A-Za-z_][\w-]*", name):
+        return name
     if syntax == "toml":
         return toml_key(name, quote)
     return written(name, syntax, quote) if syntax in TYPED or re.fullmatch(r"[^=:\n]+", name) else None
@@ -90,9 +96,12 @@ def quote_of(node: Node) -> str:
 
 def replacing(node: Node, value: str, syntax: str) -> Splice | None:
     """Sets a whole scalar. Its anchor and tag stay."""
-    if not isinstance(node.value, str):
+    if not isinstance(node.value, str) or node.kind == "expression":
         return None
     source, start, quote = node.source.text, node.start, quote_of(node)
+    # Such as an image that an ARG fills in, or `NAME="value"`.
+    if syntax == "dockerfile" and node.written != quote + node.text + quote:
+        return None
     if syntax == "yaml" and (anchor := _ANCHOR(node.written)):
         start += anchor.end()
     if node.style == "block" and node.text.strip() and value.isprintable() and value.strip() == value != "":

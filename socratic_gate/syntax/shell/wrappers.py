@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
+SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # These may follow `time`, which the grammar takes for a program.
 _KEYWORDS = ("!", "{")
 
@@ -54,7 +54,7 @@ def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
     if name == "eval":
         has_dashes = len(words) > 1 and words[1] == "--"
         return Inner(script=" ".join(words[2:] if has_dashes else words[1:]))
-    if name in _SHELLS:
+    if name in SHELLS:
         return _script_of(words, stdin)
     if name not in _WRAPPERS:
         return None

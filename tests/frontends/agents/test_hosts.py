@@ -149,10 +149,10 @@ def test_the_hook_imports_no_sdk_and_a_parser_only_for_tool_rules(agent):
         assert (done.returncode, done.stdout) == (0, "")
         return {row.rpartition("|")[2].strip().partition(".")[0] for row in done.stderr.splitlines()}
 
-    assert imports("Bash", command="ls") & {"mcp", "tree_sitter"} == {"tree_sitter"}
-    assert not imports("Write", file_path="src/a.py", content="") & {"mcp", "tree_sitter", "yaml", "rich"}
+    assert imports("Bash", command="ls") & {"mcp", "ast_grep_py"} == {"ast_grep_py"}
+    assert not imports("Write", file_path="src/a.py", content="") & {"mcp", "ast_grep_py", "yaml", "rich"}
     agent.repo.policy("rules:\n  small:\n    why: Size.\n    each: file\n    require: file.size < 9000\n")
-    assert not imports("Bash", command="ls") & {"mcp", "tree_sitter"}
+    assert not imports("Bash", command="ls") & {"mcp", "ast_grep_py"}
 
 
 def test_geminis_paths_are_read_as_it_reads_them(agent):
