@@ -40,7 +40,10 @@ _BY_NAME: list[tuple[str, NodeReader]] = [
     (rf"\.(?:{_XML_SUFFIXES})", READERS["xml"]),
     (r"\.env|/\.env\.[^/]*", READERS["dotenv"]),
     (r"\.(?:tf|tfvars|hcl)", READERS["hcl"]),
-    (r"[./](?:docker|container)file|/(?:docker|container)file\.[^/]*(?<!\.dockerignore)", READERS["dockerfile"]),
+    (
+        r"[./](?:docker|container)file|/(?:docker|container)file\.[^/]*(?<!\.dockerignore)(?<!\.md)",
+        READERS["dockerfile"],
+    ),
 ]
 
 
