@@ -136,6 +136,11 @@ def first_error(root: SgNode) -> SgNode | None:
     return next((node for node in found if node.kind() not in _MAY_BE_EMPTY), None)
 
 
+def where_stuck(error: SgNode) -> SgNode:
+    """The grammars of HCL and Bash put what they had read well at the start of an error."""
+    return next((child for child in reversed(error.children()) if child.text()), error)
+
+
 @cache
 def has_kind(language: str, kind: str) -> bool:
     try:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.code.tree import CodeNode, read_code
+from socratic_gate.syntax.code.parsing import first_error, where_stuck
+from socratic_gate.syntax.code.tree import CodeNode, CodeSource
 from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted, substituted
 from socratic_gate.syntax.decoding import require_unicode
 from socratic_gate.syntax.nodes import MAX_DEPTH, Block, Node, values_too_deep
@@ -19,7 +20,10 @@ _LETTERS = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 
 def read(text: str) -> Node:
     require_unicode(text)
-    root = read_code(text, "hcl")
+    root = CodeSource(text, "hcl").root
+    if error := first_error(root.raw):
+        at = min(where_stuck(error).range().start.index, len(text.rstrip()))
+        raise mistake("there is a syntax error, or something is not closed", root.source, at)
     if root.child("object"):
         raise mistake("expected an attribute or a block", root.source, root.parts[0].start)
     return _block(root, [], 0)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ast_grep_py import SgNode
 
 from socratic_gate.errors import GateError
-from socratic_gate.syntax.code.parsing import first_error, parse
+from socratic_gate.syntax.code.parsing import first_error, parse, where_stuck
 from socratic_gate.syntax.shell.wrappers import SHELLS, inner_command, program_name
 
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
@@ -113,7 +113,7 @@ class _CommandFinder:
         self.inlined, self.place, self.shift = set(), outer.place, self.line.find(script, outer.place[0])
         root = self.parse(script.encode("utf-8", "replace").decode() + "\n")
         if error := first_error(root):
-            self.locate(error)
+            self.locate(where_stuck(error))
             root = root if is_expanded else self.parse_inlined() or root
             if first_error(root):
                 raise GateError("it is not valid shell, or uses a form that the parser lacks")
