@@ -64,6 +64,8 @@ SgRoot(sys.stdin.buffer.read().decode(), sys.argv[1]).root().find_all(regex="^$"
 # A parser makes up a missing token as a leaf with no text. These may be empty in sound code.
 _MAY_BE_EMPTY = {"heredoc_body", "heredoc_content", "string_content", "raw_string_content", "doc_comment", "raw_text"}
 _MAY_BE_EMPTY |= {"raw_string_literal_content", "block_continuation", "template_literal", "section", "inline", "body"}
+# The end of a Go file stands for its last newline.
+_MAY_BE_EMPTY |= {""}
 
 
 # Given why some text cannot safely be read, though it may be sound, this makes the exception to raise.

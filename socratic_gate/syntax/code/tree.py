@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from socratic_gate.errors import TextError
 from socratic_gate.structs import Memo
+from socratic_gate.syntax.code.gaps import without_gaps
 from socratic_gate.syntax.code.parsing import MOST_DEPTH, Refuse, first_error, parse, parse_plain
 from socratic_gate.syntax.places import Source
 
@@ -23,8 +24,6 @@ _BLOCK_KIND = re.compile(r".*(?:block|body|statements|(?:statement|declaration)_
 _BLOCK_KINDS = ("compound_statement", "body_statement")
 # The ways in which the arguments of a Rust macro may be code: as those of a call, an array or a block.
 _MACRO_CONTEXTS = (("fn f(){g(", "\n);}"), ("fn f(){[", "\n];}"), ("fn f(){", "\n}"))
-# Sound code that a grammar refuses. A file with an error is parsed again with these blanked out.
-_GRAMMAR_GAPS = {"python": r"(?<=[,=\[\s])\*(?=[(\[{])"}
 _START = attrgetter("start")
 
 
@@ -261,13 +260,11 @@ def _kept(node: CodeNode) -> CodeNode:
 def read_code(text: str, language: str, refusal: Refuse = TextError) -> CodeNode:
     """The root. Raises TextError at the first syntax error."""
     root = CodeSource(text, language, refusal).root
-    if (error := first_error(root.raw)) is None:
+    if (error := first_error(root.raw)) and (plainer := without_gaps(text, language)) != text:
+        root = root.source.root = CodeNode(parse(plainer, language, refusal), root.source)
+        error = first_error(root.raw)
+    if error is None:
         return root
-    if language in _GRAMMAR_GAPS:
-        plainer = re.sub(_GRAMMAR_GAPS[language], lambda found: " " * len(found[0]), text)
-        if plainer != text and first_error(raw := parse(plainer, language, refusal)) is None:
-            root.source.root = CodeNode(raw, root.source)
-            return root.source.root
     # An error that swallows much of a file is best shown at the innermost one.
     inner = next((each for each in error.find_all(kind="ERROR")[1:]), error)
     node = CodeNode(inner, root.source)

@@ -47,6 +47,12 @@ def test_imports_of_types(value):
     ]
 
 
+def test_imports_that_the_grammar_cannot_parse_count(value):
+    code = 'export type * from "a"; f<typeof import("b")>(import("c").then(g))'
+    listed = "[[i.module, i.is_type_only] for i in file.code.imports]"
+    assert value(listed, {"a.ts": code}) == [["a", True], ["b", True], ["c", False]]
+
+
 TYPED = """\
 /** Loads.
  * More. */
@@ -202,3 +208,12 @@ def test_where_imports_lead(value):
 )
 def test_an_import_that_cannot_be_followed_is_unknown(value, module, settings, reason):
     assert reason in str(value("file.code.imports[0].path", {"a.ts": f'import "{module}"', "tsconfig.json": settings}))
+
+
+def test_new_settings_bear_on_every_file_that_used_them(repo):
+    rule = "{paths: 'core/*.ts', for: {i: file.code.imports}, forbid: 'glob(i.path, \"web/**\")'}"
+    files = {"core/a.ts": 'import "ui"', "core/b.ts": 'import "ui"', "web/index.ts": "", "tsconfig.json": "{}"}
+    repo.policy(f"rules: {{r: {rule}}}", files)
+    assert repo.check(mode="all")["findings"] == []
+    repo.stage({"tsconfig.json": '{"compilerOptions": {"paths": {"ui": ["./web"]}}}'})
+    assert [each["path"] for each in repo.check()["findings"]] == ["core/a.ts", "core/b.ts"]

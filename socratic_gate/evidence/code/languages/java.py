@@ -83,7 +83,8 @@ class Java(Language):
 
     def decorators(self, node: CodeNode) -> Iterable[CodeNode]:
         modifiers = node.child("modifiers")
-        return modifiers.parts if modifiers else []
+        listed = (*(modifiers.parts if modifiers else ()), *node.parts)
+        return [each for each in listed if each.kind in ("annotation", "marker_annotation")]
 
     def is_public(self, definition: CodeNode) -> bool:
         modifiers = definition.child("modifiers")

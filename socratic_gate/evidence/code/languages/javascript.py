@@ -48,13 +48,16 @@ class JavaScript(Language):
     test_files = r"(^|/)(tests?|spec|e2e|__tests__|__mocks__)/|[._-](test|spec)(-d)?\.\w+$|\.cy\.\w+$|(^|/)test\.\w+$"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
-        kinds = ["import_statement", "export_statement"]
-        calls_some = re.search(r"\b(require|import)\s*[(/]", root.text)
-        for node in root.find([*kinds, "call_expression"] if calls_some else kinds):
-            if node.kind in kinds:
-                yield from self._declared_imports(node)
-            elif (module := self._required(node)) is not None:
-                yield from _required_names(node, module)
+        for word in re.finditer(r"\b(import|export|require)\b", root.source.text):
+            *_, around, node = root, *root.path_to(word.start())
+            if node.kind == word[0] and around.kind == f"{word[0]}_statement":
+                yield from self._declared_imports(around)
+            elif node.kind.endswith("identifier") and node.text.startswith("import("):
+                # In a type, where the grammar can read it only as a name.
+                yield ImportedName(node, node.text[len("import(") : -1].strip()[1:-1], is_type_only=True)
+            elif around.start == word.start() and (call := around.parent if around.kind == "import" else around):
+                module = self._required(call)
+                yield from () if module is None else _required_names(call, module)
 
     def _declared_imports(self, statement: CodeNode) -> Iterator[ImportedName]:
         source = (statement.child("import_require_clause") or statement).field("source")
@@ -71,7 +74,7 @@ class JavaScript(Language):
                 names += [
                     (_key(one.field("name")), _key(one.field("alias")), bool(one.child("type"))) for one in each.parts
                 ]
-        are_types = any(each.text == "type" and each.kind != "import_clause" for each in statement.children[1:2])
+        are_types = bool(statement.child("type") or re.match(r"export type \*", statement.text))
         for name, alias, is_type in names or [("", "", False)]:
             yield ImportedName(statement, self.string_value(source) or "", name, alias, are_types or is_type)
 

@@ -161,7 +161,7 @@ def _in_a_package(name: str, folder: str, files: Snapshot) -> str:
     exports = value_at(data_at(files, package, "package.json"), "exports")
     has_subpaths = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
     _, targets = _mapped(rest, table(exports) if has_subpaths else {".": exports})
-    places = (*_with_sources(package, targets), *_with_sources(package, [rest]), folder_at(f"{package}/src", rest))
+    places = (*_with_sources(package, targets), *_with_sources(package, [rest]), folder_at(package, f"src/{rest}"))
     # Whatever is built from, the import does lead into this package.
     return _first_file(places, files) or posixpath.join(package, "package.json")
 
