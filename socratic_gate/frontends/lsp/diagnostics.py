@@ -31,7 +31,8 @@ def of_finding(finding: Finding, buffer: Buffer) -> Iterator[types.Diagnostic]:
     first, place = next(
         (pair for pair in placed if (pair[1].line, pair[1].column) == spot), (None, Place(finding.path, *spot))
     )
-    details = [f"{label}: {text}" for label, text in rows(finding) if label != "why"]
+    details = [f"{label}: {text}" for label, text in rows(finding) if label not in ("why", "good")]
+    details += f"good: {finding.good}".replace("\n", "\n      ").split("\n") if finding.good else []
     messages = {spot: (place, [finding.message, *details])}
     for cause, other in placed:
         if first and cause.leaf == first.leaf and other.line:

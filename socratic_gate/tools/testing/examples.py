@@ -85,7 +85,8 @@ def run_examples(
             outcome = TestOutcome({**outcome.result, "ok": True, "failures": []}, {})
         for failure in outcome.result["failures"]:
             failure["causes"] = _causes(test, failure["causes"])
-        yield example, outcome
+        # One that disagrees shows nothing about its rule.
+        yield example, outcome if outcome.result["ok"] else outcome._replace(outcomes={})
 
 
 def _outcome_of(test: PolicyTest, tried: TestOutcome) -> str:
@@ -93,12 +94,14 @@ def _outcome_of(test: PolicyTest, tried: TestOutcome) -> str:
 
 
 def _causes(test: PolicyTest, causes: list[str]) -> list[str]:
-    paths = ", ".join(test.get("after", ()))
-    if "after" in test and not paths:
+    if "after" not in test:
+        as_what = "a shell line" if "tool" in test else "the message of a commit that changes no file"
+        return [*causes, f"it was tried as {as_what}"]
+    if not (paths := ", ".join(test["after"])):
         return ["no path can be made up that the rule covers; give one, as {path: content}"]
     if (globs := test["rule"].paths) and not any(map(compile_globs(tuple(globs)).match, test["after"])):
         return [f"the rule's `paths` do not cover {paths}"]
-    if test["example"].files or not paths:
+    if test["example"].files:
         return causes
     return [*causes, f"it was tried as {paths}; for another path, or more files, write {{path: content}}"]
 

@@ -252,3 +252,11 @@ def test_an_agent_is_refused_only_its_own_fault_and_shown_a_good_example(repo):
     assert "deny" not in write("fn g() {}\nfn f() { a.unwrap(); }")
     refusal = write("fn f() { a.unwrap(); b.unwrap(); }")
     assert "`b.unwrap()`" in refusal and "a.unwrap" not in refusal and "good: fn f() -> R { g()?; }" in refusal
+
+
+def test_code_that_is_cut_short_shows_no_part_of_a_secret(repo):
+    token = "gh" + "p_" + "Zq81LwK3" + "0pXv7TmA" + "c9RdYe2N" + "uB4sHj6G" + "f5Wi"
+    repo.policy(rule(**{"for": {"c": "file.code.calls"}, "require": "c.in_test", "fix": "drop {c}"}))
+    repo.stage({"src/a.py": f"go(\n  '{token}',\n  a_long_name,\n  '{token}')"})
+    shown = repo.gate("check").stdout + json.dumps(repo.report())
+    assert " ... " in shown and token[4:14] not in shown and token[-10:] not in shown

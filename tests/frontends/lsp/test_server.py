@@ -154,6 +154,23 @@ def test_a_quick_fix_lands_in_the_right_place_after_an_emoji(edit, end):
     assert buffer.type(mended).rules == []
 
 
+def test_a_finding_about_code_has_its_example_and_its_edit(edit, repo):
+    logged = """\
+  logged:
+    paths: "*.py"
+    for: {method: 'find_code(file, "log.error")'}
+    forbid: 'inside(method, {"kind": "except_clause"})'
+    edit: {replace: method, with: '"log.exception"'}
+    good: "try: a\\nexcept: log.exception(b)"
+"""
+    repo.commit({POLICY: RULES + logged})
+    buffer = edit("a.py", "try: a\nexcept: '😀'; log.er|ror(b)\n")
+    assert buffer.underlined() == ["log.error"]
+    assert buffer.diagnostics[0].message.endswith("good: try: a\n      except: log.exception(b)")
+    [fix] = buffer.fixes()
+    assert buffer.with_edits(fix.edit.document_changes[0].edits) == "try: a\nexcept: '😀'; log.exception(b)\n"
+
+
 def test_a_quick_fix_is_one_that_the_whole_policy_accepts(edit):
     # A new record cannot start as accepted, but an old slip may be mended.
     assert not any(fix.is_preferred for fix in edit("docs/4.md", adr(4, "acepted|")).fixes())

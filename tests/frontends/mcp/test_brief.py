@@ -40,6 +40,16 @@ def test_a_brief_server_says_enough_in_few_characters(serve, repo):
     assert ask("gate_check", 1500, mode="worktree")["verdict"] == "block"
 
 
+def test_an_agent_is_shown_a_good_example_before_it_writes_and_after(serve, repo):
+    repo.policy("""rules: {quiet: {paths: "*.py", forbid: 'find_code(file, "print($$$)")', good: log(1)}}""")
+    agent = serve(repo.path, "--brief")
+    assert agent("gate_rules_for", path="a.py")["rules"][0]["good"] == "log(1)"
+    [found] = agent("gate_check_write", path="a.py", content="a = 1\nprint(a)\n")["findings"]
+    assert (found["line"], found["good"]) == (2, "log(1)")
+    wrong = (repo.path / POLICY).read_text().replace("log(1)", "print(1)")
+    assert agent("gate_check_write", path=POLICY, content=wrong)["findings"][0]["rule"] == "policy.examples"
+
+
 @pytest.mark.parametrize("text", ["word " * 5, "word " * 2000, "\x01" * 2000, "語" * 2000])
 @pytest.mark.parametrize(("blockers", "others"), [(0, 1), (0, 300), (1, 0), (1, 300), (300, 300)])
 def test_the_limits_hold_whatever_was_found(text, blockers, others):

@@ -2,12 +2,14 @@ import json
 from textwrap import indent
 
 import pytest
-from repos import POLICY
+from repos import POLICY, Repo
 
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.text import denial
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.sources import FolderSource, PackSource
 from socratic_gate.report.common import rows
 from socratic_gate.tools.testing.examples import disagreements
 
@@ -78,13 +80,16 @@ def test_examples_of_every_subject(repo, rule, more):
         (NO_PRINT + "bad: {lib/a.py: print(1)}", "pass", "do not cover lib/a.py"),
         (NO_PRINT + "good: print(1)", "fail", "print(1)"),
         (NO_PRINT + "good: 'def ('", "unknown", "cannot be read as python"),
+        ("forbid: changed('a/**')\nbad: a/b", "pass", "as the message of a commit"),
         ("paths: ['*.c', '!*.c']\nforbid: file.size > 0\nbad: a", "pass", "no path can be made up"),
         ("paths: '*.c'\nrequire: command('mark')\ngood: a", "unknown", "the command mark"),
     ],
 )
 def test_an_example_that_disagrees(repo, rule, actual, says):
     mark = repo.path / "ran"
-    (test,) = result_of_test(repo, rule + "\n", f"commands: {{mark: {{run: [touch, '{mark}']}}}}\n")["tests"]
+    result = result_of_test(repo, rule + "\n", f"commands: {{mark: {{run: [touch, '{mark}']}}}}\n")
+    (test,) = result["tests"]
+    assert result["never_failed"] == result["never_passed"] == ["r"]
     assert test["failures"][0]["actual"] == actual and says in " ".join(test["failures"][0]["causes"])
     assert not mark.exists()
 
@@ -123,6 +128,19 @@ def test_an_edit_to_the_policy_is_blocked_at_the_example_by_every_gate(repo):
     assert repo.report()["findings"] == []
 
 
+def test_the_hooks_of_a_clone_and_of_a_server_run_them(repo, tmp_path):
+    server = Repo.init(tmp_path / "server.git", "--bare")
+    repo.policy(policy(NO_PRINT))
+    repo.git("push", "-q", server.path, "HEAD:main")
+    server.install()
+    repo.install()
+    assert "block[policy.examples]" in repo.try_commit({POLICY: policy(NO_PRINT + "bad: log(1)\n")}).output
+    repo.commit()
+    assert "block[policy.examples]" in repo.run("git", "push", "--no-verify", server.path, "HEAD:main").output
+    repo.commit({POLICY: policy(NO_PRINT + "bad: print(1)\n")})
+    repo.git("push", "--no-verify", server.path, "HEAD:main")
+
+
 def test_a_first_policy_is_held_to_its_examples(repo):
     repo.stage({POLICY: policy(NO_PRINT + "good: print(1)\n")})
     assert repo.outcomes() == {("policy.examples", POLICY): "fail"}
@@ -155,3 +173,11 @@ def test_a_pack_carries_examples_as_a_floor_too(repo, tmp_path):
     assert "2 passed, 0 failed; 100%" in repo.gate("test", "--pack", pack).stdout
     repo.stage({"src/a.py": "print(2)\n"})
     assert repo.report("--with-policy", pack)["findings"][0]["good"] == "log(1)"
+
+
+def test_a_pack_shows_its_examples_only_with_its_default_settings(tmp_path):
+    settings = "about: Ours.\nsettings: {most: {about: Bytes., default: 3}}\n"
+    (tmp_path / "pack.yaml").write_text(policy("each: file\nrequire: file.size <= data.most\ngood: abc\n", settings))
+    folder = FolderSource(str(tmp_path), str(tmp_path), as_pack=True)
+    for given, count in ((None, 1), ({"most": 1}, 0)):
+        assert len(load_policy(PackSource("ours", given, folder)).rules[0].examples) == count
