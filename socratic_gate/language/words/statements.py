@@ -72,7 +72,8 @@ def _claim(words: Words, node: TreeNode, term: Term | None) -> str:
     sentences = FUNCTIONS[term.name].wording.says if isinstance(term, Call) else None
     if term is None or (sentences and "{value" in sentences[1]) or node.reads.attestation:
         return "this rule is met"
-    claim = words.clause(term, True, node.text)
+    name = words.name(asked) if (asked := presence_asked(term)) else None
+    claim = f"{name} is there" if name and name.startswith("the ") else words.clause(term, True, node.text)
     return "this rule is met" if words.clarity(claim) else claim
 
 

@@ -113,6 +113,8 @@ def _why_not_parsed(text: str, encoded: bytes, language: str) -> str:
         is_plain = is_plain and sum(len(each) + 8 for each in re.findall(_HERE_DOCUMENT, encoded)) < 900
     else:
         is_plain = longest < 250 and text.count("<<") < 50 and language not in ("html", "markdown")
+        # HCL's parser is quadratic over a run of white space.
+        is_plain = is_plain and not re.search(r"(?<!\s)\s{300}", text)
     is_usual = is_plain and len(text) < 200_000 and depth < 100
     return "" if is_usual else _tried_apart(encoded, language)
 

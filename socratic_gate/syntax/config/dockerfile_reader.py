@@ -24,9 +24,12 @@ _HEREDOC = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\])*+"|(?<!\S)\d*+<<(-?)[ \t]
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?:(:?)([-+])((?:[^{}]|\{\w+\})*+))?\}")
 # Defaults that are made of one another could fill memory. No image has so long a name.
 _LONGEST_DEFAULT = 1000
+_MOST_CHARACTERS = 250_000
 
 
 def read(text: str) -> Node:
+    if len(text) > _MOST_CHARACTERS:
+        raise TextError(f"it is past the limit of {_MOST_CHARACTERS:,} characters for a Dockerfile")
     source, escape, at = source_of(text), "\\", 0
     while directive := _DIRECTIVE.match(text, at):
         at = directive.end()

@@ -131,7 +131,7 @@ class _CommandFinder:
 
     def locate(self, node: SgNode) -> tuple[int, int]:
         """Text that was unquoted or moved is looked for in the line. If it is not there, the latest place serves."""
-        start, end = _span(node)
+        start, end = self.span(node)
         if self.shift >= 0:
             self.place = min(start + self.shift, len(self.line)), min(end + self.shift, len(self.line))
         elif (at := self.line.find(text := self.between(start, end).partition("\n")[0], self.place[0])) >= 0:
@@ -162,7 +162,7 @@ class _CommandFinder:
         root, self.shift = self.parse(source.getvalue()), -1
         # What looked like a here-document may have been inside quotes or a comment.
         parts = (part for each in root.find_all(kind="file_redirect") for part in each.children())
-        return root if self.inlined <= {_span(part)[0] for part in parts if part.kind() == "<"} else None
+        return root if self.inlined <= {self.span(part)[0] for part in parts if part.kind() == "<"} else None
 
     def visit(self, node: SgNode, outer: SimpleCommand) -> Iterator[tuple[SgNode, SimpleCommand]]:
         """Note what this node runs, and give the nodes to visit next."""
@@ -196,7 +196,7 @@ class _CommandFinder:
             yield from ((child, outer if child is children[-1] else earlier) for child in children)
         elif kind in _SUBSTITUTIONS:
             inside = SimpleCommand((), outer.assignments, place=self.place)
-            if self.source.startswith("`", _span(node)[0]):
+            if self.source.startswith("`", self.span(node)[0]):
                 self.backquoted(self.text(node), inside)
             else:
                 yield from ((child, inside) for child in children)
@@ -217,7 +217,7 @@ class _CommandFinder:
         # The grammar takes a line that starts with a backslash as more of the line before.
         lines: list[list[SgNode]] = [[]]
         for part in parts:
-            if self.source.startswith("\n", _span(part)[0]):
+            if self.source.startswith("\n", self.span(part)[0]):
                 lines.append([])
             if part.kind() not in left_out:
                 lines[-1].append(part)
@@ -263,7 +263,7 @@ class _CommandFinder:
                 targets = self.words(node.field_children("destination"))
                 if targets and not operator.endswith("-"):
                     target = targets.pop(0)
-                    if _span(node)[0] in self.inlined:
+                    if self.span(node)[0] in self.inlined:
                         stdin = target
                     elif ">" in operator and not (operator == ">&" and target.removesuffix("-").isdigit()):
                         outputs.append(target)
@@ -275,7 +275,7 @@ class _CommandFinder:
         words: list[list[str]] = []
         last: SgNode | None = None
         for node in nodes:
-            gap = " " if last is None else self.between(_span(last)[1], _span(node)[0])
+            gap = " " if last is None else self.between(self.span(last)[1], self.span(node)[0])
             if re.sub(r"(?s)\\.", "", gap):
                 words.append([])
             elif last and (last.kind(), node.kind()) == ("$", "string"):
@@ -299,16 +299,17 @@ class _CommandFinder:
         return _unescaped(text.lstrip("\n")) if node.kind() == "word" else text
 
     def text(self, node: SgNode) -> str:
-        return self.between(*_span(node))
+        return self.between(*self.span(node))
 
     def between(self, start: int, end: int) -> str:
         self.spend(end - start)
         return self.source[start:end]
 
-
-def _span(node: SgNode) -> tuple[int, int]:
-    place = node.range()
-    return place.start.index, place.end.index
+    def span(self, node: SgNode) -> tuple[int, int]:
+        # A place costs as much as its line is long, so the clock is read.
+        self.spend(0)
+        place = node.range()
+        return place.start.index, place.end.index
 
 
 def _unescaped(text: str) -> str:

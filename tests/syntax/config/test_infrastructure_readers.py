@@ -63,6 +63,7 @@ def test_an_instruction(written, name, flags, arguments, text):
         ("dockerfile", "FROM a\nENV A\n", 2, "NAME=value"),
         ("dockerfile", "FROM a\nRUN b\n  && c\n", 3, "no instruction"),
         ("dockerfile", "# escape=x\n", 1, "escape character"),
+        ("dockerfile", "RUN " + "a " * 200_000, 1, "limit"),
     ],
     ids=lambda each: str(each)[:20],
 )
