@@ -17,6 +17,7 @@ from socratic_gate.gate.excuses import excuse_for
 from socratic_gate.gate.failures import Failure, counted_as, total
 from socratic_gate.gate.findings.builder import finding_for
 from socratic_gate.gate.findings.causes import faults_in
+from socratic_gate.gate.findings.places import item_spot
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.secrets import without_secrets
 from socratic_gate.gate.subjects.untouched import breaking_deltas
@@ -63,8 +64,27 @@ class Outcomes:
         # None stands for every fault.
         self._subject: tuple[str, object] = "", None
         self._unclaimed: dict[Hashable, FaultCounts | None] = {}
+        # Its faults that were found to be `existing`, as they are counted strictly and loosely.
+        self._existing: tuple[FaultCounts, FaultCounts] = Counter(), Counter()
+        self._added_lines: tuple[File | None, set[int]] = None, set()
         # Which entry reports each failure of a command that ran for many files.
         self._entry_of_run: dict[str, int] = {}
+
+    def is_likely_new(self, rule: Rule, scope: Scope) -> bool:
+        """Whether it is an item on a new line, which must not take the excuse of an old one that is like it."""
+        if not (rule.whole and scope.own_file and scope.own_file.delta.old):
+            return False
+        may_be_old = rule.allows_existing or self.submission.trigger.gate == "write"
+        return may_be_old and self._is_on_new_line(item_spot(rule, scope), scope)
+
+    def _is_on_new_line(self, place: object, scope: Scope) -> bool:
+        if not (scope.own_file and isinstance(place, Excerpt)):
+            return False
+        if self._added_lines[0] is not scope.own_file:
+            self._added_lines = scope.own_file, set()
+            with suppress(Unknown):
+                self._added_lines[1].update(line.line for line in scope.own_file.added_lines)
+        return place.line in self._added_lines[1]
 
     def add(self, rule: Rule, result: Result, untouched: Untouched | None) -> str:
         decided = rule.is_failed_by(result)
@@ -72,7 +92,7 @@ class Outcomes:
         trigger, scope = self.submission.trigger, result.scope
         if rule.whole is None or rule.id != self._subject[0] or scope.known is not self._subject[1]:
             # The items of one subject share what is known of it.
-            self._subject, self._unclaimed = (rule.id, scope.known), {}
+            self._subject, self._unclaimed, self._existing = (rule.id, scope.known), {}, (Counter(), Counter())
         if trigger.lacks and _may_pass(rule, result, partial(_is_lacking, trigger.lacks)):
             if not untouched:
                 self._not_applying.add(rule.id)
@@ -86,13 +106,14 @@ class Outcomes:
         settled = [fault for fault in faults if not self._is_yet_to_come(fault.leaf)]
         is_changed = untouched is None or untouched.is_part_of_change
         earlier = self.submission.before_changed(rule, scope) if settled and is_changed else ()
+        old_faults: list[Fault] = []
         if self._may_yet_pass(rule, result):
             outcome = "deferred"
         elif old := self._was_so_before(rule, settled, earlier):
             # An old fault beside a leaf that is still pending may yet turn out to be the only one.
             outcome = old if len(settled) == len(faults) or trigger.is_last else "deferred"
-        elif rule.allows_existing and rule.whole is None and len(faults) > 1:
-            faults = self._new_ones(rule, scope, faults)
+        elif is_changed and rule.whole is None and len(faults) > 1:
+            faults, old_faults = self._new_and_old(rule, scope, faults)
         if outcome == "pass":
             return outcome
         # Each problem that a command reported is a finding of its own, and can be waived alone.
@@ -100,7 +121,7 @@ class Outcomes:
         rest = [fault for fault in faults if not (parts and fault.reported_in)]
         if rest or not parts:
             parts.append(rest)
-        outcomes = [self._report(rule, result, untouched, outcome, part, decided) for part in parts]
+        outcomes = [self._report(rule, result, untouched, outcome, part, decided, old_faults) for part in parts]
         return outcome if outcome in outcomes else outcomes[0]
 
     def _report(
@@ -111,6 +132,7 @@ class Outcomes:
         outcome: str,
         faults: list[Fault],
         decided: bool,
+        old_faults: list[Fault],
     ) -> str:
         scope, excuse = result.scope, None
         file = faults[0].reported_in if len(faults) == 1 else None
@@ -136,7 +158,7 @@ class Outcomes:
         )
         if advice and advice.sure is True:
             rule = replace(rule, severity="advise")
-        finding = finding_for(rule, result, outcome, faults, not decided, broken_by, self.policy.rules)
+        finding = finding_for(rule, result, outcome, faults, not decided, broken_by, self.policy.rules, old_faults)
         finding = finding._replace(excuse=excuse.text if excuse else None)
         self._add_entry(finding, faults, scope, not decided)
         self._keep_failure(rule, scope, outcome, faults, finding)
@@ -220,18 +242,15 @@ class Outcomes:
                 return state.outcome
         return None
 
-    def _new_ones(self, rule: Rule, scope: Scope, faults: list[Fault]) -> list[Fault]:
+    def _new_and_old(self, rule: Rule, scope: Scope, faults: list[Fault]) -> tuple[list[Fault], list[Fault]]:
         """Nobody is asked to mend the old faults along with a new one."""
-        added: set[int] = set()
-        with suppress(Unknown):
-            added = {line.line for line in scope.own_file.added_lines} if scope.own_file else added
-        # Of several that are alike, the new one is that on a new line.
-        in_turn = sorted(faults, key=lambda each: isinstance(each.place, Excerpt) and each.place.line in added)
-        for state in self.submission.before_changed(rule, scope):
+        for state in (each for each in self.submission.before_changed(rule, scope) if each.outcome == "existing"):
+            # Of several that are alike, the new one is that on a new line.
+            in_turn = sorted(faults, key=lambda each: self._is_on_new_line(each.place, scope))
             old = {id(each) for each in in_turn if self._was_so_before(rule, [each], [state])}
             if 0 < len(old) < len(faults):
-                return [each for each in faults if id(each) not in old]
-        return faults
+                return [each for each in faults if id(each) not in old], [each for each in faults if id(each) in old]
+        return faults, []
 
     def _had(self, state: EarlierState, rule: Rule, faults: list[Fault]) -> bool:
         scope, rule = state.scope, rule.whole or rule
@@ -252,7 +271,15 @@ class Outcomes:
                 hides_all = not _counts(old) & _counts(faults)
             self._unclaimed[key, by_text] = None if hides_all else _counts(old, state.is_loose, by_text)
         unclaimed = self._unclaimed[key, by_text]
-        return unclaimed is None or _claim(_counts(faults, state.is_loose, by_text), unclaimed)
+        if unclaimed is None or state.outcome != "existing":
+            return unclaimed is None or _claim(_counts(faults, state.is_loose, by_text), unclaimed)
+        # The versions of one file hold the same old faults, so what one has excused is gone from the others too.
+        counts, spent = _counts(faults, state.is_loose, by_text), self._existing[state.is_loose]
+        if not unclaimed or any(spent[each] + count > unclaimed[each] for each, count in counts.items()):
+            return False
+        for loosely in (False, True):
+            self._existing[loosely].update(_counts(faults, loosely, by_text))
+        return True
 
     def _were_there(self, rule: Rule, scope: Scope, faults: list[Fault], commits: list[Commit]) -> bool:
         rule, key = rule.whole or rule, tuple(commits)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import repeat
@@ -209,6 +209,7 @@ class LayerRun:
         passes = 0
         outcomes = None
         commits = []
+        put_off: dict[int, tuple[Rule, Scope]] = {}
         has_items = any(rule.loops for rule in rules)
         is_standing = isinstance(submission, StandingFiles)
         with closing(shared):
@@ -222,7 +223,7 @@ class LayerRun:
                 is_untouched = untouched is not None
                 if subject.own_commit and not subject.own_file:
                     commits.append(subject.own_commit.oid or subject.own_commit.written)
-                for rule, scope in with_items(chosen, subject) if has_items else zip(chosen, repeat(subject)):
+                for rule, scope in _in_turn(chosen, subject, put_off) if has_items else zip(chosen, repeat(subject)):
                     # How many untouched files are looked at depends on the cache, so their passes are not counted.
                     if (observe is None or is_untouched) and rule.plainly_passes(scope):
                         passes += not is_untouched
@@ -234,6 +235,9 @@ class LayerRun:
                             from socratic_gate.gate.outcomes import Outcomes
 
                             outcomes = Outcomes(policy, submission, failures, explains)
+                        if id(scope) not in put_off and outcomes.is_likely_new(rule, scope):
+                            put_off[id(scope)] = rule, scope
+                            continue
                         outcome = outcomes.add(rule, result, untouched)
                     if is_untouched and outcome == "pass":
                         continue
@@ -379,6 +383,16 @@ class Run:
         # Old faults are not what a change's author asked about, and must not slow a commit that passes.
         wants_old = any(isinstance(part.submission, StandingFiles) or part.submission.only for part in self.parts)
         return [each for each in failures if each.may_have_edits and (wants_old or each.outcome != "existing")]
+
+
+def _in_turn(
+    rules: Iterable[Rule], subject: Scope, put_off: dict[int, tuple[Rule, Scope]]
+) -> Iterator[tuple[Rule, Scope]]:
+    """Each rule's items, and then those of them that were put off meanwhile."""
+    for rule in rules:
+        yield from with_items([rule], subject)
+        yield from put_off.values()
+        put_off.clear()
 
 
 def _among(rules: Collection[Rule] | None, part: LayerRun) -> Sequence[Rule]:

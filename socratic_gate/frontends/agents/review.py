@@ -89,11 +89,11 @@ def _check_worktree(write_gate: WriteGate) -> Report:
 
 def briefing(folders: Sequence[str], options: Options) -> str:
     """What the agent is told as a session starts."""
-    from socratic_gate.tools.explain.briefing import guide
+    from socratic_gate.tools.explain.briefing import briefing_of
 
     for root in _roots(folders):
         with suppress(NoPolicy), Git(root) as git:
-            return guide(WriteGate(git, options).policy())
+            return briefing_of(WriteGate(git, options).policy())
     return ""
 
 

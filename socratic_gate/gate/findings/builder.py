@@ -8,7 +8,7 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.gate.findings.causes import redacted, to_causes
-from socratic_gate.gate.findings.fixes import filled, fixes_for
+from socratic_gate.gate.findings.fixes import filled, fixes_for, steps_beside
 from socratic_gate.gate.findings.headlines import adds_to_message, headline
 from socratic_gate.gate.findings.places import item_place, item_spot
 from socratic_gate.gate.results import Cause, Finding, Fix
@@ -30,8 +30,9 @@ def finding_for(
     is_unknown: bool,
     broken_by: Sequence[Delta],
     rules: Sequence[Rule],
+    old_faults: Sequence[Fault] = (),
 ) -> Finding:
-    """`broken_by` is what broke a file that the change does not touch."""
+    """`broken_by` is what broke a file that the change does not touch. `old_faults` need not be mended."""
     scope: Scope = result.scope
     is_secret = rule.redacts
     causes = to_causes(scope, faults[:_MAX_CAUSES], item_spot(rule, scope))
@@ -61,7 +62,7 @@ def finding_for(
         labels = [*(fix.label for fix in mends), f"say which reading the rule means, at {rule.at}"]
         fixes = tuple(Fix(n, label) for n, label in enumerate(labels, 1))
     else:
-        fixes = fixes_for(rule, result, at_fault, rules)
+        fixes = fixes_for(rule, result, at_fault, rules, steps_beside(old_faults, faults))
     if scope.own_file and scope.own_commit:
         label = f"take it out of commit {scope.own_commit.label()} itself, with `git rebase -i`"
         fixes = (Fix(1, label), *(fix._replace(n=fix.n + 1) for fix in fixes[:2]))

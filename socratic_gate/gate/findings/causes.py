@@ -88,8 +88,8 @@ def _of_leaf(unmet: UnmetLeaf) -> Iterator[tuple[Fault, FaultCounts]]:
         yield from reported
     elif hits := _hits(leaf, node.term):
         for hit in hits:
-            found = f"{where(hit)} holds {quoted(hit)}"
-            yield Fault(found, found, "", {"found": to_json(hit)}, hit), counted_as(leaf, hit)
+            found, fix = f"{where(hit)} holds {quoted(hit)}", f"change or remove {quoted(hit)} on {where(hit)}"
+            yield Fault(found, found, fix, {"found": to_json(hit)}, hit), counted_as(leaf, hit)
     else:
         asked = presence_asked(node.term) if leaf.truth is False else None
         missing = field_named(asked) if asked else None

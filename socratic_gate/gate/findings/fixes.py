@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from itertools import islice, pairwise, product
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Fix
 from socratic_gate.language.evaluation import value_of
+from socratic_gate.language.faults import Fault
 from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
@@ -57,7 +58,21 @@ class _Step(NamedTuple):
     other_values: Sequence[object] = ()
 
 
-def fixes_for(rule: Rule, result: Result, at_fault: Scope, rules: Sequence[Rule]) -> tuple[Fix, ...]:
+_StepsByLeaf = Mapping[Hashable, list[_Step]]
+
+
+def steps_beside(old_faults: Sequence[Fault], faults: Sequence[Fault]) -> _StepsByLeaf:
+    """For each leaf that has an old fault, the steps that mend only its new ones."""
+    steps: dict[Hashable, list[_Step]] = {fault.leaf.key: [] for fault in old_faults}
+    for fault in faults:
+        if fault.leaf.key in steps:
+            steps[fault.leaf.key].append(_Step(fault.fix, fault.setting, fault.other_values))
+    return {key: found for key, found in steps.items() if all(step.label for step in found)}
+
+
+def fixes_for(
+    rule: Rule, result: Result, at_fault: Scope, rules: Sequence[Rule], given: _StepsByLeaf | None = None
+) -> tuple[Fix, ...]:
     """`at_fault` is the scope in which the rule's own advice is filled in. `rules` are all the policy's."""
     scope: Scope = result.scope
     found: dict[str, tuple[str, dict[str, object] | None]] = {}
@@ -75,7 +90,7 @@ def fixes_for(rule: Rule, result: Result, at_fault: Scope, rules: Sequence[Rule]
     sought = repairs(result, limit=_SOUGHT, can_change=can_change, last=when, trusting=trusting)
     is_possible = False
     for repair in sought:
-        steps = _steps(result, repair, trusting, bool(when)) if len(found) < _MOST else []
+        steps = _steps(result, repair, trusting, bool(when), given or {}) if len(found) < _MOST else []
         is_possible |= bool(steps)
         if steps and all(step.label for step in steps):
             labels = list(dict.fromkeys(step.label for step in steps))
@@ -201,10 +216,16 @@ def _can_change(rule: Rule, leaf: Result) -> bool:
         return False
     if not isinstance(leaf.node, Leaf) or leaf.node.variables:
         return leaf.node.op != "claim"
+    if Name("tool") in walk(leaf.node.term):
+        # A command can be given what it lacks, or lose a word. Any other change would make it another command.
+        match leaf.node.term:
+            case Comparison("in" | "not in", Constant()):
+                return True
+        return leaf.truth is False
     return not replace(leaf.node.reads, target_files=frozenset()).within(_UNCHANGEABLE)
 
 
-def _steps(root: Result, repair: LeafChanges, trusting: bool, has_when: bool) -> list[_Step]:
+def _steps(root: Result, repair: LeafChanges, trusting: bool, has_when: bool, given: _StepsByLeaf) -> list[_Step]:
     """What to do for each leaf of a repair; nothing if no values can make it so."""
     steps: list[_Step] = []
     supposed: dict[Hashable, Truth] = {leaf.key: value for leaf, value in repair}
@@ -214,7 +235,9 @@ def _steps(root: Result, repair: LeafChanges, trusting: bool, has_when: bool) ->
     # A value that is set may settle other leaves too, so those come first.
     for leaf, wanted in sorted(repair, key=lambda change: _test_of(change[0]) is None):
         node, scope = leaf.node, leaf.scope
-        if isinstance(node, Check) and leaf.truth is False:
+        if leaf.key in given:
+            steps += given[leaf.key]
+        elif isinstance(node, Check) and leaf.truth is False:
             steps += [
                 _Step(fault.fix, fault.setting, fault.other_values) for fault in node.faults(scope, scope.file.doc)
             ]

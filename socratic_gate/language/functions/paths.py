@@ -105,6 +105,7 @@ def _repo_path(scope: Scope, path: str) -> str:
     "options(argv: list, valued?: list, attached?: list) -> list of text",
     "The options of a command, without their values and with `-ab` as `-a` and `-b`. "
     "Those in `valued` take a value; those in `attached` take one only if it is joined to them.",
+    wording=Wording(noun="the options among {first}"),
 )
 def _options(
     scope: Scope, argv: list[str], valued: list[str] | None = None, attached: list[str] | None = None

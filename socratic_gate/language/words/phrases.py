@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.document import Document
@@ -27,6 +28,7 @@ from socratic_gate.language.terms import (
     Name,
     Term,
     Variable,
+    constant_texts,
     parts_of,
     write_term,
 )
@@ -54,6 +56,14 @@ def where(text: Excerpt) -> str:
 
 def bound(sign: Sign, value: object) -> str:
     return (_DATE_BOUNDS if hasattr(value, "isoformat") else BOUNDS)[sign]
+
+
+def globs_in_words(globs: Sequence[str], mark: Callable[[object], str]) -> str:
+    runs = (
+        ("except " if is_out else "or " if n else "") + either(mark(glob.removeprefix("!")) for glob in run)
+        for n, (is_out, run) in enumerate(groupby(globs, lambda glob: glob.startswith("!")))
+    )
+    return ", ".join(runs)
 
 
 def sentence_for(truth: bool, if_false: str, if_true: str) -> str:
@@ -342,6 +352,10 @@ class Words:
     def filled(self, template: str, call: Call) -> str:
         """One of a function's own sentences, for this call."""
         words = [self._argument_of(call, position) for position in range(len(call.arguments))]
+        start = next((n for n in range(len(words)) if FUNCTIONS[call.name].parameter(n).kind == "glob"), len(words))
+        globs = None if self.scope else constant_texts(call.arguments[start:])
+        if globs and any(glob.startswith("!") for glob in globs):
+            words[start:] = [globs_in_words(globs, self.mark)]
         every = " or ".join(words)
         if not any(letter in every for letter in "*?[{!"):
             # Patterns that are plain paths name the very files.

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Field, Lifecycle
 from socratic_gate.language.values import either
+from socratic_gate.language.words.phrases import globs_in_words
 from socratic_gate.outgoing import visible
 from socratic_gate.policy.checks import HasSection
 from socratic_gate.policy.examples import good_one
 from socratic_gate.policy.model import Policy, Rule
-from socratic_gate.tools.explain.requirements import as_code, requirement_of
+from socratic_gate.report.lines import clipped
+from socratic_gate.tools.explain.requirements import as_code, as_sentence, in_words, requirement_of
 
 # Hosts cut what a hook adds, or move it to a file, at about 10,000 characters.
 MOST_CHARACTERS = 6000
@@ -22,53 +26,99 @@ socratic-gate checks that what follows holds when you write a file, at commit, a
 the person. `socratic-gate explain RULE` shows a rule in full. If you have the tool `gate_rules_for`, call it before you
 add a document: it gives the next free id and a skeleton."""
 _HEADINGS = {"file": "Files", "commit": "Commits", "branch": "Branches", "push": "Pushes", "tool": "Shell commands"}
-_MOST_GLOB = 80
+_MOST_GLOB = 160
+_MOST_GIST = 120
+# How much is said of a rule, from the most to the least.
+_WHOLE, _WITHOUT_CONDITION, _WITHOUT_EXAMPLE, _GIST, _NAME = range(5)
 
 
-def guide(policy: Policy) -> str:
-    """A large policy loses its reasons and examples first, then all but the rules' names, and then the end of those."""
-    for detail in ("reasons", "demands", "names"):
-        lines = [*_OPENING.splitlines(), *map(visible, _lines(policy, detail))]
-        if len(text := "\n".join(lines) + "\n") <= MOST_CHARACTERS:
-            return text
+class _Entry(NamedTuple):
+    """A rule, a document type or a pack."""
+
+    name: str
+    # For each degree of detail short of its bare name: its lines, each with the heading that it goes under.
+    versions: list[list[tuple[str, str]]]
+    is_own: bool
+    blocks: bool
+
+
+def briefing_of(policy: Policy) -> str:
+    """Where room is short, packs give way to the team's own rules, and then those are shortened one at a time."""
+    entries = list(_entries(policy))
+    in_turn = sorted(range(len(entries)), key=lambda n: (entries[n].blocks, -n))
+    own, packs = ([n for n in in_turn if entries[n].is_own == is_own] for is_own in (True, False))
+    stages = [(packs, _WITHOUT_EXAMPLE), (packs, _GIST)]
+    stages += [(own, _WITHOUT_CONDITION), (own, _WITHOUT_EXAMPLE), (own, _GIST), (packs, _NAME), (own, _NAME)]
+    cuts = [(n, detail) for numbers, detail in stages for n in numbers]
+
+    def after(count: int) -> str:
+        return _text(entries, dict(cuts[:count]))
+
+    text = after(bisect_left(range(len(cuts)), True, key=lambda count: len(after(count)) <= MOST_CHARACTERS))
+    if len(text) <= MOST_CHARACTERS:
+        return text
     ending = " ...\n\nThere are more. `socratic-gate explain PATH` lists the rules for one file.\n"
     return text[: MOST_CHARACTERS - len(ending)].rpartition(" ")[0] + ending
 
 
-def _lines(policy: Policy, detail: str) -> Iterator[str]:
-    spoken = [rule for rule in policy.rules if rule.blocks or rule.severity == "advise"]
-    for each in dict.fromkeys([*policy.types, *_HEADINGS]):
-        rules, type = [rule for rule in spoken if rule.each == each], policy.types.get(each)
-        if not rules:
-            continue
-        yield from ("", f"### `{each}` documents" if type else f"### {_HEADINGS[each]}", "")
-        if type:
-            yield from (f"- {line}" for line in _type_lines(type, rules, detail))
-        own = [rule for rule in rules if not rule.is_declared]
-        if detail != "names":
-            yield from (_rule_line(rule, detail) for rule in own)
-        elif own:
-            yield f"- Rules: {_listed([rule.id for rule in own], 'and')}."
+def _text(entries: Sequence[_Entry], details: Mapping[int, int]) -> str:
+    sections: dict[str, list[str]] = {}
+    names = [entry.name for n, entry in enumerate(entries) if details.get(n) == _NAME]
+    for n, entry in enumerate(entries):
+        for heading, line in entry.versions[details.get(n, _WHOLE)] if details.get(n) != _NAME else ():
+            sections.setdefault(heading, []).append(f"- {line}\n")
+    if names:
+        sections["Other rules"] = [f"{_listed(names, 'and')}.\n"]
+    return "\n".join([f"{_OPENING}\n", *(f"### {heading}\n\n{''.join(lines)}" for heading, lines in sections.items())])
 
 
-def _rule_line(rule: Rule, detail: str) -> str:
+def _entries(policy: Policy) -> Iterator[_Entry]:
+    groups: dict[tuple[str, str], list[Rule]] = {}
+    kinds = [*policy.types, *_HEADINGS]
+    for rule in sorted(policy.rules, key=lambda rule: (bool(rule.pack), kinds.index(rule.each), not rule.is_declared)):
+        if rule.blocks or rule.severity == "advise":
+            key = ("pack", rule.pack) if rule.pack else ("type", rule.each) if rule.is_declared else ("rule", rule.id)
+            groups.setdefault(key, []).append(rule)
+    about = {pack.name: pack.about for pack in policy.packs}
+    for (kind, name), rules in groups.items():
+        versions = [list(_lines(policy, rules, detail)) for detail in range(_NAME)]
+        if kind == "pack":
+            purpose = as_sentence(about.get(name, ""))
+            versions = [[(f"The pack `{name}`", purpose), *lines] if purpose else lines for lines in versions]
+            versions[_GIST] = [("Packs", f"`{name}`: {purpose}")]
+        shown = [[(visible(heading), visible(line)) for heading, line in lines] for lines in versions]
+        yield _Entry(visible(name), shown, kind != "pack", any(rule.blocks for rule in rules))
+
+
+def _lines(policy: Policy, rules: Sequence[Rule], detail: int) -> Iterator[tuple[str, str]]:
+    for each in dict.fromkeys(rule.each for rule in rules if rule.is_declared):
+        lines = list(_type_lines(policy.types[each], [rule for rule in rules if rule.each == each]))
+        yield from ((f"`{each}` documents", line) for line in lines[: 1 if detail == _GIST else None])
+    for rule in (rule for rule in rules if not rule.is_declared):
+        heading, globs = _HEADINGS.get(rule.each, f"`{rule.each}` documents"), globs_in_words(rule.paths, as_code)
+        is_placed = 0 < len(globs) <= _MOST_GLOB
+        heading = f"{heading} that match {globs}" if is_placed else heading
+        yield f"The pack `{rule.pack}`" if rule.pack else heading, _rule_line(rule, detail, not is_placed)
+
+
+def _rule_line(rule: Rule, detail: int, with_paths: bool) -> str:
     label = {"advise": " (advice)", "confirm": " (unless a person confirms)"}.get(rule.severity, "")
-    demand = requirement_of(rule)
-    why = rule.why.split() if detail == "reasons" or not demand else []
-    good = good_one(rule.examples) if detail == "reasons" else ""
-    example = "Good: " + as_code(good.replace("\n", "\\n")) if good else ""
-    return " ".join(filter(None, [f"- `{rule.id}`{label}:", demand, *why, example]))
+    why, fix = as_sentence(rule.why), in_words(rule.demand.value.fix, rule)
+    fix = fix and as_sentence(f"to pass: {fix}")
+    good = good_one(rule.examples) if detail < _WITHOUT_EXAMPLE else ""
+    example = good and "Good: " + as_code(good.replace("\n", "\\n"))
+    demand = requirement_of(rule, with_paths) if detail == _WHOLE or not (why or fix) else ""
+    parts = [clipped(fix or why or demand, _MOST_GIST)] if detail == _GIST else [demand, why, fix, example]
+    return " ".join(filter(None, [f"`{rule.id}`{label}:", *parts])).removesuffix(":")
 
 
-def _type_lines(type: DocumentType, rules: Sequence[Rule], detail: str) -> Iterator[str]:
+def _type_lines(type: DocumentType, rules: Sequence[Rule]) -> Iterator[str]:
     """Only what a rule that is switched on asks for."""
     asked = {rule.id.removeprefix(f"{type.name}."): rule for rule in rules if rule.is_declared}
     if sum(map(len, type.paths)) <= _MOST_GLOB:
-        yield f"They are the files that match {_listed(type.paths, 'and')}."
+        yield f"They are the files that match {globs_in_words(type.paths, as_code)}."
     else:
         yield f"`socratic-gate explain {type.name}` shows which files they are."
-    if detail == "names":
-        return
     if asked and not any(rule.blocks for rule in asked.values()):
         yield "What follows about their fields is advice."
     if type.id and "unique" in asked:

@@ -21,7 +21,7 @@ from socratic_gate.gate.weakening import weakened_rule
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show
-from socratic_gate.tools.explain.briefing import guide
+from socratic_gate.tools.explain.briefing import briefing_of
 from socratic_gate.tools.explain.explanations import (
     Explanation,
     explain_change,
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
         if arguments.format == "agents":
             if not is_whole:
                 raise GateError("--format agents describes the whole policy", "give it no topic, change or message")
-            sys.stdout.write(guide(working_rules(git, given)))
+            sys.stdout.write(briefing_of(working_rules(git, given)))
             return 0
         if arguments.format == "html" and is_whole:
             data = explain_whole(git, given)

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from socratic_gate.language.terms import Alias, Constant, Term
-from socratic_gate.language.trees import Leaf, Loop
+from socratic_gate.language.terms import Alias, Constant, Variable, constant_texts, write_term
+from socratic_gate.language.trees import Leaf, Loop, terms_in
 from socratic_gate.language.words.phrases import Words
 from socratic_gate.logic.tree import TreeNode
 from socratic_gate.policy.model import Rule, Template
 
 _LONGEST = 240
-# Stands for a part of a message that depends on the change.
-_BLANK = "(...)"
 
 
-def requirement_of(rule: Rule) -> str:
+def requirement_of(rule: Rule, with_paths: bool = True) -> str:
     """Empty if it cannot be said shortly. A pack's conditions are general, so its own words are the clearer."""
     if rule.is_declared:
         return ""
-    words, demand = Words(None, as_code), rule.demand.value
-    if len(whole := _clause(rule.tree, True, words)) <= _LONGEST and not (rule.pack and demand.message):
-        return f"{whole[:1].upper()}{whole[1:]}."
-    if not demand.message:
-        part = _clause(rule.requirement, True, words)
-        return f"Where it applies, {part}." if len(part) <= _LONGEST else ""
-    failure, fix = f"It fails when {_filled(demand.message)}.", _filled(demand.fix)
-    return f"{failure} To pass, {fix}." if fix and _BLANK not in fix and len(fix) <= _LONGEST else failure
+    words, when = Words(None, as_code), rule.when
+    if when and rule.paths and not with_paths:
+        when = when.children[1] if when.children else None
+    part = _clause(rule.requirement, True, words)
+    whole = f"if {_clause(when, True, words)}, then {part}" if when else part
+    message = in_words(rule.demand.value.message, rule)
+    failure = message and f"it fails when {message}"
+    ways = [whole, failure, f"where it applies, {part}"]
+    if rule.pack:
+        has_inner_names = any(isinstance(term, Alias | Variable) for term in terms_in(rule.requirement))
+        ways = [failure] if has_inner_names else ways[1:]
+    return next((as_sentence(way) for way in ways if way and len(way) <= _LONGEST), "")
+
+
+def as_sentence(text: str) -> str:
+    text = " ".join(text.split())
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".") if text else ""
 
 
 def as_code(text: object) -> str:
@@ -32,17 +39,21 @@ def as_code(text: object) -> str:
     return f"`` {written} ``" if "`" in written else f"`{written}`"
 
 
-def _filled(template: Template) -> str:
-    return " ".join("".join(map(_piece, template)).split()).removesuffix(".")
-
-
-def _piece(piece: str | Term) -> str:
-    while isinstance(piece, Alias):
-        piece = piece.value
-    if isinstance(piece, Constant):
-        values = piece.value if isinstance(piece.value, list | tuple) else [piece.value]
-        return ", ".join(map(str, values)) or _BLANK
-    return piece if isinstance(piece, str) else _BLANK
+def in_words(template: Template, rule: Rule) -> str:
+    """A message or a fix, with no change to fill it in. Empty if it would show the inner names of a pack."""
+    pieces = []
+    for piece in template:
+        while isinstance(piece, Alias):
+            piece = piece.value
+        if isinstance(piece, str):
+            pieces.append(piece)
+        elif isinstance(piece, Constant) and (texts := constant_texts([piece])):
+            pieces.append(", ".join(texts))
+        elif rule.pack:
+            return ""
+        else:
+            pieces.append(f"<{write_term(piece)}>")
+    return " ".join("".join(pieces).split())
 
 
 def _clause(node: TreeNode, truth: bool, words: Words, is_inner: bool = False) -> str:
