@@ -2,8 +2,8 @@
 
     python scripts/compare_outlines.py FOLDER [PACKAGE...]
 
-Each language that the folder holds needs its tools: node with `typescript` on NODE_PATH, go, cargo or java. For each
-Python PACKAGE in the folder, only its files are read, and where their imports lead is compared with grimp.
+Each language that the folder holds needs its tools: node with `typescript` on NODE_PATH, go, cargo or java. Given Python
+packages in the folder, it reads only those, and compares where their imports lead with grimp.
 """
 
 from __future__ import annotations
@@ -239,7 +239,7 @@ def main(folder: str, *packages: str) -> None:
     files, by_family = snapshot_of(paths), defaultdict(list)
     for path in paths:
         by_family[FAMILIES.get(language_of(path), language_of(path))].append(path)
-    for family in PATTERNS.keys() & by_family:
+    for family in ["python"] if packages else sorted(PATTERNS.keys() & by_family):
         compare(family, by_family[family], list(packages), files)
 
 

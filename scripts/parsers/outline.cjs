@@ -19,7 +19,8 @@ const isWrapper = (n) =>
   ts.isParenthesizedExpression(n) || ts.isNonNullExpression(n) || ts.isAsExpression(n) || ts.isSatisfiesExpression(n);
 const bare = (n) => (isWrapper(n) || ts.isAwaitExpression(n) ? bare(n.expression) : n);
 const holder = (n) => (isWrapper(n.parent) ? holder(n.parent) : n.parent);
-const word = (n) => (!n ? "" : ts.isStringLiteral(n) ? n.text : n.getText().replace(/\s+/g, ""));
+const written = (n) => n?.getText().replace(/\s+/g, "") ?? "";
+const word = (n) => (n && ts.isStringLiteral(n) ? n.text : written(n));
 
 function lastName(called) {
   const n = bare(called);
@@ -83,7 +84,7 @@ for (const file of fs.readFileSync(0, "utf8").split("\n").filter(Boolean)) {
     } else if (ts.isTaggedTemplateExpression(n)) {
       row("calls", line(n), lastName(n.tag), 1);
     } else if ((ts.isFunctionLikeDeclaration(n) || ts.isMethodSignature(n)) && nameOf(n)) {
-      const parameters = n.parameters.map((p) => `${word(p.name)}:${word(p.type)}=${word(p.initializer)}`);
+      const parameters = n.parameters.map((p) => `${word(p.name)}:${written(p.type)}=${written(p.initializer)}`);
       row("functions", nameOf(n), parameters.join(","), word(n.type), ts.getDecorators(n)?.length ?? 0);
       if (isPublic(n)) row("public", nameOf(n));
       if (ts.getJSDocCommentsAndTags(n).some((doc) => doc.comment)) row("documented", nameOf(n));

@@ -72,3 +72,8 @@ def test_tests(value):
         ["Sums.rows", False, 1],
         ["Sums.Inner.deep", True, 0],
     ]
+
+
+@pytest.mark.parametrize(("path", "expected"), [("a/src/test/A.java", True), ("a/src/main/SplitTest.java", False)])
+def test_which_files_are_tests(value, path, expected):
+    assert value("file.code.classes[0].in_test", {path: "class A {}"}) is expected

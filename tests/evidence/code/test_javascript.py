@@ -161,6 +161,7 @@ def test_tests(value):
 
 
 PROJECT = {
+    "apps/web/src/built.js": "",
     "package.json": "{}",
     "pnpm-workspace.yaml": "packages: [apps/*, 'libs/**', '!libs/old']",
     "apps/web/package.json": json.dumps({"name": "web", "imports": {"#own/*": "./src/*.js"}}),
@@ -178,6 +179,7 @@ def test_where_imports_lead(value):
     imports = {
         "./b": "apps/web/src/b.tsx",
         "./b.js": "apps/web/src/b.tsx",
+        "./built.js": "apps/web/src/built.ts",
         "./c.d": "apps/web/src/c.d/index.js",
         ".": "apps/web/src/index.ts",
         "../logo.svg?url": "apps/web/logo.svg",

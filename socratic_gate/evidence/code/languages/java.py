@@ -22,7 +22,7 @@ class Java(Language):
     call_kinds = ("method_invocation", "object_creation_expression", "explicit_constructor_invocation")
     string_kinds = ("string_literal",)
     comment_kinds = ("line_comment", "block_comment")
-    test_files = r"(^|/)(src/(test\w*|\w+Test|it)|(?<!/)tests?)/|(Tests?|TestCase|[a-z]IT)\.java$"
+    test_files = r"(^|/)(src/(test\w*|\w+Test|it)|^tests?)/|^(?!.*\bsrc/main/).*(Tests?|TestCase|[a-z]IT)\.java$"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(["import_declaration"]):

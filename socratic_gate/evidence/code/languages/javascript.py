@@ -164,10 +164,8 @@ class JavaScript(Language):
 
     def decorators(self, node: CodeNode) -> Iterable[CodeNode]:
         holder = _holder(node)
-        own = (holder if holder.kind in _FIELDS else node).children
-        return [each.parts[0] for each in (*self.preamble(node), *own) if each.kind == "decorator"] or [
-            each.parts[0] for each in holder.children if holder.kind == "export_statement" and each.kind == "decorator"
-        ]
+        around = holder.children if holder.kind in (*_FIELDS, "export_statement") else self.preamble(node)
+        return [each.parts[0] for each in (*around, *node.children) if each.kind == "decorator"]
 
     def doc(self, definition: CodeNode) -> str:
         """An overload that has none shares that of the signature before it."""
@@ -264,7 +262,7 @@ class JavaScript(Language):
             elif re.fullmatch(_EXPECT, name := called(node)):
                 # `expect(a)` checks nothing until a matcher follows, but a request's `.expect(200)` does.
                 whole = node if name == ".expect" else _whole_chain(node)
-                found += [whole] if whole is not node or name == ".expect" or not name.endswith("expect") else []
+                found += [whole] if whole is not node or node.text_of("function") != "expect" else []
             elif re.fullmatch(_ASSERT, name):
                 found.append(node)
         return dict.fromkeys(found)

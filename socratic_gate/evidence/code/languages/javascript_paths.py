@@ -67,6 +67,8 @@ def _first_file(places: Iterable[str], files: Snapshot) -> str:
 def _file_at(place: str, files: Snapshot) -> str:
     if not place:
         return _entry_of(place, files)
+    if (source := re.sub(r"\.([mc]?)js(x?)$", r".\1ts\2", place)) != place and files.exists(source):
+        return source
     is_there = files.exists(place)
     if is_there and "." in posixpath.basename(place) and not files.names_in(place):
         return place

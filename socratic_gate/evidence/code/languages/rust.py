@@ -138,9 +138,12 @@ class Rust(Language):
                 yield FoundTest(function, [*self.owners(function), function.text_of("name")], is_skipped)
 
     def _has_attribute(self, node: CodeNode, pattern: str) -> bool:
-        inside = (node.field("body") or node).children if node.kind in ("mod_item", "source_file") else []
-        inner = (each.parts[0] for each in inside if each.kind == "inner_attribute_item")
-        return any(re.match(pattern, "".join(each.text.split())) for each in (*self.decorators(node), *inner))
+        def attributes() -> list[str]:
+            inside = (node.field("body") or node).children if node.kind in ("mod_item", "source_file") else []
+            inner = (each.parts[0] for each in inside if each.kind == "inner_attribute_item")
+            return ["".join(each.text.split()) for each in (*self.decorators(node), *inner)]
+
+        return any(re.match(pattern, each) for each in node.source.memo.once(("attributes", node), attributes))
 
     def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterable[CodeNode]:
         expected = [each for each in self.decorators(test) if re.match(r"should_panic\b", each.text)]
@@ -149,7 +152,7 @@ class Rust(Language):
     def holds_tests(self, node: CodeNode) -> bool:
         if not node.kind.endswith(("_item", "_declaration", "_statement", "macro_invocation", "source_file")):
             return False
-        return node.source.memo.once((_TEST, node), lambda: self._has_attribute(node, f"{_TEST}|{_ONLY_IN_TESTS}"))
+        return self._has_attribute(node, f"{_TEST}|{_ONLY_IN_TESTS}")
 
 
 def _segments(path: str) -> list[str]:
