@@ -2,8 +2,8 @@
 
     python scripts/compare_outlines.py FOLDER [PACKAGE...]
 
-Each language that the folder holds needs its tools: node with `typescript` on NODE_PATH, go, cargo or java. Given Python
-packages in the folder, it reads only those, and compares where their imports lead with grimp.
+Each language that the folder holds needs its tools: node with `typescript` on NODE_PATH, go, cargo or java. Given
+Python packages in the folder, it reads only those, and compares where their imports lead with grimp.
 """
 
 from __future__ import annotations
