@@ -164,9 +164,12 @@ def their_rows(family: str, paths: list[str], packages: list[str]) -> dict[str, 
         return found
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(PARSERS, f"{scratch}/parsers"))
+        if family == "go":
+            # Built apart, so that the folder's own dependencies are not needed.
+            output("go", "-C", copy, "build", "outline.go")
         argv = {
             "javascript": ["node", copy / "outline.cjs"],
-            "go": ["go", "run", copy / "outline.go"],
+            "go": [copy / "outline"],
             "rust": ["cargo", "run", "--quiet", "--manifest-path", copy / "Cargo.toml"],
             "java": ["java", "-Dfile.encoding=UTF-8", copy / "Outline.java"],
         }[family]
