@@ -124,8 +124,8 @@ GROUPS = {
         ),
         "propose": Command(
             "tools.propose.command",
-            "Have the judge's model draft a rule, and take it only if it holds up.",
-            'propose "a migration needs a decision"',
+            "Turn words into rules: print a guide for your agent, try its draft, or ask the judge's model.",
+            "propose --try draft.yaml",
         ),
         "schema": Command(
             "tools.schema", "Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"

@@ -102,16 +102,13 @@ class Model:
         return self._endpoint.complete(request)
 
 
-def prompt(name: str) -> str:
-    return Path(__file__).with_name(f"{name}_prompt.md").read_text(encoding="utf-8")
-
-
 def opinion(model: Model, question: str, change: Mapping[str, object]) -> tuple[bool, dict[str, object]]:
     quoted = json.dumps({"question": question, "change": change}, ensure_ascii=False)
     if len(quoted) > MAX_CHANGE:
         reason = f"the change is past the limit of {MAX_CHANGE:,} characters for the judge"
         raise Unknown("unreadable", reason, None, "split the change, or ask in a rule for each file")
-    answer = model.ask([{"role": "system", "content": prompt("judge")}, {"role": "user", "content": quoted}], ANSWER)
+    prompt = Path(__file__).with_name("judge_prompt.md").read_text(encoding="utf-8")
+    answer = model.ask([{"role": "system", "content": prompt}, {"role": "user", "content": quoted}], ANSWER)
     whole = " ".join(" ".join(_texts(change)).split())
     if any(" ".join(quote.split()) not in whole for quote in answer["quotes"]):
         raise Unknown("invalid", "the judge quoted text that is not in the change, so its answer is void", None, _RETRY)

@@ -25,9 +25,11 @@ from socratic_gate.gate.check import open_run
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.logic.tree import TreeNode
 from socratic_gate.native.nodes import NativeCall
+from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.tools.ask.interview import ask
 from socratic_gate.tools.eval_tree import standalone as native_trees
 from socratic_gate.tools.explain.command import explain
+from socratic_gate.tools.propose.trial import guide, try_rules
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.skeletons.places import rules_for
 
@@ -158,6 +160,28 @@ def gate_ask(
     `socratic-gate ask` or a Gate-Attest trailer. `best_guess` opens no gate."""
     with workspace.git() as git, open_run(git, _mode_for(mode, message), message, workspace.options) as gate_run:
         return dict(ask(gate_run, {}, most=max_questions, threshold=threshold))
+
+
+@tool()
+def gate_rule_guide(workspace: ServedWorkspace) -> ToolData:
+    """Call before you write or change a rule of the policy. The `guide` has the whole rule language, its traps, and
+    the packs that already do a thing."""
+    return {"version": 1, "guide": guide()}
+
+
+@tool()
+def gate_try_rules(
+    workspace: ServedWorkspace,
+    rules: Annotated[str, Field(description="The draft, as the YAML text of a policy file. Never a file's path.")],
+    tests: Annotated[str, Field(description="The YAML text of its tests, if it has any.")] = "",
+) -> ToolData:
+    """Call when you have drafted rules, before you put them in the policy. Runs their examples, and says of each how
+    many files it `covers`, what it finds `today`, and which changes in recent `history` it would have blocked. Mend
+    all `errors`, and weigh the `warnings`. It writes nothing and runs no program."""
+    draft = PolicyFile("draft.yaml", rules.encode(errors="replace"))
+    of_draft = PolicyFile("draft.test.yaml", tests.encode(errors="replace")) if tests.strip() else None
+    with workspace.git() as git:
+        return try_rules(git, draft, of_draft).to_dict()
 
 
 def _mode_for(mode: str, message: str | None) -> str:

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from time import monotonic
 from typing import NamedTuple, NoReturn
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.stores import Store
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
@@ -34,6 +36,8 @@ _READ_AHEAD = 25
 _TRIAL = 8
 _STRETCH = 100
 _RECENT = 200
+# A change with more is an import or a reformatting, and could take all the time that there is.
+_MOST_FILES = 1000
 # History is full of old faults, and none of them would have blocked.
 WORTH_EXPLAINING = ("fail", "unknown", "deferred")
 
@@ -62,7 +66,7 @@ def together(results: Sequence[Backtest]) -> Backtest:
     return Backtest(results[0].commits, blocked, rules, deferred, findings)
 
 
-class _OutsideInHistory(Outside):
+class OutsideInHistory(Outside):
     """Only tracked canon is in history. Today's state of the world says nothing about an old commit."""
 
     def trusted(self, what: str, change: Snapshot) -> NoReturn:
@@ -150,7 +154,7 @@ def replay(library: Library, policy: Policy, oids: list[str]) -> Iterator[tuple[
     """Each of these commits as a change to its first parent, ready to be judged."""
     objects = library.objects
     for commit, change in _changes(library, oids):
-        options = Options(now=_time_of(commit), open_outside=_OutsideInHistory)
+        options = Options(now=_time_of(commit), open_outside=OutsideInHistory)
         yield commit, change, LayerRun(objects, Layer(policy), partial(_submission, commit, change), options, library)
 
 
@@ -165,9 +169,15 @@ class _Replayed(NamedTuple):
     findings: list[Finding]
 
 
-def _replayed(library: Library, policy: Policy, rules: list[Rule], oids: list[str]) -> dict[str, _Replayed]:
-    replayed = {}
-    for commit, _, run in replay(library, policy, oids):
+def _replayed(
+    library: Library, policy: Policy, rules: list[Rule], oids: list[str], deadline: float | None = None
+) -> dict[str, _Replayed]:
+    replayed: dict[str, _Replayed] = {}
+    for commit, change, run in replay(library, policy, oids):
+        if deadline is not None and replayed and monotonic() >= deadline:
+            break
+        if deadline is not None and len(change.deltas) > _MOST_FILES:
+            continue
         found = run.verdict(rules, explains=WORTH_EXPLAINING).findings
         failed = (finding for finding in found if finding.outcome in ("fail", "unknown"))
         replayed[commit.sha] = _Replayed(
@@ -184,16 +194,31 @@ def _stretches(oids: list[str]) -> list[list[str]]:
     return [short[:1], short[1:], *(rest[start : start + _STRETCH] for start in range(0, len(rest), _STRETCH))]
 
 
-def backtest(
-    git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None, only: str | None = None
-) -> Backtest:
+def recent_backtest(git: Git, policy: Policy, rules: Sequence[Rule], seconds: float) -> Backtest:
+    """Some rules on as many of the latest changes as there is time for. It keeps nothing in the cache."""
+    oids = (
+        commits_in(Objects(git), recent_span(git), "--first-parent")
+        if resolve(git, "HEAD") and not git.is_shallow
+        else []
+    )
+    able = [rule for rule in rules_in_history(policy) if rule in rules]
+    library = Library(Objects(git), policy.types, Cache(None))
+    replayed = _replayed(library, policy, able, oids[::-1] if able else [], monotonic() + seconds)
+    return _summed(able, [oid for oid in oids if oid in replayed], replayed)
+
+
+def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None) -> Backtest:
     oids = commits_in(Objects(git), span, "--first-parent")
-    rules = [rule for rule in rules_in_history(policy) if only in (None, rule.id)]
+    rules = rules_in_history(policy)
     library, replayed = Library(Objects(git), policy.types, cache_of(git)), {}
     for some in spread(partial(_replayed, library, policy, rules), _stretches(oids), library):
         replayed.update(some)
         if progress:
             progress("Replaying commits", len(replayed), len(oids))
+    return _summed(rules, oids, replayed)
+
+
+def _summed(rules: Sequence[Rule], oids: Sequence[str], replayed: dict[str, _Replayed]) -> Backtest:
     counts = Counter(outcome for each in replayed.values() for outcome in each.outcomes)
     findings = [finding for oid in oids for finding in replayed[oid].findings]
     blocked = sum(each.is_blocked for each in replayed.values())

@@ -1,1 +1,1 @@
-"""`propose`: a model drafts a rule, and checks decide whether it is offered."""
+"""`propose`: a guide for a model that drafts rules, and a trial of what it has drafted."""

@@ -144,6 +144,17 @@ def test_explain(agent, project):
     assert agent("gate_explain", topic="rollback", mode="staged", message="Drop")["rules"][0]["outcome"] == "unknown"
 
 
+def test_an_agent_reads_the_guide_and_tries_its_draft(agent, project):
+    assert agent("gate_rule_guide")["guide"] == project.gate("propose", "--guide").stdout
+    draft = """rules: {no-cache: {paths: adr/*.md, forbid: '"cache" in file.text', bad: A cache.}}"""
+    tests = "- {name: plain, after: {adr/2.md: A queue.}, expect: {no-cache: pass}}"
+    result = agent("gate_try_rules", rules=draft, tests=tests)
+    [rule] = result["rules"]
+    assert result["ok"] and (rule["covers"], rule["today"]["fail"], rule["bad"], rule["good"]) == (1, 1, 1, 1)
+    assert "draft.yaml:1" in agent.refusal("gate_try_rules", rules="rules: {a: {forbid: chnged('a')}}")
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_ask_gives_questions_and_takes_no_answers(agent, project):
     project.stage({"migrations/1.sql": "drop"})
     result = agent("gate_ask")

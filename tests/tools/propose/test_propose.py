@@ -49,6 +49,14 @@ def test_errors_are_fed_back_and_a_sound_rule_is_written_on_a_yes(repo, propose)
     assert repo.outcomes() == {("no-programs", "b.exe"): "fail"}
 
 
+def test_the_model_is_given_the_guide_and_examples_will_do_for_tests(repo, propose):
+    examples = "    bad: {a.exe: x}\n    good: {a.txt: x}\n"
+    done, asked = propose([answer(more=examples, tests="")], "--yes", "--format", "json")
+    assert repo.gate("propose", "--guide").stdout in asked[0][0]["content"]
+    result = json.loads(done.stdout)
+    assert result["written"] == [".socratic-gate/no-programs.yaml"] and result["backtest"]["blocked"] == 1
+
+
 @pytest.mark.parametrize("reply", ["", "2\n", "maybe\n"])
 def test_nothing_is_written_without_a_yes(repo, propose, reply):
     done, _ = propose([answer()], stdin=reply)
@@ -63,7 +71,7 @@ def test_nothing_is_written_without_a_yes(repo, propose, reply):
         (answer(more="waivers: [{rule: old, reason: x, expires: 2999-01-01}]"), "it weakens old"),
         (answer(more="commands: {c: {run: [sh]}}"), "only `rules`"),
         (answer('require: changed("*.exe") or not changed("*.exe")'), "can never fail"),
-        (answer(tests="- {name: good, expect: {no-programs: pass}}"), "no test expects no-programs to fail"),
+        (answer(tests="- {name: good, expect: {no-programs: pass}}"), "no example or test expects no-programs to fail"),
         (answer('forbid: changed("*.dll")'), "expected fail, and got pass"),
     ],
 )

@@ -1,0 +1,114 @@
+"""`propose --try`."""
+
+import json
+import sys
+from textwrap import dedent
+
+import pytest
+
+from socratic_gate.tools.propose import trial
+
+NO_PRINT = """
+rules:
+  no-print: {paths: src/**/*.py, forbid: 'find_code(file, "print($$$)")', bad: print(1), good: log(1)}
+"""
+
+
+@pytest.fixture
+def tried(repo, tmp_path):
+    def run(draft, tests=None, status=0):
+        (tmp_path / "draft.yaml").write_text(dedent(draft))
+        if tests:
+            (tmp_path / "draft.test.yaml").write_text(dedent(tests))
+        done = repo.gate("propose", "--try", str(tmp_path / "draft.yaml"), "--format", "json")
+        assert done.returncode == status, done.output
+        return {each["rule"]: each for each in json.loads(done.stdout)["rules"]}
+
+    return run
+
+
+def test_it_says_what_a_rule_covers_finds_and_would_have_blocked(repo, tried, tmp_path):
+    repo.policy("rules: {old: {forbid: 'changed(\"src/**\")'}}", {"src/a.py": "x = 1\n", "b.py": "print(1)\n"})
+    repo.commit({"src/b.py": "x = 1\nprint(x)\n"}, "Show x")
+    [rule] = tried(NO_PRINT).values()
+    assert (rule["covers"], rule["bad"], rule["good"], rule["errors"]) == (2, 1, 1, [])
+    assert [(each["path"], each["line"]) for each in rule["today"]["findings"]] == [("src/b.py", 2)]
+    assert [each["subject"] for each in rule["history"]["findings"]] == ["Show x"]
+    text = repo.gate("propose", "--try", str(tmp_path / "draft.yaml")).stdout
+    for words in ("covers 2 files", "today: fails on 1 of 2 files", "would have blocked 1 of", "existing: allow"):
+        assert words in text
+
+
+def test_it_warns_of_a_rule_that_shows_nothing(repo, tried):
+    repo.commit({"src/a.json": "{}"})
+    rules = tried("""
+        rules:
+          nowhere: {paths: "*.json", require: has(file.data.a), bad: "{}"}
+          unproved: {forbid: 'deleted("src/**")'}
+          unknown: {paths: src/*.json, existing: allow, require: file.data.a == 1, bad: '{"a": 2}'}
+    """)
+    for rule, words in (("nowhere", "covers no file"), ("unproved", "no `bad`"), ("unknown", "unknown on 1 file")):
+        assert words in rules[rule]["warnings"][0]
+
+
+def test_a_wrong_example_or_test_is_an_error(repo, tried):
+    rules = tried(
+        NO_PRINT.replace("bad: print(1)", "bad: [print(1), pprint(2)]") + "  kept: {forbid: 'deleted(\"a\")'}",
+        "- {name: edited, before: {a: x}, after: {a: y}, expect: {kept: fail}}",
+        status=1,
+    )
+    assert 'the bad example "pprint(2)": expected fail, and got pass' in rules["no-print"]["errors"][0]
+    assert "edited: expected fail" in rules["kept"]["errors"][0] and rules["kept"]["bad"] == 1
+
+
+def test_it_writes_nothing_and_runs_no_program(repo, tried, tmp_path):
+    run = json.dumps([sys.executable, "-c", f"open({str(tmp_path / 'ran')!r}, 'w')"])
+    files = {f"docs/{n}.md": f"---\nid: {n}\n---\n" for n in range(40)}
+    repo.policy(f"commands: {{c: {{run: {run}}}}}", files)
+    repo.gate("trust")
+    repo.write({"docs/0.md": "---\nid: 1\n---\n"})
+
+    def stored():
+        return {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
+
+    before = stored()
+    rules = tried("""
+        use: [links]
+        documents: {page: {paths: docs/*.md, id: id}}
+        rules:
+          of-files: {paths: docs, require: 'command("c")'}
+          of-branch: {each: branch, require: 'command("c")'}
+    """)
+    assert stored() == before and not (tmp_path / "ran").exists()
+    assert [rules[id][key] for id in ("of-files", "of-branch") for key in ("today", "history")].count(None) >= 3
+    assert rules["page.unique"]["today"]["fail"] == 2
+
+
+def test_it_stops_when_time_is_up_and_says_so(repo, tried, monkeypatch, tmp_path):
+    repo.commit({f"src/{n}.py": "" for n in range(9)} | {"a.txt": ""})
+    repo.commit({"src/0.py": "x = 1\n"})
+    monkeypatch.setattr(trial, "SECONDS", 0)
+    monkeypatch.setattr(trial, "_BATCH", 4)
+    rules = tried(NO_PRINT + "  small: {paths: a.txt, require: file.size < 9}")
+    assert [(each["today"]["tried"], each["history"]["tried"]) for each in rules.values()] == [(3, 1), (1, 1)]
+    assert "3 files; the rest were not tried" in repo.gate("propose", "--try", str(tmp_path / "draft.yaml")).stdout
+
+
+def test_a_file_of_the_policy_can_be_tried(repo):
+    repo.policy("use: [dco]", {".socratic-gate/new.yaml": NO_PRINT})
+    assert "1 rule tried" in repo.gate("propose", "--try", "new.yaml", cwd=".socratic-gate").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (None, "draft.yaml"),
+        ("", "adds no rule"),
+        ("rules: {a: {forbid: chnged('a')}}", "changed"),
+        ("[", "draft.yaml:"),
+    ],
+)
+def test_a_draft_that_does_not_load_is_named(repo, content, said):
+    repo.write({} if content is None else {"draft.yaml": content})
+    done = repo.gate("propose", "--try", "draft.yaml")
+    assert done.returncode == 2 and said in done.stderr and "bug" not in done.stderr
