@@ -35,7 +35,7 @@ def test_it_says_what_a_rule_covers_finds_and_would_have_blocked(repo, tried, tm
     assert [(each["path"], each["line"]) for each in rule["today"]["findings"]] == [("src/b.py", 2)]
     assert [each["subject"] for each in rule["history"]["findings"]] == ["Show x"]
     text = repo.gate("propose", "--try", str(tmp_path / "draft.yaml")).stdout
-    for words in ("covers 2 files", "today: fails on 1 of 2 files", "would have blocked 1 of", "existing: allow"):
+    for words in ("covers 2 files", "today: fails on 1 file of 2", "would have blocked 1 commit", "existing: allow"):
         assert words in text
 
 
@@ -109,6 +109,7 @@ def test_a_file_of_the_policy_can_be_tried(repo):
     ],
 )
 def test_a_draft_that_does_not_load_is_named(repo, content, said):
+    repo.policy("use: [dco]")
     repo.write({} if content is None else {"draft.yaml": content})
     done = repo.gate("propose", "--try", "draft.yaml")
     assert done.returncode == 2 and said in done.stderr and "bug" not in done.stderr
