@@ -21,11 +21,11 @@ from socratic_gate.evidence.git.repository import Git, to_bytes
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.check import StagedFiles
+from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.layers import Layer
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.pairing import by_path_alone
-from socratic_gate.logic.tree import Result
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy, Rule
@@ -179,29 +179,32 @@ def _try_on_files(git: Git, policy: Policy, rules: Sequence[Rule], tried: dict[s
     # Time may run out after any batch, so each has files for every rule, from all over the repository.
     shuffled = (sorted(covered[rule.id], key=lambda path: crc32(to_bytes(path))) for rule in able)
     waiting = list(dict.fromkeys(path for paths in zip_longest(*shuffled) for path in paths if path))
-    seen: dict[tuple[str, str], set[str]] = {}
-
-    def observe(rule: Rule, result: Result, outcome: str) -> None:
-        if outcome not in ("pass", "waived"):
-            kind = outcome if outcome == "deferred" else "fail" if rule.is_failed_by(result) else "unknown"
-            seen.setdefault((rule.id, kind), set()).add(result.scope.file.path)
-
-    findings: list[Finding] = []
+    failures: list[Failure] = []
     done: set[str] = set()
     deadline = monotonic() + SECONDS
     for batch in (frozenset(waiting[start : start + _BATCH]) for start in range(0, len(waiting), _BATCH)):
-        findings += run.about(replace(run.submission, only=batch)).verdict(able, observe).findings
+        run.about(replace(run.submission, only=batch)).verdict(able, failures=failures)
         done |= batch
         if monotonic() >= deadline:
             break
     for rule in able:
-        fail, unknown, deferred = (seen.get((rule.id, kind), set()) for kind in ("fail", "unknown", "deferred"))
-        if judged := ((covered[rule.id] & done) - deferred) | fail | unknown:
-            own = [each for each in findings if each.rule == rule.id and each.outcome not in ("deferred", "waived")]
-            # One of each kind comes first.
-            found = _briefly([*{each.path in unknown: each for each in reversed(own)}.values(), *own])
-            tried[rule.id]["today"] = Tally(tried=len(judged), fail=len(fail), unknown=len(unknown), findings=found)
+        own = [each.finding for each in failures if each.rule.id == rule.id and each.finding]
+        tried[rule.id]["today"] = _tally(own, covered[rule.id] & done)
     return [delta.path for delta in run.submission.whole.deltas]
+
+
+def _tally(findings: Sequence[Finding], paths: set[str]) -> Tally | None:
+    found = [each for each in findings if each.outcome not in ("deferred", "waived")]
+    waiting = {each.path for each in findings if each.outcome == "deferred"} - {each.path for each in found}
+    unknown = [each for each in found if each.outcome == "unknown" or each.is_undecided]
+    failed = [each for each in found if not (each.outcome == "unknown" or each.is_undecided)]
+    tally = Tally(
+        tried=len(paths - waiting),
+        fail=len({each.path for each in failed}),
+        unknown=len({each.path for each in unknown}),
+        findings=_briefly([*unknown[:1], *failed[:_SHOWN], *unknown[1:]]),
+    )
+    return tally if tally["tried"] else None
 
 
 def _covered(run: LayerRun, rule: Rule) -> set[str]:
@@ -219,7 +222,7 @@ def _briefly(findings: Sequence[Finding]) -> list[BriefFinding]:
         said = clipped(next(iter(told(each)), each.message) if each.is_undecided else each.message, _MOST_CHARACTERS)
         return BriefFinding(path=each.path, line=each.line, commit=each.commit, subject=each.subject, message=said)
 
-    return [brief(each) for each in list({id(each): each for each in findings}.values())[:_SHOWN]]
+    return [brief(each) for each in findings[:_SHOWN]]
 
 
 def _warnings(rule: Rule, tried: TriedRule) -> Iterator[str]:

@@ -29,7 +29,7 @@ def test_every_rule_in_it_loads_and_agrees_with_its_examples(repo):
 
 
 def test_every_name_in_it_exists():
-    reference = "\n".join(tables().values())
+    reference = "\n".join([*tables().values(), (ROOT / "docs" / "data.md").read_text(encoding="utf-8")])
     names, fields = (set(re.findall(pattern, reference)) for pattern in (r"`(\w+)", r"`\.(\w+)"))
     packs = {path.stem for path in (ROOT / "socratic_gate" / "packs").glob("*.yaml") if ".test." not in path.name}
     spans = re.findall(r"`([^`]+)`", BLOCK.sub("", guide()))
