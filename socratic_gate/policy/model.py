@@ -353,6 +353,8 @@ class Waiver(Struct, kw_only=True):
 class UsedPack(Struct, kw_only=True):
     name: str
     about: str = ""
+    # The settings that the policy gives it, as JSON; empty if none.
+    settings: str = ""
     # Where a shared pack was copied from. All are empty for one that ships with the program.
     url: str = ""
     path: str = ""

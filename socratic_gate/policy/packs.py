@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -85,7 +86,8 @@ class Pack(NamedTuple):
     copy: Copy | None = None
     # The shared pack that uses it, if the policy itself does not.
     used_by: str = ""
-    has_settings_given: bool = False
+    # The settings that it was given, as JSON; empty if none.
+    settings: str = ""
 
     @property
     def id(self) -> str:
@@ -140,7 +142,8 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
         # If the pack loads with its defaults, the fault is in what it was given.
         open_pack(name, None, copy)
         raise mistake(given, f"these settings do not suit {name.value}: {problem.message}", problem.hint) from None
-    pack = Pack(name.text, parts, {}, copy, has_settings_given=bool(given and given.value and not given.is_null))
+    shown = json.dumps(given.natural(), ensure_ascii=False) if given and given.value and not given.is_null else ""
+    pack = Pack(name.text, parts, {}, copy, settings=shown)
     _refuse_repeats(pack)
     return pack._replace(data={key: node.natural() for key, node in {**pack.section("data"), **values}.items()})
 

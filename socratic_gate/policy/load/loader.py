@@ -127,7 +127,7 @@ class Loader:
         return paths
 
     def _described(self, pack: Pack) -> UsedPack:
-        used = UsedPack(name=pack.name, about=pack.about)
+        used = UsedPack(name=pack.name, about=pack.about, settings=pack.settings)
         pin = self.gathered.lock.pins.get(pack.name)
         return replace(used, url=pin.url, path=pin.path, ref=pin.ref, commit=pin.commit) if pin else used
 
@@ -222,7 +222,7 @@ class Loader:
                         message = f'the rule "{whole}" is already defined at {self.rules[whole].at}'
                         raise key_mistake(top.at("rules"), name, message)
                     rule = self._read_rule(name, written, file, vocabulary, definitions, at)
-                    if pack.has_settings_given and rule.examples:
+                    if pack.settings and rule.examples:
                         # They were written for the defaults.
                         rule = replace(rule, packed_examples=None)
                     self.rules[whole] = replace(rule, id=whole, pack=owner)

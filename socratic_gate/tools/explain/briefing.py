@@ -12,7 +12,7 @@ from socratic_gate.language.words.phrases import globs_in_words
 from socratic_gate.outgoing import visible
 from socratic_gate.policy.checks import HasSection
 from socratic_gate.policy.examples import good_one
-from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.model import Policy, Rule, UsedPack
 from socratic_gate.report.lines import clipped
 from socratic_gate.tools.explain.requirements import as_code, as_sentence, in_words, requirement_of
 
@@ -28,6 +28,7 @@ add a document: it gives the next free id and a skeleton."""
 _HEADINGS = {"file": "Files", "commit": "Commits", "branch": "Branches", "push": "Pushes", "tool": "Shell commands"}
 _MOST_GLOB = 160
 _MOST_GIST = 120
+_MOST_SETTINGS = 300
 # How much is said of a rule, from the most to the least.
 _WHOLE, _WITHOUT_CONDITION, _WITHOUT_EXAMPLE, _GIST, _NAME = range(5)
 
@@ -79,15 +80,21 @@ def _entries(policy: Policy) -> Iterator[_Entry]:
         if rule.blocks or rule.severity == "advise":
             key = ("pack", rule.pack) if rule.pack else ("type", rule.each) if rule.is_declared else ("rule", rule.id)
             groups.setdefault(key, []).append(rule)
-    about = {pack.name: pack.about for pack in policy.packs}
+    purposes = {pack.name: _purpose(pack) for pack in policy.packs}
     for (kind, name), rules in groups.items():
         versions = [list(_lines(policy, rules, detail)) for detail in range(_NAME)]
         if kind == "pack":
-            purpose = as_sentence(about.get(name, ""))
+            purpose = purposes.get(name, "")
             versions = [[(f"The pack `{name}`", purpose), *lines] if purpose else lines for lines in versions]
-            versions[_GIST] = [("Packs", f"`{name}`: {purpose}")]
+            versions[_GIST] = [("Packs", f"`{name}`: {purpose}".removesuffix(": "))]
         shown = [[(visible(heading), visible(line)) for heading, line in lines] for lines in versions]
         yield _Entry(visible(name), shown, kind != "pack", any(rule.blocks for rule in rules))
+
+
+def _purpose(pack: UsedPack) -> str:
+    """Its settings are the team's own choices, and say more than its rules do."""
+    settings = pack.settings and f" Settings: {as_code(clipped(pack.settings, _MOST_SETTINGS))}"
+    return (as_sentence(pack.about) + settings).strip()
 
 
 def _lines(policy: Policy, rules: Sequence[Rule], detail: int) -> Iterator[tuple[str, str]]:

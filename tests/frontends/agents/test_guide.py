@@ -36,7 +36,7 @@ def test_a_packs_settings_are_filled_in_and_what_is_off_is_left_out(repo, call):
 
 def test_a_rule_is_told_by_its_files_its_reason_its_fix_and_an_example(repo, call):
     repo.policy("""
-        use: [lockfiles, branches, secrets]
+        use: [lockfiles, branches, secrets, layers: {order: [web, db]}]
         rules:
           no-print:
             why: Output goes through the logger
@@ -50,7 +50,7 @@ def test_a_rule_is_told_by_its_files_its_reason_its_fix_and_an_example(repo, cal
     assert "### Files that match `src/**`, except `src/cli/**`" in guide and "`a/**`, except `a/b/**`" in guide
     assert "the logger. To pass: log <call> instead. Good: `src/a.py: log.info(total)`" in guide
     assert "`!" not in guide and "(...)" not in guide and "`manifest`" not in guide
-    assert guide.index("no-print") < guide.index("lockfiles")
+    assert guide.index("no-print") < guide.index("lockfiles") and '{"order": ["web", "db"]}' in guide
 
 
 @pytest.mark.parametrize(("count", "examples"), [(30, "all"), (70, "some")])
