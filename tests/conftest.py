@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from repos import ROOT, Repo, git_version
 
+from socratic_gate.language.readings import is_worth_a_hint
 from socratic_gate.outgoing import forget_secrets
 from socratic_gate.policy.model import Rule
 
@@ -145,7 +146,8 @@ def one_reading_only(monkeypatch):
 
     def evaluate_both(rule, scope):
         usual = rule.tree.evaluate(scope).truth
-        others = {rule.tree.evaluate(each).truth for each in rule.other_scopes(scope)} - {usual, None}
+        scopes = [each for each in rule.other_scopes(scope) if usual or is_worth_a_hint(each)]
+        others = {rule.tree.evaluate(each).truth for each in scopes} - {usual, None}
         relying.extend([rule.id] if others or scope.otherwise else [])
         return evaluate(rule, scope)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import Struct, lazy
-from socratic_gate.syntax.decoding import split_lines
+from socratic_gate.syntax.decoding import split_lines, stored_lines
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.git.objects import Snapshot
 
 T = TypeVar("T")
+Searched = TypeVar("Searched", bound=str)
 
 
 class Flag(Struct):
@@ -99,12 +100,25 @@ class Excerpt(str, Facts):
     message: str | None = None
     # The way back to what was written, where that differs from the text, as with an escape or markup.
     trace: Trace | None = None
+    # The bytes of its file, if they hold a carriage return.
+    stored = b""
 
     def at(self, text: str, line: int, column: int = 1) -> Excerpt:
         """Other text from the same source."""
         made = excerpt(text, self.path, line, column, self.is_old)
         if self.message is not None:
             made.message = self.message
+        if self.stored:
+            made.stored = self.stored
+        return made
+
+    def with_line_ends(self) -> Excerpt:
+        """With the carriage return that its file has at the end of each whole line."""
+        stored, lines = stored_lines(self.stored), self.split("\n")
+        for index, own in enumerate(stored[self.line - 1 : self.line - 1 + len(lines)]):
+            lines[index] += "\r" if own[len(lines[index]) :] == "\r" else ""
+        made = self.at("\n".join(lines), self.line, self.column)
+        made.is_whole, made.stored = self.is_whole, b""
         return made
 
     def traced(self, text: str, trace: Trace) -> Excerpt:
@@ -231,6 +245,11 @@ class Datum:
         """Those of an HCL block."""
         return ()
 
+    @property
+    def is_empty_key(self) -> bool:
+        """Whether it is the `{}` under a key, or all that `nested` finds for a key that holds null."""
+        return False
+
     def has_empty_key(self, key: str) -> bool:
         """Whether its file has this key in it, with `{}` or null."""
         return False
@@ -257,6 +276,13 @@ class Datum:
 
     @abstractmethod
     def to_json(self, whole: bool) -> object: ...
+
+
+def searched_for(
+    sought: str, text: Searched, asks_for_cr: Callable[[str], bool] = lambda sought: "\r" in sought
+) -> Searched | Excerpt:
+    """Text that is asked for a carriage return is asked as it is stored. Otherwise it has LF line ends."""
+    return text.with_line_ends() if isinstance(text, Excerpt) and text.stored and asks_for_cr(sought) else text
 
 
 def line_spans(text: str) -> Iterator[tuple[int, int, str]]:

@@ -35,7 +35,6 @@ _NAMED_KINDS = {
     "Version": ValueKind.VERSION,
     "Quantity": ValueKind.NUMBER,
 }
-ASK_KIND = "ask kind() first, or convert it with text() or number()"
 
 
 def to_json(value: object, whole: bool = False) -> object:
@@ -107,10 +106,17 @@ def quote(value: object) -> str:
     return str(to_json(value))
 
 
+def ask_kind(*values: object) -> str:
+    """The remedy for values from data that are of the wrong kind."""
+    if any(isinstance(value, list | dict) for value in values):
+        return "have the rule ask kind() first, and read a field of a mapping or the items of a list"
+    return "ask kind() first, or convert it with text() or number()"
+
+
 def misfit(value: object, wanted: str, remedy: str = "") -> Unknown:
     """For a value that is not of the wanted kind. Null is of no kind, so it is absent rather than invalid."""
     if isinstance(value, Datum):
-        return value.unknown("invalid", f"is {value.kind}, not {wanted}", remedy or ASK_KIND)
+        return value.unknown("invalid", f"is {value.kind}, not {wanted}", remedy or ask_kind(value))
     if value is None:
         return Unknown("absent", f"the value is null, not {wanted}")
     return Unknown("invalid", f"{quote(value)} is {kind_of(value)}, not {wanted}", None, remedy)

@@ -14,7 +14,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, json_list, json_mapping, refuse_unknowns
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language import values
+from socratic_gate.language import conditions, values
 from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Function, function_of
 from socratic_gate.language.terms import (
     Alias,
@@ -45,6 +45,7 @@ from socratic_gate.syntax.formats import field_key
 Getter = Callable[[Scope], object]
 
 MOST_STEPS = 500_000
+_IN_OPERATORS: dict[type, Sequence[Ambiguity]] = {Comparison: values.IN_COMPARISON, Member: [values.KEY_OR_PATH]}
 _OF_THE_CHANGE = Reads(change=True, changed_files=True, paths=True, any_file=True)
 
 
@@ -134,6 +135,8 @@ def compile_term(term: Term) -> Getter:
             return attrgetter(f"own_file.{File.members[name].attribute or name}")
         case Member(owner, name):
             get = compile_term(owner)
+            if ambiguities_of(term):
+                return lambda scope: values.dotted_member(scope, term, get(scope))
             return lambda scope: _in_scope(values.member(get(scope), name), scope)
         case Comparison(sign, left, right):
             compare, first, second = values.COMPARISONS[sign], compile_term(left), compile_term(right)
@@ -176,7 +179,7 @@ def compiled(term: Term) -> Getter:
 def ambiguities_of(term: Term) -> list[Ambiguity]:
     """Those of the term's own function or operator."""
     function = function_of(term)
-    declared = function.ambiguities if function else values.IN_COMPARISON if isinstance(term, Comparison) else ()
+    declared = function.ambiguities if function else _IN_OPERATORS.get(type(term), ())
     return [each for each in declared if each.arises_in(term)]
 
 
@@ -273,7 +276,7 @@ def _may_depend_on_subject(term: Term) -> bool:
 
 def _as_condition(term: Term) -> Callable[[Scope], bool]:
     get = compile_term(term)
-    return lambda scope: values.holds(scope, term, get(scope))
+    return lambda scope: conditions.holds(scope, term, get(scope))
 
 
 def _as_test(term: Term) -> Callable[[Scope], bool]:
@@ -460,11 +463,11 @@ def _predicate_call(term: PredicateCall) -> Getter:
     return call
 
 
-def _logic(op: str, conditions: list[Callable[[Scope], bool]]) -> Getter:
+def _logic(op: str, tests: list[Callable[[Scope], bool]]) -> Getter:
     def decide(scope: Scope) -> bool:
         truths: list[Truth] = []
         doubts = []
-        for holds in conditions:
+        for holds in tests:
             try:
                 truths.append(holds(scope))
             except Unknown as unknown:

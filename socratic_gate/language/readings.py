@@ -55,6 +55,10 @@ def kept(scope: Scope, key: Hashable, work_out: Callable[[], T]) -> T:
     return cast("T", scope.known[key].value)
 
 
+def is_worth_a_hint(other: Scope) -> bool:
+    return all(ambiguity.hints for ambiguity, _ in _met(other) if ambiguity in other.otherwise)
+
+
 def doubt_from(failure: Result, whole: TreeNode) -> Ambiguous:
     """`failure` is the result of a tree, or of the part of it for one item, by another reading."""
     return Ambiguous("invalid", described(failure.scope, [each.leaf.node for each in diagnose(failure)], [whole]))

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language import values
+from socratic_gate.language.conditions import holds
 from socratic_gate.language.evaluation import MOST_STEPS, Getter, compile_term, counted_scopes, too_many_steps
 from socratic_gate.language.terms import Term, walk
 from socratic_gate.logic.tree import Condition, Quantifier, Result, TreeNode
@@ -37,7 +38,7 @@ class Leaf(WithTerm):
         scope.doubted, scope.evidence = False, None
         try:
             value = self.get(scope)
-            truth = value if value is True or value is False else values.holds(scope, self.term, value)
+            truth = value if value is True or value is False else holds(scope, self.term, value)
         except Unknown as unknown:
             return unknown_result(self, scope, unknown)
         return Result(self, scope, truth, not scope.doubted, scope.evidence)
@@ -46,7 +47,7 @@ class Leaf(WithTerm):
         scope.doubted = False
         try:
             value = self.get(scope)
-            truth = value if value is True or value is False else values.holds(scope, self.term, value)
+            truth = value if value is True or value is False else holds(scope, self.term, value)
         except Unknown:
             return None
         return None if scope.doubted else truth

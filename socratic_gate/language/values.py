@@ -6,12 +6,12 @@ import operator
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from socratic_gate.evidence.documents.document import Document, FieldMapping
 from socratic_gate.evidence.facts import (
-    WORDS_FOR_NO,
     Bit,
     CanonRecord,
     Datum,
@@ -22,20 +22,19 @@ from socratic_gate.evidence.facts import (
     ValueKind,
     Weekday,
     WordForNo,
+    searched_for,
 )
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import ASK_KIND, as_text, kind_of, misfit, quote, refuse_unknowns, to_json
+from socratic_gate.evidence.plain import as_text, ask_kind, kind_of, misfit, quote, refuse_unknowns, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language.functions import FUNCTIONS, Ambiguity, function_of, unaliased
+from socratic_gate.language.functions import FUNCTIONS, Ambiguity, unaliased
 from socratic_gate.language.terms import (
     Arithmetic,
     Call,
     Comparison,
-    Comprehension,
     Constant,
     Index,
-    ListOf,
     Member,
     Name,
     Term,
@@ -61,7 +60,7 @@ def as_list(value: object) -> list[object]:
     if isinstance(value, list | dict):
         return value if isinstance(value, list) else list(value)
     remedy = "declare the field with `list: true`, or use lines()" if isinstance(value, str) else ""
-    remedy = ASK_KIND if isinstance(value, Datum) else remedy
+    remedy = ask_kind(value) if isinstance(value, Datum) else remedy
     raise misfit(value, "a list", remedy)
 
 
@@ -81,57 +80,8 @@ def truthy(value: object) -> bool:
     raise misfit(value, "a condition", "compare it with something in the rule")
 
 
-def holds(scope: Scope, term: Term, value: object) -> bool:
-    """A term's value as a condition, by the scope's reading."""
-    if value is True or value is False:
-        return value
-    if not truthy(value):
-        return False
-    ambiguity = _LIST_AS_CONDITION if isinstance(value, list) else _TEXT_AS_CONDITION
-    return ambiguity.read(scope, term, True, value) is True
-
-
 def says_no(value: object) -> bool:
     return type(value) is WordForNo or (isinstance(value, Datum) and value.says_no)
-
-
-def _is_word_for_no(term: Term, value: object) -> bool:
-    """A function such as `lower` or `text` gives new text, which no longer tells where it was read."""
-    function = function_of(unaliased(term))
-    is_converted = function is not None and function.returns == "text" and len(function.parameters) == 1
-    return says_no(value) or (is_converted and str(value).lower() in WORDS_FOR_NO)
-
-
-def _has_false_item(term: Term, items: list[object]) -> bool:
-    match unaliased(term):
-        case Comprehension(item, splices=False) | ListOf([item, *_]) if not _may_be_read_from_a_file(item):
-            return any(each is False or each == [] for each in items)
-    words = (*WORDS_FOR_NO, "true", "yes", "on", "1")
-    are_conditions = all(type(item) is bool or (isinstance(item, str) and item.lower() in words) for item in items)
-    return are_conditions and any(item is False or says_no(item) for item in items)
-
-
-def _may_be_read_from_a_file(term: Term) -> bool:
-    function = function_of(unaliased(term))
-    gives_objects = function and function.returns in ("list of file", "list of line", "list of document")
-    return not (term.is_condition or isinstance(term, Comparison) or gives_objects)
-
-
-_TEXT_AS_CONDITION = Ambiguity(
-    meanings=("any text that is not empty", "what the text says"),
-    spellings=lambda term: (f"`has({write_term(term)})`", f'`lower({write_term(term)}) in ["true", "yes", "on", "1"]`'),
-    arises_in=_may_be_read_from_a_file,
-    other=lambda scope, term, truth, value: False if _is_word_for_no(term, value) else None,
-    gives=False,
-)
-_LIST_AS_CONDITION = Ambiguity(
-    meanings=("a list that is not empty", "items that all hold"),
-    spellings=lambda term: (f"`len({write_term(term)}) > 0`", f"`all({write_term(term)})`"),
-    arises_in=_may_be_read_from_a_file,
-    other=lambda scope, term, truth, items: False if _has_false_item(term, items) else None,
-    gives=False,
-)
-AS_CONDITION = _TEXT_AS_CONDITION, _LIST_AS_CONDITION
 
 
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
@@ -156,7 +106,7 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     reason = f"cannot compare unlike types: {quote(left)} is {kinds[0]} and {quote(right)} is {kinds[1]}"
     # A boolean from data is like any other.
     if ValueKind.VERSION not in kinds and (isinstance(left, Datum | bool) or isinstance(right, Datum | bool)):
-        raise Unknown("invalid", f"{reason}; kind() tells which a value is", None, ASK_KIND)
+        raise Unknown("invalid", f"{reason}; kind() tells which a value is", None, ask_kind(left, right))
     remedy = (
         "declare the field's type, or convert it with number(), date() or text()" if ValueKind.TEXT in kinds else ""
     )
@@ -210,7 +160,9 @@ def contains(item: object, container: object) -> bool:
         return False
     if isinstance(container, Document):
         return container.has(field_key(as_text(item)))
-    if isinstance(container, str | dict | File):
+    if isinstance(container, str):
+        return (sought := as_text(item)) in searched_for(sought, container)
+    if isinstance(container, dict | File):
         return as_text(item) in (container.path if isinstance(container, File) else container)
     raise misfit(container, "a list or text")
 
@@ -423,6 +375,34 @@ def member(value: object, name: str) -> object:
     if found is None or found == "":
         raise Unknown("absent", f"{value.label if isinstance(value, CanonRecord) else quote(value)} has no {name}")
     return found
+
+
+def _along_path(scope: Scope, term: Member, nothing: None, holder: object) -> object:
+    with suppress(Unknown):
+        return reduce(member, term.name.split("."), holder)
+    return None
+
+
+def _key_or_path(term: Member) -> tuple[str, str]:
+    is_there = write_term(Comparison("in", Constant(term.name), term.owner))
+    return f"`{is_there} and` before the test", f"`{write_term(reduce(Member, term.name.split('.'), term.owner))}`"
+
+
+KEY_OR_PATH = Ambiguity(
+    meanings=("one key with a dot in it", "a path"),
+    spellings=_key_or_path,
+    arises_in=lambda term: "." in term.name.strip(".") and "/" not in term.name and not isinstance(term.owner, Name),
+    other=_along_path,
+)
+
+
+def dotted_member(scope: Scope, term: Member, holder: object) -> object:
+    try:
+        return member(holder, term.name)
+    except Unknown as unknown:
+        if unknown.kind != "absent" or (found := KEY_OR_PATH.read(scope, term, None, holder)) is None:
+            raise
+        return found
 
 
 def _is_whole(value: object) -> TypeGuard[int]:

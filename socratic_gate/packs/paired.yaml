@@ -68,6 +68,7 @@ rules:
     let:
       label: label_of(target)
       other: read(path_of(target))
+      folder: literal(path_of(target)) + "/**"
       # A file has not changed if only its markers have.
       lines_changed_there: >-
         len(edits(other)) - len(find_all(join(edits(other), "\n"), "LINT\.(?:If|Then)Change"))
@@ -76,9 +77,9 @@ rules:
     require:
       all:
         - if: not has(other)
-          then: changed(literal(path_of(target)) + "/**")
+          then: changed(folder) or deleted(folder)
         - if: has(other) and other.mode == "160000"
-          then: changed(literal(other.path))
+          then: added(literal(other.path)) or modified(literal(other.path))
         - if: has(other) and other.mode != "160000" and label == ""
           then: lines_changed_there > 0
         - if: has(other) and other.mode != "160000" and label != ""

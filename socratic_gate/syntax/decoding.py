@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from socratic_gate.errors import GateError, TextError
@@ -43,6 +44,13 @@ def decode(data: bytes) -> str:
         # Among LFs a lone CR is content: git does not count it as a line either.
         return text.replace("\r\n" if "\n" in text else "\r", "\n")
     return text
+
+
+@lru_cache(maxsize=2)
+def stored_lines(data: bytes) -> list[str]:
+    """The lines of `decode`, each with its CR if it had one."""
+    text = decode_as_stored(data)[0]
+    return (text if "\n" in text else text.replace("\r", "\r\n")).split("\n")
 
 
 def decode_as_stored(data: bytes) -> tuple[str, Encoding]:

@@ -47,6 +47,14 @@ def has_open_anchor(pattern: str) -> bool:
     return ("^" in pattern or "$" in pattern) and not has_flag
 
 
+@lru_cache(maxsize=4096)
+def asks_for_cr(pattern: str) -> bool:
+    """Whether it tells CRLF from LF. One that only allows for either, as `\\r?\\n` and `[^\\r\\n]` do, does not."""
+    pattern = re.sub(r"\\[\\\[\]|]", " ", pattern).replace("\\n", "\n")
+    pattern = re.sub(r"\\(?:r|x0[dD]|x\{0*[dD]\}|015)", "\r", pattern)
+    return "\r" in re.sub(r"\r[?*]|\[[^\]\n]*\n[^\]]*\]|\r\n(?:\|\r)?\|\n|\n\|\r\n(?:\|\r)?", "", pattern)
+
+
 def _encode(text: str) -> bytes:
     # RE2 reads an encoded surrogate as one character, so `.` crosses bytes that were not UTF-8.
     return text.encode("utf-8", "surrogatepass")

@@ -49,6 +49,13 @@ CASES = [
     ("fail", {"require": EMPTY}),
     ("pass", {"forbid": "has(d.nothing.below) or has(d.missing) or has(d.nulls[0])"}),
     ("pass", {"require": "get(d.nothing, 1) == 1"}),
+    ("unknown", {"forbid": "d.volumes[0].emptyDir"}),
+    ("unknown", {"forbid": 'nested(file.docs, "nothing")'}),
+    ("unknown", {"forbid": 'has(nested([d], "nothing"))'}),
+    ("fail", {"require": 'nested(d, "nothing")'}),
+    ("pass", {"forbid": 'get(d.volumes[0].emptyDir, {}) or nested(d, "missing") or len(nested(d, "nothing")) > 0'}),
+    ("pass", {"for": {"n": 'nested(d, "nothing")'}, "require": "has(n)"}),
+    ("pass", {"forbid": 'any(m.value for m in items(d.volumes[0]) if m.key != "name")'}),
     # Wherever it stands.
     ("unknown", {"require": f"not {EMPTY}"}),
     ("unknown", {"when": EMPTY, "require": "d.tls == 'on'"}),
@@ -120,6 +127,11 @@ CASES = [
     ("unknown", {"forbid": "nested(d, 'security.privileged')"}),
     ("unknown", {"for": {"p": "nested(file.docs, 'pods[*].security.privileged')"}, "forbid": "p"}),
     ("pass", {"require": "nested(d, 'a.b') == ['x'] and not nested(d, 'security.missing')"}),
+    ("unknown", {"forbid": "has(d.pods[0]['security.privileged'])"}),
+    ("unknown", {"forbid": "get(d.pods[0]['security.privileged'], false)"}),
+    ("unknown", {"forbid": "get(d.volumes[1]['secret.name'][0], '') == 's'"}),
+    ("pass", {"require": "d.labels['a.b'] == 'x' and not has(d.pods[0]['security.missing']) and not has(d['tls.a'])"}),
+    ("pass", {"forbid": "'security.privileged' in d.pods[0] and has(d.pods[0]['security.privileged'])"}),
 ]
 DEFINED = {"d": "file.data", "is_scratch(v)": "has(v.emptyDir)", "has_scratch": EMPTY}
 
@@ -162,7 +174,7 @@ def test_no_case_leans_on_what_an_earlier_rule_has_met(repo):
 @pytest.mark.parametrize(
     "ambiguous",
     [f"not {EMPTY}", "d.tls", "d.version >= d.was", "d.was < d.version", "d.api_version > d.old_api_version"]
-    + ["has(d.tls == 'on')", "[i == 'b:1' for i in d.images]"],
+    + ["not d.volumes[0].emptyDir", "has(d.tls == 'on')", "[i == 'b:1' for i in d.images]"],
 )
 def test_the_two_ways_that_the_cause_shows_give_the_two_results(repo, ambiguous):
     [finding] = staged(repo, {"r": {"require": ambiguous}}).check()["findings"]
@@ -238,6 +250,53 @@ def test_a_command_is_run_for_a_file_that_only_the_other_reading_covers(repo):
     assert repo.gate("trust").returncode == 0
     [finding] = repo.check()["findings"]
     assert finding["outcome"] == "unknown" and "the command refuse failed" in finding["causes"][1]["text"]
+
+
+COMPANIONS = {
+    "logged": {"each": "branch", "when": "changed('api/**')", "require": "changed('LOG.md')"},
+    "locked": {"paths": "web/package.json", "require": "changed(sibling('lock.json'))"},
+}
+
+
+@pytest.mark.parametrize(
+    ("after", "outcomes"),
+    [
+        ({"api/a.py": "2", "LOG.md": "2"}, {}),
+        ({"api/a.py": "2", "LOG.md": None}, {"logged": "unknown"}),
+        ({"api/a.py": "2", "LOG.md": None, "moved.md": "LOG.md"}, {"logged": "unknown"}),
+        ({"api/a.py": None, "LOG.md": None}, {}),
+        ({"api/a.py": None, "api/b.py": "2", "LOG.md": None}, {}),
+        ({"api/a.py": None}, {"logged": "fail"}),
+        ({"web/package.json": "2", "web/lock.json": None, "LOG.md": None}, {"locked": "unknown"}),
+        ({"web/package.json": None, "web/lock.json": None}, {}),
+    ],
+)
+def test_a_file_that_is_removed_alone_does_not_count_as_written_to(repo, after, outcomes):
+    before = {path: path for path in ("api/a.py", "api/b.py", "LOG.md", "web/package.json", "web/lock.json")}
+    repo.commit({POLICY: json.dumps({"rules": COMPANIONS}), **before})
+    repo.git("checkout", "-qb", "work")
+    repo.commit(after)
+    findings = repo.report("--range", "main..work")["findings"]
+    assert {each["rule"]: each["outcome"] for each in findings} == outcomes
+    assert all(("two readings" in json.dumps(each["causes"])) == (each["outcome"] == "unknown") for each in findings)
+
+
+def test_text_that_is_asked_for_a_carriage_return_is_asked_as_it_is_stored(repo):
+    asking = [
+        r"matches(file.text, '\r\n')",
+        r"matches(lower(file.text), '(?m)b\x0D$')",
+        r"find_all(file.text, '[\r]')",
+        r"'\r' in file.text",
+        r"ends_with(file.text, '\r\n')",
+        r"any(ends_with(line, '\r') for line in file.added_lines)",
+    ]
+    allowing = [r"matches(file.text, '(?m)^[^\r\n]*B$')", r"matches(file.text, '(?m)a(\r\n|\n)B$')"]
+    allowing += [r"matches(file.text, 'a\r?\nB\n')", r"'a\nB' in file.text"]
+    rules = {f"r{n}": {"paths": "*.sh", "forbid": test} for n, test in enumerate(asking)}
+    rules["either"] = {"paths": "*.sh", "require": {"all": allowing}}
+    staged(repo, rules, after={"lf.sh": b"a\nB\n", "crlf.sh": b"a\r\nB\r\n", "mixed.sh": b"a\nB\r\n"})
+    assert repo.outcomes() == {(f"r{n}", path): "fail" for n in range(len(asking)) for path in ("crlf.sh", "mixed.sh")}
+    assert {each["line"] for each in repo.check()["findings"] if each["path"] == "mixed.sh"} <= {2, None}
 
 
 def test_fix_makes_no_edit_that_the_rule_may_not_mean(repo):

@@ -8,7 +8,7 @@ from repos import POLICY, ROOT
 from socratic_gate.language.evaluation import ambiguities_of
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Arithmetic, Call, Constant, walk, write_term
-from socratic_gate.language.trees import terms_in
+from socratic_gate.language.trees import Leaf, terms_in
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.packs import pack_names
 from socratic_gate.policy.sources import FolderSource, TextSource
@@ -18,6 +18,8 @@ from socratic_gate.syntax.regex import has_open_anchor
 ONE_LINE = r"commit\.(subject|author\.email)|\w+\.(path|name|stem)|line|type|description|each"
 # Where these keys are null, what the rule goes on to ask of them is unknown, which is no plain failure.
 GUARDS = {"has(file.old_data.version)", "has(chart.old_data.version)", "has(c.resources.limits.memory)"}
+# A reader's first rules stay short. If such a file is removed alone they are unknown, which is what they mean.
+FIRST_RULES = {'changed("docs/adr/*.md")', 'changed("docs/api/**")'}
 
 
 def may_be_open(call):
@@ -26,13 +28,29 @@ def may_be_open(call):
     return any(not isinstance(each, Constant) or has_open_anchor(each.value) for each in parts)
 
 
+def met_by_a_deletion(rule):
+    """The leaves that a rule requires, unless it says what it makes of deleted files."""
+
+    def required(node):
+        if isinstance(node, Leaf):
+            return [node.term]
+        parts = node.children[1:] if node.op == "implies" else [] if node.op == "not" else node.children
+        return [term for part in parts for term in required(part)]
+
+    says = any(isinstance(term, Call) and term.name == "deleted" for term in terms_in(rule.requirement))
+    return [] if says else required(rule.requirement)
+
+
 def left_open(policy):
     def is_open(term):
+        if isinstance(term, Call) and FUNCTIONS[term.name].selects_changed_files:
+            return term in demanded
         if isinstance(term, Call) and FUNCTIONS[term.name].occurrences:
             text, pattern = map(write_term, term.arguments)
             return not re.fullmatch(ONE_LINE, text) and "(?-m)" not in pattern and may_be_open(term)
         return write_term(term) not in GUARDS
 
+    demanded = [term for rule in policy.all_rules for term in met_by_a_deletion(rule)]
     terms = (term for rule in policy.all_rules for term in terms_in(rule.tree_or_advice or rule.tree))
     return {write_term(term) for term in terms if ambiguities_of(term) and is_open(term)}
 
@@ -58,7 +76,9 @@ def test_the_manual():
     # One block is another tool's configuration.
     policies = [block for block in blocks if re.search("(?m)^rules:", block) and not block.startswith("extends:")]
     assert len(policies) > 50
-    assert set().union(*(left_open(loaded(text)) for text in policies)) == set()
+    assert set().union(*(left_open(loaded(text)) for text in policies)) <= FIRST_RULES
+    recipes = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    assert not any(left_open(loaded(text)) for text in policies if text in recipes)
 
 
 def test_the_examples():

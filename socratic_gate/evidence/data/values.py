@@ -171,13 +171,18 @@ class Container(DataValue):
         if key not in self._nested:
             self.refuse_unknowns()
             found: list[tuple[object, Address]] = []
+            null = None
             for steps, bare in _under(key, unmarked(self.bare), (), []):
                 address, inner = self.address_at(steps), unmarked(bare)
                 if isinstance(inner, list):
                     found += [(item, address.below(index)) for index, item in enumerate(inner)]
                 elif inner is not None:
                     found.append((bare, address))
-            self._nested[key] = gathered(found, self.address)
+                else:
+                    null = null or address
+            self._nested[key] = made = gathered(found, self.address)
+            if null and not found:
+                made.address, made.is_empty_key = null, True
         return self._nested[key]
 
     @lazy
@@ -197,6 +202,7 @@ class Container(DataValue):
 
 class List(list[object], Container):
     kind = ValueKind.LIST
+    is_empty_key = False
 
     def place(self, key: str | int | None = None) -> Excerpt | None:
         if key is None:
@@ -266,6 +272,10 @@ class DataMapping(dict[str, object], Container):
                 raise self.unknown("invalid", f"has {key} as a dynamic block", "have the rule list it with blocks()")
             raise self.unknown("absent", f"has no {key}")
         return self._present(key, self[key])
+
+    @property
+    def is_empty_key(self) -> bool:
+        return not self and isinstance(self.address.steps[-1], str)
 
     def has_empty_key(self, key: str) -> bool:
         return self.addresses is None and key in self._members and unmarked(self._members[key]) in (None, {})

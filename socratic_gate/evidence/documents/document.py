@@ -52,17 +52,18 @@ class Document:
     def cache_key(self) -> str:
         return blob_key(self.path, self.entry) if self.entry else ""
 
-    def _decoded(self) -> str:
+    def _content(self) -> bytes:
         content = self.objects.content(self.path, self.entry)
         if mixes_encodings(content):
             reason = f"{self.path} is partly in UTF-16 and partly not, so it cannot be read whole"
             raise Unknown("unreadable", reason, (self.path, ""), "save the file as UTF-8")
-        return decode(content)
+        return content
 
     @lazy
     def text(self) -> Excerpt:
-        text = excerpt(self._decoded(), self.path, is_old=self.is_old)
-        text.is_whole = True
+        content = self._content()
+        text = excerpt(decode(content), self.path, is_old=self.is_old)
+        text.is_whole, text.stored = True, content if b"\r" in content else b""
         return text
 
     @lazy
@@ -72,7 +73,7 @@ class Document:
         if self.entry[0] == LINK and self.type:
             return no_header(HeaderMistake("it is a symbolic link, not a document"))
         key = self.cache_key, self._format
-        return self.objects.memo.once(key, lambda: read_header(self.path, self._decoded(), self._format))
+        return self.objects.memo.once(key, lambda: read_header(self.path, decode(self._content()), self._format))
 
     @lazy
     def written(self) -> FieldTexts:

@@ -13,7 +13,7 @@ from socratic_gate.gate.findings.headlines import adds_to_message, headline
 from socratic_gate.gate.findings.places import item_place, item_spot
 from socratic_gate.gate.results import Cause, Finding, Fix
 from socratic_gate.language.faults import Fault
-from socratic_gate.language.readings import described
+from socratic_gate.language.readings import described, is_worth_a_hint
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.examples import good_one
@@ -95,10 +95,10 @@ def finding_for(
 def _with_hint(rule: Rule, result: Result, faults: list[Fault], causes: tuple[Cause, ...]) -> tuple[Cause, ...]:
     """With the rule's two readings, if the other finds a fault of its own, or would have passed."""
     at = next((n for n, each in enumerate(faults) if isinstance(each.leaf.evidence, Ambiguous)), None)
-    others = map(rule.tree.evaluate, rule.other_scopes(result.scope)) if rule.is_failed_by(result) else ()
+    scopes = filter(is_worth_a_hint, rule.other_scopes(result.scope) if rule.is_failed_by(result) else ())
     if at is not None:
         hint, node = str(faults[at].leaf.evidence), faults[at].leaf.node
-    elif passed := next(filter(rule.is_met_by, others), None):
+    elif passed := next(filter(rule.is_met_by, map(rule.tree.evaluate, scopes)), None):
         at, node = len(causes), faults[0].leaf.node
         readings = described(passed.scope, [each.leaf.node for each in faults], [rule.as_written.tree])
         hint = f"{readings}; by the second, the rule passes"

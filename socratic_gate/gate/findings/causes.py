@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
-from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.facts import Excerpt, searched_for
 from socratic_gate.evidence.plain import json_mapping, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous, Unknown
@@ -139,6 +139,7 @@ def _hits(leaf: Result, term: Term) -> list[Excerpt]:
 
 
 def _occurrences(scope: Scope, text: Excerpt, sought: str) -> list[Excerpt]:
+    text = searched_for(sought, text)
     return text.parts((*hit.span(), sought) for hit in re.finditer(re.escape(sought), text)) if sought else []
 
 

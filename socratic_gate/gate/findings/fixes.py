@@ -31,6 +31,7 @@ from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS, either
 from socratic_gate.language.words import remedies
 from socratic_gate.language.words.phrases import Words
+from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.repair import LeafChanges, repairs, suppose
 from socratic_gate.logic.tree import MIRRORED, Result, Sign, Truth, truth_name
 from socratic_gate.policy import lifecycle
@@ -76,15 +77,24 @@ def fixes_for(
     """`at_fault` is the scope in which the rule's own advice is filled in. `rules` are all the policy's."""
     scope: Scope = result.scope
     found: dict[str, tuple[str, dict[str, object] | None]] = {}
-    if advice := rule.demand.value.fix:
-        found[filled(advice, at_fault)] = "", None
+    advice = rule.demand.value.fix
     if rule.redacts:
-        return (Fix(1, next(iter(found), "remove the value, and treat it as exposed")),)
+        return (Fix(1, filled(advice, at_fault) if advice else "remove the value, and treat it as exposed"),)
+    labels, edits_help = _for_missing_data(rule, result) if result.truth is None else ([], True)
+    if not edits_help:
+        return tuple(Fix(n, label) for n, label in enumerate(labels, 1))
+    if advice:
+        labels.append(filled(advice, at_fault))
+    found.update(dict.fromkeys(labels, ("", None)))
+    # Nobody is told to fill in a key only so that the rule does not apply.
+    left_to_the_rule = {leaf.key for leaf in _doubts_of_when(rule, result) if remedies.with_defaults(leaf)}
     when = result.children[0] if rule.when else None
     trusting = not rule.blocks
     only_in_when = _only_in_when(result) if when else set()
 
     def can_change(leaf: Result) -> bool:
+        if leaf.key in left_to_the_rule or remedies.lacks_a_version(leaf):
+            return False
         return _can_change(rule, leaf) and (leaf.key not in only_in_when or _can_be_undone(leaf))
 
     sought = repairs(result, limit=_SOUGHT, can_change=can_change, last=when, trusting=trusting)
@@ -108,6 +118,27 @@ def fixes_for(
         else:
             found[f"{remedies.undo(scope)}: {reason}"] = "", None
     return tuple(Fix(n, label, *found[label]) for n, label in enumerate(list(found)[:_MOST], 1))
+
+
+def _doubts_of_when(rule: Rule, result: Result) -> list[Result]:
+    """The unknown leaves that leave it open whether a rule of the repository's own applies."""
+    is_open = rule.when and not rule.pack and result.children[0].truth is None
+    return [leaf for leaf in result.children[0].leaves() if leaf.truth is None] if is_open else []
+
+
+def _for_missing_data(rule: Rule, result: Result) -> tuple[list[str], bool]:
+    """How to mend a rule that did not reckon with a file like this one, and whether to offer edits besides."""
+    if ways := " and ".join(dict.fromkeys(filter(None, map(remedies.with_defaults, _doubts_of_when(rule, result))))):
+        label = f"have the rule allow for a missing key: in `when`, write {ways}, at {rule.at}"
+        return [label], result.children[1].truth is False
+    if not any(remedies.lacks_a_version(each.leaf) for each in diagnose(result)):
+        return [], True
+    file = result.scope.file
+    labels = [f"restore {file.path}"] if file.delta.new is None else []
+    if not rule.pack:
+        test = f'`file.status != "{file.status}"`'
+        labels.append(f"if the rule is not for {file.status} files, add {test} to its `when`, at {rule.at}")
+    return labels, not labels
 
 
 def _outcome(leaf: Result, value: bool) -> str:

@@ -67,6 +67,8 @@ class Ambiguity(Struct, kw_only=True):
     other: Callable[..., object]
     # The other value, if it is always the same truth.
     gives: bool | None = None
+    # Whether a failure is given a hint where this reading would pass. Not so if the failure is plainly meant.
+    hints: bool = True
 
     def read(self, scope: Scope, term: Term, value: object, *arguments: object) -> object:
         """The term's value by the scope's reading."""
@@ -102,6 +104,8 @@ class Function(Struct, kw_only=True):
     gives_paths: bool = False
     # It says whether its argument is there.
     tests_presence: bool = False
+    # It gives what is under the key that is its last argument.
+    finds_keys: bool = False
     # It gives the number of items or characters in its argument.
     counts: bool = False
     # It gives its first argument, converted or with a default.
@@ -143,6 +147,7 @@ if TYPE_CHECKING:
         tests_path: bool
         gives_paths: bool
         tests_presence: bool
+        finds_keys: bool
         counts: bool
         passes_on: bool
         takes_spelling: bool

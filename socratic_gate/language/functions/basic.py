@@ -13,17 +13,20 @@ from socratic_gate.evidence.facts import Datum, ValueKind
 from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
+from socratic_gate.language.conditions import (
+    CONTENT_OR_KEY,
+    asks_for_a_key,
+    content_or_key,
+    holder_and_key,
+    holds,
+    is_empty_key,
+)
 from socratic_gate.language.evaluation import value_of
-from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
+from socratic_gate.language.functions import Ambiguity, Wording, function
 from socratic_gate.language.terms import (
     Call,
-    Comparison,
     Constant,
-    Index,
     ListOf,
-    Member,
-    Name,
-    Term,
     Variable,
     write_term,
 )
@@ -34,28 +37,17 @@ from socratic_gate.language.values import (
     as_list,
     as_number,
     equal,
-    holds,
     identity,
     other_orders,
     plain,
 )
 
 
-def _holder_and_key(call: Call) -> tuple[Term, Term] | None:
-    """If `has` is asked of what may be a key in data. None of the language's own names is a mapping from data."""
-    match unaliased(call.arguments[0]):
-        case Member(Name()) | Index(Name()):
-            return None
-        case Member(holder, name):
-            return holder, Constant(name)
-        case Index(holder, key):
-            return holder, key
-    return None
-
-
 def _is_there_but_empty(scope: Scope, call: Call, has_content: bool, read: object) -> bool | None:
-    if has_content or not (terms := _holder_and_key(call)):
+    if has_content:
         return None
+    if not (terms := holder_and_key(asked := call.arguments[0])):
+        return is_empty_key(asked, value_of(asked, scope)) or None
     holder = value_of(terms[0], scope)
     if not isinstance(holder, Datum):
         return None
@@ -63,15 +55,10 @@ def _is_there_but_empty(scope: Scope, call: Call, has_content: bool, read: objec
     return (isinstance(key, str) and holder.has_empty_key(key)) or None
 
 
-def _content_or_key(call: Call) -> tuple[str, str]:
-    holder, key = _holder_and_key(call) or call.arguments
-    return f"`has(get({write_term(call.arguments[0])}, {{}}))`", f"`{write_term(Comparison('in', key, holder))}`"
-
-
 _EMPTY_KEY = Ambiguity(
-    meanings=("a key that has content", "a key that is there at all"),
-    spellings=_content_or_key,
-    arises_in=lambda call: _holder_and_key(call) is not None,
+    meanings=CONTENT_OR_KEY,
+    spellings=lambda call: content_or_key(call.arguments[0]),
+    arises_in=lambda call: asks_for_a_key(call.arguments[0]),
     other=_is_there_but_empty,
     gives=True,
 )

@@ -10,7 +10,8 @@ from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.functions import Ambiguity, Wording, function
+from socratic_gate.language.terms import Call, Name, Variable, walk
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 
@@ -67,8 +68,38 @@ def _answers_in(commit: Commit, key: str) -> set[str]:
     return {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}
 
 
+def _written_to(scope: Scope, call: Call, touched: list[File], *patterns: str) -> list[File] | None:
+    """Without a file that is removed alone. With another, it may be the companion of a source that has gone.
+
+    Which files count must not depend on constant globs, or wider ones might match less, and `diff` would be wrong.
+    """
+    match = compile_globs(patterns).match
+    gone = {file.delta.old_path for file in touched if not (file.delta.new and match(file.path))}
+    if not gone:
+        return None
+    names = (each for each in walk(call) if isinstance(each, Variable) or each == Name("file"))
+    named = (scope.variables.get(each.name) if isinstance(each, Variable) else scope.own_file for each in names)
+    # Globs that are made from a file show where the source would be.
+    source = next((each.delta.old_path for each in named if isinstance(each, File)), "")
+    folder = source[: source.rfind("/") + 1]
+    removed = {old_path for path, new, old_path, old in scope.change.deltas if old and (not new or path != old_path)}
+    nearby = {path for path in removed if path.startswith(folder)}
+    alone = {path for path in gone if nearby <= {path}}
+    return [file for file in touched if file.delta.old_path not in alone] if alone else None
+
+
+REMOVED_ALONE = Ambiguity(
+    meanings=("a file that is touched at all", "one that is written to"),
+    spellings=lambda call: ("`or deleted(...)` after it, with the same globs", "`- deleted(...)`"),
+    arises_in=lambda call: True,
+    other=_written_to,
+    gives=False,
+    hints=False,
+)
+
+
 def _changed_files(
-    verb: str, doing: str, about: str, test: Callable[[File, bool, bool], bool], grows: bool = False
+    verb: str, doing: str, about: str, test: Callable[[File, bool, bool], bool], takes_all: bool = False
 ) -> None:
     """Define a function whose `test` is given a file, and whether its old and its new path match."""
 
@@ -82,7 +113,8 @@ def _changed_files(
             general=(f"no file that matches {{all}} is {verb}", f"a file that matches {{all}} is {verb}"),
         ),
         selects_changed_files=True,
-        grows_with_globs=grows,
+        grows_with_globs=takes_all,
+        ambiguities=(REMOVED_ALONE,) if takes_all else (),
     )
     def select(scope: Scope, *patterns: str) -> list[File]:
         globs = compile_globs(patterns)
@@ -96,7 +128,7 @@ def _changed_files(
 
 
 _changed_files(
-    "changed", "change", "The changed files that match, by either path of a rename.", lambda *_: True, grows=True
+    "changed", "change", "The changed files that match, by either path of a rename.", lambda *_: True, takes_all=True
 )
 _changed_files("added", "add", "The files that are new or were moved in.", lambda file, was, now: not was)
 _changed_files("deleted", "delete", "The files that are deleted or were moved out.", lambda file, was, now: not now)

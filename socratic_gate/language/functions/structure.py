@@ -16,6 +16,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
 from socratic_gate.language.terms import Call, Constant, write_term
+from socratic_gate.language.values import KEY_OR_PATH
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
@@ -79,7 +80,7 @@ def _key_or_path(call: Call) -> tuple[str, str]:
 
 
 _DOTTED_KEY = Ambiguity(
-    meanings=("one key with a dot in it", "a path"),
+    meanings=KEY_OR_PATH.meanings,
     spellings=_key_or_path,
     arises_in=lambda call: not isinstance(key := call.arguments[1], Constant) or "." in str(key.value),
     other=_along_path,
@@ -89,14 +90,17 @@ _DOTTED_KEY = Ambiguity(
 @function(
     "nested(value: any, key: text) -> list of any",
     "The values under that key at any depth. A list there gives its items, and null gives nothing.",
+    finds_keys=True,
     ambiguities=(_DOTTED_KEY,),
 )
 def _nested(scope: Scope, value: object, key: str) -> list[object]:
     if not isinstance(value, list | dict):
         raise misfit(value, "a list or a mapping")
-    return (
-        value.nested(key) if isinstance(value, Container) else list(_nested_in_any(scope, refuse_unknowns(value), key))
-    )
+    if isinstance(value, Container):
+        return value.nested(key)
+    inner = (item.nested(key) for _, item in children(value) if isinstance(item, Container))
+    found = list(_nested_in_any(scope, refuse_unknowns(value), key))
+    return found or next((each for each in inner if each.is_empty_key), found)
 
 
 def _nested_in_any(scope: Scope, holder: object, key: str) -> Iterator[object]:

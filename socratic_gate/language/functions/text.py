@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, excerpt
+from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, excerpt, searched_for
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
 from socratic_gate.language.terms import Call, Constant
 from socratic_gate.syntax.globs import compile_globs
-from socratic_gate.syntax.regex import compile_regex, has_open_anchor
+from socratic_gate.syntax.regex import asks_for_cr, compile_regex, has_open_anchor
 
 
 @function(
@@ -58,10 +58,12 @@ def _lines(scope: Scope, text: str) -> list[Excerpt]:
 
 
 def _found(text: str, regex: str) -> list[Excerpt]:
+    text = searched_for(regex, text, asks_for_cr)
     return _excerpt(text).parts(compile_regex(regex).captures(text))
 
 
 def _occurrences(scope: Scope, text: str, regex: str) -> list[Excerpt]:
+    text = searched_for(regex, text, asks_for_cr)
     by_line = _ANCHORS in scope.otherwise and _is_open(text, regex)
     return _excerpt(text).parts(_in_lines(text, regex)) if by_line else _found(text, regex)
 
@@ -88,6 +90,7 @@ def _in_lines(text: str, regex: str) -> Iterator[tuple[int, int, str]]:
 def _by_each_line(scope: Scope, call: Call, by_whole_text: object, text: str, regex: str) -> object:
     if not _is_open(text, regex):
         return None
+    text = searched_for(regex, text, asks_for_cr)
     if isinstance(by_whole_text, list):
         found = list(_in_lines(text, regex))
         return None if [each[2] for each in found] == by_whole_text else _excerpt(text).parts(found)
@@ -120,7 +123,7 @@ _ANCHORS = Ambiguity(
     ambiguities=(_ANCHORS,),
 )
 def _matches(scope: Scope, text: str, regex: str) -> bool:
-    return compile_regex(regex).test(text)
+    return compile_regex(regex).test(searched_for(regex, text, asks_for_cr))
 
 
 @function(
@@ -178,7 +181,7 @@ def _glob(scope: Scope, path: str, *patterns: str) -> bool:
     ),
 )
 def _starts_with(scope: Scope, text: str, *prefixes: str) -> bool:
-    return text.startswith(prefixes)
+    return any(searched_for(prefix, text).startswith(prefix) for prefix in prefixes)
 
 
 @function(
@@ -190,4 +193,4 @@ def _starts_with(scope: Scope, text: str, *prefixes: str) -> bool:
     ),
 )
 def _ends_with(scope: Scope, text: str, *suffixes: str) -> bool:
-    return text.endswith(suffixes)
+    return any(searched_for(suffix, text).endswith(suffix) for suffix in suffixes)

@@ -188,7 +188,7 @@ class Words:
                 said = self._item(node)
             case Member() | Index() if field := code.field_of(term, self.value):
                 said = code.name_of_field(*field, self.own_path)
-            case Member() | Index() if in_data := self._in_data(term):
+            case Member() | Index() if in_data := self.in_data(term):
                 said = in_data
             case Index(owner, index) if isinstance(key := self.value(index), str):
                 said = self._member(owner, key)
@@ -245,7 +245,7 @@ class Words:
             return None
         return self._at_route(excerpt("", source.path), steps)
 
-    def _in_data(self, term: Term) -> str | None:
+    def in_data(self, term: Term) -> str | None:
         route = self._route(term) if self.scope else None
         return self._at_route(*route) if route else None
 

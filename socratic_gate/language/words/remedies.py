@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from socratic_gate.evidence.plain import quote
+from collections.abc import Iterator
+
+from socratic_gate.evidence.facts import ValueKind
+from socratic_gate.evidence.plain import kind_of, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.evaluation import value_of
@@ -14,21 +17,33 @@ from socratic_gate.language.terms import (
     Call,
     Comparison,
     Constant,
+    Index,
     Member,
     Name,
     PredicateCall,
     Term,
     Variable,
     field_named,
+    parts_of,
     walk,
+    write_term,
 )
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
-from socratic_gate.language.values import either, says_no
+from socratic_gate.language.values import TEXT_IN_ORDER, either, says_no
 from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sentence_for, where
 from socratic_gate.language.words.statements import plain_predicate, statement
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, truth_name
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.formats import field_key
+
+_LACKING = {"added": ("old_data", "old_docs"), "deleted": ("data", "docs")}
+_EMPTY = {
+    ValueKind.TEXT: '""',
+    ValueKind.NUMBER: "0",
+    ValueKind.BOOLEAN: "false",
+    ValueKind.LIST: "[]",
+    ValueKind.MAPPING: "{}",
+}
 
 
 def is_id(term: Term, scope: Scope) -> bool:
@@ -64,6 +79,40 @@ def undo(scope: Scope) -> str:
     if scope.file.delta.old is None:
         return f"leave {scope.file.path} out of this change"
     return f"leave {scope.file.delta.old_path} as it is on the target"
+
+
+def _absent_in(leaf: Result) -> Term | None:
+    """The leaf's term, if it is unknown for want of a value."""
+    is_absent = isinstance(leaf.evidence, Unknown) and leaf.evidence.kind == "absent"
+    return leaf.node.term if is_absent and isinstance(leaf.node, WithTerm) else None
+
+
+def lacks_a_version(leaf: Result) -> bool:
+    """Whether it is unknown because it reads the old data of a new file, or the data of a deleted one."""
+    file, term = leaf.scope.own_file, _absent_in(leaf)
+    lacking = _LACKING.get(file.status, ()) if file else ()
+    return term is not None and any(Member(Name("file"), name) in walk(term) for name in lacking)
+
+
+def with_defaults(leaf: Result) -> str:
+    """How to write the keys that some data lacks so that the leaf has an answer. Empty if it lacks none."""
+    words = Words(leaf.scope)
+
+    def lacking(term: Term) -> Iterator[Term]:
+        if words.value(term) is None and isinstance(term, Member | Index) and words.in_data(term):
+            yield term
+        elif words.value(term) is None:
+            yield from (each for part in parts_of(term) for each in lacking(part))
+
+    if (term := _absent_in(leaf)) is None:
+        return ""
+    # The default must be of the kind that it is compared with.
+    beside = next((value for value in map(words.value, parts_of(term)) if value is not None), None)
+    if isinstance(term, Comparison) and term.sign in ("in", "not in"):
+        beside = beside[0] if isinstance(beside, list) and beside else []
+    default = _EMPTY.get(kind_of(beside)) if parts_of(term) and not isinstance(term, Member | Index) else "false"
+    ways = " and ".join(dict.fromkeys(f"`get({write_term(each)}, {default or '{}'})`" for each in lacking(term)))
+    return ways if default or not ways else f'{ways} (for text, the default is `""`)'
 
 
 def remedy(leaf: Result, wanted: bool) -> str | None:
@@ -122,6 +171,8 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
     match term:
         case Alias(_, value):
             return _of_expression(words, scope, value, wanted)
+        case Comparison() if _is_only_by_text(words, scope, term, not wanted):
+            return "the rule compares them as text: put number() around each side, or version() or quantity()"
         case Comparison(sign, left, right):
             return _of_comparison(words, scope, sign if wanted else OPPOSITE[sign], left, right)
         case Member() if flag := words.flag(term):
@@ -144,6 +195,13 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
         case Call() if not wanted and words.value(term) is True and (hit := words.first_match(term)):
             return f"change or remove {quote(str(hit))} on {where(hit)}"
     return _own_remedy(words, term, wanted)
+
+
+def _is_only_by_text(words: Words, scope: Scope, term: Comparison, truth: bool) -> bool:
+    """Whether it has this truth only because numbers are ordered as text."""
+    if TEXT_IN_ORDER in scope.otherwise or not TEXT_IN_ORDER.arises_in(term):
+        return False
+    return TEXT_IN_ORDER.other(scope, term, truth, words.value(term.left), words.value(term.right)) is not None
 
 
 def _is_fixed(term: Term, scope: Scope) -> bool:

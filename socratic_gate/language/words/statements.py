@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from socratic_gate.evidence.code.nodes import Code
-from socratic_gate.evidence.facts import Excerpt
+from socratic_gate.evidence.facts import Datum, Excerpt
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.faults import Clarity, Fault
@@ -132,6 +132,9 @@ def _statement(words: Words, leaf: Result) -> str:
     if said := words.about_code(term, truth).statement:
         words.repeats_the_test = True
         return said
+    key = words.value(presence_asked(term) or term) if truth and leaf.scope.otherwise else None
+    if isinstance(key, Datum) and key.is_empty_key:
+        return f"{key.name} is there, with nothing in it"
     if (asked := presence_asked(term)) and not truth and words.value(asked) is False:
         # `has` of a condition, read as whether that holds.
         term = unaliased(asked)

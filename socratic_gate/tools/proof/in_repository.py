@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
+from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -72,6 +73,13 @@ def _among(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, 
             rules = [rule for rule in rules if rule not in waiting]
             break
     yield from ((rule, reasons[rule.id][0]) for rule in rules if reasons.get(rule.id))
+
+
+def working_paths() -> list[str] | None:
+    """None outside a repository, where the logic can still be checked."""
+    with suppress(GateError), Git() as git:
+        return to_text(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")[:-1]
+    return None
 
 
 def unloaded_files(git: Git) -> Iterator[tuple[str, str]]:

@@ -56,7 +56,8 @@ def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[LintP
         called = {part.name for part in parts(rule.tree) if isinstance(part, NativeCall | PredicateCall)}
         for name in sorted(name for name in called if name in BUILTINS and BUILTINS[name].caution):
             problems.append(LintProblem(name.replace("_", "-"), rule.id, BUILTINS[name].caution, rule.at, "note"))
-    return problems + (list(_unmatched(policy, sorted(paths))) if paths is not None else [])
+    problems += unknown_settings(policy, paths or [])
+    return problems if paths is None else [*problems, *_unmatched(policy, sorted(paths)), *root_only(policy, paths)]
 
 
 def is_written_here(rule: Rule) -> bool:
@@ -206,7 +207,8 @@ def _matches_any(glob: str, paths: list[str]) -> bool:
     return False
 
 
-def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
+def _globs_used(policy: Policy) -> list[tuple[str, str, str, bool]]:
+    """Those of the policy's own, each after its rule's id, and as `_globs` gives it."""
     used: list[tuple[str, str, str, bool]] = []
     for rule in policy.rules:
         if is_written_here(rule):
@@ -215,8 +217,32 @@ def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
         elif rule.id == f"{rule.each}.parse" and not rule.pack:
             used += [(rule.id, glob, rule.at, False) for glob in policy.types[rule.each].paths]
     used += [(waiver.rule, glob, waiver.at, False) for waiver in policy.waivers for glob in waiver.paths]
-    for name, glob, at, is_banned in dict.fromkeys(used):
-        if not glob.startswith("!") and not _matches_any(glob, paths):
+    return [use for use in dict.fromkeys(used) if not use[1].startswith("!")]
+
+
+def root_only(policy: Policy, paths: Sequence[str]) -> Iterator[LintProblem]:
+    """Other tools take a glob with no slash for a name at any depth."""
+    used = _globs_used(policy)
+    for name, glob, at, _ in (use for use in used if "/" not in use[1].rstrip("/")):
+        deeper, own = compile_globs((f"**/{glob}",)), compile_globs(tuple(use[1] for use in used if use[0] == name))
+        if missed := next((path for path in paths if deeper.match(path) and not own.match(path)), None):
+            advice = f'write "**/{glob}" for any depth, or "/{glob}" for the root alone'
+            message = f'the glob "{glob}" matches only at the root, and so not {missed}: {advice}'
+            yield LintProblem("root-only-glob", name, message, at, "note")
+
+
+def unknown_settings(policy: Policy, paths: Sequence[str]) -> Iterator[LintProblem]:
+    """A pack that was stored with a misspelt `$setting` must still load, and there the name stands as a glob."""
+    for rule in (rule for rule in policy.rules if rule.pack):
+        for glob in policy.types[rule.each].paths if rule.plain_id == f"{rule.each}.parse" else rule.paths:
+            if glob.startswith("$") and not any(map(compile_globs((glob,)).match, paths)):
+                message = f'"{glob}" in `paths` is no setting of the pack {rule.pack}, and matches no file'
+                yield LintProblem("unknown-setting", rule.id, message, rule.at)
+
+
+def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
+    for name, glob, at, is_banned in _globs_used(policy):
+        if not _matches_any(glob, paths):
             # What a rule keeps out of the repository is not expected to be in it.
             yield LintProblem(
                 "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"

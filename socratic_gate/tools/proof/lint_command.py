@@ -7,13 +7,13 @@ from contextlib import suppress
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.facts import Moment
-from socratic_gate.evidence.git.repository import Git, to_text
+from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
-from socratic_gate.tools.proof.in_repository import always_unknown, unloaded_files
+from socratic_gate.tools.proof.in_repository import always_unknown, unloaded_files, working_paths
 from socratic_gate.tools.proof.lint import LintProblem, lint
 
 
@@ -23,10 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths, unloaded = None, []
-    # Outside a repository there are no files to match, and the logic can still be checked.
+    paths, unloaded = working_paths(), []
     with suppress(GateError), Git() as git:
-        paths = to_text(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")[:-1]
         unloaded = [] if arguments.policy else list(unloaded_files(git))
     source = FolderSource(options.project_root(), arguments.policy)
     if unloaded and not source.paths:

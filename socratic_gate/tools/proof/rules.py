@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
+from socratic_gate.language.conditions import AS_CONDITION
 from socratic_gate.language.evaluation import ambiguities_of
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unaliased
 from socratic_gate.language.terms import (
@@ -20,7 +21,6 @@ from socratic_gate.language.terms import (
     walk,
 )
 from socratic_gate.language.trees import Leaf, WithTerm
-from socratic_gate.language.values import AS_CONDITION
 from socratic_gate.logic.diagram import FALSE, TRUE, Rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import NativeCall, Subtree

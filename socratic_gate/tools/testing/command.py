@@ -16,6 +16,8 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, columns, labelled, show
+from socratic_gate.tools.proof.in_repository import working_paths
+from socratic_gate.tools.proof.lint import root_only, unknown_settings
 from socratic_gate.tools.testing.examples import run_examples
 from socratic_gate.tools.testing.running import PolicyTest, TestOutcome, TestRun, gate_runs, run_test, totals
 from socratic_gate.tools.testing.test_files import read_tests
@@ -78,6 +80,13 @@ def _run_all(
     if not (examples or tests):
         hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
         raise GateError(f"{what} has no tests", hint)
+    written = [test.get(side, {}) for test in tests for side in ("before", "after")]
+    written += [example.files or {} for rule in policy.rules if not rule.pack for example in rule.examples]
+    paths = [*(path for files in written for path in files), *(working_paths() or ())]
+    for problem in unknown_settings(policy, paths):
+        raise GateError(f"{problem.at}: {problem.message}", "name one of the pack's `settings`")
+    for problem in root_only(policy, paths):
+        show([[("note: ", "cyan"), (f"{problem.rule}: {problem.message}  ({problem.at})", "")]], sys.stderr)
     return totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())])
 
 
