@@ -10,8 +10,8 @@ from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.language.functions import Ambiguity, Wording, function
-from socratic_gate.language.terms import Call, Name, Variable, walk
+from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Wording, function
+from socratic_gate.language.terms import Call, Name, Term, Variable, walk
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 
@@ -68,6 +68,13 @@ def _answers_in(commit: Commit, key: str) -> set[str]:
     return {answer.strip() for name, _, answer in pairs if name.strip() == key.lower()}
 
 
+def _file_named(scope: Scope, term: Term) -> File | None:
+    if term == Name("file") or (isinstance(term, Call) and FUNCTIONS[term.name].only == "file"):
+        return scope.own_file
+    item = scope.variables.get(term.name) if isinstance(term, Variable) else None
+    return item if isinstance(item, File) else None
+
+
 def _written_to(scope: Scope, call: Call, touched: list[File], *patterns: str) -> list[File] | None:
     """Without a file that is removed alone. With another, it may be the companion of a source that has gone.
 
@@ -77,10 +84,8 @@ def _written_to(scope: Scope, call: Call, touched: list[File], *patterns: str) -
     gone = {file.delta.old_path for file in touched if not (file.delta.new and match(file.path))}
     if not gone:
         return None
-    names = (each for each in walk(call) if isinstance(each, Variable) or each == Name("file"))
-    named = (scope.variables.get(each.name) if isinstance(each, Variable) else scope.own_file for each in names)
     # Globs that are made from a file show where the source would be.
-    source = next((each.delta.old_path for each in named if isinstance(each, File)), "")
+    source = next((file.delta.old_path for term in walk(call) if (file := _file_named(scope, term))), "")
     folder = source[: source.rfind("/") + 1]
     removed = {old_path for path, new, old_path, old in scope.change.deltas if old and (not new or path != old_path)}
     nearby = {path for path in removed if path.startswith(folder)}

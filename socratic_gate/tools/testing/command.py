@@ -77,9 +77,6 @@ def _run_all(
     policy_for: Callable[[PolicyTest], Policy],
     what: str,
 ) -> TestRun:
-    if not (examples or tests):
-        hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
-        raise GateError(f"{what} has no tests", hint)
     written = [test.get(side, {}) for test in tests for side in ("before", "after")]
     written += [example.files or {} for rule in policy.rules if not rule.pack for example in rule.examples]
     paths = [*(path for files in written for path in files), *(working_paths() or ())]
@@ -87,6 +84,9 @@ def _run_all(
         raise GateError(f"{problem.at}: {problem.message}", "name one of the pack's `settings`")
     for problem in root_only(policy, paths):
         show([[("note: ", "cyan"), (f"{problem.rule}: {problem.message}  ({problem.at})", "")]], sys.stderr)
+    if not (examples or tests):
+        hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
+        raise GateError(f"{what} has no tests", hint)
     return totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())])
 
 
