@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -9,15 +10,14 @@ from socratic_gate.evidence.facts import Excerpt, Facts, as_kind, fact
 from socratic_gate.evidence.unknown import Unknown
 
 if TYPE_CHECKING:
-    from socratic_gate.syntax.shell.commands import SimpleCommand
-
-# Git's own options that take the next word as their value.
-_GIT_VALUED = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
+    from socratic_gate.syntax.shell.commands import Shell, SimpleCommand
 
 
 class Tool(Facts):
     script: str
     command: SimpleCommand
+    # The repository's real root and the folder in which the line starts. A script in a file has neither.
+    top = start = ""
 
     def label(self) -> str:
         return " ".join(self.command.words or [self.script])[:200]
@@ -29,7 +29,25 @@ class Tool(Facts):
         return list(words)
 
     def _beside(self, command: SimpleCommand) -> Tool:
-        return _tool(self.script, command)
+        return _tool(self.script, command, self.top, self.start)
+
+    def path_from_root(self, path: str) -> str:
+        """One that leads out of the repository is given whole."""
+        path = os.path.expanduser(path.replace("\\", "/").replace("\0", ""))
+        if not os.path.isabs(path):
+            self._parsed(())
+            if self.command.folder is None:
+                remedy = "give `cd` a path that is written out, outside any `if` or loop; or use absolute paths"
+                raise Unknown("unreadable", "the folder that the command runs in is not known", None, remedy)
+            path = os.path.join(self.start, os.path.expanduser(self.command.folder), path)
+        path = os.path.normpath(path)
+        if self.top:
+            # A link may lead into the repository. The last part is not followed, since `rm` would not follow it.
+            folder, name = os.path.split(path)
+            for each in (path, os.path.join(os.path.realpath(folder), name)):
+                if (each + os.sep).startswith(self.top + os.sep):
+                    return os.path.relpath(each, self.top).replace(os.sep, "/")
+        return path.replace(os.sep, "/")
 
     @fact("list of text", "The program and its arguments, unquoted. Expansions stay as written.")
     def argv(self) -> list[str]:
@@ -43,13 +61,24 @@ class Tool(Facts):
 
     @fact("text", "The first argument that is no option, such as `commit` in `git -C x commit`; empty if none.")
     def subcommand(self) -> str:
-        words = iter(self.argv[1:])
-        for word in words:
-            if not word.startswith("-"):
-                return word
-            if self.name == "git" and word in _GIT_VALUED:
-                next(words, None)
-        return ""
+        from socratic_gate.syntax.shell.launchers import subcommand
+
+        return subcommand(self.argv)
+
+    @fact("tool", "The command that it launches, such as `pytest` in `uv run pytest`; or else itself.")
+    def inner(self) -> Tool:
+        from socratic_gate.syntax.shell.launchers import innermost
+
+        words, *others = innermost(self.argv) or [[]]
+        if others:
+            reason = f"{self.name} may launch {words[0]} or {others[0][0]}, as an option takes a value or not"
+            raise Unknown("unreadable", reason, None, "put `--` before the command that is launched")
+        return self._beside(self.command._replace(words=words))
+
+    @fact("text", "Its folder, from the root, following `cd`; empty at the root. Unknown after `cd $X`.")
+    def cwd(self) -> str:
+        folder = self.path_from_root(".")
+        return "" if folder == "." else folder
 
     @fact("list of text", "The variables set for it, each as `NAME=value`.")
     def env(self) -> list[str]:
@@ -85,9 +114,9 @@ class ScriptCommand(Excerpt, Tool):
         return _placed(self.script, [command])[0]
 
 
-def _tool(line: str, command: SimpleCommand) -> Tool:
+def _tool(line: str, command: SimpleCommand, top: str, start: str) -> Tool:
     made = Tool()
-    made.script, made.command = line, command
+    made.script, made.command, made.top, made.start = line, command, top, start
     return made
 
 
@@ -99,10 +128,11 @@ def _placed(script: Excerpt, commands: list[SimpleCommand]) -> list[ScriptComman
     return made
 
 
-def tools_in(line: str) -> list[Tool]:
+def tools_in(line: str, top: str = "", cwd: str = "", shell: Shell = "bash") -> list[Tool]:
     from socratic_gate.syntax.shell.commands import simple_commands
 
-    return [_tool(line, command) for command in simple_commands(line)]
+    top, cwd = (folder and os.path.realpath(folder) for folder in (top, cwd or top))
+    return [_tool(line, command, top, cwd) for command in simple_commands(line, shell)]
 
 
 def commands_in(script: Excerpt) -> list[ScriptCommand]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.changes import Change
@@ -24,6 +25,9 @@ from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.submissions import Submission, ToolCall
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS
+
+if TYPE_CHECKING:
+    from socratic_gate.syntax.shell.commands import Shell
 
 _WRITE = Trigger("write", is_open=True)
 # Stands for content that nobody knows. Rules find it unreadable.
@@ -87,7 +91,7 @@ class WriteGate:
         types = (type for layer in self._layers.values() for type in layer.policy.types.values())
         return any(type.globs.match(path) for type in types) and not self._never_committed([path])
 
-    def check_tools(self, line: str) -> Report:
+    def check_tools(self, line: str, cwd: str, shell: Shell) -> Report:
         def with_tool_rules(policies: Policies) -> Layer | None:
             try:
                 layer = self.layer_of(policies)
@@ -98,7 +102,8 @@ class WriteGate:
 
         def submit(library: Library, policy: Policy, target: Target | None) -> Submission:
             nothing = self.submission(library, policy, target, {}, {})
-            return ToolCall(nothing.trigger, nothing.branch, nothing.whole, tools=tools_in(line))
+            tools = tools_in(line, self.git.top, cwd, shell)
+            return ToolCall(nothing.trigger, nothing.branch, nothing.whole, tools=tools)
 
         run = self.run(submit, with_tool_rules)
         return run.report([rule for rule in run.policy.rules if rule.each == "tool"])

@@ -249,8 +249,8 @@ def _once_for_all(term: Term, get: Getter) -> Getter:
 
     def recall(scope: Scope) -> object:
         change = scope.change
-        # Each subject must be seen to ask its own questions.
-        if isinstance(change.head, WatchedSnapshot) or not names.isdisjoint(scope.variables):
+        # Each subject must be seen to ask its own questions, and each command has its own folder.
+        if isinstance(change.head, WatchedSnapshot) or scope.tool or not names.isdisjoint(scope.variables):
             return get(scope)
         value, ambiguities = change.memo.once((key, scope.otherwise), lambda: (get(scope), dict(scope.ambiguities)))
         scope.ambiguities.update(ambiguities)
@@ -349,6 +349,7 @@ _COERCIONS: dict[str, Callable[[object], object]] = {
     "any": _same,
     "maybe": _same,
     "pattern": _same,
+    "tool": _same,
     "number": values.as_number,
     "list": values.as_list,
 }

@@ -354,8 +354,15 @@ class Expression(ExpressionText):
         function = FUNCTIONS[name]
         self._need_subject(node, f"{name}()", function.only)
         self._check_counts(node, function)
-        arguments, kinds = [], []
-        for position, argument in enumerate(node.args):
+        arguments: list[Term] = []
+        kinds = []
+        if node.args and function.parameter(0).kind == "tool":
+            if self.value(node.args[0], depth + 1).type != "tool":
+                self._need_subject(node, f"{name}(), unless it is given a command first,", "tool")
+                arguments.append(Name("tool"))
+            elif len(node.args) == 1:
+                raise self.mistake(node, f"wrong arguments for {name}()", f"write {function.usage}")
+        for position, argument in enumerate(node.args, len(arguments)):
             term, kind = self.term(argument, depth + 1)
             parameter = function.parameter(position)
             if kind.startswith("list") and parameter.kind in ("text", "regex", "field") and parameter.arity != "*":

@@ -108,7 +108,7 @@ def check_argument(context: Vocabulary, function: str, kind: ParameterKind, term
         from socratic_gate.syntax.code.queries import check_query
 
         check_query(written)
-    elif kind in ("text", "field", "regex", "glob") and isinstance(term, Constant):
+    elif kind in ("text", "field", "regex", "glob", "invocation") and isinstance(term, Constant):
         for value in term.value if isinstance(term.value, list) else [term.value]:
             if not isinstance(value, str):
                 raise TextError(f"{function}() needs text here", hint="put it in quotes")
@@ -116,6 +116,10 @@ def check_argument(context: Vocabulary, function: str, kind: ParameterKind, term
                 compile_regex(value)
             elif kind == "glob":
                 check_glob(value)
+            elif kind == "invocation":
+                from socratic_gate.syntax.shell.launchers import invocation
+
+                invocation(value)
     return NOTHING
 
 

@@ -107,9 +107,11 @@
   tool: cp .socratic-gate/policy.yaml copy.yaml
   expect: {agent-guard.protected-files-by-shell: pass}
 - name: removing a test file
+  before: {src/test_app.py: ""}
   tool: git rm src/test_app.py
   expect: {agent-guard.no-deleting-tests-by-shell: fail}
 - name: removing the folder
+  before: {tests/app.py: ""}
   tool: rm -r tests/
   expect: {agent-guard.no-deleting-tests-by-shell: fail}
 - name: removing a cache

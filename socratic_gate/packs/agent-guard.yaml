@@ -11,6 +11,7 @@ settings:
       - "{.githooks/**,.husky/**,.pre-commit-config.yaml,lefthook.yml}"
       - "{.claude/settings.json,.claude/settings.local.json,.codex/hooks.json,.codex/config.toml}"
       - "{.cursor/hooks.json,.gemini/settings.json,.opencode/plugins/**}"
+      - ".github/{hooks/**,copilot/settings.json,copilot/settings.local.json}"
   tests:
     about: Globs for the test files.
     form: glob
@@ -32,30 +33,34 @@ data:
   valued: [-m, -F, -c, -C, -t, --message, --file, --author, --date, --trailer, --template]
   attached: [-S, -u]
   hooks_off: '\A(?:SKIP=.|PREK_SKIP=.|HUSKY=0|HUSKY_SKIP_HOOKS=|LEFTHOOK=(?:0|false)|LEFTHOOK_EXCLUDE=.|GIT_CONFIG_\w+=.*(?i:core\.hookspath))'
+  shell_glob: '\A(?:[^\\\[\]{}!,]|\{[^\\\[\]{}]+\}|\[\w(?:-?\w)*\])+\z'
   trailer: '(?i)\bGate-(?:Waive|Attest) *[:=]'
 
 define:
-  is_git(subcommands): tool.name == "git" and tool.subcommand in subcommands
   # Long options may be cut short, down to the least that tells them apart.
   abbreviates(option, least, whole): starts_with(option, least) and starts_with(whole, option)
-  skips_verifying(option): abbreviates(option, "--no-v", "--no-verify") or (option == "-n" and is_git(["commit", "am"]))
+  skips_verifying(option): abbreviates(option, "--no-v", "--no-verify") or (option == "-n" and runs("git commit", "git am"))
   moves_hooks(word):
     any:
       - matches(word, "(?i)\A(?:--config-env=)?core\.hookspath=")
-      - is_git(["config"]) and lower(word) == "core.hookspath" and "--get" not in tool.argv and "get" not in tool.argv
+      - runs("git config") and lower(word) == "core.hookspath" and "--get" not in tool.argv and "get" not in tool.argv
   turns_hooks_off(settings): any(matches(setting, data.hooks_off) for setting in settings)
-  removes_files: tool.name in ["rm", "unlink", "rmdir", "shred"] or is_git(["rm"])
+  removes_files: runs("rm", "unlink", "rmdir", "shred", "rimraf", "git rm")
   alters_arguments:
     any:
-      - removes_files or tool.name in ["mv", "tee", "chmod", "truncate"] or is_git(["mv"])
-      - tool.name in ["sed", "perl"] and any(option in ["-i", "--in-place"] for option in options(tool.argv))
+      - removes_files or runs("mv", "tee", "chmod", "truncate", "git mv")
+      - runs("sed", "perl") and any(option in ["-i", "--in-place"] for option in options(tool.argv))
   is_of_gate(path): glob(path, data.protected) or glob(path, policy_files())
   # The second test is for a folder that is protected whole.
-  is_protected(path): is_of_gate(repo_path(path)) or is_of_gate(repo_path(path) + "/*")
-  holds_tests(path):
-    any:
-      - glob(repo_path(path) + "/*", data.tests)
-      - glob(repo_path(path), data.tests) and not ends_with(repo_path(path), "__pycache__", "_cache", "node_modules")
+  is_protected(path): is_of_gate(path) or is_of_gate(path + "/*")
+  # The paths that the command is given, from the root.
+  git_folder: get(option(tool.inner.argv, "-C"), ".") + "/" if runs("git") else ""
+  words: operands(tool.inner.argv, ["-C", "-c"])[1:] if runs("git") else operands(tool.inner.argv)
+  targets: '[repo_path(word if starts_with(word, "/", "~") else git_folder + word) for word in words if word]'
+  as_glob(path): '"**" if path == "." else path if matches(path, data.shell_glob) else literal(path)'
+  # The files that the target has at a path, in it if it is a folder, or matching it if it has wildcards.
+  files_at(path): '[] if starts_with(path, "/") else [f.path for f in tracked(as_glob(path), as_glob(path) + "/**") if has(f.old_path)]'
+  holds_tests(path): any(glob(each, data.tests) for each in files_at(path)) or ("$" in path and glob(path, data.tests))
   count_tests(text): len(find_all(text, data.test_pattern))
 
 rules:
@@ -66,23 +71,25 @@ rules:
     forbid:
       any:
         - all:
-            - tool.name == "git" and tool.subcommand not in ["log", "grep", "show", "diff"]
-            - any(skips_verifying(option) for option in options(tool.argv, data.valued, data.attached))
-        - tool.name == "git" and any(moves_hooks(word) for word in tool.argv)
-        - tool.name in ["git", "", "export", "declare"] and turns_hooks_off(tool.env)
-        - tool.name in ["export", "declare"] and turns_hooks_off(tool.argv)
-        - tool.name in ["pre-commit", "prek", "lefthook"] and tool.subcommand == "uninstall"
+            - runs("git") and not runs("git log", "git grep", "git show", "git diff")
+            - any(skips_verifying(option) for option in options(tool.inner.argv, data.valued, data.attached))
+        - runs("git") and any(moves_hooks(word) for word in tool.argv)
+        - (runs("git") or tool.name in ["", "export", "declare"]) and turns_hooks_off(tool.env)
+        - runs("export", "declare", "cross-env") and turns_hooks_off(tool.argv)
+        - runs("pre-commit uninstall", "prek uninstall", "lefthook uninstall")
     fix: run the command with the hooks on, and mend what they report; if a rule is wrong, tell the person
 
   no-self-approval:
     message: this command is for a person to run
     why: Trusting code, waiving a rule, answering a question and removing the hooks are a person's decisions.
     each: tool
+    # Any other program that is given the gate's name may be a launcher that is not known.
     when:
-      all:
-        - tool.name not in ["git", "grep", "rg", "echo", "printf", "pip", "pip3", "pipx"] or tool.subcommand == "run"
-        - '"pip" not in tool.argv'
-        - any(matches(word, r"(?:\A|[/\\]|\A-m)socratic[-_]gate(?:\.exe|\.__main__|[@=].*)?\z") for word in tool.argv)
+      any:
+        - runs("socratic-gate")
+        - all:
+            - not runs("git", "grep", "rg", "echo", "printf", "pip", "pipx", "uv")
+            - any(matches(word, r"(?:\A|[/\\])socratic[-_]gate(?:\.exe)?\z") for word in tool.argv)
     forbid:
       any:
         - '"trust" in tool.argv and "--list" not in tool.argv'
@@ -97,8 +104,8 @@ rules:
     each: tool
     when:
       any:
-        - is_git(["commit", "commit-tree", "merge", "rebase", "interpret-trailers"])
-        - tool.name in ["echo", "printf", "cat"] and tool.writes
+        - runs("git commit", "git commit-tree", "git merge", "git rebase", "git interpret-trailers", "tee")
+        - runs("echo", "printf", "cat") and tool.writes
     forbid: find_all(tool.line, data.trailer)
     fix: leave the trailer out, and ask the person whether to go ahead
 
@@ -125,8 +132,9 @@ rules:
     forbid:
       any:
         - any(is_of_gate(repo_path(path)) for path in tool.writes)
-        - alters_arguments and any(is_protected(path) for path in tool.argv[1:])
-        - tool.name in ["cp", "ln", "install"] and is_protected(tool.argv[-1])
+        - alters_arguments and any(is_protected(path) for path in targets)
+        - removes_files and any(is_of_gate(each) for path in targets for each in files_at(path))
+        - runs("cp", "ln", "install") and is_protected(repo_path(tool.argv[-1]))
     fix: leave these files as they are, and tell the person what you would change in them
 
   no-deleting-tests:
@@ -142,7 +150,7 @@ rules:
     why: A failing test is information, and deleting it hides the fault.
     each: tool
     when: removes_files
-    forbid: any(holds_tests(path) for path in tool.argv[1:])
+    forbid: any(holds_tests(path) for path in targets)
     fix: keep the tests and mend the code; if one is obsolete, ask the person to remove it
 
   no-skipping-tests:

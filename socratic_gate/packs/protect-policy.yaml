@@ -11,6 +11,7 @@ settings:
       - "{.github/workflows/**,.github/actions/**,.gitlab-ci.yml}"
       - "{.githooks/**,.husky/**,.lefthook/**,.pre-commit-config.yaml,lefthook.yml}"
       - "{.claude/settings.json,.codex/hooks.json,.cursor/hooks.json,.gemini/settings.json,.opencode/plugins/**}"
+      - ".github/{hooks/**,copilot/settings.json}"
   also:
     about: Globs to protect besides those.
     form: glob

@@ -57,7 +57,7 @@ def review_call(host: Host, kind: str, arguments: calls.Arguments, folders: Sequ
         return _review_steps(steps, folders[0], options)
     line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
     for root in _roots([cwd, *folders]):
-        if refusal := _refusal(root, options, lambda write_gate: write_gate.check_tools(line), _COMMAND):
+        if refusal := _refusal(root, options, lambda write_gate: write_gate.check_tools(line, cwd, "bash"), _COMMAND):
             return refusal
     if not calls.may_hold_patch(line):
         return ""

@@ -17,10 +17,11 @@ from socratic_gate.structs import Struct
 
 F = TypeVar("F", bound=Callable[..., object])
 
-# `maybe` is a value that may be absent, and `field` the name of a document's field. The last six are text that the
+# `maybe` is a value that may be absent, and `field` the name of a document's field. A first `tool` may be left out,
+# and is then the subject. An `invocation` is a program and its first operands. The last six are text that the
 # loader checks against the policy: a `type` is a document type, and an `identified` one must have an id.
 ParameterKind = Literal[
-    "any", "text", "number", "list", "regex", "glob", "maybe", "field", "pattern",
+    "any", "text", "number", "list", "regex", "glob", "maybe", "field", "pattern", "tool", "invocation",
     "type", "identified", "domain", "tree", "command", "question",
 ]  # fmt: skip
 Arity = Literal["", "?", "*", "**"]
@@ -190,6 +191,7 @@ _TOPICS = (
     "documents",
     "code",
     "paths",
+    "commands",
     "reviews",
     "outside",
     "pieces",

@@ -1,4 +1,4 @@
-"""The functions on Terraform's blocks, the names of images, and shell scripts."""
+"""The functions on Terraform's blocks and the names of images."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from socratic_gate.evidence.facts import Excerpt, ValueKind, excerpt
 from socratic_gate.evidence.images import Image
 from socratic_gate.evidence.plain import as_text, kind_of, misfit
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.evidence.tools import ScriptCommand, commands_in
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Block
@@ -71,23 +70,10 @@ def _labels(scope: Scope, block: object) -> list[Excerpt]:
     return list(map(address.origin.scalar, node.labels)) if isinstance(node, Block) else []
 
 
-def _placed(text: str) -> Excerpt:
-    return text if isinstance(text, Excerpt) else excerpt(text, "")
-
-
 @function(
     "image(text: text) -> image",
     "The parts of a container image's name. One that a variable may decide is unknown.",
     wording=Wording(noun="the image {values[0]}", general_noun="the image {0}"),
 )
 def _image(scope: Scope, text: str) -> Image:
-    return Image(_placed(text))
-
-
-@function(
-    "shell_commands(text: text) -> list of tool",
-    "The [simple commands](data.md#shell-scripts) of a script, a workflow's step, or a `RUN` in any of its forms.",
-    wording=Wording(general_noun="the commands in {0}"),
-)
-def _shell_commands(scope: Scope, text: str) -> list[ScriptCommand]:
-    return commands_in(_placed(text))
+    return Image(text if isinstance(text, Excerpt) else excerpt(text, ""))

@@ -1,4 +1,4 @@
-"""The functions about paths and command lines."""
+"""The functions about paths."""
 
 from __future__ import annotations
 
@@ -92,39 +92,12 @@ def _spellings(scope: Scope, path: str) -> list[str]:
 
 @function(
     "repo_path(path: text) -> text",
-    "A path as a command gives it, absolute or with `.` and `..`, as it is written from the repository root.",
+    "A path as a command gives it, absolute or from `tool.cwd`, as it is written from the repository root.",
 )
 def _repo_path(scope: Scope, path: str) -> str:
+    if scope.tool:
+        return scope.tool.path_from_root(path)
     top = scope.shared.library.objects.git.top
     if top and os.path.isabs(path):
         path = os.path.normpath(path).removeprefix(os.path.normpath(top) + os.sep).replace(os.sep, "/")
     return posixpath.normpath(path)
-
-
-@function(
-    "options(argv: list, valued?: list, attached?: list) -> list of text",
-    "The options of a command, without their values and with `-ab` as `-a` and `-b`. "
-    "Those in `valued` take a value; those in `attached` take one only if it is joined to them.",
-    wording=Wording(noun="the options among {first}"),
-)
-def _options(
-    scope: Scope, argv: list[str], valued: list[str] | None = None, attached: list[str] | None = None
-) -> list[str]:
-    valued, attached = valued or [], attached or []
-    found = []
-    words = map(str, argv[1:])
-    for word in words:
-        if word == "--":
-            break
-        if word.startswith("--"):
-            found.append(word.partition("=")[0])
-            if word in valued:
-                next(words, None)
-        elif word.startswith("-"):
-            for end, letter in enumerate(word[1:], 2):
-                found.append(f"-{letter}")
-                if found[-1] in valued and end == len(word):
-                    next(words, None)
-                if found[-1] in valued or found[-1] in attached:
-                    break
-    return found

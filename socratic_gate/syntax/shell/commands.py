@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
+import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from io import StringIO
 from itertools import takewhile
 from time import monotonic
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ast_grep_py import SgNode
 
 from socratic_gate.errors import GateError
 from socratic_gate.syntax.code.parsing import first_error, parse, where_stuck
+from socratic_gate.syntax.shell.arguments import arguments_of
+from socratic_gate.syntax.shell.launchers import script_launched
 from socratic_gate.syntax.shell.wrappers import SHELLS, inner_command, program_name
 
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
@@ -21,12 +25,20 @@ _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 # The grammar hangs a redirection on the whole of these, or of a pipeline, though it belongs to their last command.
 _CHAINS = ("list", "negated_command")
+# What is in these may run any number of times, or not at all.
+_BRANCHES = (
+    *("if_statement", "case_item", "function_definition"),
+    *("for_statement", "c_style_for_statement", "while_statement"),
+)
 _MAX_SECONDS = 5
 _HERE_DOCUMENT = r"""(?a)(?<!<)<<(-?)[ \t]*+(['"]?)(\w++)\2(?=[\s;&|<>)])"""
 _WORKFLOW_EXPRESSION = r"\$\{\{(?:'[^']*+'|[^'${}])*+\}\}"
 _ONLY_HERE_DOCUMENT = r"""(?s)\s*+<<(-?)[ \t]*+(['"]?)([\w.-]++)\2[ \t]*+\n((?:#!([^\n]*+))?.*\n|)\t*+\3\s*+"""
 _ANSI_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|c.|.)"
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+
+# A host that does not say which shell it has gives `either`.
+Shell = Literal["bash", "powershell", "either"]
 
 
 class SimpleCommand(NamedTuple):
@@ -43,6 +55,8 @@ class SimpleCommand(NamedTuple):
     # The pipes that it reads and writes. Each is a list of the commands that read it, which fills as they are found.
     pipe_in: list[SimpleCommand] | None = None
     pipe_out: list[SimpleCommand] | None = None
+    # Where it runs: an absolute path, or one from where the line starts. None if that cannot be told.
+    folder: str | None = ""
 
     @property
     def piped_to(self) -> SimpleCommand | None:
@@ -55,9 +69,54 @@ class SimpleCommand(NamedTuple):
 _ALONE = SimpleCommand(())
 
 
-def simple_commands(line: str) -> list[SimpleCommand]:
+class _Folders(NamedTuple):
+    """What `cd` and its kin keep."""
+
+    current: str | None
+    previous: str | None = None
+    pushed: tuple[str | None, ...] = ()
+
+    def after(self, words: Sequence[str]) -> _Folders:
+        name = words[0] if words else ""
+        if name == "popd":
+            return _Folders(self.pushed[0] if self.pushed else None, self.current, self.pushed[1:])
+        if name not in ("cd", "pushd"):
+            return self
+        to = next((value for option, value in arguments_of(words) if not option), "~" if name == "cd" else "+1")
+        pushed = (self.current, *self.pushed[:99]) if name == "pushd" else self.pushed
+        return _Folders(self.previous if to == "-" else _entered(self.current, to), self.current, pushed)
+
+
+def _entered(folder: str | None, path: str) -> str | None:
+    if re.search(r"[$`*?]|^[+(]|^~[+-]", path) or len(folder or "") > 4096:
+        return None
+    path = path.replace("\\", "/")
+    if path.startswith("~") or os.path.isabs(path):
+        return path
+    return folder if folder is None or not path else posixpath.join(folder, path)
+
+
+def simple_commands(line: str, shell: Shell = "bash") -> list[SimpleCommand]:
     """Every command that the line could run, those inside wrappers, scripts and substitutions included."""
-    return _CommandFinder(line).all_in(line)
+    if shell != "either":
+        return _CommandFinder(line).all_in(line, shell)
+    as_bash = simple_commands(line)
+    if os.name == "nt" or _looks_like_powershell(line, as_bash):
+        other = simple_commands(line, "powershell")
+        return other if all(command.words is not None for command in other) else as_bash
+    return as_bash
+
+
+def _looks_like_powershell(line: str, as_bash: list[SimpleCommand]) -> bool:
+    from socratic_gate.syntax.shell.powershell import CMDLET, FORMS, POSIX_NAMES
+
+    if any(command.words is None for command in as_bash):
+        return re.search(FORMS, line) is not None
+    names = [command.words[0] for command in as_bash if command.words]
+    return any(
+        re.fullmatch(rf"{CMDLET}|(?i:\$env:.*)", name) or POSIX_NAMES.get(name.lower(), name) != name != "rmdir"
+        for name in names
+    )
 
 
 def script_commands(text: str) -> list[SimpleCommand]:
@@ -76,8 +135,9 @@ def script_commands(text: str) -> list[SimpleCommand]:
 class _CommandFinder:
     def __init__(self, line: str, may_be_step: bool = False) -> None:
         self.line, self.may_be_step = line, may_be_step
-        # Each with what it inherits, and whether it is a here-document that is read only for its substitutions.
-        self.scripts: deque[tuple[str, SimpleCommand, bool]] = deque()
+        # Each with what it inherits, and its shell. A here-document has none, and is read only for its substitutions.
+        self.scripts: deque[tuple[str, SimpleCommand, Shell | None]] = deque()
+        self.folders = _Folders("")
         self.found: list[SimpleCommand] = []
         self.source = ""
         # Where the source starts in the line, or -1 if it is not there word for word; and the latest place found.
@@ -89,10 +149,10 @@ class _CommandFinder:
         # Each level of nesting reads the text inside it again.
         self.allowance = 40 * len(line) + 100_000
 
-    def all_in(self, first: str | SimpleCommand) -> list[SimpleCommand]:
+    def all_in(self, first: str | SimpleCommand, shell: Shell = "bash") -> list[SimpleCommand]:
         try:
             if isinstance(first, str):
-                self.read(first, _ALONE, False)
+                self.read(first, _ALONE, shell)
             else:
                 self.add(first)
             while self.scripts:
@@ -108,19 +168,59 @@ class _CommandFinder:
         if monotonic() >= self.deadline:
             raise GateError("it takes too long to read")
 
-    def read(self, script: str, outer: SimpleCommand, is_expanded: bool) -> None:
+    def read(self, script: str, outer: SimpleCommand, shell: Shell | None) -> None:
         self.spend(len(script))
+        self.folders = _Folders(outer.folder)
+        if shell == "powershell":
+            self.read_powershell(script, outer)
+            return
         self.inlined, self.place, self.shift = set(), outer.place, self.line.find(script, outer.place[0])
         root = self.parse(script.encode("utf-8", "replace").decode() + "\n")
         if error := first_error(root):
             self.locate(where_stuck(error))
-            root = root if is_expanded else self.parse_inlined() or root
+            root = root if shell is None else self.parse_inlined() or root
             if first_error(root):
                 raise GateError("it is not valid shell, or uses a form that the parser lacks")
             self.place = outer.place
-        waiting = [(root, outer)]
+        # A node is met twice: with what it inherits, and then with the folders that there were before it.
+        waiting: list[tuple[SgNode, SimpleCommand | _Folders]] = [(root, outer)]
         while waiting:
-            waiting += reversed(list(self.visit(*waiting.pop())))
+            node, state = waiting.pop()
+            if isinstance(state, SimpleCommand):
+                waiting += [(node, self.folders), *reversed(list(self.visit(node, state)))]
+            elif state is not self.folders:
+                self.leave(node, state)
+
+    def leave(self, node: SgNode, before: _Folders) -> None:
+        """A `cd` in this node does not outlast a shell of its own, and is in doubt if it may not have run."""
+        earlier, later = (each and each.kind() for each in (node.prev(), node.next()))
+        if node.kind() in ("subshell", *_SUBSTITUTIONS) or later == "&":
+            self.folders = before
+        elif node.kind() in _BRANCHES or earlier == "||":
+            self.join_folders(before)
+
+    def join_folders(self, other: _Folders) -> None:
+        one, two = self.folders.current, other.current
+        if one is None or two is None or posixpath.normpath(one) != posixpath.normpath(two):
+            self.folders = _Folders(None)
+
+    def read_powershell(self, script: str, outer: SimpleCommand) -> None:
+        from socratic_gate.syntax.shell.powershell import as_posix, statements_in
+
+        self.place = outer.place
+        # By depth: the pipe that the next statement reads, and the folders before the brackets at that depth.
+        pipes: dict[int, list[SimpleCommand] | None] = {}
+        before: list[_Folders] = []
+        for words, assignments, outputs, is_piped, depth in statements_in(script):
+            while len(before) > depth:
+                self.join_folders(before.pop())
+            before += [self.folders] * (depth - len(before))
+            command = outer._replace(assignments=[*outer.assignments, *assignments], outputs=[*outer.outputs, *outputs])
+            command = command._replace(pipe_in=pipes.get(depth), pipe_out=[] if is_piped else None)
+            pipes[depth], posix = command.pipe_out, as_posix(words)
+            if posix and posix[0] != words[0]:
+                self.found.append(command._replace(words=words, folder=self.folders.current))
+            self.add(command._replace(words=posix or words))
 
     def parse(self, source: str) -> SgNode:
         self.source = source
@@ -155,7 +255,7 @@ class _CommandFinder:
                 source.write("<'" + body.replace("'", "'\\''") + "'")
                 copied = match.end()
                 if not quote and ("$(" in body or "`" in body):
-                    self.scripts.append((": <<" + end + body + end, _ALONE, True))
+                    self.scripts.append((": <<" + end + body + end, _ALONE._replace(folder=None), None))
             source.write(row[copied:])
         if not self.inlined:
             return None
@@ -207,7 +307,8 @@ class _CommandFinder:
         """Backquotes nest by escapes, and work in here-documents. The grammar knows neither."""
         for match in re.finditer(r"(?s)\\.|`((?:[^`\\]|\\.)*+)`", text):
             if match[1]:
-                self.scripts.append((re.sub(r"\\([`\\$])", r"\1", match[1]), outer, False))
+                script = re.sub(r"\\([`\\$])", r"\1", match[1])
+                self.scripts.append((script, outer._replace(folder=self.folders.current), "bash"))
 
     def simple(self, node: SgNode, outer: SimpleCommand) -> None:
         parts = [node] if node.kind() == "variable_assignment" else node.children()
@@ -226,6 +327,7 @@ class _CommandFinder:
             self.add(command._replace(words=words, assignments=[*outer.assignments, *own]))
 
     def add(self, command: SimpleCommand) -> None:
+        command = command._replace(folder=self.folders.current)
         while True:
             words = command.words or ()
             self.spend(len(words) + len(command.assignments) + len(command.outputs))
@@ -233,12 +335,16 @@ class _CommandFinder:
             inner = inner_command(words, command.stdin)
             if inner is None or inner.script is not None:
                 break
-            command = command._replace(words=inner.words, assignments=[*command.assignments, *inner.assignments])
+            assignments, folder = [*command.assignments, *inner.assignments], _entered(command.folder, inner.folder)
+            command = command._replace(words=inner.words, assignments=assignments, folder=folder)
+        self.folders = self.folders.after(words)
+        inner = inner or script_launched(words, command.stdin)
         if command.pipe_in is not None:
             command.pipe_in.append(command._replace(pipe_in=None))
         if inner and inner.script is not None:
             stdin = None if inner.script is command.stdin else command.stdin
-            self.scripts.append((inner.script, command._replace(words=(), stdin=stdin), False))
+            shell: Shell = "powershell" if inner.is_powershell else "bash"
+            self.scripts.append((inner.script, command._replace(words=(), stdin=stdin), shell))
 
     def redirected(self, outer: SimpleCommand, nodes: Sequence[SgNode]) -> SimpleCommand:
         words: list[str] = []

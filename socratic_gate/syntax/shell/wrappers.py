@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # These may follow `time`, which the grammar takes for a program.
 _KEYWORDS = ("!", "{")
+# The word after which each of these is given a script. cmd's lines are near enough to PowerShell's.
+_SCRIPT_FOLLOWS = {
+    **dict.fromkeys(("pwsh", "powershell"), "-c|-com[mand]*"),
+    **dict.fromkeys(("invoke-expression", "iex"), "[a-z-]+"),
+    "cmd": "//?[ck]",
+}
 
 
 class _Wrapper(NamedTuple):
@@ -43,6 +50,9 @@ class Inner(NamedTuple):
     words: Sequence[str] = ()
     assignments: Sequence[str] = ()
     script: str | None = None
+    is_powershell: bool = False
+    # Where it runs, from where the wrapper does.
+    folder: str = ""
 
 
 def program_name(word: str) -> str:
@@ -56,6 +66,8 @@ def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
         return Inner(script=" ".join(words[2:] if has_dashes else words[1:]))
     if name in SHELLS:
         return _script_of(words, stdin)
+    if name.lower() in _SCRIPT_FOLLOWS:
+        return _powershell_script_of(words, _SCRIPT_FOLLOWS[name.lower()], stdin)
     if name not in _WRAPPERS:
         return None
     wrapper = _WRAPPERS[name]
@@ -69,7 +81,15 @@ def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
     at = start = at + wrapper.operands
     while at < len(words) and (words[at] in _KEYWORDS or _is_assignment(words[at])):
         at += 1
-    return Inner(words[at:], [word for word in words[start:at] if word not in _KEYWORDS]) if at < len(words) else None
+    assignments = [word for word in words[start:at] if word not in _KEYWORDS]
+    folder = options.get("chdir") or options.get({"env": "C", "sudo": "D"}.get(name, "chdir"), "")
+    return Inner(words[at:], assignments, folder=folder) if at < len(words) else None
+
+
+def _powershell_script_of(words: Sequence[str], option: str, stdin: str | None) -> Inner | None:
+    at = next((n for n, word in enumerate(words) if re.fullmatch(option, word, re.IGNORECASE)), None)
+    script = stdin if at is None else " ".join(words[at + 1 :])
+    return Inner(script=script, is_powershell=True) if script else None
 
 
 def _is_assignment(word: str) -> bool:
