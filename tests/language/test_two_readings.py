@@ -182,13 +182,13 @@ def test_the_two_ways_that_the_cause_shows_give_the_two_results(repo, ambiguous)
     whole = ambiguous.replace("'", '"')
     assert written in whole
     repo.stage({POLICY: policy_of({f"r{n}": {"require": whole.replace(written, way)} for n, way in enumerate(ways)})})
-    assert repo.outcomes() == {("r1", "a.yaml"): "fail"}
+    assert repo.outcomes() == {("r1", "a.yaml"): "fail", ("policy.weakened", None): "fail"}
 
 
 def test_the_way_that_is_shown_for_a_path_finds_it(repo):
     [finding] = staged(repo, {"r": {"forbid": "nested(d, 'security.privileged')"}}).check()["findings"]
     repo.stage({POLICY: policy_of({"r": {"forbid": re.findall("`(.*?)`", finding["causes"][0]["text"])[-1]}})})
-    assert repo.outcomes() == {("r", "a.yaml"): "fail"}
+    assert repo.outcomes() == {("r", "a.yaml"): "fail", ("policy.weakened", None): "fail"}
 
 
 def test_a_finding_stands_where_the_other_reading_fails_and_a_failure_has_the_hint(repo):

@@ -18,6 +18,9 @@ from socratic_gate.syntax.regex import has_open_anchor
 ONE_LINE = r"commit\.(subject|author\.email)|\w+\.(path|name|stem)|line|type|description|each"
 # Where these keys are null, what the rule goes on to ask of them is unknown, which is no plain failure.
 GUARDS = {"has(file.old_data.version)", "has(chart.old_data.version)", "has(c.resources.limits.memory)"}
+GUARDS |= {"has(stage.image)"}
+# The fields of code and of an image are no keys in data, and a layer's level is a number.
+NOT_DATA = r"has\((i\.\w+|[fp]\.(doc|returns|type)|call\.keywords\.\w+|image\(.*\)\.digest)\)|other > own"
 # A reader's first rules stay short. If such a file is removed alone they are unknown, which is what they mean.
 FIRST_RULES = {'changed("docs/adr/*.md")', 'changed("docs/api/**")'}
 
@@ -48,7 +51,7 @@ def left_open(policy):
         if isinstance(term, Call) and FUNCTIONS[term.name].occurrences:
             text, pattern = map(write_term, term.arguments)
             return not re.fullmatch(ONE_LINE, text) and "(?-m)" not in pattern and may_be_open(term)
-        return write_term(term) not in GUARDS
+        return write_term(term) not in GUARDS and not re.fullmatch(NOT_DATA, write_term(term))
 
     demanded = [term for rule in policy.all_rules for term in met_by_a_deletion(rule)]
     terms = (term for rule in policy.all_rules for term in terms_in(rule.tree_or_advice or rule.tree))
