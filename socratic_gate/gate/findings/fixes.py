@@ -252,7 +252,7 @@ def _can_change(rule: Rule, leaf: Result) -> bool:
         match leaf.node.term:
             case Comparison("in" | "not in", Constant()):
                 return True
-        return leaf.truth is False
+        return leaf.truth is not True
     return not replace(leaf.node.reads, target_files=frozenset()).within(_UNCHANGEABLE)
 
 
