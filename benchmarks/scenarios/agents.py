@@ -1,4 +1,4 @@
-"""The agent hook, on one edit to a record and on one shell line."""
+"""The agent hook, on one edit to a record, on one shell line, and at a stop."""
 
 import json
 import shlex
@@ -16,9 +16,13 @@ TOOL_RULE = """\
 
 
 def hook(shop: Workshop, repo: Path, tool: str, arguments: dict[str, str], is_denied: bool = False) -> Command:
+    return event(shop, repo, {"tool_name": tool, "tool_input": arguments}, is_denied)
+
+
+def event(shop: Workshop, repo: Path, fields: dict[str, object], is_denied: bool = False) -> Command:
     payload = shop.folder / "payload.json"
     answer = shop.folder / "answer.json"
-    payload.write_text(json.dumps({"cwd": str(repo), "tool_name": tool, "tool_input": arguments}), encoding="utf-8")
+    payload.write_text(json.dumps({"cwd": str(repo), **fields}), encoding="utf-8")
     program = shlex.join([sys.executable, "-P", "-E", "-m", "socratic_gate", "hook", "agent", "--host", "claude"])
     # Through a shell, as hosts start it. The hook always exits 0, so its answer is tested: a crash is not speed.
     test = 'grep -q "why:" "$2"' if is_denied else '[ ! -s "$2" ]'
@@ -39,3 +43,5 @@ def comparisons(shop: Workshop) -> Iterator[Comparison]:
     guarded = shop.repo(policy("ten-checks") + TOOL_RULE)
     line = {"command": "git add -A && git commit -m 'Hand over' | tail"}
     yield Comparison("An agent's shell line", hook(shop, guarded, "Bash", line), shop.floor(guarded), 3)
+    stop = event(shop, linked, {"hook_event_name": "Stop"})
+    yield Comparison("An agent's stop, with no command to run", stop, shop.check(linked, "--worktree"), 1.3)

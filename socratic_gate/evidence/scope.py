@@ -48,6 +48,10 @@ class Trigger(Struct):
     is_remade: bool = False
     # At the first of two commit hooks: tells whether the second is sure to run.
     second_hook_runs: Callable[[], bool] | None = None
+    # When programs must have answered, by the monotonic clock, for an agent's host not to give up.
+    deadline: float | None = None
+    # Whether an agent is stopping, which it may do again and again on the same files.
+    is_stop: bool = False
 
 
 class SharedFacts:
@@ -123,7 +127,7 @@ class SharedFacts:
 
         cache = self.library.cache
         inputs = OutsideInputs(
-            self.settings, self.origin, self.before, self.head, self.gate, self.now, cache, self._base_of
+            self.settings, self.origin, self.before, self.head, self.trigger, self.now, cache, self._base_of
         )
         return (self._open_outside or Outside)(inputs)
 
@@ -134,6 +138,9 @@ class SharedFacts:
         tips = branch.draft.parents if branch.draft else branch.tips if branch.stands_alone else []
         if stored:
             tips = [stored]
+        elif branch.draft and branch.draft.tree:
+            # It is judged as it would land.
+            tips = []
         if branch.since is not None:
             bases = merge_bases(branch.git, branch.since, tips) if tips else [branch.since]
             return bases[0] if bases else ""

@@ -22,6 +22,7 @@ class ProgramSpec(TypedDict, total=False):
     ttl: float
     pass_files: bool
     output: str
+    writes: list[str]
     kind: str
     paths: list[str]
     max_age: float
@@ -51,7 +52,8 @@ class Settings(Struct, kw_only=True):
 
     def answers_by_file(self, command: str) -> bool:
         """Whether one run of a command can give each file an answer of its own."""
-        return self.commands[command].get("pass_files", False) or "output" in self.commands[command]
+        spec = self.commands[command]
+        return spec.get("pass_files", False) or "output" in spec or "writes" in spec
 
     @lazy
     def programs(self) -> dict[str, ProgramSpec]:

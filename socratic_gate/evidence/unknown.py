@@ -22,6 +22,7 @@ class Unknown(Exception):
     into the finding that already reports that fault. `remedy` says how to supply the fact.
     `place` finds the excerpt that is at fault. `gist` is the reason less any line or index, which an edit may shift.
     `unread` is the text that could not be read, or a digest of it. Anything may be hidden there.
+    `tail` is the end of what a program printed before it failed to answer.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Unknown(Exception):
         place: Callable[[], str] | None = None,
         gist: str = "",
         unread: str = "",
+        tail: str = "",
     ) -> None:
         self.kind = kind
         self.reason = reason
@@ -41,6 +43,7 @@ class Unknown(Exception):
         self.place = place
         self.gist = gist or reason
         self.unread = unread
+        self.tail = tail
 
     def __str__(self) -> str:
         return self.reason

@@ -192,13 +192,15 @@ class Trials:
         if path not in self._stored:
             self._stored[path] = None
             head = self.submission.whole.head
-            is_policy = path.partition("/")[0] in FOLDERS or path in self._policy_files
             with suppress(Unknown):
-                data = None if is_policy or is_pointer(head.file(path)) else head.read(path)
+                data = None if self.is_policy(path) or is_pointer(head.file(path)) else head.read(path)
                 if data is not None and not is_binary(data) and not mixes_encodings(data):
                     stored = StoredText(data)
                     self._stored[path] = stored if self._may_edit is None or self._may_edit(path, stored) else None
         return self._stored[path]
+
+    def is_policy(self, path: str) -> bool:
+        return path.partition("/")[0] in FOLDERS or path in self._policy_files
 
     @lazy
     def _policy_files(self) -> set[str]:
@@ -214,7 +216,7 @@ class Trials:
         if about_change and self._work_in_hand.parts:
             # An old fault's mending is a change like any other: it must not touch a frozen text, say.
             later = _with_files(self._work_in_hand, entries).failures(about_change)
-            failures += [failure for failure in later if failure.outcome != "deferred"]
+            failures += [failure for failure in later if failure.outcome != "deferred" or failure.reported_in]
         return JudgedEdits(edits, failures, run)
 
     @lazy

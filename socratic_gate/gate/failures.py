@@ -38,6 +38,8 @@ class Failure(Struct):
     has_slips: bool
     # None in a trial of edits, which explains nothing.
     finding: Finding | None = None
+    # The files in which a command reported its problems.
+    reported_in: Sequence[str] = ()
 
     @property
     def subject(self) -> tuple[str, str | None, str | None]:
@@ -156,9 +158,9 @@ def operands(leaf: Result) -> dict[str, object]:
 def answer_of(leaf: Result) -> dict[str, object]:
     """Why a leaf is unknown, or what a program or a predicate said to it."""
     if isinstance(leaf.evidence, Unknown):
-        file = leaf.scope.own_file if isinstance(leaf.scope, Scope) else None
+        file, tail = leaf.scope.own_file if isinstance(leaf.scope, Scope) else None, leaf.evidence.tail
         reason = leaf.evidence.gist.replace(file.path, "the file") if file else leaf.evidence.gist
-        return {"unknown": leaf.evidence.kind, "reason": reason}
+        return {"unknown": leaf.evidence.kind, "reason": reason, **({"tail": tail} if tail else {})}
     if leaf.evidence is None:
         return {}
     return dict(leaf.evidence) if isinstance(leaf.evidence, dict) else {"evidence": leaf.evidence}

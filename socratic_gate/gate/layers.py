@@ -144,7 +144,7 @@ def policy_globs(policies: Iterable[Policy], change: Change) -> list[str]:
         homes.update(path.partition("/")[0] for path in policy.origin.paths)
         paths.update(files_of(policy, change.base), files_of_programs(policy, change), policy.schemas)
         paths.update(path for spec in policy.settings.canon.values() for path in spec.get("paths", ()))
-        listed = (spec.get("files", ()) for spec in policy.settings.programs.values())
+        listed = (spec.get("files", ()) for spec in policy.settings.programs.values() if "writes" not in spec)
         # One program's exceptions must not take out another's files.
         globs.update(glob for each in listed if not any(glob.startswith("!") for glob in each) for glob in each)
     homes.intersection_update(FOLDERS)

@@ -6,16 +6,17 @@ from collections.abc import Callable, Hashable, Iterator
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
+from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import BrokenCode
-from socratic_gate.gate.submissions import EarlierState, Entries, Submission, any_leaf, with_entries
+from socratic_gate.gate.submissions import EarlierState, Entries, Submission, any_leaf, unchanged_files, with_entries
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files
 from socratic_gate.language.terms import Call, Member, Name, walk
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Check, Rule
 from socratic_gate.reads import Reads, file_facts
-from socratic_gate.structs import replace
+from socratic_gate.structs import lazy, replace
 
 _TEXT = Reads(fields=True, content=True) | file_facts("size")
 
@@ -36,7 +37,8 @@ class AgentEdit(Submission, kw_only=True):
 
     def may_yet_change(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
         if rule.each == "branch":
-            return super().may_yet_change(rule, result)
+            may_change = super().may_yet_change(rule, result)
+            return lambda leaf: may_change(leaf) and not _is_failed_linter(leaf)
         elsewhere = _about_other_files(result)
         return lambda leaf: leaf.key in elsewhere or isinstance(leaf.evidence, BrokenCode)
 
@@ -45,7 +47,30 @@ class AgentEdit(Submission, kw_only=True):
             # If this edit is the first to touch the file, a rule that objects to touching it has a new fault.
             is_first = before.own_file is not None and before.file.status == "unchanged"
             yield EarlierState(before, "existing", _is_in_the_text if is_first else any_leaf, is_loose=True)
+        elif rule.reads.commands and scope.own_file is None:
+            files = unchanged_files(
+                self.whole.library, self.unedited.head, (each.old_path for each in self.whole.deltas)
+            )
+            yield EarlierState(Scope(scope.shared, files), "existing", _is_failed_linter, is_loose=True)
         yield from super().before_changed(rule, scope)
+
+    def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
+        yield self._edit
+        yield from super().since_old_problems(rule, scope)
+
+    def answers_for_problem(self, path: str) -> bool:
+        return path in self.whole.deltas_by_path(None)
+
+    @lazy
+    def _edit(self) -> Change:
+        before = self.unedited.head
+        deltas = [Delta(path, new, old_path, before.file(old_path)) for path, new, old_path, _ in self.whole.deltas]
+        return Change(self.whole.library, before, self.whole.head, deltas)
+
+
+def _is_failed_linter(leaf: Result) -> bool:
+    """Only a command that is handed its files runs at a write, and it answers for those whatever else changes."""
+    return bool(leaf.node.reads.commands) and leaf.is_leaf and leaf.truth is False
 
 
 def _about_other_files(root: Result) -> set[Hashable]:
@@ -62,7 +87,7 @@ def _about_other_files(root: Result) -> set[Hashable]:
             has_witness = result.truth is (node.op == "or")
         else:
             picks = isinstance(node, Leaf) and (isinstance(node.term, Name) or selects_changed_files(node.term))
-            has_witness = bool(node.variables) or (picks and result.truth is True)
+            has_witness = bool(node.variables) or (picks and result.truth is True) or _is_failed_linter(result)
         if (node.reads.other_files and not _rests_on_imports(result)) or (node.reads.change and not has_witness):
             keys.update(leaf.key for leaf in result.leaves())
         else:

@@ -103,16 +103,23 @@ class Outcomes:
         faults = faults_in(rule, result)
         if untouched and self._is_no_news(rule, scope, faults, untouched):
             return "pass"
+        may_yet_pass, doubt = self._may_yet_pass(rule, result), ""
+        if decided and not may_yet_pass and any(fault.reported_in for fault in faults):
+            due, otherwise, doubt = self._without_old_problems(rule, scope, faults)
+            if not due:
+                return self._report(rule, result, untouched, otherwise, faults, decided, [], "")
+            faults = due
         settled = [fault for fault in faults if not self._is_yet_to_come(fault.leaf)]
         is_changed = untouched is None or untouched.is_part_of_change
-        earlier = self.submission.before_changed(rule, scope) if settled and is_changed else ()
+        may_be_old = settled and is_changed and not any(fault.reported_in for fault in faults)
+        earlier = self.submission.before_changed(rule, scope) if may_be_old else ()
         old_faults: list[Fault] = []
-        if self._may_yet_pass(rule, result):
+        if may_yet_pass:
             outcome = "deferred"
         elif old := self._was_so_before(rule, settled, earlier):
             # An old fault beside a leaf that is still pending may yet turn out to be the only one.
             outcome = old if len(settled) == len(faults) or trigger.is_last else "deferred"
-        elif is_changed and rule.whole is None and len(faults) > 1:
+        elif is_changed and rule.whole is None and len(faults) > 1 and not all(each.reported_in for each in faults):
             faults, old_faults = self._new_and_old(rule, scope, faults)
         if outcome == "pass":
             return outcome
@@ -121,8 +128,27 @@ class Outcomes:
         rest = [fault for fault in faults if not (parts and fault.reported_in)]
         if rest or not parts:
             parts.append(rest)
-        outcomes = [self._report(rule, result, untouched, outcome, part, decided, old_faults) for part in parts]
+        outcomes = [self._report(rule, result, untouched, outcome, part, decided, old_faults, doubt) for part in parts]
         return outcome if outcome in outcomes else outcomes[0]
+
+    def _without_old_problems(self, rule: Rule, scope: Scope, faults: list[Fault]) -> tuple[list[Fault], str, str]:
+        """The faults that are due, the outcome if none is, and why an old problem may be among them."""
+        from socratic_gate.gate.old_problems import old_problems
+
+        answers_for = self.submission.answers_for_problem
+        answered = [each for each in faults if not each.reported_in or answers_for(each.reported_in.path)]
+        due, doubt = answered, ""
+        for since in self.submission.since_old_problems(rule, scope):
+            old, unknown = old_problems(scope, answered, since)
+            if unknown and unknown.kind == "pending":
+                return [each for each in answered if not each.reported_in], "deferred", ""
+            if len(answered) - len(old) <= len(due):
+                excused = set(map(id, old))
+                due = [each for each in answered if id(each) not in excused]
+                doubt = f"this may be an old problem, but on the old version {unknown}" if unknown else ""
+            if not due:
+                break
+        return due, "existing" if len(answered) == len(faults) else "deferred", doubt
 
     def _report(
         self,
@@ -133,6 +159,7 @@ class Outcomes:
         faults: list[Fault],
         decided: bool,
         old_faults: list[Fault],
+        doubt: str,
     ) -> str:
         scope, excuse = result.scope, None
         file = faults[0].reported_in if len(faults) == 1 else None
@@ -159,7 +186,7 @@ class Outcomes:
         if advice and advice.sure is True:
             rule = replace(rule, severity="advise")
         finding = finding_for(rule, result, outcome, faults, not decided, broken_by, self.policy.rules, old_faults)
-        finding = finding._replace(excuse=excuse.text if excuse else None)
+        finding = finding._replace(excuse=excuse.text if excuse else doubt or None)
         self._add_entry(finding, faults, scope, not decided)
         self._keep_failure(rule, scope, outcome, faults, finding)
         return outcome
@@ -175,8 +202,9 @@ class Outcomes:
         stands = stands and not (faults and all(isinstance(each.leaf.evidence, Ambiguous) for each in faults))
         where = file.path if file else None, commit.oid if commit else None
         has_slips = any(isinstance(each.leaf.node, Check) and each.leaf.node.finds_slips for each in faults)
+        reported_in = [each.reported_in.path for each in faults if each.reported_in]
         self._failures.append(
-            Failure(rule, outcome, _counts(faults), *where, scope if stands else None, has_slips, finding)
+            Failure(rule, outcome, _counts(faults), *where, scope if stands else None, has_slips, finding, reported_in)
         )
 
     def notes(self) -> list[str]:
@@ -247,7 +275,7 @@ class Outcomes:
         for state in (each for each in self.submission.before_changed(rule, scope) if each.outcome == "existing"):
             # Of several that are alike, the new one is that on a new line.
             in_turn = sorted(faults, key=lambda each: self._is_on_new_line(each.place, scope))
-            old = {id(each) for each in in_turn if self._was_so_before(rule, [each], [state])}
+            old = {id(each) for each in in_turn if not each.reported_in and self._was_so_before(rule, [each], [state])}
             if 0 < len(old) < len(faults):
                 return [each for each in faults if id(each) not in old], [each for each in faults if id(each) in old]
         return faults, []

@@ -11,7 +11,7 @@ OUTCOMES = ("pass", "fail", "unknown", "deferred", "waived", "existing")
 
 
 # Evidence that differs from run to run, though the fault is the same.
-VOLATILE_EVIDENCE = ("cached", "output", "opinion", "confidence", "quotes")
+VOLATILE_EVIDENCE = ("cached", "output", "tail", "opinion", "confidence", "quotes")
 
 
 def digest(value: object) -> str:

@@ -70,6 +70,8 @@ class Options(Struct):
     paths: Sequence[str] = ()
     # Whether git is waiting for the answer.
     in_hook: bool = False
+    # When programs must have answered, by the monotonic clock, if an agent's host is waiting.
+    deadline: float | None = None
     # Gives a report's fixes their edits. It runs the policy again, so it lies above the gate and is handed in.
     add_edits: Callable[[Run, Report, Sequence[Failure]], None] | None = None
     # Says what a change does to a policy, for the rule `policy.weakened`. That takes a proof, so it is handed in too.

@@ -109,6 +109,11 @@ class Submission(Struct):
         return [self.branch.draft] if self.branch.draft else self.branch.unsettled
 
     @property
+    def has_history(self) -> bool:
+        """Whether the files in each of the branch's commits are judged, under `history`."""
+        return self.branch.draft is None
+
+    @property
     def title(self) -> Commit | None:
         """Under `merge: squash`, the pull request's title, as the message that will land."""
         return None
@@ -144,6 +149,15 @@ class Submission(Struct):
         """The earlier states of a subject that the change answers for."""
         if rule.allows_existing and scope.own_file:
             yield from _old_version(scope, scope.change, scope.file.delta)
+
+    def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
+        """The change since each state in which a problem that a command reports is an old one."""
+        if rule.allows_existing:
+            yield scope.change
+
+    def answers_for_problem(self, path: str) -> bool:
+        """False if further work may yet mend what a command reports in this file."""
+        return True
 
 
 class StoredCommits(Submission, kw_only=True):
@@ -296,6 +310,10 @@ class StandingFiles(Submission, kw_only=True):
                 yield from _old_version(scope, since, delta)
                 return
         yield EarlierState(None, "existing", is_in_content)
+
+    def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
+        if rule.allows_existing:
+            yield self._since or unchanged_files(self.whole.library, self.whole.head, ())
 
 
 def unchanged_files(library: Library, snapshot: Snapshot, paths: Iterable[str]) -> Change:

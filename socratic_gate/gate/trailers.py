@@ -44,7 +44,7 @@ def _edits_after(shared: SharedFacts, commits: Sequence[Commit]) -> Change:
 
 
 def _own_edits(shared: SharedFacts, commit: Commit) -> list[Delta]:
-    branch, head = shared.branch, shared.head
+    branch, head = shared.branch, Snapshot(shared.head.objects, commit.tree) if commit.tree else shared.head
     if commit.oid:
         return branch.own_changes(commit)
     before = Snapshot(head.objects, automatic_tree(branch.git, commit.parents, branch.since))

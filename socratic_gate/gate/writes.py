@@ -1,4 +1,4 @@
-"""The gate that an agent meets: before it writes a file, before it runs a command, and when it stops."""
+"""The gate that an agent meets: before it writes a file, and before it runs a command."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.commits import Commit, tree_of
-from socratic_gate.evidence.git.diffs import Delta, worktree_staged
+from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import Target, base_tree
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.tools import tools_in
-from socratic_gate.gate.check import StagedFiles, SubmitTo, local_branch, local_run
-from socratic_gate.gate.layers import Layer, Policies, from_each, in_one_view, loaded_layers
+from socratic_gate.gate.check import SubmitTo, local_branch, local_run
+from socratic_gate.gate.layers import Layer, Policies, in_one_view, loaded_layers
 from socratic_gate.gate.one_edit import AgentEdit
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run
@@ -29,7 +29,6 @@ from socratic_gate.policy.sources import FOLDERS
 if TYPE_CHECKING:
     from socratic_gate.syntax.shell.commands import Shell
 
-_WRITE = Trigger("write", is_open=True)
 # Stands for content that nobody knows. Rules find it unreadable.
 _UNSEEN = b"\0content that is not known\0"
 
@@ -108,19 +107,6 @@ class WriteGate:
         run = self.run(submit, with_tool_rules)
         return run.report([rule for rule in run.policy.rules if rule.each == "tool"])
 
-    def check_worktree(self, is_not_the_agents: Callable[[Delta], bool]) -> Report:
-        """Catches what was written through the shell."""
-        # Staging the working tree is slow, and of no use if no policy loads.
-        from_each(self.sources, lambda policies: [self.layer_of(policies)])
-        with worktree_staged(self.git, untracked=True):
-            index = StagedFiles(self.objects, None)
-            if paths := [delta.path for delta in index.staged if is_not_the_agents(delta)]:
-                self.git.run("reset", "--quiet", "--", *paths)
-                index = StagedFiles(self.objects, None)
-            if not index.staged:
-                return Report("write")
-            return self.run(partial(index.submission, trigger=_WRITE)).report()
-
     def run(self, submit: SubmitTo, choose: Callable[[Policies], Layer | None] | None = None) -> Run:
         """`choose` gives each source's layer, or None to leave it out. By default that is the committed one."""
 
@@ -166,7 +152,8 @@ class WriteGate:
             return Change(library, base, Worktree(objects, head_tree, entries, listing), deltas)
 
         branch = local_branch(git, policy, target, since, Commit(git, parents, None))
-        return AgentEdit(_WRITE, branch, change(then, renames), unedited=change(now, {}))
+        trigger = Trigger("write", is_open=True, deadline=self.options.deadline)
+        return AgentEdit(trigger, branch, change(then, renames), unedited=change(now, {}))
 
     def _as_stored(self, base: Snapshot, path: str, entry: Entry | None) -> Entry | None:
         """A checkout may differ from its blob in line ends or mode bits, and that is no change."""

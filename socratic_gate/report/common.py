@@ -62,6 +62,12 @@ def told(finding: Finding) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
+def quoted_lines(finding: Finding) -> list[str]:
+    """The end of a failing command's output, or what a generator would alter."""
+    texts = (cause.evidence.get(key) for cause in finding.causes for key in ("tail", "diff"))
+    return next((text.split("\n") for text in texts if text and isinstance(text, str)), [])
+
+
 def blocking_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (not finding.blocking, finding.outcome not in ("fail", "unknown")))
 

@@ -34,7 +34,7 @@ class Host:
         return done.stdout
 
     def run(self, steps, cwd=".", trusted=True):
-        """`steps` names each tool call. The result gives what the model was told of each, by the same name."""
+        """`steps` names each tool call, or stop (None). The result gives what the model was told of each, by name."""
         options, variables = self.start(trusted)
         program = Path(os.environ["AGENT_HOSTS_FOLDER"], "node_modules", ".bin", self.name)
         folders = [str(Path(shutil.which(name)).parent) for name in ("node", "git", "sh")]
@@ -52,7 +52,10 @@ class Host:
 class Transcript:
     def __init__(self, steps, requests):
         self.opening = text_in(requests[0])
-        self.results = {name: text_in(result_in(requests[n + 1], f"step_{n}")) for n, name in enumerate(steps)}
+        self.results = {
+            name: text_in(result_in(requests[n + 1], f"step_{n}") if call else requests[n + 1])
+            for n, (name, call) in enumerate(steps.items())
+        }
         # The model said that it was done, and was asked again.
         self.after_stop = "".join(map(text_in, requests[len(steps) + 1 :]))
 

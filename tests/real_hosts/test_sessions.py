@@ -48,6 +48,22 @@ def test_a_write_through_the_shell_is_caught_at_the_stop(set_up, name):
     assert "block[no-todo] src/b.py" in told.after_stop and "block[agent-guard" not in told.after_stop
 
 
+def test_committed_work_is_sent_back_until_it_is_mended(set_up):
+    host = set_up("claude")
+    host.repo.git("switch", "-qc", "work")
+    commit = "git -c user.name=Agent -c user.email=agent@example.com commit -qam"
+    told = host.run(
+        {
+            "bad work": host.shell(f"echo TODO > src/a.py && {commit} Begin"),
+            "first stop": None,
+            "mend": host.shell(f"echo done > src/a.py && {commit} Finish"),
+        }
+    )
+    assert "block[no-todo] src/a.py" in told["first stop"] and "block[agent-guard" not in told["first stop"]
+    assert host.repo.git("log", "--format=%s", "main..work").split() == ["Finish", "Begin"]
+    assert not told.after_stop and not changed(host)
+
+
 @pytest.mark.parametrize("name", HOSTS)
 def test_started_in_a_subfolder(set_up, name):
     host = set_up(name)

@@ -44,7 +44,10 @@ class Person(Facts):
 
 
 class Commit(Facts):
-    """`oid` and `tree` are None until the commit is made, and `written` until its message is."""
+    """`oid` and `tree` are None until the commit is made, and `written` until its message is.
+
+    One that is yet to be made has a `tree` only where it is judged as merged with its target.
+    """
 
     def __init__(
         self, git: Git, parents: Sequence[str], written: str | None, oid: str | None = None, tree: str | None = None

@@ -114,6 +114,15 @@ def _parse(output: bytes) -> list[list[Delta]]:
     return groups
 
 
+def objects_in(git: Git, scratch: str) -> dict[str, str]:
+    """The variables with which git keeps new objects in a scratch folder, and still finds the repository's."""
+    objects = git.env.get("GIT_OBJECT_DIRECTORY") or os.path.join(git.common_dir, "objects")
+    quoted = '"' + objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    alternates = filter(None, (quoted, git.env.get("GIT_ALTERNATE_OBJECT_DIRECTORIES")))
+    os.mkdir(folder := os.path.join(scratch, "objects"))
+    return {"GIT_OBJECT_DIRECTORY": folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(alternates)}
+
+
 @contextmanager
 def worktree_staged(git: Git, untracked: bool) -> Iterator[None]:
     """Make `git` see the working tree as if it were staged, in a scratch index and object folder.
@@ -124,20 +133,11 @@ def worktree_staged(git: Git, untracked: bool) -> Iterator[None]:
     import tempfile
 
     index = os.path.join(git.top, git.env.get("GIT_INDEX_FILE") or os.path.join(git.git_dir, "index"))
-    objects = git.env.get("GIT_OBJECT_DIRECTORY") or os.path.join(git.common_dir, "objects")
-    quoted = '"' + objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    alternates = filter(None, (quoted, git.env.get("GIT_ALTERNATE_OBJECT_DIRECTORIES")))
     original = git.env
     with tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as scratch:
         git.close()
-        git.env = {
-            **original,
-            "GIT_INDEX_FILE": os.path.join(scratch, "index"),
-            "GIT_OBJECT_DIRECTORY": os.path.join(scratch, "objects"),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(alternates),
-        }
+        git.env = {**original, **objects_in(git, scratch), "GIT_INDEX_FILE": os.path.join(scratch, "index")}
         try:
-            os.mkdir(git.env["GIT_OBJECT_DIRECTORY"])
             if os.path.exists(index):
                 # The copy keeps its time, by which git tells which entries it can trust.
                 shutil.copy2(index, git.env["GIT_INDEX_FILE"])

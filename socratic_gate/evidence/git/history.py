@@ -266,6 +266,11 @@ class Branch(Facts):
         known = name, self.signers, self.target_name, self._settled, self.is_squashed
         return Branch(self.git, self.merges_into, self.since, [commit.sha], None, *known)
 
+    def with_settled(self, tip: str) -> Branch:
+        """The same, except that the commits up to this one are not judged again."""
+        known = self._name, self.signers, self.target_name, [*self._settled, tip], self.is_squashed
+        return Branch(self.git, self.merges_into, self.since, self.tips, self.draft, *known)
+
     @lazy
     def unsettled(self) -> list[Commit]:
         """The stored commits that no target has had yet."""

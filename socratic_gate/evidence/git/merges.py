@@ -119,10 +119,14 @@ def _merge_all(git: Git, commits: Sequence[str], attributes: str, result_of: Cal
     for count, other in enumerate(commits[1:], 2):
         tree = result_of(merge(git, merged, other, attributes))
         if count < len(commits):
-            merged = to_text(
-                git.run(*_options(git), "commit-tree", "--no-gpg-sign", "-p", merged, "-p", other, tree)
-            ).strip()
+            merged = commit_of(git, tree, [merged, other])
     return tree
+
+
+def commit_of(git: Git, tree: str, parents: Sequence[str]) -> str:
+    """A commit that is made only so that it can be merged."""
+    named = (word for parent in parents for word in ("-p", parent))
+    return to_text(git.run(*_options(git), "commit-tree", "--no-gpg-sign", *named, tree)).strip()
 
 
 def landing(objects: Objects, target: str, tip: str, bases: Sequence[str]) -> tuple[str, str, list[str]]:

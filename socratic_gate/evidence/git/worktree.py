@@ -23,7 +23,7 @@ def blob_of(objects: Objects, content: bytes) -> str:
     return oid
 
 
-def store_blobs(git: Git, contents: Sequence[bytes]) -> list[str]:
+def store_blobs(git: Git, contents: Sequence[bytes], env: Mapping[str, str] | None = None) -> list[str]:
     """Gives them to git as they are, through one process, and returns their ids."""
     import tempfile
 
@@ -33,7 +33,7 @@ def store_blobs(git: Git, contents: Sequence[bytes]) -> list[str]:
             with open(name, "wb") as stream:
                 stream.write(content)
         listed = b"".join(os.fsencode(name) + b"\n" for name in names)
-        return to_text(git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed)).split()
+        return to_text(git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed, env=env)).split()
 
 
 def _read(path: str, status: os.stat_result) -> bytes | int | None:

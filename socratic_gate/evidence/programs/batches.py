@@ -105,17 +105,33 @@ def _runs(outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> 
     return [run for batch in batches for run in CommandRun(outside, name, head, batch).finished()]
 
 
+def _each_once(runs: Iterable[CommandRun]) -> Iterator[tuple[CommandRun, Evidence]]:
+    """Each run may report the same problem in a file that they share."""
+    told: set[str] = set()
+    for run in runs:
+        yield from ((run, problem) for problem in run.problems if repr(problem) not in told)
+        told.update(map(repr, run.problems))
+
+
+def problems_in(
+    outside: Outside, name: str, head: Snapshot, paths: Sequence[str]
+) -> tuple[list[Evidence], Unknown | None]:
+    """What a command reports of these files, and why there may be more."""
+    runs = _runs(outside, name, head, paths)
+    return [problem for _, problem in _each_once(runs)], next((run.unknown for run in runs if run.unknown), None)
+
+
 def answer_for_all(outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> CommandAnswer:
     """Whether a command passes on all of these files."""
     runs = _runs(outside, name, head, paths)
     failed = sorted((run for run in runs if not run.has_passed), key=lambda run: bool(run.unknown))
     if not any(run.problems for run in failed):
         return (failed or runs)[0].answer() if runs else (True, {})
-    problems = [problem for run in failed for problem in run.problems]
+    problems = [problem for _, problem in _each_once(failed)]
     # A run that failed and named no problem must not be hidden by those that another named.
     if silent := next((run for run in failed if not run.problems), None):
         said = silent.unknown or f"the command {name} failed: {silent.evidence.get('output', 'it said nothing')}"
-        problems.append({"path": "", "message": str(said)})
+        problems.append({"path": "", "message": str(said), "is_doubt": True})
     return False, {**failed[0].evidence, "problems": problems}
 
 
@@ -146,14 +162,10 @@ def _by_file(runs: Sequence[CommandRun], first_to_ask: str) -> dict[str, Command
             answers |= dict.fromkeys(run.paths, run.unknown or run.answer())
     carriers = {path for run in runs for path in run.paths if path not in answers}
     carried: dict[str, list[Evidence]] = {}
-    for run in runs:
+    for run, problem in _each_once(runs):
         spare = first_to_ask if first_to_ask in carriers or not run.paths else run.paths[0]
-        # Each run may report the same problem in a file that they share.
-        told = {repr(problem) for problems in carried.values() for problem in problems}
-        for problem in run.problems:
-            if repr(problem) not in told:
-                path = str(problem["path"]) if problem["path"] in carriers else spare
-                problems = carried.setdefault(path, [])
-                problems.append(problem)
-                answers[path] = False, {**run.evidence, "problems": problems}
+        path = str(problem["path"]) if problem["path"] in carriers else spare
+        problems = carried.setdefault(path, [])
+        problems.append(problem)
+        answers[path] = False, {**run.evidence, "problems": problems}
     return answers

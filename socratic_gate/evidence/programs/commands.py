@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from socratic_gate.evidence.git.repository import for_system
+from socratic_gate.evidence.programs.problems import Checkout, UnreadableOutput, read_lines, read_sarif
 from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
 from socratic_gate.evidence.programs.trust import Program
 from socratic_gate.evidence.unknown import Unknown
@@ -23,12 +24,10 @@ def run_command(program: Program, place: Workplace, base: str, files: Sequence[s
     argv = [*spec["run"], *(for_system(f"./{path}" if path.startswith(("-", "@", "+")) else path) for path in files)]
     place = place._replace(env={**place.env, "SOCRATIC_GATE_BASE": base})
     with ChildProcess(program.what, argv, place, spec.get("timeout", _TIMEOUT), b"") as child:
-        status, words = child.wait(), child.last_words()
+        status, words, tail = child.wait(), child.last_words(), child.tail()
         said = f": {words}" if words else ""
         # What a program printed before a signal ended it may be only a part.
         if "output" in spec and status >= 0:
-            from socratic_gate.evidence.programs.problems import Checkout, UnreadableOutput, read_lines, read_sarif
-
             checkout = Checkout(place.folder, lambda path: program.change.file(path) is not None)
             try:
                 if spec["output"] == "sarif":
@@ -37,11 +36,10 @@ def run_command(program: Program, place: Workplace, base: str, files: Sequence[s
                     problems = read_lines(child.output(), child.errors(), checkout)
             except UnreadableOutput as fault:
                 reason = f"{program.what} {fault}" + (f", and exited with {status}{said}" if status else "")
-                raise Unknown("unreadable", reason, None, remedy) from None
+                raise Unknown("unreadable", reason, None, remedy, tail=tail) from None
             if problems:
                 return {"exit": status, "problems": problems}
     if status not in (0, 1):
-        raise Unknown(
-            "unreadable", f"{program.what} exited with {status}, which is neither 0 nor 1{said}", None, remedy
-        )
-    return {"exit": status, **({"output": words} if words else {})}
+        reason = f"{program.what} exited with {status}, which is neither 0 nor 1{said}"
+        raise Unknown("unreadable", reason, None, remedy, tail=tail)
+    return {"exit": status, **({"output": words} if words else {}), **({"tail": tail} if status and tail else {})}

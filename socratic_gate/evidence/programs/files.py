@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from typing import Literal
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.settings import ProgramSpec, Settings
@@ -33,6 +34,7 @@ class ProgramFiles:
     """The files that make up a program. A change cannot replace them: the target's copies run.
 
     Only a command has paths that are `checked`. Whatever another program names is a part of it.
+    What a command `writes` is neither, unless it is also the code that the command runs.
     """
 
     def __init__(self, spec: ProgramSpec, is_command: bool, read: FileReader) -> None:
@@ -42,11 +44,14 @@ class ProgramFiles:
         # What a state-canon server is told to serve is canon, not code.
         words = [part for word in run for part in word.split("=", 1)] if spec.get("kind") == "mcp" else []
         self.state = [_path(path) for option, path in pairwise(words) if option in ("--state", "--sqlite")]
-        roles = list(_roles(run)) if is_command else [(word, False) for word in run]
-        own = _paths_in(word for word, is_operand in roles if not is_operand).difference(self.state)
-        operands = {_path(word) for word, is_operand in roles if is_operand} - own - _paths_in(listed)
-        self.checked = {path for path in operands if not (self._globs and self._globs.match(path))}
-        self.named = sorted((own | _paths_in([*run, *listed])).difference(self.checked, self.state))
+        self.writes = compile_globs(tuple(spec["writes"])) if "writes" in spec else None
+        roles = list(_roles(run)) if is_command else [(word, "option") for word in run]
+        scripts = _paths_in(word for word, role in roles if role == "script")
+        generated = set(filter(self._is_generated, _paths_in([*run, *listed]))) - scripts
+        own = _paths_in(word for word, role in roles if role != "operand").difference(self.state, generated)
+        operands = {_path(word) for word, role in roles if role == "operand"} - own - _paths_in(listed) - generated
+        self.checked = {path for path in operands if not self._is_listed(path)}
+        self.named = sorted((own | _paths_in([*run, *listed])).difference(self.checked, self.state, generated))
         self._scripts = sorted(own)
         self._folders = {posixpath.dirname(path) for path in self.named if run and path.endswith(".py")}
         words = [word for word, _ in roles] if is_command else []
@@ -55,6 +60,12 @@ class ProgramFiles:
         self._modules = [name for option, name in pairwise(words) if option == "-m" and is_python]
         self._folders.update("" for _ in self._modules)
 
+    def _is_generated(self, path: str) -> bool:
+        return bool(self.writes and self.writes.match(path))
+
+    def _is_listed(self, path: str) -> bool:
+        return bool(self._globs and self._globs.match(path)) and not self._is_generated(path)
+
     @property
     def roots(self) -> list[str]:
         """The folders in which it may have files that it neither names nor is known to import."""
@@ -62,13 +73,13 @@ class ProgramFiles:
 
     def is_only_listed(self, path: str) -> bool:
         """Whether it is `files`, and not `run`, that makes this a part of it."""
-        return bool(self._globs and self._globs.match(path)) and path not in self._scripts
+        return self._is_listed(path) and path not in self._scripts
 
     def holds(self, path: str) -> bool:
         """Whether a file at this path is a part of it, or would be if it were added."""
         if path in self.state:
             return False
-        if path in self.named or (self._globs and self._globs.match(path)):
+        if path in self.named or self._is_listed(path):
             return True
         if (module := _module_at(path)) is None:
             return path in self.imported
@@ -110,8 +121,8 @@ def _paths_in(words: Iterable[str]) -> set[str]:
     return {path for path in paths if path != "." and "\0" not in path}
 
 
-def _roles(words: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """Each word, and whether it is an operand. One that follows an option may be its value, so it is none."""
+def _roles(words: Sequence[str]) -> Iterator[tuple[str, Literal["script", "option", "operand"]]]:
+    """Each word, and what it may be. One that follows an option may be its value, so it counts with that."""
     awaits_script = True
     for previous, word in pairwise(["", *words]):
         is_value = previous.startswith("-") and previous not in ("-", "--") and "=" not in previous
@@ -120,7 +131,7 @@ def _roles(words: Sequence[str]) -> Iterator[tuple[str, bool]]:
             for command in re.split(r"[;&|()<`\n]", word):
                 yield from _roles([each.strip("\"'") for each in command.split()])
             continue
-        yield word, not (awaits_script or is_value or word.startswith("-"))
+        yield word, "script" if awaits_script else "option" if is_value or word.startswith("-") else "operand"
         if re.fullmatch(_RUNNER, posixpath.basename(word).lower()) or (not previous and word == "."):
             awaits_script = True
         elif is_value:

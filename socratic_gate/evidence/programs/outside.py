@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import time
@@ -24,9 +25,11 @@ from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.structs import Struct, lazy
 
 if TYPE_CHECKING:
+    from socratic_gate.evidence.programs.generated import Generated
     from socratic_gate.evidence.programs.judge import Model
     from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
     from socratic_gate.evidence.programs.trust import Program
+    from socratic_gate.evidence.scope import Trigger
 
 T = TypeVar("T")
 Evidence = dict[str, object]
@@ -35,6 +38,10 @@ State = tuple[str, str]
 
 _PLUGIN_TIMEOUT = 30
 _CANON_TIMEOUT = 10
+# An agent waits for a linter at each edit.
+_WRITE_TIMEOUT = 10
+# What git ignores, such as the installed packages, may have changed by then.
+_STOP_TTL = 3600
 
 
 class OutsideInputs(Struct):
@@ -43,7 +50,7 @@ class OutsideInputs(Struct):
     # The target's tip, and the change's result.
     before: Snapshot
     head: Snapshot
-    gate: str
+    trigger: Trigger
     now: Moment
     cache: Cache
     # The commit that some files are compared with.
@@ -57,8 +64,10 @@ def _settled(head: Snapshot) -> Snapshot:
 
 
 class Outside:
-    def __init__(self, inputs: OutsideInputs) -> None:
+    def __init__(self, inputs: OutsideInputs, generated: dict[str, Generated] | None = None) -> None:
+        """`generated` is given what generators write, by the id of the tree that they ran in."""
         self.inputs = inputs
+        self._generated = generated
         self.settings = inputs.settings
         self.git = inputs.head.objects.git
         self.stack = ExitStack()
@@ -106,8 +115,15 @@ class Outside:
         raise Unknown("unreadable", reason, None, f"read it, then run `socratic-gate trust{revision}`")
 
     def _workplace(self, program: Program, stack: ExitStack) -> Workplace:
-        key = os.environ.get(self.settings.judge.get("key_env", ""), "")
-        return program.workplace(stack, self.inputs.gate)._replace(secret=key)
+        from socratic_gate.evidence.programs.processes import out_of_time
+
+        key, trigger = os.environ.get(self.settings.judge.get("key_env", ""), ""), self.inputs.trigger
+        if trigger.deadline is not None and time.monotonic() >= trigger.deadline:
+            raise out_of_time(program.what)
+        place, deadline = program.workplace(stack, trigger.gate), trigger.deadline
+        if isinstance(program.change, Worktree):
+            deadline = min(deadline or math.inf, time.monotonic() + _WRITE_TIMEOUT)
+        return place._replace(secret=key, deadline=deadline)
 
     @lazy
     def canon(self) -> Canon:
@@ -173,24 +189,32 @@ class Outside:
         return self._last_state[1]
 
     def command(self, name: str, head: Snapshot, files: Sequence[str] = ()) -> tuple[bool, Evidence]:
-        state = self._state_of(_settled(head))
-        return self.once(("command", name, state, *files), lambda: self._run_command(name, head, state, files))
+        spec = self.settings.commands[name]
+        is_linter = spec.get("pass_files") and "writes" not in spec
+        state = self._state_of(head if is_linter else _settled(head))
+        try:
+            return self.once(("command", name, state, *files), lambda: self._run_command(name, head, files))
+        except Unknown as unknown:
+            # An edit is not held up by a linter that is untrusted, slow or broken. The stop will ask again.
+            if isinstance(head, Worktree) and unknown.about is None:
+                raise Unknown("pending", unknown.reason) from None
+            raise
 
-    def _run_command(self, name: str, head: Snapshot, state: State, files: Sequence[str]) -> tuple[bool, Evidence]:
+    def _run_command(self, name: str, head: Snapshot, files: Sequence[str]) -> tuple[bool, Evidence]:
         from hashlib import sha256
 
-        from socratic_gate.evidence.programs.commands import has_passed, run_command
+        from socratic_gate.evidence.programs.commands import has_passed
 
-        program = self.trusted(f"the command {name}", head)
-        spec, cache, base = program.spec, self.inputs.cache, self.inputs.base_of(head)
-        key = ""
-        if "ttl" in spec:
+        program, trigger = self.trusted(f"the command {name}", head), self.inputs.trigger
+        cache, base = self.inputs.cache, self.inputs.base_of(head)
+        key, ttl = "", program.spec.get("ttl", _STOP_TTL if trigger.is_stop else 0)
+        if ttl and not (program.writes and self._generated is not None):
             # A result holds only for the files that the command saw, and for what it was told.
-            key = sha256(ascii((program.digest(), state, self.inputs.gate, base, *files)).encode()).hexdigest()
-        if key and (kept := cache.load("result", key)) and 0 <= time.time() - kept["at"] < spec["ttl"]:
+            key = sha256(ascii((program.digest(), head.identity(), trigger.gate, base, *files)).encode()).hexdigest()
+        if key and (kept := cache.load("result", key)) and 0 <= time.time() - kept["at"] < ttl:
             return has_passed(kept["evidence"]), {**kept["evidence"], "cached": True}
         with ExitStack() as stack:
-            evidence = run_command(program, self._workplace(program, stack), base, files)
+            evidence = self._evidence_from(program, self._workplace(program, stack), base, files)
         if key:
             # By the end of the check, it is known which of its words are secrets.
             at = time.time()
@@ -198,6 +222,22 @@ class Outside:
                 lambda: cache.save("result", key, {"at": at, "evidence": masked_data(evidence, masked_quote)})
             )
         return has_passed(evidence), evidence
+
+    def _evidence_from(self, program: Program, place: Workplace, base: str, files: Sequence[str]) -> Evidence:
+        from socratic_gate.evidence.programs.commands import has_passed, run_command
+
+        if program.writes is None:
+            return run_command(program, place, base, files)
+        from socratic_gate.evidence.programs.generated import generated_by, make_old, problem_in
+
+        make_old(program, place)
+        evidence = run_command(program, place, base, files)
+        if not has_passed(evidence) or not (made := generated_by(program, place)):
+            return evidence
+        if self._generated is not None:
+            tree = program.change.identity()
+            self._generated[tree] = {**self._generated.get(tree, {}), **made}
+        return {"exit": 0, "problems": [problem_in(program, path, file) for path, file in made.items()]}
 
     def plugin(
         self, name: str, args: list[object], kwargs: dict[str, object], head: Snapshot

@@ -9,8 +9,19 @@ from collections.abc import Callable, Iterator
 from typing import TypedDict
 from urllib.parse import unquote, urljoin, urlsplit
 
-_COLOURS = r"\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
+from socratic_gate.evidence.programs.processes import COLOURS
+
 _LINE = r"(\S.*?):([0-9]{1,9})(?::([0-9]{1,9}))?(:\s*|\s+|$)(.*)"
+# Such as "from line 3", "lines 3-5", "a.py:3:1", "a.ts(3,1)", "at 3:1", and the margin of a quoted line.
+_PLACE = (
+    r"(?im)\b((?:line|row|col|column)s?)[ :#]*\d+(?:(?:[-:]|, | and | to )\d+)*"
+    r"|(\.[a-z]\w*)[:(]\d+(?:[:,]\d+)?|\b\d+:\d+\b|^\d+ *\|"
+)
+
+
+def without_places(message: str) -> str:
+    """What stays the same of a problem when its lines move."""
+    return re.sub(_PLACE, r"\1\2", message)
 
 
 class Problem(TypedDict):
@@ -61,7 +72,7 @@ def read_lines(output: str, errors: str, checkout: Checkout) -> list[Problem]:
     found: list[Problem] = []
     for text, is_output in ((output, True), (errors, False)):
         latest = None
-        for line in re.sub(_COLOURS, "", text).removeprefix("\ufeff").split("\n"):
+        for line in re.sub(COLOURS, "", text).removeprefix("\ufeff").split("\n"):
             parts = re.fullmatch(_LINE, line.strip())
             is_indented = line[:1].isspace() and not line.isspace()
             # Logs and warnings can look much the same, so only the strictest form may name a file that is not there.

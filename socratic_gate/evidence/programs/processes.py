@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, Queue
 from time import monotonic
@@ -17,6 +18,11 @@ from typing import IO, Any, NamedTuple
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
 from socratic_gate.evidence.unknown import Outage, Unknown
+from socratic_gate.outgoing import hide_shapes_in
+
+COLOURS = r"\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
+# How much a finding shows of a program's output, or of a difference.
+SHOWN_LINES, SHOWN_COLUMNS = 20, 160
 
 
 class Workplace(NamedTuple):
@@ -24,6 +30,15 @@ class Workplace(NamedTuple):
     env: Mapping[str, str]
     # A key that the program can read from its environment, and that must not come back in what it says.
     secret: str = ""
+    # By the monotonic clock. It cuts short a longer timeout.
+    deadline: float | None = None
+    # For a scratch checkout: the variables with which our own git commands see it.
+    git_env: Mapping[str, str] = {}
+
+
+def out_of_time(what: str, tail: str = "") -> Outage:
+    reason = f"{what} ran out of time: the agent's host does not wait so long"
+    return Outage("unreadable", reason, None, "run it yourself, and tell the person that the gate could not", tail=tail)
 
 
 class ChildProcess:
@@ -31,7 +46,9 @@ class ChildProcess:
 
     def __init__(self, what: str, argv: Sequence[str], place: Workplace, timeout: float, input: bytes | None) -> None:
         self.what = what
-        self.timeout = timeout
+        self.timeout = timeout if place.deadline is None else min(timeout, max(place.deadline - monotonic(), 0))
+        self._is_cut_short = self.timeout < timeout
+        self._folder = place.folder
         self._secret = place.secret.strip().encode(errors="replace")
         self._ended = False
         # Files, not pipes: a grandchild that keeps them open cannot hold us up.
@@ -87,12 +104,23 @@ class ChildProcess:
         return self._masked(file.read(MAX_CONTENT)).decode("utf-8", "replace")
 
     def last_words(self) -> str:
-        """The end of what it printed, which is where programs say what went wrong."""
-        for file in (self._files[2], self._files[1]):
-            file.seek(max(file.seek(0, os.SEEK_END) - 4000 - len(self._secret), 0))
-            if lines := self._masked(file.read()).decode("utf-8", "replace").strip().splitlines():
-                return lines[-1].strip()[-200:]
-        return ""
+        """The last line that it printed, which is where programs say what went wrong."""
+        output, errors = self._last_lines()
+        return (errors or output or [""])[-1].strip()[-200:]
+
+    def tail(self) -> str:
+        """The end of both its streams, if that is more than one line."""
+        streams = list(filter(None, self._last_lines()))
+        lines = [line[:SHOWN_COLUMNS] for stream in streams for line in stream[-SHOWN_LINES // len(streams) :]]
+        return "\n".join(lines) if len(lines) > 1 else ""
+
+    def _last_lines(self) -> Iterator[list[str]]:
+        for file in self._files[1:]:
+            file.seek(max(file.seek(0, os.SEEK_END) - 16_000 - len(self._secret), 0))
+            text = re.sub(COLOURS, "", self._masked(file.read()).decode("utf-8", "replace"))
+            hide_shapes_in(text)
+            # A scratch checkout has another name each time.
+            yield [line for line in text.replace(os.path.join(self._folder, ""), "").splitlines() if line.strip()]
 
     def _masked(self, said: bytes) -> bytes:
         return said.replace(self._secret, b"***") if self._secret else said
@@ -137,8 +165,10 @@ class ChildProcess:
 
     def _too_slow(self) -> Unknown:
         self._kill()
+        if self._is_cut_short:
+            return out_of_time(self.what, self.tail())
         reason = f"{self.what} timed out: no answer within {self.timeout:g} seconds"
-        return Outage("unreadable", reason, None, "try again, or raise its `timeout` in the policy")
+        return Outage("unreadable", reason, None, "try again, or raise its `timeout` in the policy", tail=self.tail())
 
     def _kill(self) -> None:
         # Only once: the number of a group that has ended may be given to another.

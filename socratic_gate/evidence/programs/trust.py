@@ -13,17 +13,18 @@ from hashlib import sha256
 from pathlib import Path
 
 from socratic_gate.evidence.cache import LocalRecords
-from socratic_gate.evidence.git.diffs import entries_matching
+from socratic_gate.evidence.git.diffs import entries_matching, objects_in
 from socratic_gate.evidence.git.merges import index_listing
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Entry, Snapshot
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, for_system
-from socratic_gate.evidence.git.worktree import store_blobs
+from socratic_gate.evidence.git.worktree import Worktree, store_blobs
 from socratic_gate.evidence.programs.files import ProgramFiles
 from socratic_gate.evidence.programs.processes import Workplace
 from socratic_gate.evidence.settings import ProgramSpec
 
 # What a git hook inherits, and what would send a program's own git commands to the real repository.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_SCRATCH_PLACES = ("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 
 
 def unstaged(git: Git) -> set[str]:
@@ -63,7 +64,7 @@ class Program:
         self.files: dict[str, Entry | None] = {}
         # Named files that git does not track, such as a script that is yet to be added.
         self.loose: list[str] = []
-        self.state = own.state
+        self.state, self.writes = own.state, own.writes
         listed = {**home.files(own.roots), **change.files(own.roots)}
         for path in (*own.named, *sorted(own.imported), *filter(own.holds, listed)):
             self._pin(path)
@@ -108,7 +109,8 @@ class Program:
     def workplace(self, stack: ExitStack, gate: str) -> Workplace:
         """A folder that holds the change, with the program's own files as they were trusted.
 
-        That is the working tree if it happens to be just so, and otherwise a scratch checkout.
+        That is the working tree if it happens to be just so, and otherwise a scratch checkout. A generator always
+        gets the second.
         """
         git = self.git
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True))
@@ -121,36 +123,50 @@ class Program:
                 *quiet, "update-index", "--replace", "-z", "--index-info", stdin=index_listing(git, staged), env=index
             )
 
-        # An edit that is being tried is only in memory.
-        objects = self.change.objects
-        if tried := [
-            objects.content(path, each) for path, each in entries.items() if each and each[1] in objects.unstored
-        ]:
-            store_blobs(git, tried)
+        env = {**git.env, "SOCRATIC_GATE": gate}
+        if unstored := self._unstored(entries):
+            # An edit that is being tried may be refused, and must leave nothing in the repository.
+            places = objects_in(git, scratch)
+            index |= places
+            oids = store_blobs(git, [content for _, content in unstored.values()], places)
+            entries |= {path: (unstored[path][0], oid) for path, oid in zip(unstored, oids, strict=True)}
         git.run(*quiet, "read-tree", self.change.tree, env=index)
         # Attributes can alter a file as it is checked out, so the change's own have no say in that.
         stage({**entries, **{path: self.home.file(path) for path in attributes}})
-        env = {**git.env, "SOCRATIC_GATE": gate}
         if any(path.endswith(".py") for path in self.files):
             # A check writes nothing beside a script. A pack's copy would no longer match its hash.
             env["PYTHONDONTWRITEBYTECODE"] = "1"
-        if git.has_worktree and not attributes and self._worktree_matches(index):
-            return Workplace(git.top, env)
+        if git.has_worktree and not (attributes or self.writes) and self._worktree_matches(index):
+            # An agent's tests run as the agent would run them. They may make repositories of their own.
+            hidden = _SCRATCH_PLACES if gate == "write" else ()
+            return Workplace(git.top, {name: value for name, value in env.items() if name not in hidden})
         folder = os.path.join(scratch, "tree")
         os.mkdir(folder)
         checkout = (*quiet, "-c", "attr.tree=", "checkout-index", "--force", "--index")
-        git.run(*checkout, "--all", env={**index, "GIT_WORK_TREE": folder}, cwd=folder)
+        inside = {**index, "GIT_WORK_TREE": folder}
+        git.run(*checkout, "--all", env=inside, cwd=folder)
         for path in (path for path in attributes if path not in self.files):
-            stage({path: self.change.file(path)})
+            stage({path: entries.get(path, self.change.file(path))})
             if self.change.file(path):
-                git.run(*checkout, "--", path, env={**index, "GIT_WORK_TREE": folder}, cwd=folder)
+                git.run(*checkout, "--", path, env=inside, cwd=folder)
             elif self.home.file(path):
                 Path(folder, for_system(path)).unlink(missing_ok=True)
         if git.has_worktree:
             self._link_ignored(folder)
-        env["PWD"] = folder
         _link_worktree(git, scratch, folder)
-        return Workplace(folder, {name: value for name, value in env.items() if name not in _GIT_PLACES})
+        env = {name: value for name, value in (env | index).items() if name not in _GIT_PLACES}
+        return Workplace(folder, {**env, "PWD": folder}, git_env=inside)
+
+    def _unstored(self, entries: Mapping[str, Entry | None]) -> dict[str, tuple[str, bytes]]:
+        """The mode and content of each file that is only in memory or on disk."""
+        objects, found = self.change.objects, {}
+        edited = self.change.edits if isinstance(self.change, Worktree) else entries
+        for path, entry in entries.items():
+            if entry and entry[1] in objects.unstored:
+                # Another file that lies about, and is too large to read, is no reason to refuse an edit.
+                content = objects.content(path, entry) if path in edited else objects.unstored[entry[1]]()
+                found[path] = entry[0], content if isinstance(content, bytes) else b""
+        return found
 
     def _attributes_changed(self) -> list[str]:
         between = entries_matching(self.git, self.home.tree, self.change.tree, [":(top,glob,icase)**/.gitattributes"])
@@ -177,10 +193,17 @@ class Program:
         for path in [*paths, *self.loose, *self.state]:
             link = os.path.join(folder, path)
             inside = Path(link).parent.resolve().is_relative_to(Path(folder).resolve())
-            if inside and path not in self.files and "__pycache__" not in path:
+            if inside and path not in self.files and "__pycache__" not in path and not self._may_write_in(path):
                 with suppress(OSError):
                     os.makedirs(os.path.dirname(link), exist_ok=True)
                     os.symlink(os.path.join(self.git.top, path), link)
+
+    def _may_write_in(self, path: str) -> bool:
+        """Through a link at this path, a generator would write to the working tree."""
+        return self.writes is not None and (
+            any(map(self.writes.match, (path, f"{path}/*")))
+            or any(f"{root}/".startswith(f"{path}/") for root in self.writes.roots)
+        )
 
 
 class TrustStore(LocalRecords):

@@ -23,6 +23,9 @@ NAME = "socratic-gate"
 PLUGIN_MARK = "// Installed by socratic-gate"
 # Longer than the hook's own limit, so that the hook is the one to answer.
 _HOST_SECONDS = 60
+# A stop may run the tests.
+_STOP_SECONDS = 600
+_STOP_OPTIONS = f"--timeout {_STOP_SECONDS - 15} --stop"
 _FLOOR = re.compile(r"""--with-policy(?: +|=)(?:"[^"]*"|'[^']*'|\\.|[^\s"'|\\])+""")
 
 
@@ -87,10 +90,10 @@ def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, HostS
         tools.append(f"{host.server_tools}.*")
     matcher = f"^({'|'.join(tools)})$"
     # Gemini CLI counts in milliseconds.
-    timeout = _HOST_SECONDS * (1000 if name == "gemini" else 1)
+    timeout, stop_timeout = (seconds * (1000 if name == "gemini" else 1) for seconds in (_HOST_SECONDS, _STOP_SECONDS))
     tool: HostSettings = {"command": f"{command} || exit 2", "timeout": timeout}
     others: dict[str, HostSettings] = {
-        host.stop_event: {"command": f"{command} --stop || exit 1", "timeout": timeout},
+        host.stop_event: {"command": f"{command} {_STOP_OPTIONS} || exit 1", "timeout": stop_timeout},
         host.start_event: {"command": f"{command} --start || exit 1", "timeout": timeout},
     }
     if name == "cursor":
@@ -132,6 +135,12 @@ def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
     before_tools = member(hooks, host.tool_event, list)
     start = _hook_entries(name, setup, _floors(before_tools))[host.start_event]
     hooks[host.start_event] = [entry for entry in member(hooks, host.start_event, list) if entry != start]
+    for entry in member(hooks, host.stop_event, list):
+        for hook in member(entry, "hooks", list) or [entry] if isinstance(entry, dict) else ():
+            if isinstance(hook, dict) and is_ours(hook) and _STOP_OPTIONS in (command := str(hook["command"])):
+                # Up to 0.2, a stop had no longer than a tool call.
+                hook["command"] = command.replace(_STOP_OPTIONS, "--stop")
+                hook["timeout"] = member(hook, "timeout", int) * _HOST_SECONDS / _STOP_SECONDS
     for entry in before_tools:
         if host.server_tools and isinstance(entry, dict) and not _without_ours([entry]):
             entry["matcher"] = member(entry, "matcher", str).replace(f"|{host.server_tools}.*", "")

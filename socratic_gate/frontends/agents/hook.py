@@ -9,12 +9,18 @@ import sys
 import threading
 import time
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
 from socratic_gate.frontends.agents.hosts import HOSTS, HookOutput, Host
 
+if TYPE_CHECKING:
+    from socratic_gate.gate.runs import Options
+
 _MAX_PROBLEM = 2000
 _SECONDS_TO_TIDY = 2
+# Programs are ended this long before the watchdog wakes, so that the other findings are still given.
+_SECONDS_TO_ANSWER = 8
 
 
 class _Responder:
@@ -25,8 +31,11 @@ class _Responder:
         self.allow = host.allow
         self.is_stop = is_stop
         self.is_start = is_start
-        # A stop is refused only once the payload has shown that it is the first. Otherwise it might loop.
+        # Whether the payload has been read. A host may take any answer to one that was not for a refusal.
+        self.is_understood = False
+        # A stop is refused only once the payload has shown that it is the first, or it has been counted.
         self.may_resume = False
+        self.started = time.monotonic()
         self._unsaid = threading.Lock()
 
     def give(self, text: str) -> bool:
@@ -36,7 +45,8 @@ class _Responder:
         if self.is_start:
             answer = self.host.inform(text) if text else None
         elif self.is_stop:
-            answer = self.host.resume(text) if text and self.may_resume else None
+            answer = (self.host.resume if self.may_resume else self.host.tell_person)(text)
+            answer = answer if text and self.is_understood else None
         else:
             answer = self.host.deny(text) if text else self.allow
         if answer:
@@ -48,7 +58,7 @@ class _Responder:
     def fail(self, problem: GateError) -> bool:
         from socratic_gate.outgoing import visible
 
-        what = "the policy" if self.is_start else "the working tree" if self.is_stop else "this call, so it is refused"
+        what = "the policy" if self.is_start else "the branch" if self.is_stop else "this call, so it is refused"
         cause = visible(str(problem)[:_MAX_PROBLEM])
         return self.give(f"socratic-gate could not check {what}: {cause}\nIf you cannot mend that, tell the person.")
 
@@ -101,17 +111,30 @@ def _answer(payload: dict[str, object], responder: _Responder, arguments: Namesp
     responder.is_start |= event == "sessionstart"
     if not responder.is_stop and not responder.is_start:
         return _answer_call(payload, event, responder, arguments)
-    if responder.is_stop:
-        is_repeat = payload.get("stop_hook_active") or payload.get("loop_count")
-        if is_repeat or payload.get("status") in ("aborted", "error"):
-            return ""
-        responder.may_resume = True
+    if payload.get("status") in ("aborted", "error"):
+        return ""
+    is_repeat = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
+    responder.is_understood, responder.may_resume = True, not is_repeat
 
-    from socratic_gate.frontends.agents.review import briefing, review_stop
+    from socratic_gate.frontends.agents.review import briefing, remember_start, review_stop
+
+    folders, options = _folders(payload, arguments.host), _options(arguments, responder)
+    session = str(next(filter(None, map(payload.get, ("session_id", "sessionId", "conversation_id"))), arguments.host))
+    if responder.is_start:
+        # A session that goes on keeps its start, or the agent's work so far would count as the person's.
+        if payload.get("source") not in ("resume", "compact"):
+            remember_start(folders, options, session)
+        return briefing(folders, options)
+    text, responder.may_resume = review_stop(folders, options, session, is_repeat)
+    return text
+
+
+def _options(arguments: Namespace, responder: _Responder) -> Options:
     from socratic_gate.options import options_of
+    from socratic_gate.structs import replace
 
-    answer = briefing if responder.is_start else review_stop
-    return answer(_folders(payload, arguments.host), options_of(arguments))
+    seconds = arguments.timeout - min(_SECONDS_TO_ANSWER, arguments.timeout / 3)
+    return replace(options_of(arguments), deadline=responder.started + seconds)
 
 
 def _answer_call(payload: dict[str, object], event: str, responder: _Responder, arguments: Namespace) -> str:
@@ -130,9 +153,8 @@ def _answer_call(payload: dict[str, object], event: str, responder: _Responder, 
         raise GateError('the host\'s payload has no object "tool_input"')
 
     from socratic_gate.frontends.agents.review import review_call
-    from socratic_gate.options import options_of
 
-    return review_call(host, host.tools[tool], given, _folders(payload, arguments.host), options_of(arguments))
+    return review_call(host, host.tools[tool], given, _folders(payload, arguments.host), _options(arguments, responder))
 
 
 def _with_checkout(given: dict[str, object], folders: list[str]) -> HookOutput | None:

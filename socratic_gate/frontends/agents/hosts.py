@@ -13,6 +13,10 @@ def _context(text: str) -> HookOutput:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
 
+def _system_message(text: str) -> HookOutput | None:
+    return {"systemMessage": text}
+
+
 class Host(NamedTuple):
     # Each tool that is governed, with what it does: write, edit, notebook, delete, patch or shell.
     tools: dict[str, str]
@@ -39,6 +43,8 @@ class Host(NamedTuple):
     server_key: str = "mcpServers"
     # The environment variable that names the project's folder, if there is one.
     project_variable: str = ""
+    # Shows the person what an agent has left, as it stops. It gives None if the host has no way to.
+    tell_person: Callable[[str], HookOutput | None] = _system_message
 
 
 def _permission(reason: str) -> HookOutput:
@@ -80,6 +86,7 @@ HOSTS = {
         start_event="sessionStart",
         inform=lambda text: {"additional_context": text},
         project_variable="CURSOR_PROJECT_DIR",
+        tell_person=lambda text: None,
     ),
     "gemini": Host(
         {"write_file": "write", "replace": "edit", "run_shell_command": "shell"},

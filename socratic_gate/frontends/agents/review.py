@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.agents import calls
 from socratic_gate.frontends.agents.edits import locate, read_current, root_of
 from socratic_gate.frontends.agents.hosts import SETTINGS_FILES, Host
 from socratic_gate.gate.layers import NoPolicy
-from socratic_gate.gate.results import Report
+from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.writes import WriteGate
 
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
 _STOP = (
-    "socratic-gate: the working tree breaks the repository's policy. Mend what you changed. "
+    "socratic-gate: this branch, with its uncommitted work, breaks the repository's policy. Mend what you changed. "
     "If you did not make one of these changes, leave it alone and report it to the person."
 )
+_LEFT = "socratic-gate: the agent has stopped, and this branch still breaks the repository's policy."
 
 
 class _Edits:
@@ -66,25 +68,48 @@ def review_call(host: Host, kind: str, arguments: calls.Arguments, folders: Sequ
     return _review_steps(calls.shell_steps(line, simple_commands(line)), cwd, options)
 
 
-def review_stop(folders: Sequence[str], options: Options) -> str:
-    return _first(_refusal(root, options, _check_worktree, _STOP) for root in _roots(folders))
+def review_stop(folders: Sequence[str], options: Options, session: str, is_repeat: bool) -> tuple[str, bool]:
+    """What is wrong, and whether the agent is sent back with it. If not, it is for the person."""
+    from socratic_gate.gate.sessions import AgentSession
+    from socratic_gate.gate.stops import StopGate
+
+    def check(root: str) -> Report:
+        with _with_policy(), Git(root) as git:
+            stop_gate = StopGate(git, options, session)
+            report = stop_gate.check(partial(_is_our_own, stop_gate.objects))
+            checked.append(root)
+            return report
+        return Report("write")
+
+    checked: list[str] = []
+    report = combined("write", [check(root) for root in _roots(folders)])
+    if not checked:
+        return "", False
+    # The last is the project, which stays the same when the agent changes folder.
+    with Git(checked[-1]) as git:
+        goes_back = AgentSession(git, session).sends_back(report, is_repeat)
+    return _text_of(report, _STOP if goes_back else _LEFT), goes_back
 
 
-def _check_worktree(write_gate: WriteGate) -> Report:
-    def is_our_own(delta: Delta) -> bool:
-        if delta.path not in SETTINGS_FILES or delta.path != delta.old_path or delta.new is None:
-            return False
-        from socratic_gate.frontends.agents.settings import is_only_installed
+def remember_start(folders: Sequence[str], options: Options, session: str) -> None:
+    from socratic_gate.gate.stops import StopGate
 
-        try:
-            old, new = (
-                write_gate.objects.content(delta.path, each) if each else b"" for each in (delta.old, delta.new)
-            )
-        except Unknown:
-            return False
-        return is_only_installed(delta.path, old, new)
+    for root in _roots(folders):
+        # Without it, the stop takes the whole branch for the agent's work.
+        with suppress(GateError), Git(root) as git:
+            StopGate(git, options, session).remember_start()
 
-    return write_gate.check_worktree(is_our_own)
+
+def _is_our_own(objects: Objects, delta: Delta) -> bool:
+    if delta.path not in SETTINGS_FILES or delta.path != delta.old_path or delta.new is None:
+        return False
+    from socratic_gate.frontends.agents.settings import is_only_installed
+
+    try:
+        old, new = (objects.content(delta.path, each) for each in (delta.old, delta.new))
+    except Unknown:
+        return False
+    return is_only_installed(delta.path, old, new)
 
 
 def briefing(folders: Sequence[str], options: Options) -> str:
@@ -132,13 +157,22 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
 
 
 def _refusal(root: str, options: Options, check: Callable[[WriteGate], Report | None], opening: str) -> str:
+    with _with_policy(), Git(root) as git:
+        return _text_of(check(WriteGate(git, options)) or Report("write"), opening)
+    return ""
+
+
+@contextmanager
+def _with_policy() -> Iterator[None]:
+    """A repository that has no policy is passed over."""
     try:
-        with Git(root) as git:
-            report = check(WriteGate(git, options)) or Report("write")
-    except NoPolicy:
-        return ""
+        with suppress(NoPolicy):
+            yield
     except PolicyError as problem:
         raise GateError(f"the policy does not load: {problem}", "an edit that mends it is allowed") from None
+
+
+def _text_of(report: Report, opening: str) -> str:
     if not report.blocked:
         return ""
     from socratic_gate.frontends.agents.text import denial

@@ -13,7 +13,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.failures import answer_of, counted_as, counts_of, operands, total
 from socratic_gate.gate.findings.places import spot_of
-from socratic_gate.gate.findings.reported import reported_by
+from socratic_gate.gate.findings.reported import identity_of, reported_by
 from socratic_gate.gate.results import Cause, Place
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import Fault, FaultCounts, FaultPlace
@@ -98,11 +98,17 @@ def _of_leaf(unmet: UnmetLeaf) -> Iterator[tuple[Fault, FaultCounts]]:
 
 
 def _of_command(leaf: Result) -> Iterator[tuple[Fault, FaultCounts]]:
-    for message, file, place in reported_by(leaf):
+    for problem, file, place in reported_by(leaf):
+        message = str(problem["message"]) or "the command reports a problem here"
         spot = file if place is None and file.path else place
         evidence: dict[str, object] = {"problem": message, **({"found": to_json(place)} if place else {})}
-        fault = Fault(message.partition("\n")[0][:200], message, "", evidence, spot, reported_in=file)
-        yield fault, counted_as(leaf, [file.path, message])
+        evidence |= {"diff": problem["diff"]} if "diff" in problem else {}
+        # A run that gave no answer may hide anything, so it is never the same fault as before.
+        identity = None if problem.get("is_doubt") else identity_of(problem)
+        fault = Fault(
+            message.partition("\n")[0][:200], message, "", evidence, spot, identity=identity, reported_in=file
+        )
+        yield fault, counted_as(leaf, [file.path, identity or message])
 
 
 def _of_check(leaf: Result, check: Check) -> Iterator[tuple[Fault, FaultCounts]]:
@@ -117,6 +123,8 @@ def _of_check(leaf: Result, check: Check) -> Iterator[tuple[Fault, FaultCounts]]
 def facts_of(leaf: Result) -> dict[str, object]:
     """A leaf's evidence as it is shown: long values are cut short."""
     shown = answer_of(leaf) if isinstance(leaf.evidence, Unknown) else json_mapping(answer_of(leaf), whole=False)
+    if leaf.node.reads.commands and "tail" in shown:
+        shown["tail"] = answer_of(leaf)["tail"]
     return json_mapping(operands(leaf), whole=False) | shown
 
 

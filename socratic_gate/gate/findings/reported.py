@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
@@ -14,8 +15,8 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Result
 
 
-def reported_by(leaf: Result) -> Iterator[tuple[str, File, Excerpt | None]]:
-    """Each problem's message, its file, and its place there. The file's path is empty if it names none."""
+def reported_by(leaf: Result) -> Iterator[tuple[dict[str, object], File, Excerpt | None]]:
+    """Each problem, its file, and its place there. The file's path is empty if it names none."""
     problems = leaf.evidence.get("problems") if isinstance(leaf.evidence, dict) else None
     if leaf.truth is not False or not leaf.node.reads.commands or not isinstance(problems, list):
         return
@@ -23,12 +24,20 @@ def reported_by(leaf: Result) -> Iterator[tuple[str, File, Excerpt | None]]:
     lines: dict[str, list[str]] = {}
     for problem in problems:
         match problem:
-            case {"path": str(path), "message": str(message)}:
+            case {"path": str(path), "message": str()}:
                 entry = scope.change.head.file(path) if path else None
                 file = File(scope.shared.library, Delta(path, entry, path, entry))
                 if path not in lines:
                     lines[path] = _lines_of(file.doc) if entry else []
-                yield message or "the command reports a problem here", file, _place(path, lines[path], problem)
+                yield problem, file, _place(path, lines[path], problem)
+
+
+def identity_of(problem: Mapping[str, object]) -> str:
+    """What tells it from the other problems of its file, wherever its lines move and whatever the file is called."""
+    from socratic_gate.evidence.programs.problems import without_places
+
+    message, path = without_places(str(problem["message"])), str(problem["path"])
+    return json.dumps([message.replace(path, "the file") if path else message, problem.get("is")])
 
 
 def _lines_of(document: Document) -> list[str]:

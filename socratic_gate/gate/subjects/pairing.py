@@ -136,7 +136,7 @@ def _earlier_versions(
     """What the branch's commits hold that the change as a whole does not. It stays in history for good."""
     branch = submission.branch
     # The forge keeps a squashed branch's own commits, and with them any secret.
-    rules = [] if branch.draft else [rule for rule in rules if rule.redacts or not branch.is_squashed()]
+    rules = [rule for rule in rules if rule.redacts or not branch.is_squashed()] if submission.has_history else []
     if not rules:
         return
     seen = {(file.path, file.delta.new) for file in final}

@@ -71,7 +71,7 @@ def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRec
 @function(
     "command(name: command) -> boolean",
     "Runs one of the policy's `commands`: exit 0 is true, 1 is false, and anything else is unknown. "
-    "With `output`, it is false if it reports a problem.",
+    "With `output`, it is false if it reports a problem, and with `writes`, if it alters those files.",
     wording=Wording(
         says=("the command {0} failed", "the command {0} succeeded"),
         remedy=("make the command {0} exit with 1", "make the command {0} succeed"),
@@ -87,6 +87,8 @@ def _command(scope: Scope, name: str) -> bool:
     else:
         files = ([file] if file else scope.change.files) if outside.settings.commands[name].get("pass_files") else []
         truth, scope.evidence = answer_for_all(outside, name, head, [each.path for each in files])
+        if not truth and not file:
+            scope.shared.learn_secrets(scope, scope.change.files)
     return truth
 
 

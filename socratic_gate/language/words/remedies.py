@@ -137,6 +137,9 @@ def _remedy(words: Words, leaf: Result, wanted: bool) -> str | None:
         return f"consider the concern, so that {goal}"
     if node.reads.outside and not (node.reads.other_files or node.reads.commands):
         return f"no edit can help; this fact must change first: {statement(leaf)}"
+    problems = leaf.evidence.get("problems") if node.reads.commands and isinstance(leaf.evidence, dict) else None
+    if wanted and isinstance(problems, list) and all("diff" in each for each in problems):
+        return "run `socratic-gate fix`, which takes the generator's version"
     if native := _of_predicate(leaf, wanted):
         return native
     if not isinstance(node, WithTerm):

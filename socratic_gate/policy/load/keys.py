@@ -208,6 +208,7 @@ COMMAND = {
     "ttl": Key(DURATION, "How long a true or false result may be reused for the same files."),
     "pass_files": Key(BOOLEAN, "Add the changed files that the rule covers to its arguments."),
     "output": Key(choice("sarif", "lines"), "How it prints its problems, each of which becomes a finding."),
+    "writes": Key(GLOBS, "The files that it generates. It must leave them as the change has them."),
 }
 
 JUDGE = {

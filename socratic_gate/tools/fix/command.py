@@ -82,8 +82,8 @@ def _nothing(fixer: Fixer) -> str:
 
 
 def _print_patch(fixer: Fixer) -> None:
-    disk = fixer.disk
-    whole = b"".join(_patch(path, disk.read[path].data, disk.edited(path, each)) for path, each in fixer.edits.items())
+    found = fixer.disk.found
+    whole = b"".join(_patch(path, found[path], file.content if file else None) for path, file in fixer.files.items())
     if sys.stdout.isatty():
         colours = {"+": "green", "-": "red", "@": "cyan"}
         rows = to_text(whole).replace("\r\n", "\n").split("\n")[:-1]
@@ -96,9 +96,11 @@ def _print_patch(fixer: Fixer) -> None:
     show([line for note in notes for line in labelled("note: ", visible(note), columns(sys.stderr))], sys.stderr)
 
 
-def _patch(path: str, old: bytes, new: bytes) -> bytes:
-    names = _quoted_path(f"a/{path}"), _quoted_path(f"b/{path}")
-    lines = difflib.diff_bytes(difflib.unified_diff, _git_lines(old), _git_lines(new), *names)
+def _patch(path: str, old: bytes | None, new: bytes | None) -> bytes:
+    was, now = (
+        _quoted_path("/dev/null" if each is None else f"{side}/{path}") for side, each in (("a", old), ("b", new))
+    )
+    lines = difflib.diff_bytes(difflib.unified_diff, _git_lines(old or b""), _git_lines(new or b""), was, now)
     return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
 
 

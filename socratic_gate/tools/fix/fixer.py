@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
-from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.objects import LINK, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.programs.generated import Generated
+from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.fixing.trials import Trials
 from socratic_gate.gate.check import StagedFiles, local_run, open_run
 from socratic_gate.gate.failures import Failure
@@ -18,7 +22,7 @@ from socratic_gate.gate.subjects.selection import rules_named
 from socratic_gate.structs import replace
 from socratic_gate.syntax.editing.splices import EditedText, StoredText
 from socratic_gate.tools.fix.safe_fixes import Chooser, SafeFixes
-from socratic_gate.tools.fix.saving import Disk, Stage, save
+from socratic_gate.tools.fix.saving import Disk, NewFile, Stage, save
 
 
 class AppliedFix(NamedTuple):
@@ -32,15 +36,18 @@ class Fixer:
 
     def __init__(self, git: Git, options: Options, rules: Sequence[str], old_faults_too: bool) -> None:
         self.git = git
-        self.options = replace(options, with_untracked=True, add_edits=None)
+        self._generated: dict[str, Generated] = {}
+        open_outside = partial(Outside, generated=self._generated)
+        self.options = replace(options, with_untracked=True, add_edits=None, open_outside=open_outside)
         self.rules = rules
         self.old_faults_too = old_faults_too
         self.disk = Disk(git)
         self.edits: Mapping[str, EditedText] = {}
+        self.files: dict[str, NewFile | None] = {}
         self.made: list[AppliedFix] = []
         self.notes: list[str] = []
         self._stage: Stage | None = None
-        self._staged: dict[str, EditedText] = {}
+        self._staged: dict[str, NewFile | None] = {}
         self._chosen: set[str] = set()
 
     def mend_worktree(self, choose: Chooser | None) -> None:
@@ -48,7 +55,9 @@ class Fixer:
             fixes = self._safe_fixes(run, self.disk.may_edit)
             if choose:
                 self._chosen = fixes.offer_the_rest(choose)
-        self.edits, self.made = _edits_of(fixes), _made_by(fixes)
+            self.edits, self.made = _edits_of(fixes), _made_by(fixes)
+            self.files = {path: NewFile(self.disk.edited(path, each)) for path, each in self.edits.items()}
+            self.made += self._take_generated(fixes.trials, self.files, self.disk.may_write)
         self.notes += [f"{path} is left alone, as {why}" for path, why in self.disk.refusals.items()]
         self.notes += _notes_on(fixes)
 
@@ -58,18 +67,40 @@ class Fixer:
             head: Snapshot = run.parts[-1].submission.whole.head
             self._stage = Stage(self.git, head)
             fixes = self._safe_fixes(run, self._stage.may_edit)
-            self._staged = _edits_of(fixes)
+            self._staged = {path: NewFile(each.data) for path, each in _edits_of(fixes).items()}
             for path in self._chosen & self.edits.keys():
                 stored = fixes.trials.stored(path)
                 if stored and stored.data == self.edits[path].stored.data:
-                    self._staged[path] = self.edits[path]
+                    self._staged[path] = NewFile(self.edits[path].data)
+            made = _made_by(fixes) + self._take_generated(fixes.trials, self._staged, lambda path: True)
         on_disk = set(self.made)
-        self.made += [
-            each._replace(label=f"{each.label}, in the index") for each in _made_by(fixes) if each not in on_disk
-        ]
+        self.made += [each._replace(label=f"{each.label}, in the index") for each in made if each not in on_disk]
+
+    def _take_generated(
+        self, trials: Trials, files: dict[str, NewFile | None], may_write: Callable[[str], bool]
+    ) -> list[AppliedFix]:
+        """Adds to `files` what the generators wrote when they were run with the edits made."""
+        failures, made = trials.current.failures, {}
+        submission = trials.current.run.parts[-1].submission
+        versions = self._generated.get(submission.whole.head.identity(), {}) if self._generated else {}
+        # A branch rule is only deferred until the push.
+        outcomes = ("fail", "deferred", "existing") if self.old_faults_too else ("fail", "deferred")
+        rules = self._rule_ids(trials.run)
+        for failure in (each for each in failures if each.rule.id in rules and each.outcome in outcomes):
+            for path in filter(versions.__contains__, failure.reported_in):
+                file = versions[path]
+                if not trials.submission.selects(Delta(path, None, path, None)):
+                    continue
+                if trials.is_policy(path) or (file and file.entry[0] == LINK):
+                    self.disk.refusals[path] = "`fix` writes no links, and no part of the policy"
+                elif may_write(path):
+                    files[path] = NewFile(file.content, file.entry[0]) if file else None
+                    label = "take the generator's version" if file else "delete it, as the generator does"
+                    made[path] = AppliedFix(failure.rule.id, path, label)
+        return list(made.values())
 
     def save(self) -> None:
-        save(self.disk, self.edits, self._stage, self._staged)
+        save(self.disk, self.files, self._stage, self._staged)
 
     def check(self) -> Report:
         """Of the index, if that was mended too."""
@@ -97,8 +128,11 @@ class Fixer:
         with open_run(self.git, mode, None, options) as run:
             yield run
 
+    def _rule_ids(self, run: Run) -> set[str]:
+        return {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
+
     def _safe_fixes(self, run: Run, may_edit: Callable[[str, StoredText], bool]) -> SafeFixes:
-        rules = {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
+        rules = self._rule_ids(run)
         outcomes = ("fail", "unknown", "existing") if self.old_faults_too else ("fail", "unknown")
         run = run.about(lambda each: replace(each, only=frozenset(self.options.paths)))
         submission = run.loaded_parts[-1].submission

@@ -127,7 +127,7 @@ def test_the_watchdog_answers_for_a_hook_that_hangs(repo):
     assert "more than 0.2 seconds" in answer["reason"]
 
 
-def test_a_stop_is_refused_once(agent):
+def test_a_stop_is_refused_once_for_the_same_findings(agent):
     assert [agent.stop(host) for host in HOSTS] == [None] * 5
     agent.repo.write({"src/new.py": "TODO\n"})
     reason = agent.stop("claude")["reason"]
@@ -135,7 +135,8 @@ def test_a_stop_is_refused_once(agent):
     assert "leave it alone and report it" in reason
     for host, decision in {"claude": "block", "codex": "block", "gemini": "deny"}.items():
         assert agent.stop(host, stop_hook_active=False) == {"decision": decision, "reason": reason}
-        assert agent.stop(host, stop_hook_active=True) is None
+        answer = agent.stop(host, stop_hook_active=True)
+        assert list(answer) == ["systemMessage"] and "block[no-todo] src/new.py:1" in answer["systemMessage"]
     assert agent.stop("cursor", status="completed", loop_count=0) == {"followup_message": reason}
     assert agent.stop("cursor", status="completed", loop_count=1) is None
     assert agent.stop("cursor", status="aborted", loop_count=0) is None

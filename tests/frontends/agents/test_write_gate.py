@@ -100,7 +100,7 @@ def test_a_policy_that_never_loaded_can_be_mended(agent, tmp_path):
     assert f"the policy does not load: {POLICY}:" in agent.write("src/a.py", "done")
     assert agent.shell(f"cat {POLICY}") is None
     assert agent.write(POLICY, good) is None
-    assert agent.stop("claude", stop_hook_active=True) is None
+    assert list(agent.stop("claude", stop_hook_active=True)) == ["systemMessage"]
     agent.repo.write({POLICY: good})
     assert agent.write("src/a.py", "done") is None
 
