@@ -125,10 +125,8 @@ class SharedFacts:
     def outside(self) -> Outside:
         from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
 
-        cache = self.library.cache
-        inputs = OutsideInputs(
-            self.settings, self.origin, self.before, self.head, self.trigger, self.now, cache, self._base_of
-        )
+        given = self.settings, self.origin, self.before, self.head, self.gate, self.now, self.library.cache
+        inputs = OutsideInputs(*given, self._base_of, self.trigger.deadline, self.trigger.is_stop)
         return (self._open_outside or Outside)(inputs)
 
     def _base_of(self, head: Snapshot) -> str:

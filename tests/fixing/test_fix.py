@@ -355,8 +355,8 @@ class TestNothingIsLost:
     def test_a_full_disk_or_ctrl_c_at_the_second_file(self, faulty, call, monkeypatch, problem, status):
         write = saving._write_like
 
-        def stop(original, copy, content):
-            write(original, copy, content[:9] if original.endswith("2.md") else content)
+        def stop(original, copy, file):
+            write(original, copy, saving.NewFile(file.content[:9]) if original.endswith("2.md") else file)
             if original.endswith("2.md"):
                 raise problem
 

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.programs.judge import Model
     from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
     from socratic_gate.evidence.programs.trust import Program
-    from socratic_gate.evidence.scope import Trigger
 
 T = TypeVar("T")
 Evidence = dict[str, object]
@@ -50,11 +49,14 @@ class OutsideInputs(Struct):
     # The target's tip, and the change's result.
     before: Snapshot
     head: Snapshot
-    trigger: Trigger
+    gate: str
     now: Moment
     cache: Cache
     # The commit that some files are compared with.
     base_of: Callable[[Snapshot], str]
+    # As the trigger has them.
+    deadline: float | None = None
+    is_stop: bool = False
 
 
 def _settled(head: Snapshot) -> Snapshot:
@@ -117,10 +119,10 @@ class Outside:
     def _workplace(self, program: Program, stack: ExitStack) -> Workplace:
         from socratic_gate.evidence.programs.processes import out_of_time
 
-        key, trigger = os.environ.get(self.settings.judge.get("key_env", ""), ""), self.inputs.trigger
-        if trigger.deadline is not None and time.monotonic() >= trigger.deadline:
+        key, deadline = os.environ.get(self.settings.judge.get("key_env", ""), ""), self.inputs.deadline
+        if deadline is not None and time.monotonic() >= deadline:
             raise out_of_time(program.what)
-        place, deadline = program.workplace(stack, trigger.gate), trigger.deadline
+        place = program.workplace(stack, self.inputs.gate)
         if isinstance(program.change, Worktree):
             deadline = min(deadline or math.inf, time.monotonic() + _WRITE_TIMEOUT)
         return place._replace(secret=key, deadline=deadline)
@@ -205,12 +207,12 @@ class Outside:
 
         from socratic_gate.evidence.programs.commands import has_passed
 
-        program, trigger = self.trusted(f"the command {name}", head), self.inputs.trigger
+        program, gate = self.trusted(f"the command {name}", head), self.inputs.gate
         cache, base = self.inputs.cache, self.inputs.base_of(head)
-        key, ttl = "", program.spec.get("ttl", _STOP_TTL if trigger.is_stop else 0)
+        key, ttl = "", program.spec.get("ttl", _STOP_TTL if self.inputs.is_stop else 0)
         if ttl and not (program.writes and self._generated is not None):
             # A result holds only for the files that the command saw, and for what it was told.
-            key = sha256(ascii((program.digest(), head.identity(), trigger.gate, base, *files)).encode()).hexdigest()
+            key = sha256(ascii((program.digest(), head.identity(), gate, base, *files)).encode()).hexdigest()
         if key and (kept := cache.load("result", key)) and 0 <= time.time() - kept["at"] < ttl:
             return has_passed(kept["evidence"]), {**kept["evidence"], "cached": True}
         with ExitStack() as stack:
