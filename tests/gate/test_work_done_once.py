@@ -112,7 +112,7 @@ def in_three_processes(request, monkeypatch, tmp_path):
 def test_work_that_is_shared_among_processes_gives_the_same_report(sources, monkeypatch, in_three_processes):
     monkeypatch.setenv("SOCRATIC_GATE_NO_CACHE", "1")
     alone = sources.check(mode="all")
-    monkeypatch.setattr(listing, "_PART_BYTES", 300)
+    monkeypatch.setattr(listing, "_MOST_PART_BYTES", 300)
     took_part = in_three_processes()
     assert sources.check(mode="all") == alone
     assert len(took_part()) == 3

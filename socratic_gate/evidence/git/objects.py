@@ -295,7 +295,7 @@ def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None])
     return hashlib.new(objects.git.hash_name, b"tree %d\0%s" % (len(content), content)).hexdigest()
 
 
-_PART_BYTES = 48 * 1024
+_LEAST_PART_BYTES, _MOST_PART_BYTES = 2 * 1024, 48 * 1024
 
 
 def pathspecs_of(folders: Sequence[str]) -> list[str]:
@@ -304,13 +304,13 @@ def pathspecs_of(folders: Sequence[str]) -> list[str]:
 
 
 def listing_in_parts(git: Git, tree: str, folders: Sequence[str]) -> list[bytes]:
-    """A few hundred files in each part."""
+    """A few hundred files in each part, or fewer in a small tree, so that slow work on it can still be shared."""
     if tree == git.empty_tree or not folders:
         return []
     listing = git.run("ls-tree", "-r", "-z", "--full-tree", tree, "--", *pathspecs_of(folders))
-    parts, start = [], 0
+    parts, start, size = [], 0, min(max(len(listing) // 32, _LEAST_PART_BYTES), _MOST_PART_BYTES)
     while start < len(listing):
-        end = listing.find(b"\0", start + _PART_BYTES) + 1 or len(listing)
+        end = listing.find(b"\0", start + size) + 1 or len(listing)
         parts.append(listing[start:end])
         start = end
     return parts

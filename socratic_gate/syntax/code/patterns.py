@@ -20,6 +20,7 @@ VARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*(?![a-z])"
 _STRING = r'''(?<!\w)(?P<prefix>[A-Za-z]{0,2})(?P<fence>#*)(?P<quote>"""|\'\'\'|["'`])'''
 _STRING += r"(?P<content>(?:\\.|[^\\])*?)(?P=quote)(?P=fence)"
 _RUST_LIFETIME = r"'[A-Za-z_$]\w*(?![\w'])"
+_OPERATOR = r"[=!]==?|[-=]>|:=|\|\|"
 _SAFE_ACCESS = {"?.": ".", "&.": ".", "?->": "->"}
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
 # What a pattern may leave unsaid.
@@ -81,11 +82,16 @@ class CodePattern:
         # What a match must hold as it is written.
         self._literals: list[str] = []
         self._read()
+        self._longest = sorted(set(self._literals), key=lambda word: (-len(word), word))[:3]
+        # The word or mark that a match must start with, and end with, where the pattern has one there.
+        self._opening = self._literals[0] if self._literals and 0 not in self.parts else ""
+        ends_in_part = any(part.end == len(self.text) for part in self.parts.values())
+        self._closing = self._literals[-1] if not ends_in_part and self.text.endswith((*self._literals[-1:],)) else ""
 
     def _read(self) -> None:
         lifetime = f"{_RUST_LIFETIME}|" if self._lifetimes else ""
         unclosed: list[str] = []
-        for found in re.finditer(rf"(?s){lifetime}(?P<variable>{VARIABLE})|{_STRING}|\w+|\S", self.text):
+        for found in re.finditer(rf"(?s){lifetime}(?P<variable>{VARIABLE})|{_STRING}|\w+|{_OPERATOR}|\S", self.text):
             if found["variable"]:
                 self.parts[found.start()] = PatternPart(found.end(), found[0])
             elif found["quote"]:
@@ -126,7 +132,9 @@ class CodePattern:
         if not self._literals:
             yield from filter(self._could_be, under.walk())
             return
-        rarest = min(self._literals, key=lambda word: text.count(word, under.start, under.end))
+        if any(text.find(word, under.start, under.end) < 0 for word in self._longest):
+            return
+        rarest = min(self._longest, key=lambda word: text.count(word, under.start, under.end))
         bounded = rf"{re.escape(rarest)}(?!\w)" if rarest[-1].isalnum() else re.escape(rarest)
         tried: set[int] = set()
         for place in re.compile(bounded).finditer(text, under.start, under.end):
@@ -139,11 +147,24 @@ class CodePattern:
 
     def _could_be(self, node: CodeNode) -> bool:
         """A word in a string or a comment, or after a dot, is not the code that it spells."""
-        if not node.is_named or node.parent is None:
+        if not self._has_its_ends(node) or not node.is_named or node.parent is None:
             return False
         if re.fullmatch(_LOOKALIKE, node.kind) and not node.quoted:
             return False
         return bool(node.children) or node.source.text[node.start - 1 : node.start] != "."
+
+    def _has_its_ends(self, node: CodeNode) -> bool:
+        """A quick test, which spares matching most of the nodes around a word."""
+        text, children = node.source.text, node.children
+        if not children:
+            return True
+        first, last = children[0], children[-1]
+        if not text.startswith(self._opening, node.start) and first.kind not in _OPTIONAL_KINDS:
+            return first.kind.endswith("modifiers") or text[node.start].isspace()
+        if text.endswith(self._closing, 0, node.end) or text[node.end - 1].isspace() or not first.is_named:
+            return True
+        is_left_out = last.kind in _OPTIONAL_KINDS or last.kind in ("argument_list", ",") or last.is_comment
+        return is_left_out or last.is_block or first.kind in _OPTIONAL_KINDS or text[node.end - 1] == ";"
 
     def _match(self, root: CodeNode) -> _State | None:
         waiting = [_State(0, _Rest([root], 0, None), {})]
