@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 RELEASES = Path(__file__).resolve().parent.parent / "tests" / "releases"
-HOSTS = ("claude", "codex", "cursor", "gemini", "opencode")
+HOSTS = ("claude", "codex", "copilot", "cursor", "gemini", "opencode")
 NOW = "2026-06-01T12:00:00+00:00"
 
 POLICY = """\

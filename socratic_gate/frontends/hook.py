@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("given", nargs="*", metavar="ARGUMENT", help="what git passed to the hook")
     parser.add_argument("--framework", action="store_true", help="it is pre-commit or prek that runs the hook")
     agent = parser.add_argument_group("for `hook agent`, which reads the host's payload on standard input")
-    agent.add_argument("--host", help="claude, cursor, gemini, codex or opencode")
+    agent.add_argument("--host", help="claude, cursor, gemini, codex, opencode or copilot")
     agent.add_argument("--stop", action="store_true", help="it is the stop event, even if the payload cannot be read")
     agent.add_argument("--start", action="store_true", help="a session is starting: tell the agent the policy")
     agent.add_argument("--timeout", type=float, default=45, metavar="SECONDS", help="refuse after this (default: 45)")

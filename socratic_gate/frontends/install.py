@@ -10,7 +10,7 @@ from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents import settings
-from socratic_gate.frontends.agents.hosts import HOSTS
+from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.git_hooks import installer
 from socratic_gate.gate.floors import open_floors
 from socratic_gate.gate.layers import installed_floors
@@ -65,6 +65,8 @@ def _install_agents(git: Git, arguments: Namespace) -> None:
         say("note: these settings name this machine's paths; to commit them, use --portable", file=sys.stderr)
     if "gemini" in arguments.agent:
         say("note: started in a subfolder, Gemini CLI loads only the hooks of `install --user`", file=sys.stderr)
+    if "copilot" in arguments.agent:
+        say(f"note: for Copilot's cloud agent, also install socratic-gate in {COPILOT_SETUP}", file=sys.stderr)
     _note_codex(arguments)
     if find_spec("mcp") is None:
         say("note: the MCP server needs an extra: pip install 'socratic-gate[mcp]'", file=sys.stderr)

@@ -12,6 +12,11 @@ rules:
     why: Finished code has no notes to self.
     paths: src/**
     forbid: matches(file.text, "TODO")
+  releases:
+    why: A release cannot be taken back.
+    each: tool
+    severity: confirm
+    forbid: runs("touch released")
 """
 FILES = {"doc/adr/0001-cache.md": "# Cache\n\n## Status\n\nAccepted\n", "src/a.py": "x = 1\n"}
 

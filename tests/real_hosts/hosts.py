@@ -28,7 +28,7 @@ class Host:
 
     def gate(self, *words):
         """Runs socratic-gate as the person whose home this is."""
-        unset = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"), "")
+        unset = dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"), "")
         done = self.repo.gate_process(*words, env={"HOME": str(self.home), **unset})
         assert done.returncode < 2, done.output
         return done.stdout
@@ -203,4 +203,27 @@ class OpenCode(Host):
         return f"socratic-gate_{tool}", arguments
 
 
-HOSTS = {host.name: host for host in (Claude, Codex, Gemini, OpenCode)}
+class Copilot(Host):
+    name = "copilot"
+
+    def start(self, trusted):
+        variables = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1", "COPILOT_MODEL": "scripted"}
+        return ["-p", PROMPT, "--allow-all-tools"], variables | ({"COPILOT_ALLOW_ALL": "true"} if trusted else {})
+
+    def write(self, path, content):
+        return "create", {"path": str(self.repo.path / path), "file_text": content}
+
+    def read(self, path):
+        return "view", {"path": str(self.repo.path / path)}
+
+    def edit(self, path, old, new):
+        return "edit", {"path": str(self.repo.path / path), "old_str": old, "new_str": new}
+
+    def shell(self, line):
+        return "bash", {"command": line, "description": "Run it."}
+
+    def ask(self, tool, **arguments):
+        return f"socratic-gate-{tool}", arguments
+
+
+HOSTS = {host.name: host for host in (Claude, Codex, Gemini, OpenCode, Copilot)}

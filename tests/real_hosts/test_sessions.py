@@ -41,15 +41,16 @@ def test_a_working_session(set_up, name):
 
 
 # `opencode run` exits before it answers the message that our plugin sends.
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
 def test_a_write_through_the_shell_is_caught_at_the_stop(set_up, name):
     host = set_up(name)
     told = host.run({"write": host.shell("echo TODO > src/b.py")})
     assert "block[no-todo] src/b.py" in told.after_stop and "block[agent-guard" not in told.after_stop
 
 
-def test_committed_work_is_sent_back_until_it_is_mended(set_up):
-    host = set_up("claude")
+@pytest.mark.parametrize("name", ["claude", "copilot"])
+def test_committed_work_is_sent_back_until_it_is_mended(set_up, name):
+    host = set_up(name)
     host.repo.git("switch", "-qc", "work")
     commit = "git -c user.name=Agent -c user.email=agent@example.com commit -qam"
     told = host.run(
@@ -88,14 +89,42 @@ def test_geminis_loose_paths(set_up):
     assert changed(host) == {"M", "src/a.py"}
 
 
-@pytest.mark.parametrize("name", ["codex", "gemini"])
+@pytest.mark.parametrize("name", ["codex", "gemini", "copilot"])
 def test_an_untrusted_folder_runs_only_the_users_own_hooks(set_up, name):
     host = set_up(name)
     assert "no-todo" not in host.run({"write": host.write("src/b.py", "TODO\n")}, trusted=False)["write"]
     host.gate("install", "--agent", name, "--user")
     told = host.run({"write": host.write("src/c.py", "TODO\n")}, trusted=False)
     assert "block[no-todo] src/c.py" in told["write"] and "src/c.py" not in changed(host)
-    assert "does not trust this folder" in host.gate("doctor")
+    assert name == "copilot" or "does not trust this folder" in host.gate("doctor")
+
+
+@pytest.mark.parametrize("name", ["claude", "copilot"])
+def test_a_question_that_nobody_can_answer_is_a_refusal(set_up, name):
+    host = set_up(name)
+    told = host.run({"release": host.shell("touch released")})
+    assert "needs a person to confirm" in told["release"] and not (host.repo.path / "released").exists()
+
+
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_copilot_with_claude_codes_settings(set_up, has_its_own):
+    host = set_up("copilot")
+    host.gate("install", "--agent", "claude")
+    if not has_its_own:
+        host.gate("uninstall", "--agent", "copilot")
+    told = host.run(
+        {
+            "bad write": host.write("src/b.py", "TODO\n"),
+            "good edit": host.edit("src/a.py", "x = 1", "x = 2"),
+            "bad command": host.shell("git commit --no-verify -m x"),
+            "shell": host.shell("echo TODO > src/c.py"),
+            "stop": None,
+            "mend": host.shell("rm src/c.py"),
+        }
+    )
+    assert told.opening.count(GUIDE) == 1 and told["stop"].count("block[no-todo] src/c.py") == 1
+    assert "block[no-todo] src/b.py" in told["bad write"] and "no-skipping-hooks" in told["bad command"]
+    assert changed(host) == {"M", "src/a.py"} and not told.after_stop
 
 
 def test_the_server_follows_claude_into_a_worktree(set_up):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,14 +14,17 @@ from socratic_gate.syntax.decoding import Encoding, decode_as_stored
 
 if TYPE_CHECKING:
     from socratic_gate.frontends.agents.patches import FilePatch
-    from socratic_gate.syntax.shell.commands import SimpleCommand
+    from socratic_gate.syntax.shell.commands import Shell
 
 Arguments = dict[str, object]
 # Gives a file's content as it is before the step, or None if there is no such file.
 ReadCurrent = Callable[[], bytes | None]
 
+# By the kind of tool.
+SHELLS: dict[str, Shell] = {"bash": "bash", "powershell": "powershell", "shell": "either"}
+
 _PATH = ("file_path", "filePath", "notebook_path", "path")
-_OLD = ("old_string", "oldString")
+_OLD = ("old_string", "oldString", "old_str")
 _WORKDIR = ("working_directory", "workdir", "dir_path", "directory", "cwd")
 
 
@@ -47,8 +50,10 @@ def path_of(arguments: Arguments) -> str:
 def steps_of(kind: str, arguments: Arguments) -> list[FileStep]:
     if kind == "patch":
         return _patch_steps(text_of(arguments, "command", "patchText", "patch", "input"))
+    if kind == "edit" and isinstance(edits := arguments.get("replacements"), list):
+        return [step for edit in edits for step in steps_of(kind, edit if isinstance(edit, dict) else {})]
     path = path_of(arguments)
-    make = {"write": _written, "edit": _edited, "notebook": _notebook, "delete": None}[kind]
+    make = {"write": _written, "edit": _edited, "notebook": _notebook, "opaque": _opaque, "delete": None}[kind]
     return [FileStep(os.path.expanduser(path) if path.startswith("~/") else path, make and partial(make, arguments))]
 
 
@@ -56,7 +61,13 @@ def _written(arguments: Arguments, current: ReadCurrent) -> bytes:
     # Cursor reports its edits under this tool's name too.
     if "content" not in arguments and arguments.keys() & {*_OLD, "edits"}:
         return _edited(arguments, current)
-    return Encoding().encode(text_of(arguments, "content", "contents"))
+    return Encoding().encode(text_of(arguments, "content", "contents", "file_text"))
+
+
+def _opaque(arguments: Arguments, current: ReadCurrent) -> bytes:
+    raise GateError(
+        "this tool does not say what it would leave", "use one that writes the file, or replaces exact text"
+    )
 
 
 def _edited(arguments: Arguments, current: ReadCurrent) -> bytes:
@@ -67,7 +78,9 @@ def _edited(arguments: Arguments, current: ReadCurrent) -> bytes:
     for edit in edits:
         everywhere = any(edit.get(name) in (True, "true") for name in ("replace_all", "replaceAll", "allow_multiple"))
         everywhere |= edit.get("expected_replacements") not in (None, 1)
-        content = replaced(content, text_of(edit, *_OLD), text_of(edit, "new_string", "newString"), everywhere)
+        # Copilot leaves out a new text that is empty.
+        new = text_of({"new_str": ""} | edit if "old_str" in edit else edit, "new_string", "newString", "new_str")
+        content = replaced(content, text_of(edit, *_OLD), new, everywhere)
     return content
 
 
@@ -144,20 +157,21 @@ def may_hold_patch(line: str) -> bool:
     return "*** Begin Patch" in line and ("apply_patch" in line or "applypatch" in line)
 
 
-def shell_steps(line: str, commands: Sequence[SimpleCommand]) -> list[FileStep]:
+def shell_steps(line: str) -> list[FileStep]:
     """Codex applies a patch that is given to `apply_patch` in a shell line, as if its own tool had been called."""
+    from socratic_gate.syntax.shell.commands import simple_commands
     from socratic_gate.syntax.shell.wrappers import program_name
 
     steps: list[FileStep] = []
-    folder, piped = "", None
-    for command in commands:
+    piped = None
+    for command in simple_commands(line):
         if command.words is None:
             return steps or _patch_steps(line)
         name, *rest = command.words or [""]
         given = next((text for text in (*rest, command.stdin or "") if "*** Begin Patch" in text), None)
-        if name == "cd" and rest:
-            folder = os.path.join(folder, os.path.expanduser(rest[-1]))
-        elif program_name(name) in ("apply_patch", "applypatch") and (patch := given or piped):
-            steps += _patch_steps(patch, folder)
+        if program_name(name) in ("apply_patch", "applypatch") and (patch := given or piped):
+            if command.folder is None:
+                raise GateError("the folder that the patch is applied in is not known", "write it out after `cd`")
+            steps += _patch_steps(patch, os.path.expanduser(command.folder))
         piped = given
     return steps

@@ -26,6 +26,7 @@ _HOST_SECONDS = 60
 # A stop may run the tests.
 _STOP_SECONDS = 600
 _STOP_OPTIONS = f"--timeout {_STOP_SECONDS - 15} --stop"
+_VERSIONED = ("cursor", "copilot")
 _FLOOR = re.compile(r"""--with-policy(?: +|=)(?:"[^"]*"|'[^']*'|\\.|[^\s"'|\\])+""")
 
 
@@ -98,12 +99,24 @@ def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, HostS
     }
     if name == "cursor":
         return {host.tool_event: {"matcher": matcher, **tool, "failClosed": True}, **others}
+    if name == "copilot":
+        hooks = {host.tool_event: {"matcher": matcher, **tool}, **others}
+        return {event: _copilot_hook(hook, setup.program) for event, hook in hooks.items()}
     if name == "claude":
         tool["onFailure"] = "block"
     groups: dict[str, HostSettings] = {
         event: {"hooks": [{"type": "command", **hook}]} for event, hook in others.items()
     }
     return {host.tool_event: {"matcher": matcher, "hooks": [{"type": "command", **tool}]}, **groups}
+
+
+def _copilot_hook(hook: HostSettings, program: list[str]) -> HostSettings:
+    """On Windows it is run by PowerShell, which needs `&` before a quoted program, and may have no `||`."""
+    words, _, otherwise = str(hook["command"]).removeprefix(shlex.quote(program[0])).rpartition(" || ")
+    path = program[0].replace("'", "''")
+    hook = {"type": "command", **hook, "powershell": f"& '{path}'{words}; if (-not $?) {{ {otherwise} }}"}
+    hook["timeoutSec"] = hook.pop("timeout")
+    return hook
 
 
 def _set_hooks(host: str, setup: Setup | None, settings: HostSettings) -> None:
@@ -119,18 +132,18 @@ def _set_hooks(host: str, setup: Setup | None, settings: HostSettings) -> None:
             hooks[event] = kept
         elif entries:
             del hooks[event]
-    if setup and host == "cursor":
+    if setup and host in _VERSIONED:
         settings.setdefault("version", 1)
     if hooks:
         settings["hooks"] = hooks
     elif had_any:
         del settings["hooks"]
-        if host == "cursor" and settings == {"version": 1}:
+        if host in _VERSIONED and settings == {"version": 1}:
             settings.clear()
 
 
 def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
-    """Take out the parts of our entries that guard nothing. Settings from release 0.1 lack them, and are still ours."""
+    """Take out the parts of our entries that earlier releases lack. Their settings are still ours."""
     host, hooks = HOSTS[name], member(settings, "hooks", dict)
     before_tools = member(hooks, host.tool_event, list)
     start = _hook_entries(name, setup, _floors(before_tools))[host.start_event]
@@ -143,7 +156,8 @@ def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
                 hook["timeout"] = member(hook, "timeout", int) * _HOST_SECONDS / _STOP_SECONDS
     for entry in before_tools:
         if host.server_tools and isinstance(entry, dict) and not _without_ours([entry]):
-            entry["matcher"] = member(entry, "matcher", str).replace(f"|{host.server_tools}.*", "")
+            matcher = member(entry, "matcher", str)
+            entry["matcher"] = matcher.replace(f"|{host.server_tools}.*", "").replace("|PowerShell", "")
     server = member(member(settings, host.server_key, dict), NAME, dict)
     words = member(server, "command" if name == "opencode" else "args", list)
     if words[-1:] == ["--brief"]:

@@ -35,6 +35,8 @@ class _Responder:
         self.is_understood = False
         # A stop is refused only once the payload has shown that it is the first, or it has been counted.
         self.may_resume = False
+        # Whether a refusal of a tool call is one that a person may overrule.
+        self.may_ask = False
         self.started = time.monotonic()
         self._unsaid = threading.Lock()
 
@@ -48,7 +50,8 @@ class _Responder:
             answer = (self.host.resume if self.may_resume else self.host.tell_person)(text)
             answer = answer if text and self.is_understood else None
         else:
-            answer = self.host.deny(text) if text else self.allow
+            refuse = self.host.ask if self.may_ask and self.host.ask else self.host.deny
+            answer = refuse(text) if text else self.allow
         if answer:
             print(json.dumps(answer), flush=True)
         elif text:
@@ -59,6 +62,7 @@ class _Responder:
         from socratic_gate.outgoing import visible
 
         what = "the policy" if self.is_start else "the branch" if self.is_stop else "this call, so it is refused"
+        self.may_ask = False
         cause = visible(str(problem)[:_MAX_PROBLEM])
         return self.give(f"socratic-gate could not check {what}: {cause}\nIf you cannot mend that, tell the person.")
 
@@ -106,8 +110,27 @@ def _answer(payload: dict[str, object], responder: _Responder, arguments: Namesp
     if "cursor_version" in payload:
         # Cursor also runs the hooks in Claude Code's settings, with its own payload.
         responder.host = HOSTS["cursor"]
+    elif arguments.host == "claude" and "timestamp" in payload and "permission_mode" not in payload:
+        # And so does Copilot.
+        responder.host = HOSTS["copilot"]
+    if responder.host is not HOSTS["copilot"]:
+        return _answer_event(payload, responder, arguments)
+    from socratic_gate.frontends.agents.copilot import answer_once, in_usual_form
+
+    def answer() -> tuple[str, bool]:
+        text = _answer_event(payload, responder, arguments)
+        # A refusal is given each time, so that no silence can stand for one.
+        return text, not text or responder.is_stop or responder.is_start or responder.may_ask
+
+    payload = in_usual_form(payload)
+    if "tool_name" in payload and not _kind_of_call(payload, responder.host):
+        return _answer_event(payload, responder, arguments)
+    return answer_once(payload, _folders(payload, arguments.host)[0], arguments.with_policy, answer)
+
+
+def _answer_event(payload: dict[str, object], responder: _Responder, arguments: Namespace) -> str:
     event = str(payload.get("hook_event_name") or "").lower()
-    responder.is_stop |= event in (responder.host.stop_event.lower(), "subagentstop")
+    responder.is_stop |= event in (responder.host.stop_event.lower(), "stop", "subagentstop")
     responder.is_start |= event == "sessionstart"
     if not responder.is_stop and not responder.is_start:
         return _answer_call(payload, event, responder, arguments)
@@ -147,14 +170,25 @@ def _answer_call(payload: dict[str, object], event: str, responder: _Responder, 
         raise GateError('the host\'s payload has no "tool_name"')
     if host.server_tools and tool.startswith(host.server_tools) and isinstance(given, dict):
         responder.allow = _with_checkout(given, _folders(payload, arguments.host)) or responder.allow
-    if tool not in host.tools:
+    if (kind := _kind_of_call(payload, host)) is None:
         return ""
     if not isinstance(given, dict):
         raise GateError('the host\'s payload has no object "tool_input"')
 
     from socratic_gate.frontends.agents.review import review_call
 
-    return review_call(host, host.tools[tool], given, _folders(payload, arguments.host), _options(arguments, responder))
+    folders, options = _folders(payload, arguments.host), _options(arguments, responder)
+    text, responder.may_ask = review_call(host, kind, given, folders, options)
+    return text
+
+
+def _kind_of_call(payload: dict[str, object], host: Host) -> str | None:
+    tool, given = str(payload.get("tool_name")), payload.get("tool_input")
+    if host is not HOSTS["copilot"] or not isinstance(given, dict):
+        return host.tools.get(tool)
+    from socratic_gate.frontends.agents.copilot import kind_of
+
+    return kind_of(tool, host.tools.get(tool), given)
 
 
 def _with_checkout(given: dict[str, object], folders: list[str]) -> HookOutput | None:

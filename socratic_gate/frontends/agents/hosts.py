@@ -18,7 +18,8 @@ def _system_message(text: str) -> HookOutput | None:
 
 
 class Host(NamedTuple):
-    # Each tool that is governed, with what it does: write, edit, notebook, delete, patch or shell.
+    # Each tool that is governed, with what it does: write, edit, notebook, delete or patch; opaque, if it changes
+    # a file in a way that cannot be worked out; or bash, powershell, or shell if it may be either.
     tools: dict[str, str]
     tool_event: str
     stop_event: str
@@ -43,13 +44,24 @@ class Host(NamedTuple):
     server_key: str = "mcpServers"
     # The environment variable that names the project's folder, if there is one.
     project_variable: str = ""
+    # Has the person decide on a tool call. Other hosts would take this answer for a pass.
+    ask: Callable[[str], HookOutput] | None = None
     # Shows the person what an agent has left, as it stops. It gives None if the host has no way to.
     tell_person: Callable[[str], HookOutput | None] = _system_message
 
 
-def _permission(reason: str) -> HookOutput:
-    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": decision}
+def _permission(reason: str, decision: str = "deny") -> HookOutput:
+    fields = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": fields}
+
+
+def _for_copilot(event: str, **fields: str) -> HookOutput:
+    """Its CLI reads these at the top level, and VS Code where Claude Code does."""
+    return {**fields, "hookSpecificOutput": {"hookEventName": event, **fields}}
+
+
+def _copilot_permission(reason: str, decision: str = "deny") -> HookOutput:
+    return _for_copilot("PreToolUse", permissionDecision=decision, permissionDecisionReason=reason)
 
 
 def _block(reason: str) -> HookOutput:
@@ -60,9 +72,36 @@ def _deny(reason: str) -> HookOutput:
     return {"decision": "deny", "reason": reason}
 
 
+_CLAUDE_TOOLS = {
+    "Write": "write",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "notebook",
+    "Bash": "bash",
+    "PowerShell": "powershell",
+}
+_COPILOT_TOOLS = {
+    "create": "write",
+    "edit": "edit",
+    "str_replace_editor": "edit",
+    "apply_patch": "patch",
+    "bash": "bash",
+    "powershell": "powershell",
+    # What it calls those to a hook in Claude Code's settings.
+    **_CLAUDE_TOOLS,
+    "Bash": "shell",
+    # VS Code's.
+    "create_file": "write",
+    "replace_string_in_file": "edit",
+    "multi_replace_string_in_file": "edit",
+    "insert_edit_into_file": "opaque",
+    "edit_notebook_file": "opaque",
+    "run_in_terminal": "shell",
+}
+
 HOSTS = {
     "claude": Host(
-        {"Write": "write", "Edit": "edit", "MultiEdit": "edit", "NotebookEdit": "notebook", "Bash": "shell"},
+        _CLAUDE_TOOLS,
         "PreToolUse",
         "Stop",
         _permission,
@@ -73,6 +112,7 @@ HOSTS = {
         local_file=".claude/settings.local.json",
         server_tools="mcp__socratic-gate__",
         project_variable="CLAUDE_PROJECT_DIR",
+        ask=lambda reason: _permission(reason, "ask"),
     ),
     "cursor": Host(
         {"Write": "write", "Delete": "delete", "Shell": "shell"},
@@ -130,8 +170,23 @@ HOSTS = {
         server_key="mcp",
         inform=lambda text: {"context": text},
     ),
+    "copilot": Host(
+        _COPILOT_TOOLS,
+        "preToolUse",
+        "agentStop",
+        _copilot_permission,
+        lambda reason: _for_copilot("Stop", decision="block", reason=reason),
+        ".github/hooks/socratic-gate.json",
+        ".github/mcp.json",
+        start_event="sessionStart",
+        inform=lambda text: _for_copilot("SessionStart", additionalContext=text),
+        project_variable="COPILOT_PROJECT_DIR",
+        ask=lambda reason: _copilot_permission(reason, "ask"),
+    ),
 }
 
+# The workflow that prepares the sandbox of Copilot's cloud agent.
+COPILOT_SETUP = ".github/workflows/copilot-setup-steps.yml"
 SETTINGS_FILES = {
     name for host in HOSTS.values() for name in (host.hook_file, host.server_file, host.local_file) if name
 }

@@ -22,6 +22,7 @@ from socratic_gate.gate.writes import WriteGate
 
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
+_ASK = "socratic-gate: the repository's policy needs a person to confirm this."
 _STOP = (
     "socratic-gate: this branch, with its uncommitted work, breaks the repository's policy. Mend what you changed. "
     "If you did not make one of these changes, leave it alone and report it to the person."
@@ -46,9 +47,18 @@ class _Edits:
         return write_gate.check_write(self.files, self.renames) if self.files else None
 
 
-def review_call(host: Host, kind: str, arguments: calls.Arguments, folders: Sequence[str], options: Options) -> str:
-    """`folders` starts with the agent's own, and goes on to the project's."""
-    if kind != "shell":
+def review_call(
+    host: Host, kind: str, arguments: calls.Arguments, folders: Sequence[str], options: Options
+) -> tuple[str, bool]:
+    """What is wrong, and whether the person is asked. `folders` starts with the agent's own, then the project's."""
+    if kind in calls.SHELLS:
+        line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
+        check = partial(WriteGate.check_tools, line=line, cwd=cwd, shell=calls.SHELLS[kind])
+        reports = [_checked(root, options, check) for root in _roots([cwd, *folders])]
+        opening = _COMMAND if any(report.blocked for report in reports) else _WRITE
+        if calls.may_hold_patch(line):
+            reports += _review_steps(calls.shell_steps(line), cwd, options)
+    else:
         steps = calls.steps_of(kind, arguments)
         if host.has_loose_paths:
             from socratic_gate.frontends.agents.loose_paths import files_meant
@@ -56,16 +66,10 @@ def review_call(host: Host, kind: str, arguments: calls.Arguments, folders: Sequ
             is_edit = kind == "edit" and arguments.get("old_string") != ""
             paths = files_meant(calls.path_of(arguments), folders[0], is_edit)
             steps = [steps[0]._replace(path=path) for path in paths]
-        return _review_steps(steps, folders[0], options)
-    line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
-    for root in _roots([cwd, *folders]):
-        if refusal := _refusal(root, options, lambda write_gate: write_gate.check_tools(line, cwd, "bash"), _COMMAND):
-            return refusal
-    if not calls.may_hold_patch(line):
-        return ""
-    from socratic_gate.syntax.shell.commands import simple_commands
-
-    return _review_steps(calls.shell_steps(line, simple_commands(line)), cwd, options)
+        reports, opening = _review_steps(steps, folders[0], options), _WRITE
+    report = combined("write", reports)
+    asks = bool(host.ask) and {finding.severity for finding in report.findings if finding.blocking} == {"confirm"}
+    return _text_of(report, _ASK if asks else opening), asks
 
 
 def review_stop(folders: Sequence[str], options: Options, session: str, is_repeat: bool) -> tuple[str, bool]:
@@ -122,15 +126,11 @@ def briefing(folders: Sequence[str], options: Options) -> str:
     return ""
 
 
-def _first(refusals: Iterable[str]) -> str:
-    return next(filter(None, refusals), "")
-
-
 def _roots(folders: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, (root_of(os.path.realpath(folder)) for folder in folders))))
 
 
-def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -> str:
+def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -> list[Report]:
     repositories: dict[str, _Edits] = {}
 
     def current(path: str) -> bytes | None:
@@ -153,13 +153,13 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
             edits.files[source[1]] = None
             if target and target[0] == source[0]:
                 edits.renames[target[1]] = edits.renames.pop(source[1], source[1])
-    return _first(_refusal(root, options, edits.check, _WRITE) for root, edits in repositories.items())
+    return [_checked(root, options, edits.check) for root, edits in repositories.items()]
 
 
-def _refusal(root: str, options: Options, check: Callable[[WriteGate], Report | None], opening: str) -> str:
+def _checked(root: str, options: Options, check: Callable[[WriteGate], Report | None]) -> Report:
     with _with_policy(), Git(root) as git:
-        return _text_of(check(WriteGate(git, options)) or Report("write"), opening)
-    return ""
+        return check(WriteGate(git, options)) or Report("write")
+    return Report("write")
 
 
 @contextmanager

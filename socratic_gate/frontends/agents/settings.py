@@ -65,6 +65,7 @@ def user_folder(host: str) -> str | None:
         "claude": os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude"),
         "codex": os.environ.get("CODEX_HOME") or os.path.join(home, ".codex"),
         "gemini": os.path.join(os.environ.get("GEMINI_CLI_HOME") or home, ".gemini"),
+        "copilot": os.path.join(os.environ.get("COPILOT_HOME") or os.path.join(home, ".copilot"), "hooks"),
     }.get(host)
     return folder and os.path.realpath(folder)
 
@@ -72,7 +73,8 @@ def user_folder(host: str) -> str | None:
 def _user_files(hosts: Sequence[str], setup: Setup | None) -> Iterator[_SettingsFile]:
     for host in dict.fromkeys(hosts):
         if (folder := user_folder(host)) is None:
-            raise GateError(f"--user is for claude, codex and gemini, not {host}", "leave it out; nothing was changed")
+            problem = f"--user is for claude, codex, copilot and gemini, not {host}"
+            raise GateError(problem, "leave it out; nothing was changed")
         yield _SettingsFile(host, folder, os.path.basename(HOSTS[host].hook_file), [hook_edit(host, setup)])
 
 
@@ -153,6 +155,9 @@ def _store(path: str, content: bytes | None, top: str) -> None:
 def is_only_installed(name: str, before: bytes, after: bytes) -> bool:
     """Whether `install --agent`, of this release or an earlier one, is all that happened to a project's file."""
     old, new = decode_as_stored(before)[0], decode_as_stored(after)[0]
+    # Of what an earlier release lacks, this alone guards something, so it may not be taken out.
+    if old.count("|PowerShell") > new.count("|PowerShell"):
+        return False
     for host, portable in product(HOSTS, (True, False)):
         setup = Setup(program_words(portable))
         if edits := project_edits(host, setup).get(name):

@@ -18,7 +18,7 @@ from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
-from socratic_gate.frontends.agents.hosts import HOSTS
+from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import HostSettings
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
@@ -59,6 +59,8 @@ class _HostSetup:
             found += self._gemini()
         elif self.name == "codex":
             found += self._codex()
+        elif self.name == "copilot":
+            found += self._copilot()
         yield from dict.fromkeys(found) or [self.said("ok", "its hooks and MCP server are set up")]
 
     def _personal(self, name: str = "") -> HostSettings:
@@ -79,7 +81,9 @@ class _HostSetup:
             with suppress(ValueError):
                 yield from self._program(shlex.split(command)[0])
         if missed := [tool for tool in host.tools if not any(_matches(matcher, tool) for matcher, _ in before)]:
-            yield self.said("problem", f"the hook's matcher leaves out {', '.join(missed)}", self.install)
+            # Earlier releases left this one out, and it is seldom used outside Windows.
+            status = "warning" if missed == ["PowerShell"] and os.name != "nt" else "problem"
+            yield self.said(status, f"the hook's matcher leaves out {', '.join(missed)}", self.install)
         if not stop:
             yield self.said("warning", "the working tree is not checked when the agent stops", self.install)
         if not start:
@@ -126,6 +130,21 @@ class _HostSetup:
             yield self.said("problem", "disableAllHooks is set, so no hook runs", "take it out of the settings")
         if not any(_our_hooks(settings, self.host.tool_event) for settings in (local, self._personal())):
             yield self.said("warning", "started in a subfolder, it runs no hook", self.install)
+
+    def _copilot(self) -> Iterator[Diagnosis]:
+        for name in (self.host.hook_file, ".github/copilot/settings.json", ".github/copilot/settings.local.json"):
+            if _settings(self.top / name).get("disableAllHooks"):
+                yield self.said("problem", f"disableAllHooks is set in {name}, so the gate is not run", "take it out")
+        # The cloud agent runs the hooks that are committed, and refuses every call if they cannot start.
+        if not self.git.line("ls-files", "--", self.host.hook_file):
+            return
+        hooks = _our_hooks(_settings(self.top / self.host.hook_file), self.host.tool_event)
+        if any(os.path.isabs(command.lstrip("'")) for _, command in hooks):
+            remedy = "run `socratic-gate install --agent copilot --portable`"
+            yield self.said("warning", "its committed hooks name this machine's paths", remedy)
+        if NAME not in _text(self.top / COPILOT_SETUP):
+            detail = "the cloud agent can change nothing until the gate is installed in its sandbox"
+            yield self.said("warning", detail, f"if you use it, install socratic-gate in {COPILOT_SETUP}")
 
     def _gemini(self) -> Iterator[Diagnosis]:
         project, personal = _settings(self.top / self.host.hook_file), self._personal()

@@ -96,7 +96,7 @@ class Agent:
 
 @pytest.fixture
 def agent(repo, monkeypatch):
-    for name in ("CLAUDE", "CURSOR", "GEMINI"):
+    for name in ("CLAUDE", "COPILOT", "CURSOR", "GEMINI"):
         monkeypatch.delenv(f"{name}_PROJECT_DIR", raising=False)
     files = {"docs/1.md": Agent.record(1, "accepted"), "docs/2.md": Agent.record(2), "src/a.py": "x = 1\ny = 1\n"}
     repo.policy(POLICY, {**files, "notes.txt": "hello\n", ".gitignore": "src/built/\n"})

@@ -14,7 +14,7 @@ EVERY_HOST = [word for host in HOSTS for word in ("--agent", host)]
 @pytest.fixture(autouse=True)
 def home(tmp_path, repo, monkeypatch):
     monkeypatch.chdir(repo.path)
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
@@ -99,6 +99,8 @@ def test_doctor_finds_what_would_keep_a_hook_from_running(repo, gate, doctor):
         ("cursor", ".cursor/hooks.json", "preToolUse", "other", "problem cursor: .cursor/hooks.json does not run"),
         ("cursor", ".cursor/hooks.json", "sessionStart", "other", "warning cursor: the agent is not told the policy"),
         ("cursor", ".cursor/hooks.json", sys.executable, "/gone/python", "problem cursor: its settings run /gone"),
+        ("copilot", HOSTS["copilot"].hook_file, '"hooks"', '"disableAllHooks": true, "hooks"', "problem copilot: dis"),
+        ("copilot", HOSTS["copilot"].hook_file, "agentStop", "other", "warning copilot: the"),
         ("opencode", HOSTS["opencode"].hook_file, sys.executable, "no-such-gate", "which is not on the PATH"),
     ]:
         before = (repo.path / name).read_bytes()
@@ -106,6 +108,17 @@ def test_doctor_finds_what_would_keep_a_hook_from_running(repo, gate, doctor):
         rewrite(repo, name, old, new)
         assert expected in doctor(host)
         repo.write({name: before})
+
+
+def test_doctor_says_what_copilots_cloud_agent_needs(repo, gate, doctor):
+    gate("install", "--agent", "copilot")
+    repo.commit()
+    assert "name this machine's paths" in doctor("copilot") and "in its sandbox" in doctor("copilot")
+    repo.write({".github/workflows/copilot-setup-steps.yml": "# pip install socratic-gate\n"})
+    gate("install", "--agent", "copilot", "--portable")
+    assert "paths" not in doctor("copilot") and "sandbox" not in doctor("copilot")
+    gate("uninstall")
+    assert [path.name for path in (repo.path / ".github").iterdir()] == ["workflows"]
 
 
 def test_doctor_reads_what_the_person_has_trusted(repo, home, gate, doctor):
