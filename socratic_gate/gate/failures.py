@@ -17,7 +17,18 @@ from socratic_gate.gate.results import VOLATILE_EVIDENCE, Finding
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import FaultCounts
 from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
-from socratic_gate.language.terms import Call, Comparison, Constant, Member, Term, Variable, parts_of, write_term
+from socratic_gate.language.terms import (
+    Call,
+    Comparison,
+    Constant,
+    Member,
+    Term,
+    Variable,
+    field_named,
+    parts_of,
+    walk,
+    write_term,
+)
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Truth
 from socratic_gate.policy.model import Rule
@@ -82,6 +93,9 @@ def counts_of(leaf: Result) -> FaultCounts:
     # A node of code counts as a whole, whichever of its fields are read.
     inputs += [item for item in scope.variables.values() if isinstance(item, Excerpt) and item.known_as is not None]
     inputs += [list(item.labels) for item in scope.variables.values() if isinstance(item, Datum) and item.labels]
+    if leaf.truth is None:
+        # With other values of the file's own it is another question, whose answer may be a new fault.
+        inputs += [_known(each, scope) for each in walk(term) if field_named(each) is not None]
     if leaf.truth is not None and (over := _lines_over(term, leaf.truth, scope)):
         return counted_as(leaf, [each for each in inputs if isinstance(each, Excerpt)], over)
     # Each item too many is a fault of its own, so that removing some is progress, and swapping one is not.

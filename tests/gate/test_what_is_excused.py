@@ -160,3 +160,19 @@ def test_only_a_state_that_nothing_names_may_be_corrected_to_any(repo, old, new,
     repo.policy(RECORDS.replace("one_of: [", "one_of: [parked, "), {"adr/1.md": record(1, old)})
     branch(repo)
     assert {name for name, _ in at_both_gates(repo, {"adr/1.md": record(1, new)})} == failing
+
+
+def test_an_old_unknown_is_new_once_the_field_that_leads_to_it_changes(repo):
+    policy = """
+documents:
+  person: {paths: people/*.yaml, id: id, fields: {id: {}, boss: {}}}
+  task: {paths: tasks/*.yaml}
+rules:
+  r: {each: task, existing: allow, require: 'lookup("person", lookup("person", doc.owner).boss).id == "top"'}
+"""
+    people = {f"people/{name}.yaml": f"{{id: {name}, boss: gone}}" for name in "ab"}
+    repo.policy(policy, {**people, "tasks/1.yaml": "owner: a"})
+    repo.stage({"tasks/1.yaml": "{owner: a, note: b}"})
+    assert repo.check()["verdict"] == "pass"
+    repo.stage({"tasks/1.yaml": "owner: b"})
+    assert repo.check()["verdict"] == "block"
