@@ -34,6 +34,7 @@ from socratic_gate.evidence.git.commits import Commit, Person
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.images import Image
+from socratic_gate.evidence.losses import Loss
 from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term
@@ -120,6 +121,7 @@ OBJECTS: dict[str, type[Facts]] = {
     "class": CodeClass,
     "field": CodeField,
     "test": CodeTest,
+    "loss": Loss,
 }
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
-from socratic_gate.evidence.plain import quote
+from socratic_gate.evidence.git.objects import is_pointer
+from socratic_gate.evidence.plain import misfit, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Wording, function
@@ -146,3 +148,28 @@ _changed_files(
 _changed_files(
     "renamed", "rename", "The renamed files, by either path.", lambda file, was, now: file.status == "renamed"
 )
+
+
+# Each kind of loss, and the module that finds it.
+_LOSSES = dict.fromkeys(("removed", "skipped", "focused", "emptied", "weakened"), "tests")
+_LOSSES |= {"setting": "settings", "blanket": "suppressions", "suppression": "suppressions"}
+
+
+@function(
+    "losses(file: any, *kinds: text) -> list of loss",
+    "What the change takes from [the repository's checks](packs/ratchet.md) in a file: a test that is `removed`, "
+    "`skipped`, `focused`, `emptied` or `weakened`, a looser `setting`, or a new `blanket` or other `suppression`.",
+    reads=Reads(content=True, old_version=True, change=True, changed_files=True),
+    wording=Wording(general_noun="the losses in {0} of the kinds {texts}"),
+)
+def _losses(scope: Scope, file: object, *kinds: str) -> list[Excerpt]:
+    if not isinstance(file, File):
+        raise misfit(file, "a file", "give it `file`")
+    if misspelt := set(kinds) - _LOSSES.keys():
+        raise Unknown("unreadable", f"{quote(min(misspelt))} is no kind of loss", None, f"use {', '.join(_LOSSES)}")
+    if file.status == "unchanged" or is_pointer(file.delta.new) or is_pointer(file.delta.old):
+        return []
+    modules = (
+        import_module(f"socratic_gate.evidence.losses.{name}") for name in sorted({_LOSSES[kind] for kind in kinds})
+    )
+    return [loss for module in modules for loss in module.losses(file, scope.change) if loss.kind in kinds]

@@ -61,6 +61,8 @@ class FoundTest(NamedTuple):
     names: Sequence[str]
     is_skipped: bool = False
     is_focused: bool = False
+    # False if its runner would not find it by the usual names.
+    is_collected: bool = True
 
 
 class Language:
@@ -80,6 +82,11 @@ class Language:
     doc_mark: ClassVar[str] = r"/\*\*(?!/)"
     # Searched for in a path.
     test_files: ClassVar[str] = r"(^|/)([Tt]ests?|spec|__tests__)/|[._-](test|spec)\.\w+$|(Tests?|Spec)\.\w+$"
+    # Searched for in the text of any other file, which has no tests without it.
+    test_sign: ClassVar[str] = ""
+    # What may skip a test, on a condition or not; and how a statement starts that may do so for its whole file.
+    skip_marks: ClassVar[str] = "(?!)"
+    file_skip: ClassVar[str] = "(?!)"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         raise NotImplementedError

@@ -39,6 +39,8 @@ class Go(Language):
     call_kinds = ("call_expression", "type_conversion_expression")
     string_kinds = ("interpreted_string_literal", "raw_string_literal")
     comment_kinds = ("comment",)
+    skip_marks = r"\.Skip(?:f|Now)?\(|//go:build|if .*(?:Getenv|testing\.Short).*\{\s*return\b"
+    file_skip = "//go:build"
     test_files = r"_test\.go$"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
@@ -126,10 +128,12 @@ class Go(Language):
         return all(name[:1].isupper() for name in names)
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
+        is_left_out = bool(re.search(r"(?m)^//go:build (ignore|never|false)$", root.source.text))
         for function in root.parts if re.search(self.test_files, path) else ():
             name = function.text_of("name")
             if function.kind in self.function_kinds and re.match(r"(Test(?!Main$)|Fuzz)(?![a-z])", name):
-                yield from self._with_subtests(FoundTest(function, [*self.owners(function), name], _skips(function)))
+                is_skipped = is_left_out or _skips(function)
+                yield from self._with_subtests(FoundTest(function, [*self.owners(function), name], is_skipped))
 
     def _with_subtests(self, test: FoundTest) -> Iterator[FoundTest]:
         yield test

@@ -23,6 +23,8 @@ class Java(Language):
     string_kinds = ("string_literal",)
     comment_kinds = ("line_comment", "block_comment")
     test_files = r"(^|/)(src/(test\w*|\w+Test|it)|^tests?)/|^(?!.*\bsrc/main/).*(Tests?|TestCase|[a-z]IT)\.java$"
+    test_sign = r"@\w*Test\b|TestCase\b"
+    skip_marks = r"@(?:Disabled|Enabled(?:If|On|For|In)|Ignore\b)|\bassum(?:e|ing)(?:True|False|That|NotNull)\("
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(["import_declaration"]):

@@ -46,6 +46,8 @@ class JavaScript(Language):
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
     test_files = r"(^|/)(tests?|spec|e2e|__tests__|__mocks__)/|[._-](test|spec)(-d)?\.\w+$|\.cy\.\w+$|(^|/)test\.\w+$"
+    test_sign = r"import\.meta\.vitest"
+    skip_marks = r"\.(?:skip|skipIf|runIf|fixme)\b|\bx(?:it|test|describe)\(|if \(.*process\.env.*\)[\s{]*return\b"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for word in re.finditer(r"\b(import|export|require)\b", root.source.text):
@@ -203,7 +205,7 @@ class JavaScript(Language):
         return around.parent is None and first in definition.source.memo.once(_exported, lambda: _exported(around))
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
-        is_test_file = bool(re.search(self.test_files, path))
+        is_test_file, is_in_source = bool(re.search(self.test_files, path)), "import.meta.vitest" in root.source.text
         # The groups and tests that are still open, each with what it calls its context, as in `t.test(...)`.
         around: list[tuple[FoundTest, str]] = []
         for call in root.find(["call_expression"]):
@@ -221,7 +223,11 @@ class JavaScript(Language):
             is_focused = found["mark"] == "f" or "only" in modes
             title = given[0].text_of("name") if given[0] is body else self.string_value(given[0]) or given[0].text
             test = FoundTest(
-                call, [*outer.names, title], outer.is_skipped or is_skipped, outer.is_focused or is_focused
+                call,
+                [*outer.names, title],
+                outer.is_skipped or is_skipped,
+                outer.is_focused or is_focused,
+                is_collected=is_test_file or is_in_source,
             )
             first = next((each.name for each in self.parameters(body)), None) if body and not found["group"] else None
             around.append((test, _key(first)))

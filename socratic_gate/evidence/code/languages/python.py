@@ -29,7 +29,8 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 # A skip on a condition is no skip.
 _SKIP_MARK = r"(\w+\.)*(skip\b|expectedFailure\b|xfail($|\(\s*(\)|(reason|strict|raises|run)\b)))"
 _ALWAYS_SKIPS = r"(\w+\.)*((skipif|skipIf|xfail)\(\s*(True|1)|skipUnless\(\s*(False|0))\s*[,)]"
-_SKIP_CALL = r"(pytest\.(skip|xfail)|self\.skipTest)\(|raise (unittest\.)?SkipTest\b"
+_COLLECTED_FILE = r"(^|/)(test[^/]*|[^/]*_tests?|__init__)\.py$"
+_SKIP_CALL = r"__test__ = False|(pytest\.(skip|xfail)|self\.skipTest)\(|raise (unittest\.)?SkipTest\b"
 _ASSERTING = r"_?assert\w*|fail|raises|warns|deprecated_call"
 
 
@@ -41,6 +42,9 @@ class Python(Language):
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
     test_files = r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|conftest|tests)\.py$)"
+    test_sign = r"TestCase\b"
+    skip_marks = r"(?:mark\.|unittest\.|pytest\.|@)(?:skip|xfail|importorskip)|[sS]kipTest\b|if .*environ.*:\s*return\b"
+    file_skip = r"pytestmark\b|if\b|(\w+ = )?pytest\."
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(_IMPORTS):
@@ -138,7 +142,8 @@ class Python(Language):
             # Any class in a test file may be mixed into a test case.
             if (is_test_file or any(map(self.holds_tests, around))) and not is_nested and not is_fixture:
                 names = [*self.owners(function), function.text_of("name")]
-                yield FoundTest(function, names, any(map(skips, (function, *around, root))))
+                is_collected = bool(re.search(_COLLECTED_FILE, path)) and all(map(_is_collected, around))
+                yield FoundTest(function, names, any(map(skips, (function, *around, root))), False, is_collected)
 
     def _skips(self, node: CodeNode) -> bool:
         """Whether a function, a class or a module is skipped whatever the case."""
@@ -168,6 +173,13 @@ class Python(Language):
             with suppress(KeyError):
                 return re.sub(r"\\N\{(.*?)\}", lambda found: lookup(found[1]), value)
         return value
+
+
+def _is_collected(group: CodeNode) -> bool:
+    """A class that may be a test case, or be mixed into one."""
+    name = group.text_of("name")
+    is_named_so = re.search(r"^Test|Mixin|Base", name)
+    return bool(is_named_so or group.field("superclasses") or re.search(rf"[(, ]{name}[,)]", group.source.text))
 
 
 def _dotted(node: CodeNode | None) -> str:

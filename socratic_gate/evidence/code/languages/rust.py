@@ -32,6 +32,8 @@ class Rust(Language):
     scope_kinds = ("block", "mod_item")
     doc_mark = r"///(?!/)|/\*\*(?![*/])"
     test_files = r"(^|/)tests(/|\.rs$)|_tests?\.rs$"
+    test_sign = r"#!?\[.*(test|quickcheck)"
+    skip_marks = r"(?:@|#\[)(?:ignore\b|cfg_attr\(.*\bignore\b|cfg\((?!test\)))|if .*env::var.*\{\s*return\b"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(["use_declaration", "extern_crate_declaration"]):
