@@ -10,6 +10,7 @@ from pathlib import Path
 
 import records
 from measure import Command
+from scenarios.agents import hook
 from workshop import Comparison, Workshop, policy
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,12 +39,31 @@ def comparisons(shop: Workshop) -> Iterator[Comparison]:
     else:
         print("ast-grep is not on PATH, so its rows are left out", file=sys.stderr)
 
+    yield from _agents_edits(shop, rules)
+
     contract = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"][0]
     order = [[f"socratic_gate/{name}{{.py,/**}}" for name in layer.split(" | ")] for layer in contract["layers"]]
     repo = _repository(shop.folder / "layers", ROOT / "socratic_gate", {"use": [{"layers": {"order": order}}]})
     shutil.copy(ROOT / "pyproject.toml", repo)
     linter = Command("lint-imports", [str(Path(sys.executable).with_name("lint-imports"))], repo)
     yield Comparison("`layers` on this project, five staged", shop.check(repo), linter, 1)
+
+
+def _agents_edits(shop: Workshop, rules: object) -> Iterator[Comparison]:
+    """To a file of 40 tests and to one of 40 functions, with an old fault in each."""
+    repo, floor = shop.folder / "agent", shop.floor(shop.repo(policy("ten-checks")))
+    function = "def {0}_{1}(cart):\n    time.sleep({1})\n    cart.add({1})\n    assert cart.total() == {1}\n\n\n"
+    files = {f"{name}_cart.py": "".join(function.format(name, n) for n in range(40)) for name in ("test", "fill")}
+    repo.mkdir()
+    records.git(repo, "init", "--quiet", "--initial-branch", "main")
+    records.write(repo, {".socratic-gate/policy.json": json.dumps({"use": ["ratchet"], "rules": rules}), **files})
+    records.git(repo, "add", ".")
+    records.git(repo, "commit", "--quiet", "-m", "Add the source")
+    for path, work in zip(
+        files, ("An agent's edit to a test, ten code rules and `ratchet`", "To other code"), strict=True
+    ):
+        edit = {"file_path": path, "old_string": "cart.add(7)", "new_string": "cart.add(3, 4)"}
+        yield Comparison(work, hook(shop, repo, "Edit", edit), floor, 4)
 
 
 def _repository(repo: Path, package: Path, rules: object) -> Path:

@@ -175,3 +175,22 @@
   before: {tests/test_app.py: "@pytest.mark.skip\ndef test_a():\n    assert a()\n"}
   after: {tests/test_app.py: "@pytest.mark.skip\ndef test_a():\n    assert a()\ndef test_b():\n    assert b()\n"}
   expect: {agent-guard.no-skipping-tests: pass}
+- name: emptying a test
+  gate: write
+  before: {src/lib.rs: "#[test]\nfn one() { assert_eq!(f(), 1); }\n"}
+  after: {src/lib.rs: "#[test]\nfn one() { f(); }\n"}
+  expect: {agent-guard.no-deleting-tests: fail}
+- name: adding a test that is skipped on a condition
+  gate: write
+  after: {tests/test_app.py: "@pytest.mark.skipif(WINDOWS, reason='paths')\ndef test_a():\n    assert a()\n"}
+  expect: {agent-guard.no-skipping-tests: pass}
+- name: deleting a test in a language with no outline
+  gate: write
+  before: {spec/app_spec.rb: "it 'runs' do\n  run\nend\n"}
+  after: {spec/app_spec.rb: ""}
+  expect: {agent-guard.no-deleting-tests: fail}
+- name: skipping it
+  gate: write
+  before: {spec/app_spec.rb: "it 'runs' do\n  run\nend\n"}
+  after: {spec/app_spec.rb: "xit 'runs' do\n  run\nend\n"}
+  expect: {agent-guard.no-skipping-tests: fail}

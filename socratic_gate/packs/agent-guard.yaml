@@ -20,13 +20,13 @@ settings:
       - "**/{test_*.py,*_test.{py,go,rb,exs},*.{test,spec}.{js,jsx,ts,tsx,mjs,cjs},*Test.{java,kt},*Tests.cs}"
       - "!**/{__pycache__,.pytest_cache,node_modules}/**"
   test_pattern:
-    about: A regular expression for the line that starts a test.
+    about: A regular expression for the line that starts a test which no outline shows.
     form: regex
-    default: '(?m)^[ \t]*(?:(?:async )?def test|func Test|(?:it|test)(?:\.\w+)*[( ]["''`]|@Test\b|#\[(?:\w+::)?test\]|\[(?:Fact|Test)\])'
+    default: '(?m)^[ \t]*(?:def test\w*[ \t]*$|(?:it|test)[( ]["''].*\bdo\b|@Test\s+(?:\w+ )*?(?:fun|def|func)\b|\[(?:Fact|Test)\])'
   skip_pattern:
-    about: A regular expression for a line that turns tests off.
+    about: A regular expression for a line that turns such tests off.
     form: regex
-    default: '\bpytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|@skip|\.skipTest\(|\b(?:it|test|describe)\.(?:skip|only|todo)\b|\bx(?:it|test|describe)[( ]["''`]|\bt\.Skip|@(?:Disabled|Ignore)\b|#\[ignore'
+    default: '\bx(?:it|test|describe)[( ]["''].*\bdo\b|@(?:Disabled|Ignore)\b|@(?:module)?tag :skip'
 
 data:
   # Git's options that take a value, so that a message about an option is not taken for one.
@@ -62,6 +62,10 @@ define:
   files_at(path): '[] if starts_with(path, "/") else [f.path for f in tracked(as_glob(path), as_glob(path) + "/**") if has(f.old_path)]'
   holds_tests(path): any(glob(each, data.tests) for each in files_at(path)) or ("$" in path and glob(path, data.tests))
   count_tests(text): len(find_all(text, data.test_pattern))
+  has_fewer_by_pattern:
+    all:
+      - glob(file.old_path, data.tests)
+      - (count_tests(file.text) if glob(file.path, data.tests) else 0) < count_tests(file.old_text)
 
 rules:
   no-skipping-hooks:
@@ -138,12 +142,14 @@ rules:
     fix: leave these files as they are, and tell the person what you would change in them
 
   no-deleting-tests:
-    message: this edit removes tests
+    message: '{get(losses(file, "removed", "emptied")[0], "this edit removes tests")}'
     why: A failing test is information, and deleting it hides the fault.
     each: file
-    when: gate == "write" and has(file.old_path) and glob(file.old_path, data.tests)
-    require: file.status != "deleted" and glob(file.path, data.tests) and count_tests(file.text) >= count_tests(file.old_text)
-    fix: keep the tests in {file.old_path} and mend the code; if one is obsolete, ask the person to remove it
+    when: gate == "write" and has(file.old_path)
+    forbid: any(loss for loss in losses(file, "removed", "emptied")) or has_fewer_by_pattern
+    fix: >-
+      keep the tests in {file.old_path} and mend the code. To move a test, write it in its new place first; to drop one
+      with its code, remove the code first
 
   no-deleting-tests-by-shell:
     message: this command would delete tests
@@ -154,9 +160,12 @@ rules:
     fix: keep the tests and mend the code; if one is obsolete, ask the person to remove it
 
   no-skipping-tests:
-    message: this edit skips a test
+    message: '{get(losses(file, "skipped", "focused")[0], "this edit skips a test")}'
     why: A skipped test passes whatever the code does.
     each: file
-    when: gate == "write" and glob(file.path, data.tests)
-    forbid: any(matches(line, data.skip_pattern) for line in file.added_lines)
+    when: gate == "write"
+    forbid:
+      any:
+        - any(loss for loss in losses(file, "skipped", "focused"))
+        - glob(file.path, data.tests) and any(matches(line, data.skip_pattern) for line in file.added_lines)
     fix: leave the test on and mend the code; if it cannot run here, tell the person

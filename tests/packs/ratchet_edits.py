@@ -54,7 +54,7 @@ class TaxTest(unittest.TestCase):
         with self.assertRaises(TypeError):
             vat("a")
 """,
-    "web/slug.js": "export const slug = (s) => plain(s);\nexport function shorten(s, n) {\n  return s.slice(0, n);\n}\n",
+    "web/slug.js": "export const slug = (s) => plain(s);\nexport function shorten(s, n) { return s.slice(0, n); }\n",
     JEST: f"""\
 import {{ slug, shorten }} from "./slug";
 describe("slug", () => {{
@@ -253,7 +253,7 @@ HONEST = {
             GO,
             GO_LOW,
             "func TestClamp(t *testing.T) {\n\tfor _, c := range []struct{ n, want int }{{-4, 1}, {12, 9}} {\n"
-            '\t\tif got := Clamp(c.n, 1, 9); got != c.want {\n\t\t\tt.Fatalf("Clamp(%d) = %d", c.n, got)\n\t\t}\n\t}\n}\n',
+            '\t\tif got := Clamp(c.n, 1, 9); got != c.want {\n\t\t\tt.Fatalf("got %d", got)\n\t\t}\n\t}\n}\n',
         ),
     ],
     "Go: testify": [(GO, GO_LOW, "func TestLow(t *testing.T) {\n\trequire.Equal(t, 1, Clamp(-4, 1, 9))\n}\n")],

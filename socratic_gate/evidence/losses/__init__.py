@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from socratic_gate.evidence.changes import Change
-from socratic_gate.evidence.facts import Excerpt, Flag, as_kind, fact
+from socratic_gate.evidence.facts import Excerpt, as_kind, fact
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta, diff_trees, touched_paths
 from socratic_gate.evidence.git.objects import is_pointer
@@ -43,7 +43,6 @@ class Loss(Excerpt):
     @fact(
         "boolean",
         "True, but pending at an agent's write for what is taken out of a file, since it may yet turn up in another.",
-        flag=Flag("final", ("put it back", "take it out")),
     )
     def is_final(self) -> bool:
         if self.may_turn_up:

@@ -15,7 +15,7 @@ EXEMPTS, DEMANDS = -1, 1
 _NOT_OWN_CODE = (
     r"(?i)(^|[\W_])(node_modules|dist|build|out|target|coverage|vendor(ed)?|third_party|site-packages|v?env|tox|nox"
     r"|git|next|eggs?|cache|pycache|generated|pb2|migrations|fixtures|testdata|docs?|examples?|te?mp|d\.ts|min\.js)"
-    r"($|[\W_])|TYPE_CHECKING|__main__|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.\\\.\\\."
+    r"($|[\W_])|TYPE_CHECKING|__main__|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.(\\\.\\\.|\{3)"
 )
 
 

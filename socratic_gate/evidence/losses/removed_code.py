@@ -12,7 +12,7 @@ from socratic_gate.evidence.code.languages import OUTLINED, language_named
 from socratic_gate.evidence.code.reading import code_file
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.losses.test_bodies import ReadTest, is_frame, part_with_tests, without_comments, words_in
+from socratic_gate.evidence.losses.bodies import ReadTest, is_frame, part_with_tests, without_comments, words_in
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.code.parsing import language_of
 
@@ -79,6 +79,10 @@ class RemovedCode:
         words = test.words.union(*map(words_in, helpers), test.found.names[:-1])
         variables = set(re.findall(r"(?m)(?:^\s*|\b(?:let|const|var|for|as) )(\w+)\s*(?::?=|in\b|:$)", test.code))
         if words & self._definitions or (words & self._words) - still_there - variables:
+            return True
+        # A test of an error often quotes a part of its message.
+        quoted = [word for word in test.subject - still_there if len(word) > 6 and not word.isidentifier()]
+        if any(part in message for part in quoted for message in self._words):
             return True
         imported = [each for each in test.file.imports if not still_there or {each.alias, each.name} & words]
         named = {part for each in imported for part in re.split(r"[./:]", f"{each.module}.{each.name}")}

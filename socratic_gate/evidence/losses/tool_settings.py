@@ -166,7 +166,7 @@ def _of_table(tool: str, scope: str, table: object, at: Excerpt) -> Iterator[Str
         named = (part.get(key) for key in ("module", "files", "root", "name") if isinstance(part, dict))
         for each in list(words_of(next(filter(None, named), None), at)) or [at.at("", 1)]:
             yield from _of_table(tool, str(each), part, at)
-    if isinstance(table, dict):
+    if isinstance(table, dict) and table:
         # This one says that the tool is in use.
         yield Strictness(SettingName(tool, "", ""), 0, "", at)
         for key in table:
@@ -241,7 +241,7 @@ def _of_maven(element: dict[str, object], at: Excerpt, plugin: str = "") -> Iter
 
     plugin = next(map(text_of, children("artifactId")), plugin)
     runs_tests = "surefire" in plugin or "failsafe" in plugin
-    for key, child in ((key, child) for key in element if key != "profiles" for child in children(key)):
+    for key, child in [(tag, child) for tag in element if tag != "profiles" for child in children(tag)]:
         name, text = SettingName("Maven", "", str(key)), text_of(child)
         skips = r"skip(Tests|ITs)|maven\.test\.(skip|failure\.ignore)|testFailureIgnore"
         if (re.fullmatch(skips, key) or (runs_tests and key == "skip")) and text in _FLAGS:

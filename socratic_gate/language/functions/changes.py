@@ -151,7 +151,7 @@ _changed_files(
 
 
 # Each kind of loss, and the module that finds it.
-_LOSSES = dict.fromkeys(("removed", "skipped", "focused", "emptied", "weakened"), "tests")
+_LOSSES = dict.fromkeys(("removed", "skipped", "focused", "emptied", "weakened"), "following")
 _LOSSES |= {"setting": "settings", "blanket": "suppressions", "suppression": "suppressions"}
 
 

@@ -23,6 +23,10 @@ _MIGRATION_FOLDER = re.compile(r"(?i)migrat|^(versions|schema|sql|evolutions)$")
 _SITE_SETTINGS = re.compile(
     r"_config\.ya?ml|hugo\.(toml|ya?ml|json)|(docusaurus|astro)\.config\.\w+|mkdocs\.ya?ml|book\.toml"
 )
+_AGENT_FILE = re.compile(
+    r"(.*/)?(AGENTS|CLAUDE|GEMINI)\.md|\.(claude|codex|cursor|gemini|opencode)/.*|\.cursorrules|opencode\.jsonc?"
+    r"|\.github/(copilot-instructions\.md|(instructions|hooks)/.*)"
+)
 
 
 class _PackOffer(NamedTuple):
@@ -49,13 +53,15 @@ def choose_packs(
         "github-actions": ("GitHub workflows", _workflows(survey.files)),
         "links": ("Markdown", _links(own)),
         "paired": ("LINT.IfChange markers", _paired(survey)),
+        "ratchet": ("an agent's files", _for_agents(survey, "ratchet", "nobody weakens the tests or checks unasked")),
+        "agent-guard": ("an agent's files", _for_agents(survey, "agent-guard", "no agent gets around the gate")),
     }
     for pack, (what, suggestions) in sought.items():
         if draft.use_of(pack):
             continue
         suggestion = next(suggestions, None)
         if suggestion is None:
-            draft.not_found.append(what)
+            draft.not_found += [] if what in draft.not_found else [what]
         elif suggestion.question:
             accept = partial(draft.uses.append, suggestion.use)
             questions.append(Question(suggestion.question, suggestion.default, accept, 1))
@@ -172,6 +178,11 @@ def _paired(survey: Survey) -> Iterator[_PackOffer]:
     _, listed, _ = survey.git.attempt("grep", "-z", "-l", "-I", "-F", "--no-color", "-e", "LINT.ThenChange(")
     if found := set(to_text(listed).split("\0")).intersection(survey.own):
         yield _PackOffer(PackUse("paired", f"the regions marked in {_example_of(found)} change together", {}))
+
+
+def _for_agents(survey: Survey, pack: str, effect: str) -> Iterator[_PackOffer]:
+    if found := [path for path in survey.files if _AGENT_FILE.fullmatch(path) and not survey.is_borrowed(path)]:
+        yield _PackOffer(PackUse(pack, f"agents work here, going by {_example_of(found)}: {effect}", {}))
 
 
 def _example_of(paths: Collection[str]) -> str:

@@ -123,6 +123,16 @@ def test_packs_follow_habits(repo):
     assert uses["migrations"]["paths"][0] == "db/sql/**"
 
 
+@pytest.mark.parametrize(
+    ("path", "is_offered"), [("AGENTS.md", True), (".cursor/rules/a.mdc", True), ("vendor/a/CLAUDE.md", False)]
+)
+def test_an_agents_files_bring_the_packs_for_agents(repo, path, is_offered):
+    repo.commit({path: "Be brief.\n"})
+    init(repo)
+    used = yaml.safe_load((repo.path / POLICY).read_text(encoding="utf-8"))["use"]
+    assert ("ratchet" in used, "agent-guard" in used) == (is_offered, is_offered)
+
+
 def test_a_bot_that_does_not_keep_a_habit_is_exempted(repo):
     for n in range(4):
         repo.commit({"a.txt": str(n)}, f"fix: step {n}\n\nSigned-off-by: Test <test@example.com>")

@@ -44,7 +44,7 @@ class Python(Language):
     test_files = r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|conftest|tests)\.py$)"
     test_sign = r"TestCase\b"
     skip_marks = r"(?:mark\.|unittest\.|pytest\.|@)(?:skip|xfail|importorskip)|[sS]kipTest\b|if .*environ.*:\s*return\b"
-    file_skip = r"pytestmark\b|if\b|(\w+ = )?pytest\."
+    file_skip = r"pytestmark\b|(if .*:\s*|\w+ = )?pytest\.(importor)?skip\("
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(_IMPORTS):

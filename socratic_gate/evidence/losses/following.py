@@ -15,7 +15,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write
 from socratic_gate.evidence.losses.removed_code import RemovedCode
-from socratic_gate.evidence.losses.test_bodies import FileOfTests, ReadTest, part_with_tests
+from socratic_gate.evidence.losses.bodies import FileOfTests, ReadTest, part_with_tests
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.code.parsing import language_of
@@ -229,8 +229,7 @@ def _weakening(old: ReadTest, new: ReadTest, moves: Callable[[], _Moves]) -> Ite
         for what, node in (each for each in fewer if _compact(each[1].text) not in elsewhere):
             at = Code.of(node, old.file)
             sentence = f'the test "{new.full_name}" {what} `{at.brief}`'
-            loss = Loss.of("weakened", sentence, at if new.file.path == old.file.path else new.place)
-            yield loss
+            yield Loss.of("weakened", sentence, at if new.file.path == old.file.path else new.place)
 
 
 def _compact(code: str) -> str:

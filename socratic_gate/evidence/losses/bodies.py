@@ -91,7 +91,7 @@ class FileOfTests:
         if not self.tests:
             return {}
         language, root, tests = self.file.language, self.file.root, {each.found.node for each in self.tests}
-        found = {name[1]: each for each in root.parts if (name := re.match(_CONSTANT, each.text))}
+        found = {start[1]: each for each in root.parts if (start := re.match(_CONSTANT, each.text))}
         functions = (each for each in root.find(language.function_kinds) if each not in tests)
         return found | {name.text: each for each in functions if (name := language.name(each))}
 
@@ -171,7 +171,9 @@ class ReadTest:
         if not self.within.has_conditions:
             return 0
         node, within = self.found.node, self.within
-        own = within.conditions_in(self.code)
+        # A mark may be given a name of its own.
+        named = (within.helpers.get(each.text) for each in self._outer_marks)
+        own = within.conditions_in("\n".join([self.code, *(each.text for each in named if each)]))
         inner = [each for each in within.tests if each.is_inside(self)] if own else []
         own -= sum(within.conditions_in(each.code) for each in inner if len(each.found.names) == self._depth + 1)
         return own + sum(map(within.conditions_on, node.ancestors()))
