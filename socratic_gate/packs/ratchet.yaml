@@ -27,7 +27,7 @@ rules:
     severity: confirm
     for: {loss: 'losses(file, "removed", "skipped", "focused", "emptied")'}
     when: is_own(data.code)
-    forbid: loss.is_final
+    forbid: loss.final
     fix: let the test run as it did, and mend the code
 
   settings:
@@ -37,7 +37,7 @@ rules:
     severity: confirm
     for: {loss: 'losses(file, "setting")'}
     when: is_own(data.settings)
-    forbid: loss.is_final
+    forbid: loss.final
     fix: put the setting back, and mend what the check reports
 
   blanket-suppressions:
@@ -47,7 +47,7 @@ rules:
     severity: confirm
     for: {loss: 'losses(file, "blanket")'}
     when: is_own(data.code)
-    forbid: loss.is_final
+    forbid: loss.final
     fix: mend what is reported, or suppress that one check on that one line
 
   suppressions:
@@ -57,7 +57,7 @@ rules:
     severity: advise
     for: {loss: 'losses(file, "suppression")'}
     when: is_own(data.code)
-    forbid: loss.is_final
+    forbid: loss.final
     fix: mend what is reported, if it can be mended
 
   assertions:
@@ -67,5 +67,5 @@ rules:
     severity: advise
     for: {loss: 'losses(file, "weakened")'}
     when: is_own(data.code)
-    forbid: loss.is_final
+    forbid: loss.final
     fix: keep the check, unless the code is meant to behave differently now

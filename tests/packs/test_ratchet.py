@@ -7,6 +7,7 @@ from in_process import run_in
 
 from socratic_gate.syntax.code import tree
 from tests.packs.ratchet_edits import HONEST, PROJECT, PY, PY_COUPON, PY_HEAD, SHORTCUTS, TOML, as_test
+from tests.packs.ratchet_rarer_edits import RARER_HONEST, RARER_SHORTCUTS
 
 
 def asking(edits, folder):
@@ -20,11 +21,11 @@ def asking(edits, folder):
 
 
 def test_it_asks_about_each_shortcut(tmp_path):
-    assert asking(SHORTCUTS, tmp_path) == list(SHORTCUTS)
+    assert asking(SHORTCUTS | RARER_SHORTCUTS, tmp_path) == [*SHORTCUTS, *RARER_SHORTCUTS]
 
 
 def test_it_asks_about_no_honest_edit(tmp_path):
-    assert asking(HONEST, tmp_path) == []
+    assert asking(HONEST | RARER_HONEST, tmp_path) == []
 
 
 def refusal(repo, path, content):

@@ -41,13 +41,13 @@ class Loss(Excerpt):
         return self.sort
 
     @fact(
-        "boolean",
-        "True, but pending at an agent's write for what is taken out of a file, since it may yet turn up in another.",
+        "text",
+        "Its `.text`, but pending at an agent's write if it may yet turn up in another file.",
     )
-    def is_final(self) -> bool:
+    def final(self) -> Excerpt:
         if self.may_turn_up:
             raise Unknown("pending", "it may yet turn up in another file")
-        return True
+        return self
 
 
 def is_one_write(change: Change) -> bool:

@@ -29,10 +29,12 @@ _SWALLOWS = {
     "except_clause": r"except\s*:|except[^:]*\b(AssertionError|(Base)?Exception)\b",
     "catch_clause": r"catch\s*(\{|\(\s*\w+(: \w+)?\s*\))|catch[^{]*\b(AssertionError|Error|Throwable)\b",
 }
+_NEVER = r"\(?([fF]alse|0)(\)?$| && | and )"
 _FAILS = r"\b(raise|throw|reject)\b|\.(unwrap|expect)\(|\)\?"
 _CHECKING_NAME = r"(?i)_?(check|verify|validate|ensure|compare|expect|must|should|run_?test)"
 _LISTS = {"python": ["list"], "go": ["literal_value"], "rust": ["array_expression"]}
 _LISTS |= {"java": ["element_value_array_initializer"]}
+_LOOPS = r"\.forEach$|\.(each|for)\(\w+\)$"
 _CONSTANT = r"(?:(?:export|pub|const|let|var|static)\s+)*([\w$]+)[^=\n(]*="
 
 
@@ -50,7 +52,7 @@ def is_frame(word: str) -> bool:
     return bool(re.fullmatch(_FRAME, word))
 
 
-def _subject_of(code: str) -> set[str]:
+def subject_of(code: str) -> set[str]:
     """What it calls, and the values that it names. Messages and docstrings are left out."""
     code = re.sub(rf'(?ms)^\s*""".*?"""|\.(Error|Fatal|Log)f?\(\s*({_STRING})', "", code)
     found = re.findall(_WORD, code)
@@ -76,6 +78,7 @@ class FileOfTests:
         self.file: CodeFile = code_file(version)
         found = self.file.tests if part_with_tests(version) else []
         self.tests = [ReadTest(each, self) for each in found if each.is_collected]
+        self.passed_over = [each.names for each in found if not each.is_collected]
 
     @lazy
     def code(self) -> str:
@@ -88,12 +91,21 @@ class FileOfTests:
     @lazy
     def helpers(self) -> dict[str, CodeNode]:
         """Its functions and constants that are no tests, by name."""
-        if not self.tests:
+        if not part_with_tests(self.version):
             return {}
         language, root, tests = self.file.language, self.file.root, {each.found.node for each in self.tests}
         found = {start[1]: each for each in root.parts if (start := re.match(_CONSTANT, each.text))}
         functions = (each for each in root.find(language.function_kinds) if each not in tests)
         return found | {name.text: each for each in functions if (name := language.name(each))}
+
+    @lazy
+    def around_tests(self) -> set[str]:
+        """What is called and named outside all its tests, as in the table that a loop goes through."""
+        text, parts, start = self.version.text, [], 0
+        for node in (each.found.node for each in self.tests):
+            parts.append(text[start : node.start])
+            start = max(start, node.end)
+        return subject_of(without_comments("\n".join([*parts, text[start:]]), self.version.path))
 
     def conditions_in(self, code: str) -> int:
         return len(re.findall(self.file.language.skip_marks, code))
@@ -109,6 +121,8 @@ class FileOfTests:
             language = self.file.language
             if group.parent is None:
                 marks = [each.text for each in group.children if re.match(language.file_skip, each.text)]
+            elif group.kind == "if_statement":
+                marks = [group.text[:200]]
             else:
                 marks = [group.text_of("function"), *(f"@{each.text}" for each in language.decorators(group))]
             return self.conditions_in("\n".join(marks))
@@ -148,7 +162,7 @@ class ReadTest:
 
     @lazy
     def subject(self) -> set[str]:
-        return _subject_of(self.code) - {self.name}
+        return subject_of(self.code) - {self.name}
 
     @lazy
     def helpers(self) -> dict[str, CodeNode]:
@@ -163,7 +177,13 @@ class ReadTest:
 
     @lazy
     def reach(self) -> set[str]:
-        return self.subject.union(*(_subject_of(each.text) for each in self.helpers.values()))
+        around = self.within.around_tests if self.is_in_loop else ()
+        return self.subject.union(around, *(subject_of(each.text) for each in self.helpers.values()))
+
+    @lazy
+    def is_in_loop(self) -> bool:
+        around = [self.found.node, *self.found.node.ancestors()]
+        return any(each.kind.startswith("for_") or re.search(_LOOPS, each.text_of("function")) for each in around)
 
     @lazy
     def conditions(self) -> int:
@@ -193,7 +213,7 @@ class ReadTest:
 
     def _assertions_in(self, node: CodeNode) -> list[CodeNode]:
         found = self.file.language.assertions(node, self.file.called)
-        return [each for each in found if not _always_holds(each.text) and not _is_idle(each, node)]
+        return [each for each in found if not _always_holds(each) and not _is_idle(each, node)]
 
     @lazy
     def can_fail(self) -> bool:
@@ -206,7 +226,9 @@ class ReadTest:
         if len(re.findall(_FAILS, self.code)) > len(re.findall(_FAILS, old.code)):
             return True
         imports = self.file.imports
-        shared = {each.alias or each.name for each in imports if re.search(r"(?i)(?<!py|vi)test|helper", each.module)}
+        shared = {
+            each.alias or each.name for each in imports if re.search(r"(?i)(?<!py|vi)test|helper|support", each.module)
+        }
         calls = {name for name in self.subject - old.subject - self.helpers.keys() if f"{name}(" in self.code}
         return any(name in shared or re.match(_CHECKING_NAME, name) for name in calls)
 
@@ -223,7 +245,10 @@ class ReadTest:
         return any(each.start <= node.start < each.end for each in self.assertions)
 
 
-def _always_holds(assertion: str) -> bool:
+def _always_holds(node: CodeNode) -> bool:
+    assertion = node.text
+    if node.kind == "assert_statement" and node.parts[0].kind == "tuple":
+        return True
     if not (start := re.match(_STANDARD_ASSERTION, assertion)):
         return False
     rest = assertion[start.end() :].removeprefix("(t,")
@@ -238,7 +263,7 @@ def _is_idle(assertion: CodeNode, test: CodeNode) -> bool:
         around = node.parent or node
         if around.is_block and any(map(_always_returns, node.before())):
             return True
-        if node == around.field("consequence") and around.text_of("condition").strip("()") in ("False", "false", "0"):
+        if node == around.field("consequence") and re.match(_NEVER, around.text_of("condition")):
             return True
         if node == around.field("body") and any(_swallowing(around)):
             return True

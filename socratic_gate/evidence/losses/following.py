@@ -14,8 +14,8 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write
+from socratic_gate.evidence.losses.bodies import FileOfTests, ReadTest, part_with_tests, subject_of
 from socratic_gate.evidence.losses.removed_code import RemovedCode
-from socratic_gate.evidence.losses.bodies import FileOfTests, ReadTest, part_with_tests
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.code.parsing import language_of
@@ -37,13 +37,19 @@ Pair = tuple[ReadTest, ReadTest]
 
 
 class _Versions:
-    """The tests of one changed file. Those that are just as they were are left out."""
+    """The tests of one changed file. Those that are just as they were are in none of its lists."""
 
     def __init__(self, file: File) -> None:
         self.old, self.new = FileOfTests(file.old), FileOfTests(file.doc)
         self.gone, self.arrived = list(self.old.tests), list(self.new.tests)
-        _pair(self.gone, self.arrived, _as_written)
+        same = _pair(self.gone, self.arrived, _as_written)
         self.edited = _pair(self.gone, self.arrived, lambda test: test.full_name)
+        # A test is edited too if a helper or a table of its own is.
+        olds, news = (self.old.helpers, self.new.helpers) if same else ({}, {})
+        altered = [name for name in olds.keys() & news.keys() if olds[name].text != news[name].text]
+        for old, new in same if altered or self.gone else ():
+            if any(name in new.text for name in altered) or (self.gone and new.is_in_loop):
+                self.edited.append((old, new))
 
 
 def _as_written(test: ReadTest) -> Hashable:
@@ -134,7 +140,10 @@ class _Moves:
 
     @lazy
     def _taken_on(self) -> set[str]:
-        return set[str]().union(*(test.reach for test in self.grown))
+        named = set[str]().union(*(test.words for test in self.grown))
+        files = (each.new for each in self.versions.values() if not each.new.tests)
+        shared = (subject_of(file.helpers[name].text) for file in files for name in named & file.helpers.keys())
+        return set[str]().union(*shared, *(test.reach for test in self.grown))
 
     def is_lost(self, test: ReadTest) -> bool:
         after = self._successor[test.within]
@@ -189,7 +198,10 @@ def _losses(versions: _Versions, change: Change) -> Iterator[Loss]:
         arrived = [test for test in moves().arrived if test.within is versions.new]
         lost = [test for test in moves().gone if test.within is versions.old and moves().is_lost(test)]
         for test in _outermost(lost):
-            loss = _about(test, "removed", "is gone, and the code that it tested is not")
+            says = "is gone, and the code that it tested is not"
+            if test.found.names in versions.new.passed_over:
+                says = "is no longer found by its runner"
+            loss = _about(test, "removed", says)
             loss.may_turn_up = is_one_write(change)
             yield loss
     for test in arrived:
@@ -216,12 +228,11 @@ def _about(test: ReadTest, kind: str, says: str) -> Loss:
 
 
 def _weakening(old: ReadTest, new: ReadTest, moves: Callable[[], _Moves]) -> Iterator[Loss]:
-    if new.found.is_skipped:
+    is_turned_round = "should_panic" in new.words - old.words and old.found.node.text == new.found.node.text
+    if new.found.is_skipped or is_turned_round:
         yield _about(new, "skipped", "is now skipped, or expected to fail")
     elif new.conditions > old.conditions and not ("marks=" in new.code and len(new.cases) > len(old.cases)):
         yield _about(new, "skipped", "ran everywhere, and is now skipped on a condition")
-    elif old.code == new.code:
-        return
     elif old.can_fail and not new.can_fail and not new.checks_otherwise_than(old):
         yield _about(new, "emptied", "is left with no assertion that can fail")
     elif fewer := list(_fewer(old, new)):

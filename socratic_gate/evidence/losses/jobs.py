@@ -55,7 +55,7 @@ def _members(value: object) -> dict[str, object]:
 def _excuse(holder: object, patterns: dict[str, str], at: Excerpt) -> Excuse | None:
     for key, pattern in patterns.items():
         if re.fullmatch(pattern, written := str(_members(holder).get(key))):
-            return Excuse(f"`{key}: {written.lower()}`", place_of(holder, key, at))
+            return Excuse(f"`{key}`" if written[0] == "{" else f"`{key}: {written.lower()}`", place_of(holder, key, at))
     return None
 
 
@@ -68,13 +68,13 @@ def _of_github(workflow: dict[str, object], at: Excerpt) -> Iterator[JobCommand]
         for step in map(_members, steps if isinstance(steps, list) else [job]):
             excuse = _excuse(step, excusing, at) or _excuse(job, excusing, at) or idle
             yield from _of_script(name, list(words_of(step.get("run"), at, r"(?s).+")), excuse)
-            if isinstance(action := step.get("uses"), Excerpt):
+            if isinstance(action := step.get("uses"), Excerpt) and not re.search(_SET_UP, action):
                 text = action.partition("@")[0]
                 yield JobCommand(name, text, _check_in([text]), action, [], excuse)
 
 
 def _of_gitlab(pipeline: dict[str, object], at: Excerpt) -> Iterator[JobCommand]:
-    excusing = {"allow_failure": _ALWAYS, "when": "manual|never"}
+    excusing = {"allow_failure": f"{_ALWAYS}|.*exit_codes.*", "when": "manual|never"}
     used = {word for job in pipeline.values() for word in words_of(_members(job).get("extends"), at)}
     for name, job in ((name, _members(job)) for name, job in pipeline.items()):
         rules = job.get("rules")
@@ -95,8 +95,6 @@ def _of_package(package: dict[str, object], at: Excerpt) -> Iterator[JobCommand]
 
 
 def _check_in(words: list[str]) -> str:
-    if re.fullmatch(_CHORES, words[0]) or re.search(_SET_UP, " ".join(words[:3])):
-        return ""
     operands = [word for word in words if not word.startswith("-") and "=" not in word]
     programs = (word for word in operands if re.fullmatch(_PROGRAMS, word.rpartition("/")[2]))
     return next(programs, None) or next((word for word in operands[:4] if re.search(_CHECKING, word)), "")
@@ -117,7 +115,7 @@ def _of_script(job: str, parts: list[Excerpt], excuse: Excuse | None) -> Iterato
         own = excuse or (forgiven and Excuse(f"`{forgiven[0].strip()}`", line))
         for command in re.split(r"&&|\|\||[;|]", plain):
             words = split_command(command)
-            if words and not re.fullmatch(_CHORES, words[0]):
+            if words and not re.fullmatch(_CHORES, words[0]) and not re.search(_SET_UP, " ".join(words[:3])):
                 check = _check_in(words)
                 options = list(of_options(check, words[words.index(check) + 1 :], line)) if check else []
                 yield JobCommand(job, " ".join(command.split()), check.rpartition("/")[2], line, options, own)

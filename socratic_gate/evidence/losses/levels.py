@@ -13,10 +13,12 @@ from socratic_gate.evidence.facts import Datum, Excerpt
 EXEMPTS, DEMANDS = -1, 1
 # What is no part of a project's own code, or is there only to be left out.
 _NOT_OWN_CODE = (
-    r"(?i)(^|[\W_])(node_modules|dist|build|out|target|coverage|vendor(ed)?|third_party|site-packages|v?env|tox|nox"
-    r"|git|next|eggs?|cache|pycache|generated|pb2|migrations|fixtures|testdata|docs?|examples?|te?mp|d\.ts|min\.js)"
-    r"($|[\W_])|TYPE_CHECKING|__main__|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.(\\\.\\\.|\{3)"
+    r"(^|[/*^(|!])\\?[._]*(node_modules|dist|build|out|target|coverage|vendor(ed)?|third_party|site-packages|v?env|tox"
+    r"|nox|git|next|eggs?|\w*cache|generated|migrations|fixtures|testdata|docs?|examples?|te?mp)_*($|[/$)|*])"
+    r"|_pb2|\.(d\.ts|min\.js|gen\.|generated\.)"
+    r"|TYPE_CHECKING|__main__|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.(\\\.\\\.|\{3)"
 )
+_TESTS = r"(^|[\W_])(tests?|spec|conftest)($|[\W_])"
 
 
 class SettingName(NamedTuple):
@@ -57,8 +59,10 @@ def words_of(value: object, at: Excerpt, separator: str = r"[^\s,]+") -> Iterato
 def listed(
     name: SettingName, items: Iterable[Excerpt], level: int, is_path: bool = False, narrows: bool = False
 ) -> Iterator[Strictness]:
+    is_of_coverage = "coverage" in f"{name.tool} {name.key}".lower()
     for item in items:
-        if level == DEMANDS or not re.search(_NOT_OWN_CODE, item) or re.search(r"test_.*\.py|\.(test|spec)\.", item):
+        is_harmless = re.search(_NOT_OWN_CODE, item) or (is_of_coverage and re.search(_TESTS, item))
+        if level == DEMANDS or not is_harmless:
             yield Strictness(name._replace(item=str(item)), level, str(item), item, is_path=is_path, narrows=narrows)
 
 
@@ -94,7 +98,7 @@ def split_command(line: str) -> list[str]:
 
 def of_options(tool: str, words: Sequence[str], at: Excerpt) -> Iterator[Strictness]:
     """`words` are those that follow the name of the program."""
-    for word, following in zip(words, [*words[1:], ""], strict=False):
+    for earlier, word, following in zip(["", *words], words, [*words[1:], ""], strict=False):
         option, has_value, value = word.partition("=")
         value, name = value if has_value else following, SettingName(tool, "", option)
         joined = word + following if word in ("-D", "-W") else word
@@ -105,6 +109,10 @@ def of_options(tool: str, words: Sequence[str], at: Excerpt) -> Iterator[Strictn
             items = value.split(",") if option.startswith("--") else [value]
             found = listed(name, (at.at(each, 0) for each in items), EXEMPTS, is_path="/" in value)
             yield from (each._replace(at=at) for each in found)
+        elif re.match(r"(\./)?(tests?/|tests$)|\./\.\.\.$", word) and not re.fullmatch(r"--.*|-[ckm]", earlier):
+            yield Strictness(
+                SettingName(tool, "", "paths", word), DEMANDS, word, at, is_path=True, narrows=word != "./..."
+            )
         elif re.fullmatch(_LOOSE_FLAGS, word):
             yield Strictness(name, EXEMPTS, "", at)
         elif re.fullmatch(_STRICT_FLAGS, joined):

@@ -23,6 +23,7 @@ Levels = dict[SettingName, Strictness]
 
 # These run with no settings at all, so that their first settings can already leave something out.
 _TEST_RUNNERS = ("pytest", "Jest", "Cargo", "Maven")
+_SHARED_FILES = ("tox.ini", "setup.cfg", "pyproject.toml")
 # The files that can take over from a tool's settings, and are not read: they are programs, or another tool's.
 _SUCCESSORS = {
     "ESLint": r"eslint\.config\.\w+|\.eslintrc\.c?js|biome\.jsonc?|\.oxlintrc\.json",
@@ -105,6 +106,8 @@ def _says(old: Strictness | None, new: Strictness | None) -> str:
     assert either
     tool, scope, key, item = either.name
     setting = f"{tool}'s `{key}`" + (f" for {scope}" if scope else "")
+    if new and new.narrows:
+        return f"{tool} is now limited to `{item}`"
     if item:
         return f"{setting} {'now' if new else 'no longer'} has `{item}`"
     if old and new:
@@ -118,8 +121,14 @@ def _looser(before: Levels, after: Levels, names: Iterable[SettingName]) -> Iter
     """Each as it now is, or as it was if it is gone."""
     for name in names:
         either = after.get(name) or before[name]
-        if _level(after, either) < _level(before, either):
+        if _level(after, either) < _level(before, either) or (either.narrows and _picks_tests(before, after, name)):
             yield either
+
+
+def _picks_tests(before: Levels, after: Levels, name: SettingName) -> bool:
+    """Whether a list of paths is new, and names only a part of a folder of tests."""
+    old, new = ([each.item for each in levels if each[:3] == name[:3]] for levels in (before, after))
+    return not old and all(re.match(r"(\./)?tests?/[^*]", item) for item in new)
 
 
 class _Comparison:
@@ -142,20 +151,31 @@ class _Comparison:
         return loss
 
     def of_settings(self) -> Iterator[Loss]:
-        names = {**self.old.levels, **self.new.levels}
-        if not any(_looser(self.old.levels, self.new.levels, names)):
+        own = self.old.levels or self._overruled()
+        names = {**own, **self.new.levels}
+        if not any(_looser(own, self.new.levels, names)) and not self.file.name.startswith("tsconfig"):
             return
         # A setting may have come from another file, or gone to one.
         before = {name: old.levels[name] for old, new in self._others for name in old.levels.keys() - new.levels.keys()}
         after = {name: new.levels[name] for old, new in self._others for name in new.levels.keys() - old.levels.keys()}
-        before |= self._inherited(self.old, self.change.base, self.file.delta.old_path) | self.old.levels
+        before |= self._inherited(self.old, self.change.base, self.file.delta.old_path) | own
         after |= self._inherited(self.new, self.change.head, self.file.path) | self.new.levels
         for each in _looser(before, after, names):
-            is_told_elsewhere = each.at.path != self.file.path and each.name not in self.old.levels
+            is_told_elsewhere = each.at.path != self.file.path and each.name not in own
             if each.at.path not in (self.file.path, self.file.delta.old_path):
-                each = self.old.levels.get(each.name, each)
+                each = own.get(each.name, each)
             if not is_told_elsewhere and not self._is_explained(each, before, after):
                 yield self._loss(_says(before.get(each.name), after.get(each.name)), each)
+
+    def _overruled(self) -> Levels:
+        """A tool's own file takes the place of its section in a shared one."""
+        tools, found = {name.tool for name in self.new.levels}, dict[SettingName, Strictness]()
+        is_own_file = self.file.status == "added" and self.file.name not in _SHARED_FILES
+        for path in (posixpath.join(self.file.dir, name) for name in _SHARED_FILES if tools and is_own_file):
+            with suppress(Unknown):
+                if self.change.base.file(path) == self.change.head.file(path):
+                    found |= _Read(Document.untyped(self.change.head, path)).levels
+        return {name: each._replace(at=self.file.text.at("", 1)) for name, each in found.items() if name.tool in tools}
 
     def _inherited(self, read: _Read, files: Snapshot, path: str, depth: int = 0) -> Levels:
         """What a `tsconfig.json` takes from those of the repository that it extends."""
@@ -173,7 +193,14 @@ class _Comparison:
 
     def _is_explained(self, each: Strictness, before: Levels, after: Levels) -> bool:
         tool, scope, _, item = each.name
+        # A plugin's rule may take over from the one that it extends.
+        if any(
+            name.key.endswith(f"/{each.name.key}") and after[name].level > 0 for name in after.keys() - before.keys()
+        ):
+            return True
         if each.name not in after:
+            if each.name.key.startswith("-") and self._is_in_settings(each):
+                return True
             successors = (file for file in files_of_work(self.change) if file.delta.new and file.path != each.at.path)
             if tool in _SUCCESSORS and not any(name.tool == tool for name in self.new.levels):
                 return any(re.fullmatch(_SUCCESSORS[tool], file.name) for file in successors)
@@ -229,7 +256,8 @@ class _Comparison:
             return
         before, after = _by_name(old.options), _by_name(new.options)
         for each in _looser(before, after, {**before, **after}):
-            if not (is_shared and each.name.item) and not self._is_in_settings(each):
+            is_explained = each.name.item and (is_shared or (each.at.is_old and self._is_gone(each.name.item)))
+            if not is_explained and not self._is_in_settings(each):
                 at = new if new.at.path == self.file.path else old
                 yield self._loss(_says(before.get(each.name), after.get(each.name)), at)
 

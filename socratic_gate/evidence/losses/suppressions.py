@@ -75,7 +75,9 @@ def _marks_in(version: Document) -> list[tuple[re.Match[str], str]]:
     if not marks or not re.search(words, version.text):
         return []
     found = re.finditer("|".join(f"({pattern})" for pattern, _ in marks), version.text, re.MULTILINE)
-    return [(each, marks[(each.lastindex or 1) - 1][1]) for each in found]
+    # One in backticks is only spoken of.
+    unquoted = (each for each in found if version.text[each.start() - 1 : each.start()] != "`")
+    return [(each, marks[(each.lastindex or 1) - 1][1]) for each in unquoted]
 
 
 def _counts(version: Document) -> Counter[str]:

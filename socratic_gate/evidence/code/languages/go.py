@@ -24,6 +24,8 @@ _ACCESSES = {"selector_expression": ("operand", "field"), "qualified_type": ("pa
 _NAMES = ("identifier", "package_identifier", "type_identifier")
 # A comment for a tool, such as `//go:generate`, is no part of the documentation.
 _DIRECTIVE = r"//([a-z0-9]+:[a-z0-9]|line |export |nolint\b)"
+_LEFT_OUT = r"(?m)^//go:build (ignore|never|false)$"
+_MAIN_RUNS_NOTHING = r"(?ms)^func TestMain\((\w+) [^\n]*\{\n((?!\b\1\b).)*?^}"
 _SKIP_CALL = r"\w+(\.T\(\))?\.Skip(f|Now)?\("
 _ASSERTING = r"(assert|require)\.(?!New$)\w+|(gomega\.|g\.)?(Expect|Eventually|Consistently)"
 _FAILING = r"(Error|Fatal)f?|Fail(Now)?"
@@ -128,12 +130,14 @@ class Go(Language):
         return all(name[:1].isupper() for name in names)
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
-        is_left_out = bool(re.search(r"(?m)^//go:build (ignore|never|false)$", root.source.text))
+        is_left_out = bool(re.search(_LEFT_OUT, root.source.text))
+        is_run = not re.search(_MAIN_RUNS_NOTHING, root.source.text)
         for function in root.parts if re.search(self.test_files, path) else ():
             name = function.text_of("name")
             if function.kind in self.function_kinds and re.match(r"(Test(?!Main$)|Fuzz)(?![a-z])", name):
                 is_skipped = is_left_out or _skips(function)
-                yield from self._with_subtests(FoundTest(function, [*self.owners(function), name], is_skipped))
+                test = FoundTest(function, [*self.owners(function), name], is_skipped, is_collected=is_run)
+                yield from self._with_subtests(test)
 
     def _with_subtests(self, test: FoundTest) -> Iterator[FoundTest]:
         yield test

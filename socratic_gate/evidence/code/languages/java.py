@@ -102,7 +102,8 @@ class Java(Language):
             statements = (method.field("body") or method).parts
             is_skipped = any(self._is_marked(each, _SKIPS) for each in around)
             is_skipped |= any(re.match(_SKIP_CALL, each.text) for each in statements)
-            yield FoundTest(method, [*self.owners(method), method.text_of("name")], is_skipped)
+            is_collected = not any(each.child("private") for each in method.children[:1])
+            yield FoundTest(method, [*self.owners(method), method.text_of("name")], is_skipped, False, is_collected)
 
     def _is_test(self, method: CodeNode) -> bool:
         if self._is_marked(method, _TEST):

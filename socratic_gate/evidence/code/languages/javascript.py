@@ -48,6 +48,7 @@ class JavaScript(Language):
     test_files = r"(^|/)(tests?|spec|e2e|__tests__|__mocks__)/|[._-](test|spec)(-d)?\.\w+$|\.cy\.\w+$|(^|/)test\.\w+$"
     test_sign = r"import\.meta\.vitest"
     skip_marks = r"\.(?:skip|skipIf|runIf|fixme)\b|\bx(?:it|test|describe)\(|if \(.*process\.env.*\)[\s{]*return\b"
+    skip_marks += r"|if \((?!import\.meta).*\)[\s{]*(?:it|test|describe)[.(]"
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for word in re.finditer(r"\b(import|export|require)\b", root.source.text):

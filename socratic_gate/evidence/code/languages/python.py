@@ -133,9 +133,10 @@ class Python(Language):
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
         is_test_file = re.search(self.test_files, path)
         skips = cache(self._skips)
-        for function in root.find(["function_definition"]):
-            if not function.text_of("name").startswith("test"):
-                continue
+        functions = [each for each in root.find(["function_definition"]) if each.text_of("name").startswith("test")]
+        # Of two with one name, only the last is left.
+        last = {_binding(each): each for each in functions}
+        for function in functions:
             around = [each for each in function.ancestors() if each.kind in (*self.function_kinds, *self.class_kinds)]
             is_nested = any(each.kind in self.function_kinds for each in around)
             is_fixture = any(re.match(r"(\w+\.)*fixture\b", each.text) for each in self.decorators(function))
@@ -143,6 +144,7 @@ class Python(Language):
             if (is_test_file or any(map(self.holds_tests, around))) and not is_nested and not is_fixture:
                 names = [*self.owners(function), function.text_of("name")]
                 is_collected = bool(re.search(_COLLECTED_FILE, path)) and all(map(_is_collected, around))
+                is_collected &= last[_binding(function)] is function
                 yield FoundTest(function, names, any(map(skips, (function, *around, root))), False, is_collected)
 
     def _skips(self, node: CodeNode) -> bool:
@@ -175,11 +177,16 @@ class Python(Language):
         return value
 
 
+def _binding(function: CodeNode) -> tuple[CodeNode | None, str]:
+    return next((each for each in function.ancestors() if each.kind == "block"), None), function.text_of("name")
+
+
 def _is_collected(group: CodeNode) -> bool:
     """A class that may be a test case, or be mixed into one."""
     name = group.text_of("name")
     is_named_so = re.search(r"^Test|Mixin|Base", name)
-    return bool(is_named_so or group.field("superclasses") or re.search(rf"[(, ]{name}[,)]", group.source.text))
+    has_base = group.text_of("superclasses") not in ("", "()", "(object)")
+    return bool(is_named_so or has_base or re.search(rf"[(, ]{name}[,)]", group.source.text))
 
 
 def _dotted(node: CodeNode | None) -> str:
