@@ -190,7 +190,8 @@ RARER_HONEST = {
         (
             GO,
             GO_LOW,
-            'func TestClamp(t *testing.T) {\n\tt.Run("low", func(t *testing.T) { assert.Equal(t, 1, Clamp(-4, 1, 9)) })\n'
+            "func TestClamp(t *testing.T) {\n"
+            '\tt.Run("low", func(t *testing.T) { assert.Equal(t, 1, Clamp(-4, 1, 9)) })\n'
             '\tt.Run("high", func(t *testing.T) { assert.Equal(t, 9, Clamp(12, 1, 9)) })\n}\n',
         ),
     ],
