@@ -81,6 +81,8 @@ OF_TEXT = [
     "len(values(file.data)) - 2 <= LIMIT or any(item.key == WORD for item in items(file.data))",
     "fits(parse(doc.id, 'json'), {'maximum': 2})",
     "file.dir == home('PLACED')",
+    "any(runs(c, 'a b') or operands(c.argv) or has(option(c.argv, '-x')) for c in shell_commands(file.name))",
+    "has(image(file.stem).tag) or any(labels(b) for b in blocks(parse('a \"b\" {}', 'hcl'), 'a'))",
 ]
 OF_CHANGE = [
     *(f"file.status {sign} '{status}'" for sign in ("==", "!=") for status in ("added", "deleted", "modified")),

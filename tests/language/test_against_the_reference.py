@@ -30,7 +30,10 @@ class Case(NamedTuple):
 
 def expected_outcome(condition, scope):
     if "old" not in scope.names and re.search(r"\bold\b", json.dumps(condition)):
-        return "skipped"
+        # A new file is let off if some old version would pass it. These few cannot show that none would.
+        olds = [each.names["old"] for each in SCOPES.values() if "old" in each.names]
+        could_pass = any(expected_outcome(condition, scope.binding("old", old)) == "pass" for old in olds)
+        return "skipped" if could_pass else "unspecified"
     try:
         return "pass" if reference.verdict(condition, scope) else "fail"
     except reference.Unknown:

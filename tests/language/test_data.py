@@ -193,12 +193,14 @@ def test_an_old_fault_is_still_old_when_its_index_and_line_move(repo):
             each: file
             existing: allow
             require: {every: c, in: file.data.all, holds: c.limit > 0}
-          once: {each: file, existing: allow, require: has(file.data.k)}
+          once: {each: file, existing: allow, require: has(file.data.m.k)}
         """,
-        {"a.yaml": "all: [{name: a}]\nk: 1\nk: 2\n"},
+        {"a.yaml": "all: [{name: a}]\nm: {k: 1, k: 2}\n"},
     )
-    repo.stage({"a.yaml": "\nall: [{name: z, limit: 1}, {name: a}]\nk: 1\nk: 2\n"})
+    repo.stage({"a.yaml": "\nall: [{name: z, limit: 1}, {name: a}]\nm: {k: 1, k: 2}\n"})
     assert repo.outcomes() == {("limits", "a.yaml"): "existing", ("once", "a.yaml"): "existing"}
+    repo.stage({"a.yaml": "all: [{name: a}]\nm: {k: 1, k: 3}\n"})
+    assert repo.outcomes()["once", "a.yaml"] == "unknown"
     repo.stage({"a.yaml": "all: [{name: z}, {name: a}]\nk: 1\n"})
     assert repo.outcomes() == {("limits", "a.yaml"): "unknown"}
 

@@ -106,7 +106,7 @@ class Address:
         first, second = self.of_key().place(), self.origin.first_line(holder.repeats[key])
         unknown = self.unknown("invalid", "is given twice", "keep one of the two keys", lambda: second)
         unknown.reason += f": on line {first.line} and again on line {second.line}"
-        unknown.unread = self.origin.text
+        unknown.unread = holder.written if self.steps[2:] else self.origin.text
         return unknown
 
 
