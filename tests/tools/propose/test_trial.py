@@ -64,7 +64,9 @@ def test_a_wrong_example_or_test_is_an_error(repo, tried):
 def test_it_writes_nothing_and_runs_no_program(repo, tried, tmp_path):
     run = json.dumps([sys.executable, "-c", f"open({str(tmp_path / 'ran')!r}, 'w')"])
     files = {f"docs/{n}.md": f"---\nid: {n}\n---\n" for n in range(40)}
-    repo.policy(f"commands: {{c: {{run: {run}}}}}", files)
+    repo.policy(
+        f"commands: {{c: {{run: {run}, pass_files: true, output: lines}}, g: {{run: {run}, writes: [gen]}}}}", files
+    )
     repo.gate("trust")
     repo.write({"docs/0.md": "---\nid: 1\n---\n"})
 
@@ -76,8 +78,8 @@ def test_it_writes_nothing_and_runs_no_program(repo, tried, tmp_path):
         use: [links]
         documents: {page: {paths: docs/*.md, id: id}}
         rules:
-          of-files: {paths: docs, require: 'command("c")'}
-          of-branch: {each: branch, require: 'command("c")'}
+          of-files: {paths: docs, existing: allow, require: 'command("c")'}
+          of-branch: {each: branch, require: 'command("g")'}
     """)
     assert stored() == before and not (tmp_path / "ran").exists()
     assert [rules[id][key] for id in ("of-files", "of-branch") for key in ("today", "history")].count(None) >= 3
