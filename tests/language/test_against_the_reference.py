@@ -98,7 +98,9 @@ def cases_of(conditions, outcomes):
 
 
 def disagreements(cases):
-    wrong = [case for case in cases if case.expected not in (case.found, "unspecified")]
+    # A rule that is let off in part is evaluated, and passes.
+    agreed = [(case.expected, case.found) == ("skipped", "pass") or case.expected == case.found for case in cases]
+    wrong = [case for case, agrees in zip(cases, agreed, strict=True) if not agrees and case.expected != "unspecified"]
     return sorted(wrong, key=lambda case: len(str(case.condition)))
 
 

@@ -201,7 +201,7 @@ def test_an_old_fault_is_still_old_when_its_index_and_line_move(repo):
     assert repo.outcomes() == {("limits", "a.yaml"): "existing", ("once", "a.yaml"): "existing"}
     repo.stage({"a.yaml": "all: [{name: a}]\nm: {k: 1, k: 3}\n"})
     assert repo.outcomes()["once", "a.yaml"] == "unknown"
-    repo.stage({"a.yaml": "all: [{name: z}, {name: a}]\nk: 1\n"})
+    repo.stage({"a.yaml": "all: [{name: z}, {name: a}]\nm: {k: 1}\n"})
     assert repo.outcomes() == {("limits", "a.yaml"): "unknown"}
 
 
