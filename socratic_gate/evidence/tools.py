@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from socratic_gate.errors import TextError
 from socratic_gate.evidence.facts import Excerpt, Facts, as_kind, fact
 from socratic_gate.evidence.unknown import Unknown
 
@@ -69,7 +70,10 @@ class Tool(Facts):
     def inner(self) -> Tool:
         from socratic_gate.syntax.shell.launchers import innermost
 
-        words, *others = innermost(self.argv) or [[]]
+        try:
+            words, *others = innermost(self.argv) or [[]]
+        except TextError as problem:
+            raise Unknown("unreadable", f"the command is not clear: {problem.message}") from None
         if others:
             reason = f"{self.name} may launch {words[0]} or {others[0][0]}, as an option takes a value or not"
             raise Unknown("unreadable", reason, None, "put `--` before the command that is launched")

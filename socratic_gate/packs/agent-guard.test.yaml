@@ -25,6 +25,12 @@
 - name: by removing the framework
   tool: pre-commit uninstall
   expect: {agent-guard.no-skipping-hooks: fail}
+- name: through a launcher
+  tool: uv run pre-commit uninstall
+  expect: {agent-guard.no-skipping-hooks: fail}
+- name: by a variable that a launcher sets
+  tool: npx cross-env HUSKY=0 git commit
+  expect: {agent-guard.no-skipping-hooks: fail}
 - name: a message about the option
   tool: git commit -m "about --no-verify"
   expect: {agent-guard.no-skipping-hooks: pass}

@@ -79,7 +79,7 @@ rules:
             - any(skips_verifying(option) for option in options(tool.inner.argv, data.valued, data.attached))
         - runs("git") and any(moves_hooks(word) for word in tool.argv)
         - (runs("git") or tool.name in ["", "export", "declare"]) and turns_hooks_off(tool.env)
-        - runs("export", "declare", "cross-env") and turns_hooks_off(tool.argv)
+        - (runs("export", "declare") or (runs("env") and runs("git"))) and turns_hooks_off(tool.argv)
         - runs("pre-commit uninstall", "prek uninstall", "lefthook uninstall")
     fix: run the command with the hooks on, and mend what they report; if a rule is wrong, tell the person
 
@@ -92,8 +92,8 @@ rules:
       any:
         - runs("socratic-gate")
         - all:
-            - not runs("git", "grep", "rg", "echo", "printf", "pip", "pipx", "uv")
-            - any(matches(word, r"(?:\A|[/\\])socratic[-_]gate(?:\.exe)?\z") for word in tool.argv)
+            - not runs("git", "grep", "rg", "echo", "printf", "pip", "pipx", "uv pip")
+            - any(matches(word, r"(?:\A|[/\\])socratic[-_]gate(?:\.exe|[@=].*)?\z") for word in tool.argv)
     forbid:
       any:
         - '"trust" in tool.argv and "--list" not in tool.argv'

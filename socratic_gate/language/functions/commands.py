@@ -18,7 +18,7 @@ from socratic_gate.syntax.shell.launchers import invocation, runs
     'Whether the command, by default `tool`, is one of these programs with those first operands, as `"git push"`. '
     "Options may stand between, and it may be [launched](agents.md#shell-commands) by `uv run`, `npx` or the like.",
     wording=Wording(
-        says=("the command does not run {texts}", "the command runs {texts}"),
+        says=("{first} does not run {texts}", "{first} runs {texts}"),
         remedy=("do not run {texts}", "use {texts}"),
     ),
 )

@@ -112,11 +112,11 @@ def _looks_like_powershell(line: str, as_bash: list[SimpleCommand]) -> bool:
 
     if any(command.words is None for command in as_bash):
         return re.search(FORMS, line) is not None
-    names = [command.words[0] for command in as_bash if command.words]
-    return any(
-        re.fullmatch(rf"{CMDLET}|(?i:\$env:.*)", name) or POSIX_NAMES.get(name.lower(), name) != name != "rmdir"
-        for name in names
-    )
+    for words in (command.words for command in as_bash if command.words):
+        is_alias = words[0] != "rmdir" and POSIX_NAMES.get(words[0].lower(), words[0]) != words[0]
+        if is_alias or re.match(rf"{CMDLET}(?: |$)|\$[\w:.]++ ?\+?=|(?:try|%|\?) \{{", " ".join(words[:2])):
+            return True
+    return False
 
 
 def script_commands(text: str) -> list[SimpleCommand]:

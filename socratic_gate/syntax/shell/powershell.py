@@ -12,14 +12,22 @@ _DEEPEST = 60
 _BETWEEN = re.compile(r"(?s)(?:[^\S\n]++|`\r?\n|<#.*?#>|#[^\n]*+|,)*+")
 _SEPARATOR = re.compile(r"&&|\|\||\|\s*+|[;&\n]")
 _REDIRECTION = re.compile(r"[1-6*]?>>?(&[12])?")
-_ASSIGNMENT = re.compile(r"(?:\[[\w.\[\]]+\])?\$([\w:.]++|\{[^}]*+\})[ \t]*+[-+*/?]{0,2}=(?!=)")
+# What may stand before a command: one or more variables or a key that take its value, or a keyword.
+_TAKER = re.compile(
+    r"(?i)((?:\[[\w.]++\])?\$[\w:.,$\[\]{}'\" ]{1,200}+|\w++ )[-+*/?]{0,2}=|\$\w++ ++in\b|(?:return|throw|\.) "
+)
 _VERBATIM = re.compile(r"(?s)@'[ \t]*+\r?\n(.*?)\r?\n?(?<=\n)'@|(?!@)'((?:[^']++|'')*+)'|(\$\{[^}]*+\})")
 _PLAIN = re.compile(r"""[^\s;&|,<>(){}'"`@$]++|[@$]""")
 _CLOSERS = {"(": ")", "{": "}"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 # What marks a line as PowerShell: a cmdlet, or a form that no POSIX shell has.
 CMDLET = r"(?:[A-Z][a-z]+){1,2}-[A-Z][A-Za-z]+"
-FORMS = rf"\b{CMDLET}\b|(?i:\$env:)|\$\w+ *= |\) *\{{|(?:^|; *)& |\]::"
+FORMS = (
+    rf"(?m)(?:^|[;|(={{]) *+(?:{CMDLET}(?![\w:])|& )"
+    r"|(?i:\$env:)|\$\w++ *= |\b(?:if|foreach|while|switch) *\( *[$-]|\]::"
+)
+# A line that has one of these is Bash, and would hide commands if it were read as anything else.
+_OF_BASH = ("then", "elif", "fi", "done", "esac", "export")
 
 # The POSIX program that does what each cmdlet does to the paths that it is given, with the cmdlet's aliases.
 _LIKE = {
@@ -86,6 +94,8 @@ class _Reader:
                 is_piped = separator is not None and separator[0].strip() == "|"
                 if variable.lower().startswith("env:"):
                     self.found.append(Statement([], [f"{variable[4:].upper()}={' '.join(words)}"], [], False, depth))
+                if words and words[0] in _OF_BASH:
+                    raise GateError(f"`{words[0]}` is not PowerShell")
                 if words or outputs:
                     self.found.append(Statement(words, [], outputs, is_piped, depth))
                 words, outputs, variable = [], [], ""
@@ -96,10 +106,10 @@ class _Reader:
                 if not redirection[1]:
                     self.take(_BETWEEN)
                     outputs.append(self.word(depth))
-            elif not words and (assignment := self.take(_ASSIGNMENT)):
-                variable = assignment[1].strip("{}")
-            elif (word := self.word(depth)) not in (".", "return") or words:
-                words.append(word)
+            elif not words and (taker := self.take(_TAKER)):
+                variable = (taker[1] or "").strip("${} ")
+            else:
+                words.append(self.word(depth))
 
     def word(self, depth: int) -> str:
         pieces: list[str] = []
@@ -107,6 +117,8 @@ class _Reader:
             start, ahead = self.at, self.text[self.at : self.at + 2]
             if verbatim := self.take(_VERBATIM):
                 pieces.append(verbatim[1] or verbatim[3] or (verbatim[2] or "").replace("''", "'"))
+            elif ahead == "@'":
+                raise GateError("a string is not closed")
             elif ahead == '@"' or ahead[:1] == '"':
                 self.at += 1 + (ahead == '@"')
                 pieces.append(self.expandable('\n"@' if ahead == '@"' else '"', depth))

@@ -59,6 +59,8 @@ def test_what_a_line_runs(line, does, does_not):
 def test_what_is_launched_is_unknown_if_an_option_may_take_a_value():
     with pytest.raises(Unknown, match="may launch x or pytest"):
         assert tools_in("uv run --odd x pytest")[0].inner
+    with pytest.raises(Unknown, match="too many ways"):
+        assert tools_in("npx " * 300)[0].inner
     assert tools_in("uv run --odd -- x pytest")[0].inner.name == "x"
 
 
@@ -154,6 +156,9 @@ def test_the_guard_knows_which_files_a_command_means(agent, tmp_path):
         'Write-Host "a $(git commit -n) `" b"',
         "@'\nit's\n'@ | Out-Null; <# a #> git commit -n # b",
         "1..2 | ForEach-Object { git commit -n }",
+        "foreach ($line in git commit -n) { $line }",
+        "$a=@{ b = git commit -n }",
+        "try { git commit -n } catch { }",
         "Invoke-Expression 'git commit -n'",
         "Start-Process git -ArgumentList 'commit', '-n' -Wait",
         "Get-Date && cmd /c git commit -n",
@@ -177,6 +182,11 @@ def test_the_command_is_found_in_powershell(line):
 )
 def test_a_cmdlet_is_also_listed_as_its_posix_program(line, words):
     assert simple_commands(line, "either")[-1].words == words.split()
+
+
+def test_bash_that_cannot_be_parsed_is_not_taken_for_powershell():
+    for line in ("f() { sed s/a$/b/ -H 'Content-Type: x'; }", "if a; then git commit -n; fi; Get-Item s/a$/b/ (a)"):
+        assert simple_commands(line, "either")[-1].words is None
 
 
 def test_any_powershell_is_read_or_unknown():
