@@ -320,6 +320,7 @@ TARGETS = {
     ),
     "patch": Target(_patch, (PATCH,)),
     "shell": Target(simple_commands, SHELL),
+    "powershell": Target(partial(simple_commands, shell="powershell"), ('$a = del -r "$(b `" c)" | % { d 2>&1 }',)),
     "script": Target(_script, (*SHELL, "<<-E\n\ta ${{ b['c'] }} | d\n\tE", '["sh", "-c", "a | b"]'), 1),
     "hcl": Target(partial(_data, "hcl"), (HCL,), 1),
     "dockerfile": Target(partial(_data, "dockerfile"), (DOCKERFILE,), 2),

@@ -280,6 +280,8 @@ class Words:
                 return f"the {name}"
             case Name(which), _ if NAMES[which].noun:
                 return f"{NAMES[which].noun}'s {_FACT_NOUNS.get(name, name.replace('_', ' '))}"
+            case Member(Name("tool"), "inner"), _:
+                return f"the launched command's {_FACT_NOUNS.get(name, name)}"
             case Member(Name("commit"), "author" | "committer" as who), _:
                 return f"the {who}'s {name}"
             case Call(called) as call, _ if template := FUNCTIONS[called].wording.owner:
