@@ -67,6 +67,10 @@ class Code(Excerpt):
     @property
     def brief(self) -> str:
         """A definition's name, or else its text on one line, without the middle if that is long."""
+        return self._brief
+
+    @lazy
+    def _brief(self) -> str:
         with suppress(Unknown):
             if name := self.file.full_name(self.node):
                 return name

@@ -31,7 +31,7 @@ _TYPE_FIELDS = {":": "type", "->": "return_type", "::": "type_arguments"}
 # What is written like an expression, and is none.
 _LOOKALIKE = r"string_\w+|\w+_content|jsx_text|(property|field)_identifier|function_declarator"
 _LOOKALIKE += r"|(im|ex)port_specifier|namespace_(im|ex)port|use_as_clause|aliased_import"
-_MOST_STEPS = 2_000_000
+_MOST_STEPS = 4_000_000
 
 
 class PatternPart(NamedTuple):
@@ -82,6 +82,7 @@ class CodePattern:
         # What a match must hold as it is written.
         self._literals: list[str] = []
         self._read()
+        self._inside_words = {found.end() for found in re.finditer(r"\w(?=\w)", self.text)}
         self._longest = sorted(set(self._literals), key=lambda word: (-len(word), word))[:3]
         # The word or mark that a match must start with, and end with, where the pattern has one there.
         self._opening = self._literals[0] if self._literals and 0 not in self.parts else ""
@@ -112,6 +113,8 @@ class CodePattern:
         """In source order."""
         found: dict[tuple[int, int], tuple[CodeNode, Captures]] = {}
         for node in self._candidates(under):
+            if (node.start, node.end) in found:
+                continue
             if (state := self._match(node)) and state.first and state.last:
                 # A statement and the call that it consists of are one match.
                 key = state.first.start, state.last.end
@@ -167,13 +170,15 @@ class CodePattern:
         return is_left_out or last.is_block or first.kind in _OPTIONAL_KINDS or text[node.end - 1] == ";"
 
     def _match(self, root: CodeNode) -> _State | None:
-        waiting = [_State(0, _Rest([root], 0, None), {})]
+        # The first way is most often the right one, so the others are worked out only if it fails.
+        waiting = [iter([_State(0, _Rest([root], 0, None), {})])]
         for _ in range(_MOST_STEPS):
             if not waiting:
                 return None
-            state = waiting.pop()
-            if state.offset < len(self.text):
-                waiting += reversed(list(self._steps(state, root)))
+            if (state := next(waiting[-1], None)) is None:
+                waiting.pop()
+            elif state.offset < len(self.text):
+                waiting.append(self._steps(state, root))
             elif _may_end(state, root):
                 return state
         raise root.source.refusal(f"the pattern `{self.text}` can be laid along it in too many ways")
@@ -193,9 +198,9 @@ class CodePattern:
             return
         if rest and node:
             if (taken := self._taken(state, node, part)) is not None:
-                yield taken._replace(rest=rest.after(), first=state.first or node, last=node)
+                yield _State(taken.offset, rest.after(), taken.captures, state.first or node, node)
             if node.children and not node.is_comment and not node.quoted:
-                yield state._replace(rest=rest.inside())
+                yield _State(offset, rest.inside(), *state[2:])
             if node is not root and (count := _optional(rest)):
                 yield state._replace(rest=rest.after(count))
         following = self._past(offset + 1)
@@ -214,11 +219,9 @@ class CodePattern:
             text = node.text.strip()
             text = text if node.language == "rust" else _SAFE_ACCESS.get(text, text)
             end = state.offset + len(text)
-            is_cut = re.fullmatch(r"\w\w", self.text[end - 1 : end + 1]) or any(
-                state.offset < at < end for at in self.parts
-            )
-            fits = text and self.text.startswith(text, state.offset) and not is_cut
-            return state._replace(offset=self._past(end)) if fits else None
+            if not text or not self.text.startswith(text, state.offset) or end in self._inside_words:
+                return None
+            return None if any(state.offset < at < end for at in self.parts) else _State(self._past(end), *state[1:])
         after = state._replace(offset=self._past(part.end))
         if part.content is not None:
             return _with_parts(after, part.content, node) if _is_alike(part, node) else None

@@ -132,19 +132,21 @@ class Python(Language):
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
         is_test_file = re.search(self.test_files, path)
-        skips = cache(self._skips)
-        functions = [each for each in root.find(["function_definition"]) if each.text_of("name").startswith("test")]
+        may_skip = re.search("[sS]kip|xfail|expectedFailure|__test__", root.source.text)
+        skips = cache(self._skips) if may_skip else lambda node: False
+        is_collected_file, collected = bool(re.search(_COLLECTED_FILE, path)), cache(_is_collected)
+        named = ((each, each.text_of("name")) for each in root.find(["function_definition"]))
+        functions = [(each, name, _block_around(each)) for each, name in named if name.startswith("test")]
         # Of two with one name, only the last is left.
-        last = {_binding(each): each for each in functions}
-        for function in functions:
+        last = {(name, block): each for each, name, block in functions}
+        for function, name, block in functions:
             around = [each for each in function.ancestors() if each.kind in (*self.function_kinds, *self.class_kinds)]
             is_nested = any(each.kind in self.function_kinds for each in around)
             is_fixture = any(re.match(r"(\w+\.)*fixture\b", each.text) for each in self.decorators(function))
             # Any class in a test file may be mixed into a test case.
             if (is_test_file or any(map(self.holds_tests, around))) and not is_nested and not is_fixture:
-                names = [*self.owners(function), function.text_of("name")]
-                is_collected = bool(re.search(_COLLECTED_FILE, path)) and all(map(_is_collected, around))
-                is_collected &= last[_binding(function)] is function
+                names = [*(each.text_of("name") for each in reversed(around)), name]
+                is_collected = is_collected_file and last[name, block] is function and all(map(collected, around))
                 yield FoundTest(function, names, any(map(skips, (function, *around, root))), False, is_collected)
 
     def _skips(self, node: CodeNode) -> bool:
@@ -177,8 +179,8 @@ class Python(Language):
         return value
 
 
-def _binding(function: CodeNode) -> tuple[CodeNode | None, str]:
-    return next((each for each in function.ancestors() if each.kind == "block"), None), function.text_of("name")
+def _block_around(function: CodeNode) -> CodeNode | None:
+    return next((each for each in function.ancestors() if each.kind == "block"), None)
 
 
 def _is_collected(group: CodeNode) -> bool:
