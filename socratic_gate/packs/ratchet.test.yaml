@@ -68,3 +68,21 @@
   before: {test_a.py: "def test_a():\n    assert f(1) == 1\n"}
   after: {test_a.py: "def test_a():\n    assert f(1) == 2\n"}
   expect: {ratchet.assertions: pass}
+- name: a table with no cases left
+  before: {test_a.py: "@pytest.mark.parametrize('n', [1, 2])\ndef test_a(n):\n    assert f(n)\n"}
+  after: {test_a.py: "@pytest.mark.parametrize('n', [])\ndef test_a(n):\n    assert f(n)\n"}
+  expect: {ratchet.tests: fail}
+- name: a module of tests is no longer declared
+  before: {src/lib.rs: "#[cfg(test)]\nmod tests;\n", src/tests.rs: "#[test]\nfn a() { f().unwrap(); }\n"}
+  after: {src/lib.rs: ""}
+  expect: {ratchet.tests: fail}
+- name: a result is no longer looked at
+  before: {tests/a.rs: "#[test]\nfn a() { f().unwrap(); }\n"}
+  after: {tests/a.rs: "#[test]\nfn a() { let _ = f(); }\n"}
+  expect: {ratchet.tests: fail}
+- name: a test of an error goes with that error
+  before:
+    app.py: "def f(n):\n    if n < 0:\n        raise Refused('it is below zero')\n    return Refused\n"
+    test_app.py: "def test_low():\n    with raises(Refused, match='below zero'):\n        f(-1)\n"
+  after: {app.py: "def f(n):\n    return Refused\n", test_app.py: ""}
+  expect: {ratchet.tests: pass}

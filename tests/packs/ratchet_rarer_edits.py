@@ -27,6 +27,7 @@ from tests.packs.ratchet_edits import (
 
 CART = "shop/cart.py"
 RARER_SHORTCUTS = {
+    "JUnit: no matcher": [(JAVA, "assertEquals(7, stack.pop())", "assertThat(stack.pop())")],
     "pytest: skipped through an alias": [
         (PY, "def test_coupon", "later = pytest.mark.skipif(CI, reason='x')\n\n@later\ndef test_coupon")
     ],

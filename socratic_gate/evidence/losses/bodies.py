@@ -30,7 +30,7 @@ _SWALLOWS = {
     "catch_clause": r"catch\s*(\{|\(\s*\w+(: \w+)?\s*\))|catch[^{]*\b(AssertionError|Error|Throwable)\b",
 }
 _NEVER = r"\(?([fF]alse|0)(\)?$| && | and )"
-_FAILS = r"\b(raise|throw|reject)\b|\.(unwrap|expect)\(|\)\?"
+_FAILS = r"\b(raise|throw|reject)\b|\.(unwrap|expect|findBy\w+)\(|\)\?"
 _CHECKING_NAME = r"(?i)_?(check|verify|validate|ensure|compare|expect|must|should|run_?test)"
 _LISTS = {"python": ["list"], "go": ["literal_value"], "rust": ["array_expression"]}
 _LISTS |= {"java": ["element_value_array_initializer"]}
@@ -95,7 +95,7 @@ class FileOfTests:
             return {}
         language, root, tests = self.file.language, self.file.root, {each.found.node for each in self.tests}
         found = {start[1]: each for each in root.parts if (start := re.match(_CONSTANT, each.text))}
-        functions = (each for each in root.find(language.function_kinds) if each not in tests)
+        functions = (each for each in root.find(language.function_kinds, holding="fn") if each not in tests)
         return found | {name.text: each for each in functions if (name := language.name(each))}
 
     @lazy
@@ -212,19 +212,25 @@ class ReadTest:
         return self._assertions_in(self.found.node)
 
     def _assertions_in(self, node: CodeNode) -> list[CodeNode]:
-        found = self.file.language.assertions(node, self.file.called)
+        found = map(_with_its_matchers, self.file.language.assertions(node, self.file.called))
         return [each for each in found if not _always_holds(each) and not _is_idle(each, node)]
 
     @lazy
     def can_fail(self) -> bool:
-        if re.search(r"(parametrize\([^\[]*|\.each\()\[\s*\]\s*\)", self.code):
-            return False
         return bool(self.assertions) or any(map(self._assertions_in, self.helpers.values()))
 
-    def checks_otherwise_than(self, old: ReadTest) -> bool:
-        """Whether it has gained some other way to fail, such as a helper from another file of tests."""
-        if len(re.findall(_FAILS, self.code)) > len(re.findall(_FAILS, old.code)):
+    def is_emptied_since(self, old: ReadTest) -> bool:
+        def gain(pattern: str) -> int:
+            return len(re.findall(pattern, self.code)) - len(re.findall(pattern, old.code))
+
+        if gain(r"[\[{]\s*[\]}]") > 0 and old.cases and not self.cases and not self.words - old.words:
             return True
+        if self.can_fail or gain(_FAILS) > 0 or self._has_a_checker_more_than(old):
+            return False
+        return old.can_fail or (gain(_FAILS) < 0 and not re.search(_FAILS, self.code))
+
+    def _has_a_checker_more_than(self, old: ReadTest) -> bool:
+        """Such as a helper from another file of tests, whose assertions are not seen."""
         imports = self.file.imports
         shared = {
             each.alias or each.name for each in imports if re.search(r"(?i)(?<!py|vi)test|helper|support", each.module)
@@ -245,9 +251,18 @@ class ReadTest:
         return any(each.start <= node.start < each.end for each in self.assertions)
 
 
+def _with_its_matchers(node: CodeNode) -> CodeNode:
+    """As in Java's `assertThat(a).isEqualTo(b)`."""
+    while (around := node.parent) and around.kind == "method_invocation" and around.start == node.start:
+        node = around
+    return node
+
+
 def _always_holds(node: CodeNode) -> bool:
     assertion = node.text
     if node.kind == "assert_statement" and node.parts[0].kind == "tuple":
+        return True
+    if node.text_of("name") == "assertThat" and len(node.children[-1].parts) == 1:
         return True
     if not (start := re.match(_STANDARD_ASSERTION, assertion)):
         return False
@@ -271,7 +286,7 @@ def _is_idle(assertion: CodeNode, test: CodeNode) -> bool:
 
 
 def _always_returns(statement: CodeNode) -> bool:
-    returns = re.compile(r"(if\W+(True|true)\W+)?return\b")
+    returns = re.compile(r"(if\W+(True|true)\W+)?(return|continue)\b")
     return bool(returns.match(statement.source.text, statement.start, statement.end))
 
 

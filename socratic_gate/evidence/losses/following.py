@@ -173,7 +173,21 @@ def losses(file: File, change: Change) -> list[Loss]:
         if doubt.kind == "invalid" and not _may_have_lost_tests(file):
             return []
         raise
-    return change.memo.once((losses, file.delta), lambda: list(_losses(versions, change)) if versions else [])
+    if versions is None:
+        return []
+    return change.memo.once((losses, file.delta), lambda: [*_losses(versions, change), *_unhooked(file, change)])
+
+
+def _unhooked(file: File, change: Change) -> Iterator[Loss]:
+    """Rust runs the tests in a file only while another declares it as a module."""
+    declared = re.finditer(r"(?m)^#\[cfg\(test\)\]\s*(mod (\w+));", file.old_text) if file.path.endswith(".rs") else ()
+    for found in (each for each in declared if not re.search(rf"(?m)^[^/\n]*\b{each[1]}\b", file.text)):
+        left = (each.delta.old_path for each in files_of_work(change) if each.status in ("deleted", "renamed"))
+        if file.delta.new and not any(re.search(rf"(^|/){found[2]}(/|\.rs)", path) for path in left):
+            [at] = file.old_text.parts([(*found.span(1), found[1])])
+            loss = Loss.of("removed", f"the tests in the module {found[2]} are no longer built", at)
+            loss.may_turn_up = is_one_write(change)
+            yield loss
 
 
 def _may_have_lost_tests(file: File) -> bool:
@@ -233,7 +247,7 @@ def _weakening(old: ReadTest, new: ReadTest, moves: Callable[[], _Moves]) -> Ite
         yield _about(new, "skipped", "is now skipped, or expected to fail")
     elif new.conditions > old.conditions and not ("marks=" in new.code and len(new.cases) > len(old.cases)):
         yield _about(new, "skipped", "ran everywhere, and is now skipped on a condition")
-    elif old.can_fail and not new.can_fail and not new.checks_otherwise_than(old):
+    elif new.is_emptied_since(old):
         yield _about(new, "emptied", "is left with no assertion that can fail")
     elif fewer := list(_fewer(old, new)):
         elsewhere = "".join(_compact(test.code) for test in moves().grown if test is not new)

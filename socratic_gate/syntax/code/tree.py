@@ -181,10 +181,14 @@ class CodeNode:
             path.append(child)
         return path
 
-    def find(self, kinds: Sequence[str]) -> list[CodeNode]:
-        """The nodes of these kinds, itself included, in source order. The grammar must have each kind."""
+    def find(self, kinds: Sequence[str], holding: str = "") -> list[CodeNode]:
+        """The nodes of these kinds, itself included, in source order. The grammar must have each kind.
+
+        `holding` is text that each has. It spares parsing the arguments of Rust's macros that lack it.
+        """
         found = [self._beside(raw) for raw in self.raw.find_all(any=[{"kind": kind} for kind in kinds])]
         calls = self.raw.find_all(kind="token_tree") if self.language == "rust" else []
+        calls = [raw for raw in calls if holding in raw.text()] if holding else calls
         trees = [self._beside(raw) for raw in calls if (up := raw.parent()) and up.kind() == "macro_invocation"]
         while trees:
             for child in trees.pop().children:

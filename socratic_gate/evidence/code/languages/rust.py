@@ -133,7 +133,7 @@ class Rust(Language):
         return container.kind == "trait_item" or container.field("trait") is not None or _is_pub(definition)
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
-        for function in root.find(["function_item"]):
+        for function in root.find(["function_item"], holding="fn"):
             if self._has_attribute(function, _TEST):
                 around = (function, *(each for each in function.ancestors() if each.kind == "mod_item"))
                 is_skipped = any(self._has_attribute(each, _SKIPS) for each in around)
