@@ -49,6 +49,14 @@ def add_now(parser: ArgumentParser) -> None:
 
 def add_floors(parser: ArgumentParser, about: str = "judge by the policy in this folder as well") -> None:
     parser.add_argument("--with-policy", action="append", default=[], metavar="DIR", help=f"{about}; may be repeated")
+    about = "this repository's name, for the waivers of floors"
+    parser.add_argument("--repository", action=Once, type=_repository_name, metavar="OWNER/NAME", help=about)
+
+
+def _repository_name(name: str) -> str:
+    if "/" not in name or not all(name.split("/")):
+        raise GateError(f'"{name}" is not the name of a repository', "write OWNER/NAME")
+    return name
 
 
 def add_change(parser: ArgumentParser) -> None:
@@ -103,7 +111,8 @@ def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Opt
         except GateError as problem:
             raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
     since, floors = getattr(arguments, "since", None), getattr(arguments, "with_policy", ())
-    options = Options(arguments.policy, floors, now, progress, since, add_edits=offer_edits)
+    repository = getattr(arguments, "repository", None)
+    options = Options(arguments.policy, floors, now, progress, since, repository=repository, add_edits=offer_edits)
     return replace(options, compare_policies=arguments.compare_policies, try_examples=arguments.try_examples)
 
 

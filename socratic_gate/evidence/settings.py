@@ -35,6 +35,8 @@ class ProgramSpec(TypedDict, total=False):
 class Settings(Struct, kw_only=True):
     timezone: str = "UTC"
     merge: str = ""
+    # For a floor: the `merge` of the repository that it judges.
+    repository_merge: str = ""
     # The text of the allowed-signers file.
     signers: str | None = None
     constants: Mapping[str, object] = {}
@@ -49,6 +51,11 @@ class Settings(Struct, kw_only=True):
     @property
     def squashes(self) -> bool:
         return self.merge == "squash"
+
+    @property
+    def lands_title(self) -> bool:
+        """Whether the pull request's title lands, in place of the messages of its commits."""
+        return (self.merge or self.repository_merge) == "squash"
 
     def answers_by_file(self, command: str) -> bool:
         """Whether one run of a command can give each file an answer of its own."""
@@ -79,3 +86,6 @@ class PolicyOrigin(Struct):
     paths: Sequence[str] = ()
     # For a floor: the files that its schemas are taken from, whatever the change holds.
     schemas: Snapshot | None = None
+    # For a floor: its name, and that of the repository, if a waiver asks for it and it is known.
+    floor: str = ""
+    repository: str = ""

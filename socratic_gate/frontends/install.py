@@ -12,7 +12,7 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents import settings
 from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.git_hooks import installer
-from socratic_gate.gate.floors import open_floors
+from socratic_gate.gate.floors import REPOSITORY_SETTING, open_floors
 from socratic_gate.gate.layers import installed_floors
 from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
@@ -85,6 +85,8 @@ def _install_hooks(git: Git, arguments: Namespace) -> list[str]:
     floors = [_whole_path(folder) for folder in arguments.with_policy]
     if floors:
         open_floors(git, arguments.with_policy)
+    if arguments.repository:
+        git.run("config", "--local", "--", REPOSITORY_SETTING, arguments.repository)
     tell(installer.install(git, arguments.force, floors or before), arguments.format)
     for folder in floors or before:
         kept = "" if floors else ", as before; `socratic-gate uninstall` ends that"
@@ -102,8 +104,9 @@ def _note_codex(arguments: Namespace) -> None:
 def run(arguments: Namespace) -> int:
     if (arguments.portable or arguments.user) and not arguments.agent:
         raise GateError(f"{'--portable' if arguments.portable else '--user'} goes with --agent")
-    if arguments.agent and arguments.with_policy:
-        raise GateError("--with-policy goes with git's hooks", "install those with it, and agents get it too")
+    if arguments.agent and (arguments.with_policy or arguments.repository):
+        option = "--with-policy" if arguments.with_policy else "--repository"
+        raise GateError(f"{option} goes with git's hooks", "install those with it, and agents get it too")
     if arguments.user:
         tell(settings.install_for_user(arguments.agent, arguments.portable), arguments.format)
         _note_codex(arguments)

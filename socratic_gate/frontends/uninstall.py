@@ -8,6 +8,7 @@ from socratic_gate.frontends import install
 from socratic_gate.frontends.agents import settings
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks import installer
+from socratic_gate.gate.floors import REPOSITORY_SETTING
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,6 +23,8 @@ def run(arguments: Namespace) -> int:
         return 0
     with Git() as git:
         steps = [] if arguments.agent else installer.uninstall(git, arguments.force)
+        if not arguments.agent:
+            git.ask("config", "--local", "--unset-all", REPOSITORY_SETTING, no=(5,))
         try:
             steps += settings.uninstall(git, arguments.agent or list(HOSTS)) if git.has_worktree else []
         except GateError:

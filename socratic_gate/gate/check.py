@@ -91,7 +91,8 @@ def local_run(policies: Policies, layer: Layer, tips: Sequence[str], submit: Sub
     layer = policies.as_editable(layer)
 
     def run_for(target: Target | None) -> LayerRun:
-        return LayerRun(policies.objects, layer, lambda library, policy: submit(library, policy, target), options)
+        landing = policies.landing_on(layer, target.oid if target else None)
+        return LayerRun(policies.objects, landing, lambda library, policy: submit(library, policy, target), options)
 
     return against_each(local_targets(policies, layer.policy, tips), run_for)
 
@@ -187,7 +188,7 @@ def local_branch(git: Git, policy: Policy, target: Target | None, since: str | N
     @cache
     def is_squashed() -> bool:
         # A commit on the target itself will be pushed straight there.
-        return policy.settings.squashes and target is not None and current_branch(git) != target.name
+        return policy.settings.lands_title and target is not None and current_branch(git) != target.name
 
     return Branch(git, target, since, draft.parents, draft, signers=policy.settings.signers, is_squashed=is_squashed)
 

@@ -42,12 +42,18 @@ def excuse_for(
     `were_there` tells whether each of the faults was there at one of some commits.
     """
     waivers = sorted((each for each in policy.waivers if rule.id in each.rules), key=lambda each: each.expires)[::-1]
+    # Where the repository's name is known, a floor has dropped the waivers that are for others.
+    unplaced = [waiver for waiver in waivers if waiver.repositories and not policy.origin.repository]
+    waivers = [waiver for waiver in waivers if waiver not in unplaced]
     in_force = [waiver for waiver in waivers if _days_left(waiver, scope) >= 0]
     excuse = _waived(rule, at_fault, in_force, may_yet_pass)
     if excuse is None and rule.severity == "confirm":
         excuse = _acknowledged(rule, scope, were_there)
     if excuse is None and len(in_force) < len(waivers):
         excuse = _waived(rule, at_fault, waivers, lambda result: False)
+    if excuse is None and (chosen := next(_choices(unplaced, at_fault), None)):
+        lack = "this one's name is not known: give --repository" if policy.origin.floor else "it is not in a floor"
+        return Excuse("", f"its waiver at {chosen[0].at} is only for some repositories, and {lack}")
     return excuse
 
 

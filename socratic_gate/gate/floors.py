@@ -13,10 +13,12 @@ from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, for_system, to_text
 from socratic_gate.evidence.settings import ProgramSpec, Settings
 from socratic_gate.policy.loading import holds_a_pack, load_policy
-from socratic_gate.policy.model import Policy
+from socratic_gate.policy.model import Policy, Waiver
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PackSource
 from socratic_gate.structs import Struct, replace
+from socratic_gate.syntax.globs import compile_globs
 
+REPOSITORY_SETTING = "socratic-gate.repository"
 _MOST_LINKS = 40
 _HINT = "keep it outside the repository, in a folder that does not hold the repository"
 
@@ -28,13 +30,29 @@ class Floor(Struct):
     source: FloorSource
     policy: Policy
 
-    def policy_in(self, git: Git) -> Policy:
+    def policy_in(self, git: Git, repository: str | None) -> Policy:
         """Whoever runs the gate chose this folder, so its programs are trusted. None of their files is git's."""
         nothing = Snapshot(Objects(git), git.empty_tree)
         schemas = _FloorFiles(nothing.objects, self.source)
-        return replace(
-            self.policy, origin=replace(self.policy.origin, snapshot=nothing, is_trusted=True, schemas=schemas)
-        )
+        origin = replace(self.policy.origin, snapshot=nothing, is_trusted=True, schemas=schemas, floor=self.name)
+        waivers = self.policy.waivers
+        if any(each.repositories for each in waivers) and (repository := repository or _repository_name(git)):
+            origin = replace(origin, repository=repository)
+            waivers = [each for each in waivers if _is_for(each, repository)]
+        return replace(self.policy, origin=origin, waivers=waivers)
+
+
+def _repository_name(git: Git) -> str:
+    """What `install` was told, or else the last two folders of a server's copy. No change can edit either."""
+    if installed := git.line("config", "--local", "--get", REPOSITORY_SETTING):
+        return installed
+    return "" if git.has_worktree else "/".join(Path(git.common_dir.removesuffix(".git")).parts[-2:])
+
+
+def _is_for(waiver: Waiver, repository: str) -> bool:
+    # Forges ignore letter case in these names.
+    globs = tuple(glob.lower() for glob in waiver.repositories)
+    return not globs or bool(compile_globs(globs, exact=True).match(repository.lower()))
 
 
 class FloorSource(FolderSource):

@@ -160,7 +160,11 @@ def working_policy(git: Git, folder: str | None) -> Policy:
 class Policies:
     """Where one layer comes from. It is the repository, unless a `folder` or a `floor` is given in its place."""
 
-    def __init__(self, objects: Objects, folder: str | None = None, floor: Layer | None = None) -> None:
+    def __init__(
+        self, objects: Objects, folder: str | None = None, floor: Layer | None = None, own: Policies | None = None
+    ) -> None:
+        """`own` is the repository's, beside a floor."""
+        self.own = own
         self.objects = objects
         self.git = objects.git
         self.folder = folder
@@ -184,6 +188,15 @@ class Policies:
     def as_editable(self, layer: Layer) -> Layer:
         """For judging a change to the repository, which can edit no layer but the repository's own."""
         return layer if self.given else replace(layer, home=self)
+
+    def landing_on(self, layer: Layer, *targets: str | None) -> Layer:
+        """A floor learns whose message lands from the first target with a policy, and never from the change."""
+        with suppress(GateError):
+            for target in targets:
+                if self.own and target and (found := self.own.of_target(target)):
+                    settings = replace(layer.policy.settings, repository_merge=found.policy.settings.merge)
+                    return replace(layer, policy=replace(layer.policy, settings=settings))
+        return layer
 
     def of_index(self, index: Snapshot) -> Layer:
         """A commit is judged by the policy that it would hold, or by one that is yet to be added."""
@@ -308,7 +321,7 @@ def installed_floors(git: Git) -> list[str]:
 
 
 def sources_of(
-    objects: Objects, folder: str | None, floors: Sequence[str], may_be_tracked: bool = False
+    objects: Objects, folder: str | None, floors: Sequence[str], repository: str | None, may_be_tracked: bool = False
 ) -> list[Policies]:
     """The floors go first, since the repository's own programs could write to their folders.
 
@@ -322,7 +335,8 @@ def sources_of(
     git, named = objects.git, set(map(name_of, floors))
     floors = [*floors, *(each for each in installed if name_of(each) not in named)]
     found = load_floors(floors, cache_of(git)) if may_be_tracked else open_floors(git, floors, cache_of(git))
-    return [*(Policies(objects, floor=Layer(each.policy_in(git), floor=each.name)) for each in found), own]
+    layers = [Layer(each.policy_in(git, repository), floor=each.name) for each in found]
+    return [*(Policies(objects, floor=layer, own=own) for layer in layers), own]
 
 
 def from_each(sources: Sequence[Policies], make: Callable[[Policies], Iterable[T]]) -> tuple[list[T], Exception | None]:

@@ -186,7 +186,7 @@ class Outcomes:
         if advice and advice.sure is True:
             rule = replace(rule, severity="advise")
         finding = finding_for(rule, result, outcome, faults, not decided, broken_by, self.policy.rules, old_faults)
-        finding = finding._replace(excuse=excuse.text if excuse else doubt or None)
+        finding = finding._replace(excuse=excuse.text if excuse else doubt or None, floor=self.policy.origin.floor)
         self._add_entry(finding, faults, scope, not decided)
         self._keep_failure(rule, scope, outcome, faults, finding)
         return outcome

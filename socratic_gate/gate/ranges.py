@@ -76,7 +76,7 @@ class Range(Struct, kw_only=True):
 
     def submission(self, library: Library, policy: Policy) -> Submission:
         git, since = self.objects.git, self.target.oid if self.target else None
-        is_squashed = policy.settings.squashes and not self.is_direct
+        is_squashed = policy.settings.lands_title and not self.is_direct
         branch = Branch(
             git,
             self.target,
@@ -173,6 +173,7 @@ def among_targets(policies: Policies, span: Range, branches: Branches) -> Range:
 def range_run(policies: Policies, span: Range, options: Options) -> LayerRun:
     target = span.target.oid if span.target else None
     layer = policies.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci")
+    layer = policies.landing_on(layer, target, span.default)
     run = LayerRun(span.objects, policies.as_editable(layer), span.submission, options)
     whole = run.submission.whole
     if not policies.given and edits_policy(whole, run.policy):

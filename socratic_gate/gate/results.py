@@ -111,6 +111,8 @@ class Finding(NamedTuple):
     is_undecided: bool = False
     # An example that passes the rule, if that has one.
     good: str | None = None
+    # The name of the floor that has the rule, if one does.
+    floor: str = ""
 
     @property
     def is_advice(self) -> bool:
@@ -130,7 +132,8 @@ class Finding(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in self._fields if name != "is_undecided"},
+            **{name: getattr(self, name) for name in self._fields if name not in ("is_undecided", "floor")},
+            **({"floor": self.floor} if self.floor else {}),
             "causes": [cause.to_dict() for cause in self.causes],
             "fixes": [fix.to_dict() for fix in self.fixes],
             "fingerprint": self.fingerprint,

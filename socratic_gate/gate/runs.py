@@ -72,6 +72,8 @@ class Options(Struct):
     in_hook: bool = False
     # When programs must have answered, by the monotonic clock, if an agent's host is waiting.
     deadline: float | None = None
+    # OWNER/NAME, for the waivers of floors.
+    repository: str | None = None
     # Gives a report's fixes their edits. It runs the policy again, so it lies above the gate and is handed in.
     add_edits: Callable[[Run, Report, Sequence[Failure]], None] | None = None
     # Says what a change does to a policy, for the rule `policy.weakened`. That takes a proof, so it is handed in too.
@@ -83,7 +85,7 @@ class Options(Struct):
     open_outside: Callable[[OutsideInputs], Outside] | None = None
 
     def sources(self, objects: Objects) -> list[Policies]:
-        return sources_of(objects, self.policy, self.floors)
+        return sources_of(objects, self.policy, self.floors, self.repository)
 
 
 class LayerRun:

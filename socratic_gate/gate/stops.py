@@ -154,6 +154,7 @@ class _Rehearsal:
     def _as_in_ci(self, policies: Policies, own: Layer, target: Target | None) -> LayerRun:
         since = self._since(target)
         layer = (policies.of_target(since) if since and since != self.index.head else None) or own
+        layer = policies.landing_on(layer, since)
         settled: Sequence[str] = ()
         if target and layer.policy.targets:
             settled = find_targets(Branches(self.git), policies, lambda: layer.policy).settled(but=target.name)
@@ -161,7 +162,7 @@ class _Rehearsal:
         def submit(library: Library, policy: Policy) -> Submission:
             whole, merged = self._landing(library, since)
             draft = Commit(self.git, self.index.parents, None, tree=merged) if self.has_draft else None
-            is_squashed = policy.settings.squashes and target is not None and self.name != target.name
+            is_squashed = policy.settings.lands_title and target is not None and self.name != target.name
             known = self.name, policy.settings.signers, None, settled, lambda: is_squashed
             before = Target(target.name if target else "HEAD", since) if since else None
             return AgentBranch(

@@ -345,6 +345,8 @@ class Waiver(Struct, kw_only=True):
     rules: Sequence[str]
     # Empty if it is for every file.
     paths: Sequence[str]
+    # Globs of `owner/name`. Empty if it is for every repository.
+    repositories: Sequence[str] = ()
     reason: str
     expires: str
     at: str

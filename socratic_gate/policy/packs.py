@@ -53,8 +53,8 @@ _SETTING = {
     "form": Key(choice(*_FORMS), "What the value, or each of its items, is checked to be."),
     "one_of": Key(list_of(keys.TEXT), "The allowed values."),
 }
-# These say what is judged and who is excused, which is for each repository to decide.
-_NOT_FOR_PACKS = ("target", "merge", "signers", "waivers")
+# These say what is judged, which is for each repository to decide.
+_NOT_FOR_PACKS = ("target", "merge", "signers")
 _KEYS = {
     "about": Key(keys.TEXT, "What the pack is for."),
     "settings": Key(map_of(record(_SETTING)), "What a policy may set."),
@@ -69,6 +69,8 @@ class Copy(NamedTuple):
     source: PolicySource
     folder: str
     paths: Sequence[str]
+    # Whether it stands by itself, as a floor does, and is no part of a repository's policy.
+    is_loose: bool = False
 
 
 class PackFile(NamedTuple):
@@ -135,7 +137,7 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
                 declared |= mapping(top["settings"], "`settings`")
     values = _settings(name.text, declared, given)
     try:
-        parts = [PackFile(path, file, _read_part(file, root, values)) for path, file, root in roots]
+        parts = [PackFile(path, file, _read_part(file, root, values, copy)) for path, file, root in roots]
     except PolicyError as problem:
         if given is None:
             raise
@@ -224,9 +226,12 @@ def _settings(pack: str, declared: dict[str, Node], given: Node | None) -> dict[
     return values
 
 
-def _read_part(file: PolicyFile, root: Node, values: dict[str, Node]) -> KeyValues:
+def _read_part(file: PolicyFile, root: Node, values: dict[str, Node], copy: Copy | None) -> KeyValues:
     with file.blamed():
         top = mapping(root, "a pack")
+        if "waivers" in top and not (copy and copy.is_loose):
+            hint = "only a pack that is given as a floor may have them"
+            raise key_mistake(root, "waivers", "a pack cannot set `waivers` for a policy that uses it", hint)
         for key in _NOT_FOR_PACKS:
             if key in top:
                 raise key_mistake(root, key, f"a pack cannot set `{key}`", "that is for each repository's own policy")

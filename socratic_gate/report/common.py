@@ -62,6 +62,10 @@ def told(finding: Finding) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
+def floor_text(finding: Finding) -> str:
+    return f"this rule is from {finding.floor}, which the repository's own policy cannot waive or lower"
+
+
 def quoted_lines(finding: Finding) -> list[str]:
     """The end of a failing command's output, or what a generator would alter."""
     texts = (cause.evidence.get(key) for cause in finding.causes for key in ("tail", "diff"))
@@ -76,6 +80,7 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
     """Each labelled sentence of a finding."""
     found = [("why", " ".join(finding.why.split()))] if finding.why else []
     found += [("cause", text) for text in told(finding)[:10]]
+    found += [("floor", floor_text(finding))] if finding.floor else []
     found += [("excuse", finding.excuse)] if finding.excuse else []
     if finding.outcome != "waived":
         found += [(f"fix {fix.n}", fix.label) for fix in finding.fixes]

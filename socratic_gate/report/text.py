@@ -7,7 +7,16 @@ from unicodedata import combining, east_asian_width
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.gate.results import Finding, Place, Report
 from socratic_gate.outgoing import visible
-from socratic_gate.report.common import blocking_first, counts_text, heading, is_shown, location, quoted_lines, told
+from socratic_gate.report.common import (
+    blocking_first,
+    counts_text,
+    floor_text,
+    heading,
+    is_shown,
+    location,
+    quoted_lines,
+    told,
+)
 from socratic_gate.report.lines import Line, labelled
 
 _COLOURS = {"block": "red", "confirm": "magenta", "advise": "yellow", "note": "cyan"}
@@ -85,6 +94,8 @@ def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
     for n, text in enumerate(texts):
         lines += labelled("  cause: " if n == 0 else " " * 9, visible(text), width)
     lines += [[("       | ", _FRAME), (row, "")] for row in quoted_lines(finding)]
+    if finding.floor:
+        lines += labelled("  floor: ", floor_text(finding), width)
     if finding.excuse:
         lines += labelled("  note:  ", visible(finding.excuse), width)
     for fix in finding.fixes:

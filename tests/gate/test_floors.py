@@ -127,3 +127,99 @@ def test_installed_hooks_hold_it_and_keep_it(repo, server, call, floor):
     repo.commit()
     pushed = repo.run("git", "push", "--no-verify", "origin", "main")
     assert pushed.returncode and "org.no-logs" in pushed.output
+
+
+EXCEPTION = """
+waivers:
+  - {rule: no-logs, repositories: [Example/pro*, "!*/prose"], paths: old/**, reason: kept, expires: 2999-01-01}
+"""
+WAIVED, FAILS = {"org.no-logs": "waived"}, {"org.no-logs": "fail"}
+
+
+@pytest.mark.parametrize("about", ["", "about: Ours."])
+def test_a_waiver_holds_only_in_the_repositories_that_it_names(repo, call, floor, about):
+    floor.write({"waivers.yaml": about + EXCEPTION})
+    repo.git("remote", "add", "origin", "../example/project.git")
+    repo.stage({"old/a.log": "x"})
+    for name, outcomes in {"example/Project": WAIVED, "example/prose": FAILS, "other/project": FAILS}.items():
+        done = check(call, repo, floor, "--repository", name)
+        assert done.outcomes == outcomes and "not known" not in done.stdout
+    nameless = check(call, repo, floor)
+    assert nameless.outcomes == FAILS and "give --repository" in nameless.report["findings"][0]["excuse"]
+    assert "write OWNER/NAME" in check(call, repo, floor, "--repository", "project").stderr
+    repo.stage({"old/a.log": None, "a.log": "x"})
+    assert check(call, repo, floor).report["findings"][0]["excuse"] is None
+
+
+def test_the_name_comes_from_the_forge_the_servers_folder_or_install(repo, ci, call, floor, tmp_path):
+    floor.write({"waivers.yaml": EXCEPTION})
+    base = repo.policy(OWN)
+    repo.git("switch", "-qc", "work")
+    head = repo.commit({"old/a.log": "x"})
+    event, given = forge.pull_request(base, head, fork=True), ["--with-policy", floor.path]
+    assert ci("pull_request", event, *given).outcomes == WAIVED
+    assert ci("pull_request", event, *given, env={"GITHUB_REPOSITORY": "example/shop"}).outcomes == FAILS
+    in_fork = forge.gitlab_merge_env(base, head, PROJECT_PATH="example/shop") | {"CI_PROJECT_PATH": "example/project"}
+    assert call(repo, "ci", "--format", "json", *given, env=in_fork).outcomes == FAILS
+
+    for name, outcomes in {"project": WAIVED, "shop": FAILS}.items():
+        bare = Repo(tmp_path / "example" / f"{name}.git")
+        repo.git("clone", "-q", "--bare", ".", bare.path)
+        assert check(call, bare, floor, "--range", "main..work").outcomes == outcomes
+
+    assert call(repo, "install", *given, "--repository", "example/project").returncode == 0
+    assert check(call, repo, floor, "--range", "main..work").outcomes == WAIVED
+    assert call(repo, "uninstall").returncode == 0
+    assert check(call, repo, floor, "--range", "main..work").outcomes == FAILS
+
+
+def test_repositories_excuse_nothing_in_the_repositorys_own_policy_and_dropping_them_is_seen(repo, call):
+    waiver = "waivers: [{rule: no-logs, repositories: '*/*', reason: kept, expires: 2999-01-01}]"
+    repo.policy(NO_LOGS + waiver)
+    repo.stage({"a.log": "x"})
+    done = call(repo, "check", "--format", "json", "--repository", "a/b")
+    assert done.outcomes == {"no-logs": "fail"} and "not in a floor" in done.stdout
+    repo.git("switch", "-qc", "work")
+    repo.commit({"a.log": None, POLICY: NO_LOGS + waiver.replace("repositories: '*/*', ", "")})
+    assert call(repo, "check", "--format", "json", "--range", "main..work").outcomes == {"policy.weakened": "fail"}
+
+
+def test_a_finding_says_that_it_is_a_floors(repo, call, floor):
+    repo.policy(OWN)
+    repo.stage({"a.log": "x", "b.tmp": "x"})
+    assert [each.get("floor") for each in check(call, repo, floor).report["findings"]] == ["org", None]
+    for format in ("text", "markdown", "sarif"):
+        assert "this rule is from org" in call(repo, "check", "--with-policy", floor.path, "--format", format).stdout
+
+
+def test_the_targets_merge_says_whose_message_lands_and_has_no_say_in_history(repo, ci, floor):
+    rules = NO_LOGS.replace("}", ", history: true}")
+    floor.write({"policy.yaml": f"about: Ours.\nuse: [conventional-commits: {{check: title}}]\n{rules}"})
+    squashes = f"merge: squash\n{OWN}"
+
+    def judged(base, head, title):
+        return set(
+            ci("pull_request", forge.pull_request(base, head, title=title), "--with-policy", floor.path).outcomes
+        )
+
+    before = repo.commit({"a": "x"})
+    repo.git("switch", "-qc", "work")
+    base = repo.commit({POLICY: squashes}, "wip")
+    # The change's own word for it does not count.
+    assert any("conventional" in rule for rule in judged(before, base, "feat: a"))
+    repo.git("branch", "-f", "main")
+    head = repo.commit({"b": "x"}, "wip")
+    assert judged(base, head, "feat: a") == set()
+    assert any("conventional" in rule for rule in judged(base, head, "Some things"))
+    repo.commit({"a.log": "x"})
+    assert judged(base, repo.commit({"a.log": None}), "feat: a") == {"org.no-logs"}
+
+
+def test_lint_and_test_take_a_packs_folder(repo, call, floor):
+    tests = "- {name: a log, after: {a.log: x}, expect: {no-logs: fail}}"
+    floor.write({"waivers.yaml": "about: Ours." + EXCEPTION, "a.test.yaml": tests})
+    assert "1 passed, 0 failed" in call(repo, "test", "--policy", floor.path).stdout
+    assert call(repo, "lint", "--policy", floor.path).returncode == 0
+    floor.write({"more.yaml": 'rules: {idle: {require: \'changed("a") or not changed("a")\'}}'})
+    done = call(repo, "lint", "--policy", floor.path)
+    assert done.returncode == 1 and "org.idle" in done.stdout

@@ -6,7 +6,7 @@ import json
 
 from socratic_gate.gate.results import Edit, Finding, Report
 from socratic_gate.outgoing import visible
-from socratic_gate.report.common import location, quoted_lines, told
+from socratic_gate.report.common import floor_text, location, quoted_lines, told
 from socratic_gate.report.lines import clipped
 
 # Hosts cut a hook's answer at about 10,000 characters, and every one costs the agent context.
@@ -40,6 +40,8 @@ def _finding_text(finding: Finding) -> str:
     if len(causes) > _MAX_CAUSES:
         lines.append(f"  cause: and {len(causes) - _MAX_CAUSES} more")
     lines += [f"  | {row}" for row in quoted_lines(finding)]
+    if finding.floor:
+        lines.append(f"  floor: {floor_text(finding)}")
     if finding.excuse:
         lines.append(f"  note: {finding.excuse}")
     for fix in finding.fixes:

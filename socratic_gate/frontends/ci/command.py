@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from socratic_gate import options
 from socratic_gate.errors import as_gate_error
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.ci.events import read_event
+from socratic_gate.frontends.ci.events import read_event, repository_name
 from socratic_gate.frontends.ci.runs import ci_run
 from socratic_gate.gate.layers import NO_CACHE
 from socratic_gate.gate.results import Report
@@ -58,6 +58,7 @@ def run(arguments: Namespace) -> int:
 
 def _check(arguments: Namespace, token: str) -> tuple[Report, str]:
     event = read_event(os.environ, token, required=arguments.range is None)
+    arguments.repository = arguments.repository or repository_name(os.environ)
     with Git() as git:
         git.env[NO_CACHE] = "1"
         run = ci_run(git, event, arguments.range, options.options_of(arguments))

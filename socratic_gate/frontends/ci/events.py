@@ -66,6 +66,12 @@ def read_event(env: Mapping[str, str], token: str, required: bool) -> Merge | Pu
     return None
 
 
+def repository_name(env: Mapping[str, str]) -> str | None:
+    """That of the repository which the change is for, even where the job runs in a fork."""
+    names = ("GITHUB_REPOSITORY", "CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH")
+    return next(filter(None, map(env.get, names)), None)
+
+
 class _Payload:
     def __init__(self, env: Mapping[str, str]) -> None:
         self.path = env.get("GITHUB_EVENT_PATH", "")

@@ -136,8 +136,8 @@ def _earlier_versions(
     """What the branch's commits hold that the change as a whole does not. It stays in history for good."""
     branch = submission.branch
     # The forge keeps a squashed branch's own commits, and with them any secret.
-    rules = [rule for rule in rules if rule.redacts or not branch.is_squashed()] if submission.has_history else []
-    if not rules:
+    rules = [rule for rule in rules if rule.redacts or not (shared.settings.squashes and branch.is_squashed())]
+    if not (rules and submission.has_history):
         return
     seen = {(file.path, file.delta.new) for file in final}
     for batch in shared.library.batches(branch.unsettled, "Checking the files in each commit"):

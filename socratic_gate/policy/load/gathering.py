@@ -64,13 +64,14 @@ class Gathered:
         self.predicates: list[str] = []
         # Each pack, with the place that names it.
         self.packs: dict[str, tuple[Pack, str]] = {}
-        self.waivers: list[tuple[PolicyFile, KeyValues]] = []
+        # Each with what its pack puts before the ids of rules.
+        self.waivers: list[tuple[PolicyFile, KeyValues, str]] = []
         # Whether some rules could not even be named, so that a waiver of one is no further mistake.
         self.lacks_rules = False
         self._canon_files: set[str] = set()
         self.lock = Lock(source)
         self._copies = {name: Copy(source, self.lock.folder(name), self.lock.verified(name)) for name in self.lock.pins}
-        self._copies |= {name: Copy(source, *place) for name, place in source.loose_packs.items()}
+        self._copies |= {name: Copy(source, *place, is_loose=True) for name, place in source.loose_packs.items()}
         for file, written in self._read_files():
             self._merge(file, written)
 
@@ -194,7 +195,7 @@ class Gathered:
                     for name, settings in uses(value):
                         self._use(file, name, settings)
                 elif key == "waivers":
-                    self.waivers += [(file, waiver) for waiver in value]
+                    self.waivers += [(file, waiver, "") for waiver in value]
                 elif key not in ("version", "requires"):
                     _add(self.settings, key, Declaration(value, file, written.node), f"`{key}`")
 
@@ -233,6 +234,7 @@ class Gathered:
                         anchored = program_in_pack(spec, copy.folder, copy.paths, policy_files)
                         entry = Declaration(anchored, file, written.at(section))
                         _add(self.named[section], prefix + name, entry, f'the {_NAMED[section]} "{name}"')
+                self.waivers += [(file, waiver, f"{pack.id}.") for waiver in written.get("waivers", ())]
                 if "judge" in written:
                     written["judge"] = program_in_pack(written["judge"], copy.folder, copy.paths, policy_files)
                 for key in (key for key in ("judge", "timezone") if key in written):

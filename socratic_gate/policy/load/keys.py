@@ -51,6 +51,12 @@ def _check_branch(name: str) -> None:
     check_glob(name)
 
 
+def _check_repository(name: str) -> None:
+    if "/" not in name:
+        raise TextError("a repository is written OWNER/NAME", hint=f'for any owner, write "*/{name}"')
+    check_glob(name)
+
+
 def _read_argv(node: Node, what: str) -> list[str]:
     if (
         not isinstance(node.value, list)
@@ -223,6 +229,7 @@ JUDGE = {
 WAIVER = {
     "rule": Key(TEXT, "A rule's id, or a glob of ids.", required=True),
     "paths": Key(GLOBS, "Only for these files."),
+    "repositories": Key(list_of(text(_check_repository)), "In a [floor](floors.md): only for these `OWNER/NAME`."),
     "reason": Key(TEXT, "Why the rule should not hold here.", required=True),
     "expires": Key(text(parse_date), "The last day on which the waiver holds.", required=True),
 }

@@ -297,12 +297,13 @@ class Loader:
                     self.rules[name] = replace(self.rules[name], severity=severity)
 
     def _read_waivers(self) -> Iterator[Waiver]:
-        for file, written in self.gathered.waivers:
+        for file, written, prefix in self.gathered.waivers:
             with self.checking(file):
                 yield Waiver(
-                    rule=written["rule"],
-                    rules=self._matching_rules(written["rule"], written.at("rule")),
+                    rule=prefix + written["rule"],
+                    rules=self._matching_rules(prefix + written["rule"], written.at("rule")),
                     paths=written.get("paths", []),
+                    repositories=written.get("repositories", []),
                     reason=" ".join(written["reason"].split()),
                     expires=str(parse_date(written["expires"])),
                     at=file.at(written.node),

@@ -28,7 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with Git() as git, ProgressBar() as progress:
-        sources = sources_of(Objects(git), arguments.policy, arguments.with_policy, may_be_tracked=True)
+        sources = sources_of(
+            Objects(git), arguments.policy, arguments.with_policy, arguments.repository, may_be_tracked=True
+        )
         policies, broken = from_each(sources, lambda source: [source.of_worktree().policy])
         result = together([backtest(git, policy, arguments.span, progress) for policy in policies])
     if arguments.format == "json":

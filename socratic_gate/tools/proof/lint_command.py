@@ -6,15 +6,20 @@ from contextlib import suppress
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
-from socratic_gate.policy.loading import load_policy
-from socratic_gate.policy.sources import FolderSource
+from socratic_gate.gate.floors import name_of
+from socratic_gate.policy.loading import holds_a_pack, load_policy
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.packs import pack_names
+from socratic_gate.policy.sources import FolderSource, PackSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
+from socratic_gate.structs import replace
 from socratic_gate.tools.proof.in_repository import always_unknown, unloaded_files, working_paths
-from socratic_gate.tools.proof.lint import LintProblem, lint
+from socratic_gate.tools.proof.lint import LintProblem, lint, unknown_settings
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,19 +34,32 @@ def run(arguments: Namespace) -> int:
     source = FolderSource(options.project_root(), arguments.policy)
     if unloaded and not source.paths:
         raise GateError(f"there is no policy, and {unloaded[0][0]} is not loaded: {unloaded[0][1]}")
-    policy = load_policy(source)
+    is_pack = arguments.policy and holds_a_pack(source, Cache(None))
+    policy = load_policy(PackSource(name_of(arguments.policy), under=source) if is_pack else source)
     problems = [LintProblem("not-loaded", None, f"{path} is not loaded: {why}", path) for path, why in unloaded]
+    if is_pack:
+        # Its globs are about other repositories' files.
+        problems += unknown_settings(policy, [])
+        policy, paths = _as_written_here(policy), None
     problems += lint(policy, paths, Moment(options.options_of(arguments).now, policy.settings.timezone).when.date())
     with suppress(GateError), Git() as git, open_run(git, "all", None, options.options_of(arguments)) as everything:
         for rule, reason in always_unknown(everything.loaded_parts[-1]):
             problems.append(
                 LintProblem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at)
             )
+    problems = list(dict.fromkeys(problems))
     if arguments.format == "json":
         write_json({"version": 1, "problems": [problem._asdict() for problem in problems]}, sys.stdout)
     else:
         show(_lines(problems), sys.stdout)
     return int(any(problem.level == "warning" for problem in problems))
+
+
+def _as_written_here(pack: Policy) -> Policy:
+    """A pack's rules are its author's to mend. Those of the shipped packs that it uses are not."""
+    shipped = tuple(f"{pack.packs[0].name}.{name}." for name in pack_names())
+    rules = [rule if rule.id.startswith(shipped) else replace(rule, pack="") for rule in pack.all_rules]
+    return replace(pack, all_rules=rules)
 
 
 def _lines(problems: list[LintProblem]) -> list[Line]:

@@ -190,6 +190,7 @@ def _is_covered(waiver: Waiver, rule: str, others: Sequence[Waiver]) -> bool:
     return any(
         rule in each.rules
         and each.expires >= waiver.expires
+        and (not each.repositories or list(each.repositories) == list(waiver.repositories))
         and (not each.paths or (bool(waiver.paths) and within(waiver.paths, each.paths)))
         for each in others
     )
@@ -234,4 +235,5 @@ def _described(waiver: Waiver, policy: Policy) -> str:
     if [waiver.rule] != list(waiver.rules):
         rules = "every rule" if len(waiver.rules) == len(policy.all_rules) else f"the rules {waiver.rule}"
     paths = f" for {either(waiver.paths, 'and')}" if waiver.paths else ""
-    return f"a waiver of {rules}{paths} until {waiver.expires}"
+    places = f" in {either(waiver.repositories, 'and')}" if waiver.repositories else ""
+    return f"a waiver of {rules}{paths}{places} until {waiver.expires}"

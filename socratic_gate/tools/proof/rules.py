@@ -129,7 +129,9 @@ class RuleModel:
             until = Atom(f"the date in {policy.settings.timezone}", waiver.expires, lambda ours, theirs: ours <= theirs)
             in_force = self.space.fact(until, f"today is no later than {waiver.expires}")[0]
             covers = self.path_in(waiver.paths) if waiver.paths else TRUE
-            yield self.space.diagram.all([in_force, covers])
+            names = " or ".join(waiver.repositories)
+            here = self.space.fact(Atom(f"repository {names}"), f"the repository is {names}")[0] if names else TRUE
+            yield self.space.diagram.all([in_force, covers, here])
 
     def path_in(self, globs: Sequence[str]) -> int:
         """A path is always known, so being neither in nor out is read as out."""

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from socratic_gate import options
+from socratic_gate.errors import GateError
 from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
@@ -29,6 +30,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.repository and len(arguments.paths) > 1:
+        raise GateError("--repository names one repository, and several are given")
     with ProgressBar() as progress:
         rows = status(arguments.paths or [options.project_root()], options.options_of(arguments), progress)
     if arguments.format == "json":

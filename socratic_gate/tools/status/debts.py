@@ -107,7 +107,7 @@ def _rows(path: str, options: Options) -> list[Row]:
 def _row(git: Git, path: str, options: Options) -> Row:
     row = Row(path=path, debts={}, unknown={}, waivers=[], packs=[], notes=[])
     objects = Objects(git)
-    sources = sources_of(objects, None, options.floors, may_be_tracked=True)
+    sources = sources_of(objects, None, options.floors, options.repository, may_be_tracked=True)
     with worktree_staged(git, untracked=False) if git.has_worktree else nullcontext():
         run_for = partial(_of_worktree, StagedFiles(objects, None)) if git.has_worktree else _of_default_branch
         judged, problem = from_each(sources, lambda policies: [_judged(run_for(policies, options))])
@@ -134,7 +134,7 @@ def _add(row: Row, run: LayerRun, findings: list[Finding]) -> None:
     row["waivers"] += (
         {"rule": each.rule, "paths": list(each.paths), "reason": each.reason, "expires": each.expires, "at": each.at}
         for each in run.policy.waivers
-        if each.expires >= today
+        if each.expires >= today and (run.policy.origin.repository or not each.repositories)
     )
     row["waivers"].sort(key=lambda waiver: waiver["expires"])
     for pack in () if run.layer.floor else run.policy.packs:

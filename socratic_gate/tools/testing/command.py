@@ -8,9 +8,11 @@ from itertools import starmap
 
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
+from socratic_gate.evidence.cache import Cache
+from socratic_gate.gate.floors import name_of
 from socratic_gate.policy import packs
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import holds_a_pack, load_policy
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
@@ -36,9 +38,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if not 0 <= arguments.fail_under <= 100:
         raise GateError("--fail-under is a percentage, from 0 to 100")
-    result = (
-        _of_pack(arguments.pack, arguments.files) if arguments.pack else _of_policy(arguments.policy, arguments.files)
-    )
+    files = arguments.files
+    result = _of_pack(*_find_pack(arguments.pack), files) if arguments.pack else _of_policy(arguments.policy, files)
     too_few = result["coverage"] < arguments.fail_under
     if arguments.format == "json":
         write_json(result, sys.stdout)
@@ -63,6 +64,8 @@ def _own_tests(source: FolderSource) -> list[PolicyFile]:
 
 def _of_policy(folder: str | None, named: list[str]) -> TestRun:
     source = FolderSource(options.project_root(), folder)
+    if folder and holds_a_pack(source, Cache(None)):
+        return _of_pack(name_of(folder), FolderSource(source.top, folder, as_pack=True), named)
     policy = load_policy(source)
     files = [_file(path, path) for path in named] or _own_tests(source)
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules])]
@@ -101,17 +104,15 @@ def _find_pack(given: str) -> tuple[str, FolderSource | None]:
         return given, None
     if not os.path.isdir(given):
         raise GateError(f'unknown pack "{given}"', nearest(given, [*packs.pack_names(), *lock.pins]))
-    return os.path.basename(os.path.abspath(given)), FolderSource(top, given, as_pack=True)
+    return name_of(given), FolderSource(top, given, as_pack=True)
 
 
-def _of_pack(given: str, named: list[str]) -> TestRun:
-    name, folder = _find_pack(given)
-
+def _of_pack(name: str, folder: FolderSource | None, named: list[str]) -> TestRun:
     def policy_for(test: PolicyTest) -> Policy:
         return load_policy(PackSource(name, test["settings"].natural(), folder)) if "settings" in test else policy
 
     if folder and not folder.paths:
-        raise GateError(f"{given} holds no policy file")
+        raise GateError(f"{folder.name} holds no policy file")
     policy = load_policy(PackSource(name, None, folder))
     if named:
         files = [_file(path, path) for path in named]
