@@ -86,3 +86,7 @@
     test_app.py: "def test_low():\n    with raises(Refused, match='below zero'):\n        f(-1)\n"
   after: {app.py: "def f(n):\n    return Refused\n", test_app.py: ""}
   expect: {ratchet.tests: pass}
+- name: a job may fail, in a pipeline with a header
+  before: {.gitlab-ci.yml: "spec: {}\n---\nunit: {script: pytest}\n"}
+  after: {.gitlab-ci.yml: "spec: {}\n---\nunit: {script: pytest, allow_failure: true}\n"}
+  expect: {ratchet.settings: fail}

@@ -9,13 +9,13 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.data.content import content_of
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write, jobs, tool_settings
 from socratic_gate.evidence.losses.jobs import JobCommand
 from socratic_gate.evidence.losses.levels import DEMANDS, EXEMPTS, SettingName, Strictness, listed, words_of
-from socratic_gate.evidence.packages.listing import data_of
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 
@@ -38,7 +38,9 @@ class _Read:
     def __init__(self, version: Document) -> None:
         name, start = posixpath.basename(version.path), version.text.at("", 1)
         of_settings, of_jobs = tool_settings.reader_of(name), jobs.reader_of(version.path)
-        data = data_of(version) if of_settings or of_jobs else None
+        # GitLab puts a header in a document of its own, before the jobs.
+        documents = content_of(version).documents if version.entry and (of_settings or of_jobs) else []
+        data = documents[-1] if documents else None
         self.data = data if isinstance(data, dict) else {}
         self.levels = _by_name(of_settings(self.data, start) if of_settings else _of_text(name, version))
         self.commands = list(of_jobs(self.data, start)) if of_jobs else []
