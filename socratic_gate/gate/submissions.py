@@ -222,6 +222,14 @@ class NextCommit(Submission, kw_only=True):
             for (base, head), deltas in zip(pairs, diff_trees(git, pairs), strict=True)
         ]
 
+    def paired_anew(self, type: DocumentType) -> list[File]:
+        """Documents that it does not touch, but whose old version is now another, as an id has gone elsewhere."""
+        by_path = set(self.whole.deltas)
+        files = [file for file in self.whole.documents(type) if file.delta not in by_path and self.selects(file.delta)]
+        files = [file for file in files if not self.change.answers_for(file.delta)]
+        earlier = {file.delta for parent in self._by_parents for file in parent.documents(type)} if files else set()
+        return [file for file in files if file.delta not in earlier]
+
     def with_files(self, entries: Entries) -> Submission:
         head, own = self.whole.head.with_entries(entries), self.own_deltas
         return replace(

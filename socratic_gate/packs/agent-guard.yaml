@@ -59,7 +59,7 @@ define:
   targets: '[repo_path(word if starts_with(word, "/", "~") else git_folder + word) for word in words if word]'
   as_glob(path): '"**" if path == "." else path if matches(path, data.shell_glob) else literal(path)'
   # The files that the target has at a path, in it if it is a folder, or matching it if it has wildcards.
-  files_at(path): '[] if starts_with(path, "/") else [f.path for f in tracked(as_glob(path), as_glob(path) + "/**") if has(f.old_path)]'
+  files_at(path): '[] if starts_with(path, "/") else [f.path for f in tracked(as_glob(path), as_glob(path) + "/**") if f.status != "added"]'
   holds_tests(path): any(glob(each, data.tests) for each in files_at(path)) or ("$" in path and glob(path, data.tests))
   count_tests(text): len(find_all(text, data.test_pattern))
   has_fewer_by_pattern:

@@ -220,3 +220,16 @@ def test_a_merge_answers_for_a_file_that_only_its_other_side_made_depend_on_ours
     repo.commit(ours)
     repo.git("merge", "-q", "--no-commit", "--no-ff", "theirs")
     assert {(each["rule"], each["path"]): each["outcome"] for each in repo.check()["findings"]} == expected
+
+
+def test_a_document_whose_id_goes_to_another_file_is_deleted_by_the_commit_that_completes_that(repo):
+    policy = """
+documents: {task: {paths: "*.yaml", id: id, fields: {id: {}}}}
+severity: {task.*: "off"}
+rules: {stays: {each: task, when: old.id == "a", forbid: file.status == "deleted"}}
+"""
+    repo.policy(policy, {"a.yaml": "id: a", "b.yaml": "id: b"})
+    repo.git("checkout", "-qb", "work")
+    repo.commit({"a.yaml": "id: b"})
+    repo.stage({"b.yaml": None})
+    assert [(each["rule"], each["path"]) for each in repo.check()["findings"]] == [("stays", "a.yaml")]

@@ -59,6 +59,8 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
         return
     if isinstance(submission, NextCommit) and submission.step:
         yield from _earlier_work(shared, submission, submission.step, type, chosen)
+        if type and type.id and (comparing := [rule for rule in chosen if rule.reads.old_version]):
+            yield from _files(shared, submission.whole, submission.paired_anew(type), comparing)
     for rule in (rule for rule in chosen if rule.trigger):
         from socratic_gate.gate.subjects.triggered import triggered_subjects
 
