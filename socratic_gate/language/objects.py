@@ -11,6 +11,7 @@ from socratic_gate.evidence.code.nodes import (
     CodeField,
     CodeFunction,
     CodeImport,
+    CodeName,
     CodeParameter,
     CodeTest,
 )
@@ -116,6 +117,7 @@ OBJECTS: dict[str, type[Facts]] = {
     "code": Code,
     "import": CodeImport,
     "call": CodeCall,
+    "dotted name": CodeName,
     "function": CodeFunction,
     "parameter": CodeParameter,
     "class": CodeClass,

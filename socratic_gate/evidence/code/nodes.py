@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from socratic_gate.evidence.code.names import origin_of, values_given
 from socratic_gate.evidence.documents.document import FieldMapping
 from socratic_gate.evidence.facts import Excerpt, Flag, InScope, fact
 from socratic_gate.evidence.unknown import Unknown
@@ -128,6 +129,10 @@ class Code(Excerpt):
     def in_test(self) -> bool:
         return self.file.is_in_test(self.node)
 
+    @fact("list of code", "Itself and, if it is a variable, each value that its function or its file assigns to it.")
+    def sources(self) -> list[Code]:
+        return self._parts([self.node, *values_given(self.file, self.node.text, self.node)])
+
     @fact("text", "What a string literal holds. Absent for any other node.")
     def value(self) -> Excerpt:
         if (value := self.unquoted) is None:
@@ -208,16 +213,31 @@ class ImportCycle(Excerpt):
         return self.target
 
 
-class CodeCall(Code):
+class CodeUse(Code):
+    """A call, or a dotted name."""
+
     has_name = True
 
+    @fact("text", "Its name, with dots and through the file's imports; `.method` if the receiver is worked out.")
+    def name(self) -> Excerpt:
+        return self._here(self.file.called(self.node))
+
+    @fact("text", "Its name through variables too: after `s = requests.Session()`, `s.get` is `requests.Session.get`.")
+    def origin(self) -> Excerpt:
+        return self._here(origin_of(self.file, self.node))
+
+
+class CodeName(CodeUse):
+    @fact("boolean", "Whether it is called where it stands.", flag=Flag("called", ("do not call it", "call it")))
+    def is_called(self) -> bool:
+        holder = next((each for each in self.node.ancestors() if not each.kind.startswith("generic")), self.node)
+        return any(each.kind in self.file.language.call_kinds for each in (self.node, holder))
+
+
+class CodeCall(CodeUse):
     @lazy
     def _call(self) -> CallParts:
         return self.file.language.call(self.node)
-
-    @fact("text", "What it calls, with dots and through the file's imports; `.method` if the receiver is worked out.")
-    def name(self) -> Excerpt:
-        return self._here(self.file.called(self.node))
 
     @fact("list of code", "The positional arguments.")
     def arguments(self) -> list[Code]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from socratic_gate.evidence.code.nodes import Code, CodeCall, CodeClass, CodeFunction, CodeImport, CodeTest
+from socratic_gate.evidence.code.names import names_used
+from socratic_gate.evidence.code.nodes import Code, CodeCall, CodeClass, CodeFunction, CodeImport, CodeName, CodeTest
 from socratic_gate.evidence.facts import Facts, fact
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ class Outline(Facts):
     @fact("list of call", "Every call.")
     def calls(self) -> list[CodeCall]:
         return [CodeCall.of(node, self.file) for node in self._found(lambda language: language.call_kinds)]
+
+    @fact("list of dotted name", "Every use of a name, called or not, with all its dots.")
+    def names(self) -> list[CodeName]:
+        return [CodeName.of(node, self.file) for node in (names_used(self.file) if self.file.is_there else ())]
 
     @fact("list of function", "The functions and methods that have a name.")
     def functions(self) -> list[CodeFunction]:

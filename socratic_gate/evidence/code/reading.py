@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from socratic_gate.errors import TextError
-from socratic_gate.evidence.code.languages import OUTLINED, FoundTest, ImportedName, Language, language_named
+from socratic_gate.evidence.code.languages import OUTLINED, CallParts, FoundTest, ImportedName, Language, language_named
 from socratic_gate.evidence.documents.catalog import WatchedSnapshot
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot
@@ -137,9 +137,13 @@ class CodeFile:
                     found.setdefault(name.text, []).append(holder)
         return found
 
-    def called(self, call: CodeNode) -> str:
-        parts = self.language.call(call)
-        return ".".join(parts.names) if parts.is_on_variable else self._resolved(parts.names, call)
+    def written(self, use: CodeNode) -> CallParts:
+        """Of a call, or of a dotted name."""
+        return self.language.call(use) if use.kind in self.language.call_kinds else self.language.dotted(use)
+
+    def called(self, use: CodeNode) -> str:
+        parts = self.written(use)
+        return ".".join(parts.names) if parts.is_on_variable else self._resolved(parts.names, use)
 
     def _resolved(self, names: Sequence[str], at: CodeNode) -> str:
         """A dotted name, with the import that gives its first part filled in."""
@@ -152,11 +156,11 @@ class CodeFile:
         for around in at.ancestors() if given else ():
             if meanings := [meaning for holder, meaning in given if holder == around]:
                 return ".".join([meanings[0], *names[1:]])
-            if around in self._definitions.get(first, ()) or self._is_parameter(first, around):
+            if around in self._definitions.get(first, ()) or self.is_parameter(first, around):
                 break
         return ".".join(names)
 
-    def _is_parameter(self, name: str, function: CodeNode) -> bool:
+    def is_parameter(self, name: str, function: CodeNode) -> bool:
         if function.kind not in self.language.function_kinds:
             return False
         listed = self.language.parameters

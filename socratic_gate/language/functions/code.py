@@ -71,6 +71,18 @@ def _inside(scope: Scope, node: object, pattern: object) -> bool:
 
 
 @function(
+    "is_under(name: text, *names: text) -> boolean",
+    "Whether a dotted name is one of these, or lies under one, as `os.environ.get` does under `os.environ`.",
+    wording=Wording(
+        says=("{first} is not, and is not under, {texts}", "{first} is, or is under, {texts}"),
+        remedy=("do not use {texts}", "use {texts}"),
+    ),
+)
+def _is_under(scope: Scope, name: str, *names: str) -> bool:
+    return any(name == each or name.startswith((f"{each}.", f"{each}/", f"{each}::")) for each in names)
+
+
+@function(
     "import_cycles(file: any) -> list of line",
     "The shortest circle through each file that this one imports. Imports that are only for types do not count.",
     reads=Reads(content=True, paths=True, any_file=True),

@@ -51,6 +51,7 @@ _OPTIONS = {
     "pipx": _Options("--spec --python", "--no-cache -q --quiet"),
     "poetry": _Options("-C --directory -P --project", "-q --quiet -v -n --no-interaction"),
     "coverage": _Options("--source --include --omit --rcfile --data-file", "-m -a --append -p --branch"),
+    **dict.fromkeys(("sh", "bash", "zsh"), _Options("-o -O", "-e -u -x -v -l -eu -ex -eux")),
     "conda": _CONDA,
     "mamba": _CONDA,
     "micromamba": _CONDA,
@@ -75,7 +76,20 @@ _LAUNCHES = {
 _MAY_LAUNCH = {"yarn": ("", "run", "workspace *"), "pnpm": ("",), "bun": ("", "run"), "go": ("run",)}
 # The package managers' own commands that have the name of a common program.
 _OWN_COMMANDS = ("rm", "unlink", "install", "link", "ln", "ls", "env", "patch", "test")
-_SHORT_FOR = {(name, "i"): "install" for name in ("npm", "pnpm", "bun")}
+# Each subcommand, and then its other names.
+_ALIASES = {
+    "npm": ("install i add in", "uninstall remove rm r un unlink", "update up upgrade", "run run-script", "test t"),
+    "pnpm": ("install i", "remove rm uninstall un", "update up upgrade", "run run-script", "test t"),
+    "bun": ("install i", "add a", "remove rm"),
+    "cargo": ("build b", "check c", "test t", "run r", "remove rm"),
+    "composer": ("install i", "require r", "update u upgrade", "remove rm uninstall"),
+    "conda": ("remove uninstall", "update upgrade"),
+}
+_SHORT_FOR = {(name, word): row.split()[0] for name, rows in _ALIASES.items() for row in rows for word in row.split()}
+# The scripts that each runs with `run` or without.
+_ANY_SCRIPT = r"(?!(run|install|i|add|remove|rm|update|up|upgrade|publish|pack|link|exec|dlx|x|audit|init)$).+"
+_SCRIPTS = {"npm": "test|start|stop|restart", **dict.fromkeys(("pnpm", "yarn", "bun"), _ANY_SCRIPT)}
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "source", ".")
 
 
 def plain_name(word: str) -> str:
@@ -96,8 +110,11 @@ def invocation(text: str) -> list[str]:
 
 def runs(argv: Sequence[str], wanted: Sequence[str]) -> bool:
     """Whether some reading of the command, or of one that it launches, starts in this way."""
-    name = plain_name(wanted[0])
-    return any(plain_name(each[0]) == name and _after(each, wanted[1:]) for each in _readings(argv, True))
+    name, ways = plain_name(wanted[0]), [wanted[1:]]
+    script = wanted[2:] if "run" in wanted[1:2] else wanted[1:]
+    if script and name in _SCRIPTS and re.fullmatch(_SCRIPTS[name], script[0]):
+        ways = [script, ["run", *script]]
+    return any(plain_name(each[0]) == name and _after(each, way) for each in _readings(argv, True) for way in ways)
 
 
 def innermost(argv: Sequence[str]) -> list[Sequence[str]]:
@@ -127,6 +144,10 @@ def _launched(argv: Sequence[str], with_guesses: bool, is_outermost: bool) -> It
         yield _module_of(argv)
     elif name == "cargo" and argv[1:] and argv[1].startswith("+"):
         yield [argv[0], *argv[2:]]
+    if with_guesses and name in _SHELLS:
+        # With `-c` the operand is no file, and with `-n` it is only read.
+        starts = _next_operands(argv, [1])
+        yield from (argv[at:] for at in starts if not any(re.match("-[a-z]*[cn]", word) for word in argv[1:at]))
     guesses = _MAY_LAUNCH.get(name, ()) if with_guesses else ()
     for way in (*_LAUNCHES.get(name, ()), *guesses):
         for at in _next_operands(argv, _after(argv, way.split())):
@@ -148,9 +169,10 @@ def _module_of(argv: Sequence[str]) -> Sequence[str]:
 def _after(argv: Sequence[str], operands: Sequence[str]) -> list[int]:
     """Each place at which these first operands may end."""
     name, ends = plain_name(argv[0]), [1]
-    for wanted in operands:
-        whole, found = _SHORT_FOR.get((name, wanted), wanted), _next_operands(argv, ends)
-        ends = [at + 1 for at in found if whole in ("*", _SHORT_FOR.get((name, argv[at]), argv[at]))]
+    for count, wanted in enumerate(operands):
+        aliases = {} if count else _SHORT_FOR
+        whole, found = aliases.get((name, wanted), wanted), _next_operands(argv, ends)
+        ends = [at + 1 for at in found if whole in ("*", aliases.get((name, argv[at]), argv[at]))]
     return ends
 
 

@@ -63,12 +63,10 @@ def _try_file(path: str) -> Trial:
 
 def _trial_lines(trial: Trial) -> list[Line]:
     lines: list[Line] = []
-    quiet: dict[str, int] = {}
     for rule in trial.rules:
         tallies = [("today", "file", rule["today"]), ("history", "commit", rule["history"])]
         finds = any(tally and tally["findings"] for _, _, tally in tallies)
         if rule["pack"] and not (finds or rule["errors"] or rule["warnings"] or rule["bad"] or rule["good"]):
-            quiet[rule["pack"]] = quiet.get(rule["pack"], 0) + 1
             continue
         subject = (
             f"is for each {rule['each']}" if rule["covers"] is None else f"covers {count_of(rule['covers'], 'file')}"
@@ -83,7 +81,11 @@ def _trial_lines(trial: Trial) -> list[Line]:
             lines.append([("  not tried: neither today's files nor history hold what it reads", "")])
         lines += [[("  error: ", "bold red"), (text, "")] for text in rule["errors"]]
         lines += [[("  warning: ", "bold yellow"), (text, "")] for text in rule["warnings"]]
-    lines += [[(pack, "bold"), (f" has {count_of(n, 'rule')} that found nothing", "")] for pack, n in quiet.items()]
+    for pack in dict.fromkeys(rule["pack"] for rule in trial.rules if rule["pack"]):
+        own = [rule for rule in trial.rules if rule["pack"] == pack]
+        off = f"turn off any that nobody asked for, as in `severity: {{{own[-1]['rule']}: off}}`"
+        lines.append([(pack, "bold"), (f" has {count_of(len(own), 'rule')}; {off}", "")])
+        lines += [[(f"  {rule['rule']} ({rule['severity']}): {rule['about']}", "")] for rule in own]
     errors, warnings = (sum(len(rule[key]) for rule in trial.rules) for key in ("errors", "warnings"))
     total = f"{count_of(len(trial.rules), 'rule')} tried: {count_of(errors, 'error')}, {count_of(warnings, 'warning')}"
     return [*lines, [(total, "bold")]]

@@ -26,6 +26,8 @@ from socratic_gate.gate.layers import Layer
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.pairing import by_path_alone
+from socratic_gate.language.terms import Constant, Member
+from socratic_gate.language.trees import terms_in
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy, Rule
@@ -36,6 +38,7 @@ from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.backtest.replay import Backtest, OutsideInHistory, recent_backtest
 from socratic_gate.tools.proof.lint import is_written_here, lint
+from socratic_gate.tools.propose.holes import unfollowed_imports, unguarded_deletions
 from socratic_gate.tools.testing.examples import run_examples
 from socratic_gate.tools.testing.running import gate_runs, run_test
 from socratic_gate.tools.testing.test_files import read_tests
@@ -44,6 +47,7 @@ from socratic_gate.tools.testing.test_files import read_tests
 SECONDS = 15.0
 _BATCH = 100
 _SHOWN = 3
+_ENOUGH_BAD = 3
 _MOST_CHARACTERS = 200
 
 
@@ -71,6 +75,8 @@ class TriedRule(TypedDict):
     each: str
     severity: str
     pack: str
+    # What it finds, or else why it is there.
+    about: str
     # How many of its examples and tests expect it to fail, and to pass.
     bad: int
     good: int
@@ -132,11 +138,14 @@ def try_rules(git: Git, draft: PolicyFile, tests: PolicyFile | None = None) -> T
 
 
 def _untried(rule: Rule) -> TriedRule:
+    parts = (each.value if isinstance(each, Constant) else each for each in rule.demand.value.message)
+    message = "".join(str(each) if isinstance(each, str | int) else "..." for each in parts)
     return {
         "rule": rule.id,
         "each": rule.each,
         "severity": rule.severity,
         "pack": rule.pack,
+        "about": clipped(message or rule.why, 80),
         "bad": 0,
         "good": 0,
         "covers": None,
@@ -190,6 +199,9 @@ def _try_on_files(git: Git, policy: Policy, rules: Sequence[Rule], tried: dict[s
     for rule in able:
         own = [each.finding for each in failures if each.rule.id == rule.id and each.finding]
         tried[rule.id]["today"] = _tally(own, covered[rule.id] & done)
+    for rule in filter(is_written_here, rules):
+        files = (file for file in run.submission.whole.files if file.path in covered.get(rule.id, ()))
+        tried[rule.id]["warnings"] += [*unfollowed_imports(rule, files), *unguarded_deletions(rule, policy.rules)]
     return [delta.path for delta in run.submission.whole.deltas]
 
 
@@ -237,3 +249,8 @@ def _warnings(rule: Rule, tried: TriedRule) -> Iterator[str]:
     if today and today["fail"] and rule.blocks and not rule.allows_existing:
         remedy = "mend them first" if rule.pack else "if only new faults should, add `existing: allow`"
         yield f"it fails on {count_of(today['fail'], 'file')} today, so it would block any change there; {remedy}"
+    if 0 < tried["bad"] < _ENOUGH_BAD and is_written_here(rule):
+        ways = "another option or subcommand" if rule.each == "tool" else "another form, suffix or folder"
+        if any(isinstance(term, Member) and term.name == "code" for term in terms_in(rule.tree)):
+            ways = "an alias, an uncalled name, a variable, a wrapper or another receiver"
+        yield f"it has only {count_of(tried['bad'], '`bad` example')}; write {_ENOUGH_BAD} or more, such as {ways}"

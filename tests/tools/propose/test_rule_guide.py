@@ -25,7 +25,7 @@ def test_every_rule_in_it_loads_and_agrees_with_its_examples(repo):
     repo.write({".socratic-gate/guide.test.yaml": tests})
     result = json.loads(repo.gate("test", "--format", "json").stdout)
     assert [test for test in result["tests"] if not test["ok"]] == [] and result["passed"] > 25
-    assert [rule for rule in result["never_failed"] if not rule.startswith("runbook.")] == ["gen-is-fresh", "lint"]
+    assert [rule for rule in result["never_failed"] if not rule.startswith("runbook.")] == ["lint"]
 
 
 def test_every_name_in_it_exists():

@@ -115,3 +115,26 @@ def test_a_draft_that_does_not_load_is_named(repo, content, said):
     repo.write({} if content is None else {"draft.yaml": content})
     done = repo.gate("propose", "--try", "draft.yaml")
     assert done.returncode == 2 and said in done.stderr and "bug" not in done.stderr
+
+
+def test_it_warns_of_the_holes_that_it_can_see(repo, tried):
+    repo.commit({"a.py": "import pytest\n", "a.json": '{"a": 1}', "b.json": '{"a": 1}'})
+    rules = tried("""
+        rules:
+          standard: {paths: "*.py", forbid: 'find_code(file, "os.environ")', bad: os.environ}
+          imported: {paths: "*.py", forbid: 'find_code(file, "pytest.skip()")', bad: pytest.skip()}
+          plain: {paths: a.py, forbid: 'find_code(file, "print($$$)")', bad: [print(), print(1), print(2)]}
+          deletable: {paths: a.json, require: has(file.data.a), bad: "{}"}
+          guarded: {paths: b.json, require: has(file.data.a), bad: "{}"}
+          stays: {require: 'exists("b.json")'}
+    """)
+    said = {id: " ".join(rule["warnings"]) for id, rule in rules.items()}
+    assert 'is_under(n.name, "os.environ")' in said["standard"] and "misses `pytest`" in said["imported"]
+    assert 'exists("a.json")' in said["deletable"] and "deleted" not in said["guarded"]
+    assert "only 1 `bad` example" in said["guarded"] and not said["plain"]
+
+
+def test_it_lists_the_rules_of_a_pack(repo):
+    repo.commit({"draft.yaml": "use: [conventional-commits]"})
+    said = repo.gate("propose", "--try", "draft.yaml").stdout
+    assert "body-max-line-length (block): a line of the body is longer than 100" in said and ": off}`" in said

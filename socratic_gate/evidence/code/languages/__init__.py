@@ -72,6 +72,10 @@ class Language:
     function_kinds: ClassVar[Sequence[str]] = ()
     class_kinds: ClassVar[Sequence[str]] = ()
     call_kinds: ClassVar[Sequence[str]] = ()
+    # What may be a dotted name, or a part of one.
+    name_kinds: ClassVar[Sequence[str]] = ()
+    # What gives a variable a value, with the fields that hold the two. An empty field stands for the first part.
+    assignments: ClassVar[Mapping[str, tuple[str, str]]] = {}
     string_kinds: ClassVar[Sequence[str]] = ()
     comment_kinds: ClassVar[Sequence[str]] = ()
     # What stands before a definition as its sibling, and is a part of it.
@@ -105,6 +109,10 @@ class Language:
         raise Unknown("unreadable", reason, None, "ask about the import's .module and .name, and not its .path")
 
     def call(self, node: CodeNode) -> CallParts:
+        raise NotImplementedError
+
+    def dotted(self, node: CodeNode) -> CallParts:
+        """The names in an expression such as `a.b.c`, as if it were called."""
         raise NotImplementedError
 
     def name(self, definition: CodeNode) -> CodeNode | None:

@@ -22,6 +22,8 @@ from socratic_gate.syntax.code.tree import CodeNode
 
 _ACCESSES = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
 _NAMES = ("identifier", "package_identifier", "type_identifier")
+_ASSIGNMENTS = dict.fromkeys(("short_var_declaration", "assignment_statement"), ("left", "right"))
+_ASSIGNMENTS |= {"var_spec": ("name", "value")}
 # A comment for a tool, such as `//go:generate`, is no part of the documentation.
 _DIRECTIVE = r"//([a-z0-9]+:[a-z0-9]|line |export |nolint\b)"
 _LEFT_OUT = r"(?m)^//go:build (ignore|never|false)$"
@@ -39,6 +41,8 @@ class Go(Language):
     class_kinds = ("type_spec",)
     # The grammar takes `f[T](x)` for a conversion.
     call_kinds = ("call_expression", "type_conversion_expression")
+    name_kinds = (*_ACCESSES, *_NAMES)
+    assignments = _ASSIGNMENTS
     string_kinds = ("interpreted_string_literal", "raw_string_literal")
     comment_kinds = ("comment",)
     skip_marks = r"\.Skip(?:f|Now)?\(|//go:build|if .*(?:Getenv|testing\.Short).*\{\s*return\b"
@@ -82,6 +86,9 @@ class Go(Language):
             called = called.parts[0]
         listed = node.field("arguments")
         return CallParts(names_in(called, _ACCESSES, _NAMES), listed.parts if listed else node.fields("operand"))
+
+    def dotted(self, node: CodeNode) -> CallParts:
+        return CallParts(names_in(node, _ACCESSES, _NAMES))
 
     def name(self, definition: CodeNode) -> CodeNode | None:
         is_other_type = definition.kind == "type_spec" and not definition.child("struct_type", "interface_type")

@@ -10,6 +10,11 @@ from socratic_gate.syntax.code.tree import CodeNode
 
 _METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
 _INTERFACES = ("interface_declaration", "annotation_type_declaration")
+_ACCESSES = {"field_access": ("object", "field")}
+_PATHS = ("scoped_identifier", "scoped_type_identifier")
+_NAMES = ("identifier", "type_identifier", "this", "super")
+_ASSIGNMENTS = dict.fromkeys(("variable_declarator", "resource"), ("name", "value"))
+_ASSIGNMENTS |= {"assignment_expression": ("left", "right")}
 _TEST = r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Theory)\b"
 _SKIPS = r"@(\w+\.)*((Disabled|Ignore)\b|Test\s*\(.*\benabled\s*=\s*false\b)"
 _SKIP_CALL = r"(\w+\.)*(assumeTrue\(\s*false\s*[,)]|assumeFalse\(\s*true\s*[,)])|Assumptions\.abort\("
@@ -20,6 +25,8 @@ class Java(Language):
     function_kinds = (*_METHODS, "annotation_type_element_declaration", "lambda_expression")
     class_kinds = ("class_declaration", "enum_declaration", "record_declaration", *_INTERFACES)
     call_kinds = ("method_invocation", "object_creation_expression", "explicit_constructor_invocation")
+    name_kinds = (*_ACCESSES, *_PATHS, "identifier", "type_identifier", "method_invocation", "method_reference")
+    assignments = _ASSIGNMENTS
     string_kinds = ("string_literal",)
     comment_kinds = ("line_comment", "block_comment")
     test_files = r"(^|/)(src/(test\w*|\w+Test|it)|^tests?)/|^(?!.*\bsrc/main/).*(Tests?|TestCase|[a-z]IT)\.java$"
@@ -47,10 +54,16 @@ class Java(Language):
         if made := node.field("type") or node.field("constructor"):
             bare = made.parts[0] if made.kind == "generic_type" else made
             return CallParts([each.text for each in bare.find(["type_identifier"])] or [bare.text], given)
-        accesses = {"field_access": ("object", "field")}
         receiver = node.field("object")
-        names = names_in(receiver, accesses, ("identifier", "this", "super")) if receiver else []
+        names = names_in(receiver, _ACCESSES, _NAMES) if receiver else []
         return CallParts([*([""] if names[:1] == [""] else names), node.text_of("name")], given)
+
+    def dotted(self, node: CodeNode) -> CallParts:
+        if node.kind in _PATHS:
+            return CallParts([each.text for each in node.find(_NAMES[:2])])
+        if node.kind == "method_reference":
+            return CallParts([*self.dotted(node.parts[0]).names, node.children[-1].text])
+        return CallParts(names_in(node, _ACCESSES, _NAMES))
 
     def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
         # A method of an anonymous class is not one of what holds that class.

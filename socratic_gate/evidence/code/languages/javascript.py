@@ -11,6 +11,7 @@ from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.syntax.code.tree import CodeNode
 
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "this", "super", "import", "meta_property")
 _STRINGS = ("string", "template_string")
 _FIELDS = ("field_definition", "public_field_definition", "property_signature", "enum_assignment")
 # These leave the value inside them as it is. The grammar puts `await` and `!` inside the call in `await f<T>()`.
@@ -19,6 +20,9 @@ _WRAPPERS_AND_AWAIT = (*_WRAPPERS, "await_expression")
 # What gives a value a name, and the fields that may hold that name.
 _NAMERS = ("variable_declarator", "assignment_expression", "pair", "field_definition", "public_field_definition")
 _NAME_FIELDS = ("name", "left", "key", "property")
+_ASSIGNMENTS = dict.fromkeys(("assignment_expression", "augmented_assignment_expression"), ("left", "right"))
+_ASSIGNMENTS |= {"variable_declarator": ("name", "value")}
+_TAKEN_APART = ("shorthand_property_identifier_pattern", "pair_pattern")
 # What stands between a definition and its statement.
 _DECLARING = ("lexical_declaration", "variable_declaration", "expression_statement", "ambient_declaration")
 _NAMESPACES = ("internal_module", "module")
@@ -42,6 +46,11 @@ class JavaScript(Language):
     )
     class_kinds: ClassVar[Sequence[str]] = ("class_declaration", "class")
     call_kinds = ("call_expression", "new_expression")
+    name_kinds: ClassVar[Sequence[str]] = (
+        *("identifier", "member_expression", "subscript_expression", "shorthand_property_identifier"),
+        *_TAKEN_APART,
+    )
+    assignments = _ASSIGNMENTS
     string_kinds = _STRINGS
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
@@ -101,14 +110,25 @@ class JavaScript(Language):
         return resolve(imported.module, path, files)
 
     def call(self, node: CodeNode) -> CallParts:
-        called, names = _unwrapped(node.field("function") or node.field("constructor") or node), []
+        called = node.field("function") or node.field("constructor") or node
+        return self.dotted(called)._replace(arguments=_arguments(node))
+
+    def dotted(self, node: CodeNode) -> CallParts:
+        called, names = _unwrapped(node), []
+        if node.kind == "nested_type_identifier":
+            return CallParts("".join(node.text.split()).split("."))
+        # `const {env} = process` uses `process.env`.
+        while called.kind in _TAKEN_APART:
+            names.append(_key(called.field("key") or called))
+            holder = _holder(called, ("object_pattern", "object_assignment_pattern"))
+            called = _unwrapped(holder.field("value") or holder) if holder.kind == "variable_declarator" else holder
         while (member := _member(called)) and (owner := called.field("object")):
             names.append(member)
             called = _unwrapped(owner)
         if (module := self._required(called)) is not None:
-            return CallParts([module.removeprefix("node:"), *names[::-1]], _arguments(node), is_on_variable=True)
-        is_plain = called.kind in ("identifier", "this", "super", "import", "meta_property")
-        return CallParts([called.text, *names[::-1]] if is_plain else ["", *names[:1]], _arguments(node))
+            return CallParts([module.removeprefix("node:"), *names[::-1]], is_on_variable=True)
+        is_plain = called.kind in _NAMES
+        return CallParts([called.text, *names[::-1]] if is_plain else ["", *names[:1]])
 
     def name(self, definition: CodeNode) -> CodeNode | None:
         """The name by which other code knows it comes before its own."""
@@ -281,6 +301,7 @@ class JavaScript(Language):
 
 
 class TypeScript(JavaScript):
+    name_kinds = (*JavaScript.name_kinds, "type_identifier", "nested_type_identifier")
     function_kinds = (*JavaScript.function_kinds, "function_signature", "method_signature", "abstract_method_signature")
     class_kinds = (*JavaScript.class_kinds, "abstract_class_declaration", "interface_declaration", "enum_declaration")
 

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from socratic_gate.evidence.code.languages import (
     CallParts,
@@ -23,6 +23,8 @@ from socratic_gate.evidence.git.objects import Snapshot, folders_of
 from socratic_gate.syntax.code.tree import CodeNode
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+_ASSIGNMENTS = dict.fromkeys(("assignment", "augmented_assignment"), ("left", "right"))
+_ASSIGNMENTS |= {"named_expression": ("name", "value"), "as_pattern": ("alias", "")}
 _PACKAGE_FILES = ("__init__.py", "__init__.pyi")
 _MODULE_SUFFIXES = (".py", ".pyi", ".pyx")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -38,6 +40,8 @@ class Python(Language):
     function_kinds = ("function_definition", "lambda")
     class_kinds = ("class_definition",)
     call_kinds = ("call",)
+    name_kinds = ("identifier", "attribute")
+    assignments = _ASSIGNMENTS
     string_kinds = ("string",)
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
@@ -71,21 +75,28 @@ class Python(Language):
         written = module.split(".") if module else []
         names = [*written, imported.name] if imported.name not in ("", "*") else written
         if not (dots := len(imported.module) - len(module)):
-            found = (_module_in(root, names, 1, files) for root in _roots(path, names[0], files))
-            return next(filter(None, found), "")
+            # A folder at the top, such as `alembic`, is often named after the outside package that it is for.
+            folder_in = partial(_bare_folder, names=names if names[1:] else [], files=files)
+            for root in _roots(path, names[0], files):
+                if found := _module_in(root, names, 1, files):
+                    return folder_in(root) or found
+            return next(filter(None, map(folder_in, _roots(path, names[0], files))), "")
         folder = "/".join(path.split("/")[:-dots])
-        if path.count("/") + 1 >= dots and (found_file := _module_in(folder, names, len(written), files)):
-            return found_file
+        found = _bare_folder(folder, names, files) or _module_in(folder, names, len(written), files)
+        if found and path.count("/") + 1 >= dots:
+            return found
         raise leads_nowhere(imported.module)
 
-    def call(self, node: CodeNode) -> CallParts:
-        called = node.field("function")
+    def dotted(self, node: CodeNode) -> CallParts:
         # The grammar takes `*f()` for a call of `*f`.
-        while called and called.kind in ("parenthesized_expression", "list_splat"):
-            called = called.parts[0]
-        names = names_in(called, {"attribute": ("object", "attribute")}, ["identifier", "list_splat"])
+        while node.kind in ("parenthesized_expression", "list_splat"):
+            node = node.parts[0]
+        names = names_in(node, {"attribute": ("object", "attribute")}, ["identifier", "list_splat"])
         names[0] = names[0].lstrip("*") if re.fullmatch(r"\*?\w*", names[0]) else ""
-        listed = node.field("arguments")
+        return CallParts(names)
+
+    def call(self, node: CodeNode) -> CallParts:
+        names, listed = self.dotted(node.field("function") or node).names, node.field("arguments")
         given = [] if listed is None else listed.parts if listed.kind == "argument_list" else [listed]
         keywords = [(each.text_of("name"), each.parts[-1]) for each in given if each.kind == "keyword_argument"]
         return CallParts(names, _positional(given), keywords)
@@ -234,6 +245,20 @@ def _roots(path: str, top: str, files: Snapshot) -> Iterator[str]:
             for root in (f"{beside}/src", beside):
                 if files.exists(f"{root}/{top}") and _holds_one_of(_PROJECT_FILES, beside, files):
                     yield root
+
+
+def _bare_folder(root: str, names: list[str], files: Snapshot) -> str:
+    """The folder that a whole dotted name stands for, if it is a package with no `__init__.py`."""
+    stem = posixpath.join(root, *names)
+    if not names or not files.exists(stem) or _module_in(root, names, len(names), files):
+        return ""
+    return f"{stem}/" if _holds_python(stem, files) else ""
+
+
+def _holds_python(folder: str, files: Snapshot) -> bool:
+    names = files.names_in(folder)
+    inner = (f"{folder}/{name}" for name in names if name.isidentifier())
+    return any(name.endswith(_MODULE_SUFFIXES) for name in names) or any(_holds_python(each, files) for each in inner)
 
 
 def _module_in(root: str, names: list[str], least: int, files: Snapshot) -> str:

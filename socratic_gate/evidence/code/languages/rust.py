@@ -10,6 +10,7 @@ from socratic_gate.syntax.code.tree import CodeNode
 
 _PATHS = ("scoped_identifier", "scoped_type_identifier")
 _NAMES = ("identifier", "type_identifier", "self", "super", "crate", "metavariable")
+_ASSIGNMENTS = {"let_declaration": ("pattern", "value"), "assignment_expression": ("left", "right")}
 # What stands around a name, and the field that holds the name.
 _WRAPPERS = {"generic_function": "function", "generic_type": "type", "reference_type": "type", "pointer_type": "type"}
 _WRAPPERS |= {"dynamic_type": "trait"}
@@ -26,6 +27,8 @@ class Rust(Language):
     function_kinds = ("function_item", "function_signature_item", "closure_expression")
     class_kinds = ("struct_item", "enum_item", "union_item", "trait_item")
     call_kinds = ("call_expression", "macro_invocation")
+    name_kinds = (*_PATHS, "identifier", "type_identifier", "field_expression", "macro_invocation")
+    assignments = _ASSIGNMENTS
     string_kinds = ("string_literal", "raw_string_literal")
     comment_kinds = ("line_comment", "block_comment")
     leading_kinds = ("attribute_item",)
@@ -68,19 +71,23 @@ class Rust(Language):
             *path, name = _segments(node.text_of("macro"))
             is_standard = path in (["std"], ["core"], ["alloc"])
             return CallParts([*([] if is_standard else path), f"{name}!"], tokens.parts)
-        called, listed = _unwrapped(node.field("function")), node.field("arguments")
+        listed = node.field("arguments")
         given = [each for each in listed.parts if each.kind != "attribute_item"] if listed else []
+        return self.dotted(node.field("function") or node)._replace(arguments=given)
+
+    def dotted(self, node: CodeNode) -> CallParts:
+        called = _unwrapped(node)
         if called and called.kind == "field_expression":
             names = names_in(called, {"field_expression": ("value", "field")}, _NAMES)
             # A variable may share a module's name, as `path` often does.
-            return CallParts(names, given, is_on_variable=names[0].islower())
+            return CallParts(names, is_on_variable=names[0].islower())
         names = []
         while called and called.kind in _PATHS:
             names.append(called.text_of("name"))
             called = _unwrapped(called.field("path"))
         if called and called.kind not in _NAMES:
-            return CallParts(["", *names[:1]], given)
-        return CallParts([*([called.text] if called else []), *names[::-1]], given)
+            return CallParts(["", *names[:1]])
+        return CallParts([*([called.text] if called else []), *names[::-1]])
 
     def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
         return _container(definition).kind not in ("impl_item", "trait_item")
