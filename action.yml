@@ -17,6 +17,9 @@ inputs:
   sarif:
     description: A file to write the findings to, as SARIF.
     default: ""
+  comment:
+    description: If true, keep the summary in one comment on the pull request. The job needs write access to pull requests.
+    default: "false"
   token:
     description: The token for reading pull requests. For owners that are teams, it must also read the organisation's members.
     default: ${{ github.token }}
@@ -55,11 +58,16 @@ runs:
         GATE_POLICY: ${{ inputs.policy }}
         GATE_FLOORS: ${{ inputs.with-policy }}
         GATE_SARIF: ${{ inputs.sarif }}
+        GATE_COMMENT: ${{ inputs.comment }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
         python=$RUNNER_TEMP/socratic-gate/bin/python
         [ -e "$python" ] || python=$RUNNER_TEMP/socratic-gate/Scripts/python.exe
-        set --
+        case $GATE_COMMENT in
+          true | True | TRUE) set -- --comment ;;
+          false | False | FALSE | "") set -- ;;
+          *) echo "::error::the input comment is true or false"; exit 2 ;;
+        esac
         while read -r folder; do
           [ -z "$folder" ] || set -- "$@" "--with-policy=$folder"
         done <<< "${GATE_FLOORS//$'\r'/}"

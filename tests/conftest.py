@@ -116,6 +116,14 @@ def api():
 
 
 @pytest.fixture
+def waits(monkeypatch):
+    """The pauses that a forge's API asked for, none of which is taken."""
+    asked = []
+    monkeypatch.setattr("socratic_gate.evidence.forge.api.sleep", asked.append)
+    return asked
+
+
+@pytest.fixture
 def server(repo, tmp_path):
     """A bare repository that is `repo`'s origin."""
     bare = Repo.init(tmp_path / "server.git", "--bare")

@@ -1,6 +1,7 @@
 """An editor for tests: pygls' own client, talking to a real `socratic-gate lsp`."""
 
 import asyncio
+import re
 import sys
 
 from lsprotocol import types
@@ -112,7 +113,7 @@ class Buffer:
         self.editor.until(self.uri, lambda latest: [each.code for each in latest.diagnostics] == list(rules))
 
     def offset(self, position):
-        lines = self.text.split("\n")
+        lines = re.split(r"\n|\r(?!\n)", self.text)
         start = lines[position.line].encode(self.codec)[: position.character * self.size].decode(self.codec)
         return sum(len(line) + 1 for line in lines[: position.line]) + len(start)
 

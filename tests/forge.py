@@ -14,6 +14,7 @@ ZERO = "0" * 40
 TOKEN = "ghs_tokenOfTheTests0123456789"
 REPOSITORY = "example/project"
 NUMBER = 7
+COMMENTS, NOTES = f"/repos/{REPOSITORY}/issues/{NUMBER}/comments", f"/projects/1/merge_requests/{NUMBER}/notes"
 
 
 class Api:
@@ -33,8 +34,12 @@ class Api:
         self.posts = []
         # Each is (status, headers, body), or None for the usual answer.
         self.script = []
-        # Each is (path, Authorization header).
+        # Each is (path, the header with the token).
         self.requests = []
+        # Both forges' comments on the pull request, the method of each write, and replies for the next writes.
+        self.comments, self.writes, self.write_script = [], [], []
+        # Whose the token is.
+        self.account = "github-actions[bot]"
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.api = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -56,11 +61,37 @@ class Api:
         for commit in commits:
             self.pulls[commit] = [{**pull, "merged_at": "2026-01-01T00:00:00Z", **fields}]
 
+    def comment(self, login, body):
+        self.comments.append(
+            {"id": len(self.comments), "user": {"login": login}, "author": {"id": login}, "body": body}
+        )
+
+    def write(self, method, path, sent):
+        if path == "/graphql":
+            return 200, {}, {"data": {"viewer": {"login": self.account}}}
+        if self.write_script:
+            return self.write_script.pop(0)
+        folder, _, id = path.rpartition("/")
+        if len(sent["body"]) > (65_536 if path.startswith("/repos") else 1_000_000):
+            return 422, {}, {}
+        if method == "POST" and path in (COMMENTS, NOTES):
+            self.comment(self.account, sent["body"])
+        elif (method, folder) in (("PATCH", f"/repos/{REPOSITORY}/issues/comments"), ("PUT", NOTES)):
+            self.comments[int(id)]["body"] = sent["body"]
+        else:
+            return 404, {}, {}
+        self.writes.append(method)
+        return 201 if method == "POST" else 200, {}, {}
+
     def answer(self, address):
         if self.script and (reply := self.script.pop(0)):
             return reply
         parts = urlsplit(address)
         lists = {f"/repos/{REPOSITORY}/pulls/{NUMBER}/reviews": self.reviews}
+        lists |= {COMMENTS: self.comments, NOTES: self.comments}
+        if parts.path == "/user":
+            is_app = self.account.endswith("[bot]")
+            return (403, {}, {}) if is_app else (200, {}, {"login": self.account, "id": self.account})
         for team, logins in self.teams.items():
             lists["/orgs/{}/teams/{}/members".format(*team.split("/"))] = [{"login": login} for login in logins]
         if parts.path == f"/repos/{REPOSITORY}/actions/workflows/gate.yml/runs":
@@ -84,8 +115,10 @@ class Api:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.api.requests.append((self.path, self.headers.get("Authorization")))
-        status, headers, body = self.server.api.answer(self.path)
+        self.server.api.requests.append((self.path, self.headers["Authorization"] or self.headers["JOB-TOKEN"]))
+        self.reply(*self.server.api.answer(self.path))
+
+    def reply(self, status, headers, body):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Length": len(content), **headers}.items():
@@ -95,8 +128,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.server.api.posts.append((self.path, self.headers.get("Authorization")))
-        self.send_response(201)
-        self.end_headers()
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.reply(*self.server.api.write(self.command, self.path, json.loads(sent)) if sent else (201, {}, b""))
+
+    do_PATCH = do_PUT = do_POST
 
     def log_message(self, *details):
         pass

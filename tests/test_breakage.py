@@ -202,3 +202,8 @@ def test_a_policy_folder_name_reaches_git_in_an_ascii_locale(repo):
     repo.commit({"a.txt": "The saved catalog is now of another tree.\n"})
     repo.stage({"décisions/new.md": record(7)})
     assert [each["rule"] for each in repo.report(env=ASCII_ONLY)["findings"]] == ["adr.unique"] * 2
+
+
+def test_a_pipe_gets_utf_8_whatever_the_code_page(repo):
+    repo.policy(NO_TODO.replace("stays out", "完成"))
+    assert "完成" in repo.run(*GATE, "explain", "--format", "agents", env={"PYTHONIOENCODING": "cp1252"}).stdout

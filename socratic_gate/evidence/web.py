@@ -43,14 +43,23 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> Reply:
+def fetch(
+    what: str,
+    url: str,
+    key: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    timeout: float,
+    method: str | None = None,
+    key_header: str = "",
+) -> Reply:
     """The reply, whatever its status. No reply is an Unknown, whose text never holds the key."""
     key = key.strip()
     if not (key.isascii() and key.isprintable()):
         raise Unknown("unreadable", f"the key for {what} holds characters that no key has")
     sent = {"User-Agent": f"socratic-gate/{__version__}", **headers}
     if key:
-        sent["Authorization"] = f"Bearer {key}"
+        sent[key_header or "Authorization"] = key if key_header else f"Bearer {key}"
     outcome: list[Reply | Exception] = []
 
     def request() -> None:
@@ -61,7 +70,7 @@ def fetch(what: str, url: str, key: str, headers: Mapping[str, str], body: bytes
             local = parts.hostname in ("localhost", "127.0.0.1", "::1")
             opener = build_opener(_NoRedirects, ProxyHandler({} if local else None))
             try:
-                reply = opener.open(Request(url, body, sent), timeout=timeout + 1)
+                reply = opener.open(Request(url, body, sent, method=method), timeout=timeout + 1)
             except HTTPError as refusal:
                 reply = refusal
             with reply:

@@ -306,7 +306,8 @@ def run() -> NoReturn:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # On Windows, a file or a pipe would get the system's code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     status = main(sys.argv[1:])
     if sys.argv[1:2] not in (["check"], ["hook"]) or "--debug" in sys.argv or sys.gettrace() or sys.getprofile():
         sys.exit(status)

@@ -14,7 +14,7 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import Target, base_tree
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
-from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk
+from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk, spelt_on_disk
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.tools import tools_in
 from socratic_gate.gate.check import SubmitTo, local_branch, local_run
@@ -56,19 +56,30 @@ class WriteGate:
 
     def check_write(self, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None) -> Report:
         """`files` gives each path's new content, or None to delete it. `renames` gives new paths their old ones."""
+        spelt = self._as_git_spells({*files, *(renames or {}).values()})
+        files = {spelt[path]: content for path, content in files.items()}
+        renames = {spelt.get(new, new): spelt[old] for new, old in (renames or {}).items()}
         broken = self._mended_by(files)
         # What git ignores is never committed, so only rules written for this gate have a say in it.
         ignored = self._never_committed(list(files))
         reports = []
         for paths in filter(None, (files.keys() - ignored, ignored)):
             edits = {path: files[path] for path in sorted(paths)}
-            submit = partial(self.submission, files=edits, renames=renames or {})
+            submit = partial(self.submission, files=edits, renames=renames)
             run = self.run(submit, lambda policies: None if broken and not policies.floor else self.layer_of(policies))
             reports.append(run.report([rule for rule in run.policy.rules if rule.reads.gate or paths is not ignored]))
         report = combined("write", reports)
         if broken:
             report.notes.append(f"the policy does not load ({broken.summary}), so an edit to it is allowed")
         return report
+
+    def _as_git_spells(self, paths: set[str]) -> dict[str, str]:
+        """Where letter case is ignored, as on macOS, a write to `DOC/x.md` is one to `doc/x.md`."""
+        found = {path: spelt_on_disk(self.git, path) for path in paths}
+        # If both spellings are named, it is a rename from one to the other.
+        found = {path: spelt for path, spelt in found.items() if spelt not in paths}
+        is_ignored = found and self.git.line("config", "--type=bool", "core.ignoreCase") == "true"
+        return {path: found.get(path, path) if is_ignored else path for path in paths}
 
     def _mended_by(self, paths: Iterable[str]) -> PolicyError | None:
         """Why the repository's policy does not load, if these are its own files."""

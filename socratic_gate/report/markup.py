@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from socratic_gate.outgoing import visible
 
 _MAX_SENTENCE = 2_000
+_MADE_INTO_LINKS = r'@|(?:#|&amp;|(?i:\bgh-))(?=\d)|%(?=[\w"])|:(?=//)|www(?=\.)'
 
 
 def escape(text: object) -> str:
@@ -25,7 +26,7 @@ def escape_markdown(text: str) -> str:
     text = text if len(text) <= _MAX_SENTENCE else text[:_MAX_SENTENCE] + "..."
     text = re.sub(r"[\\`*_\[\]|#~$!]", r"\\\g<0>", visible(text).replace("&", "&amp;"))
     # Mentions, issue numbers and bare links are made after escapes are read, so those need a zero-width space.
-    text = re.sub(r"(@|#(?=\d)|:(?=//)|www(?=\.))", r"\1&#8203;", text).replace("::", ":&#58;")
+    text = re.sub(_MADE_INTO_LINKS, r"\g<0>&#8203;", text).replace("::", ":&#58;")
     return text.replace("<", "&lt;").replace(">", "&gt;")
 
 

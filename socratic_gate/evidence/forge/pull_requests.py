@@ -21,7 +21,7 @@ class Forge(Protocol):
 
 
 class PullRequest(Facts):
-    """`given` holds each fact, or the Unknown that stands in its place."""
+    """`given` holds each fact, the Unknown that stands in its place, or a function that fetches it."""
 
     def __init__(self, given: Mapping[str, object], forge: Forge | None) -> None:
         self._given = given
@@ -38,6 +38,7 @@ class PullRequest(Facts):
 
     def _get(self, name: str, kind: type[T]) -> T:
         value = self._given.get(name)
+        value = value() if callable(value) else value
         if isinstance(value, Unknown):
             raise value
         if not isinstance(value, kind):

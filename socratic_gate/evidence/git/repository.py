@@ -27,6 +27,10 @@ NO_HOOKS = (
     *("-c", "hook.reference-transaction.enabled=false"),
 )
 
+if os.name == "nt":
+    # Windows would otherwise run a git.exe that the repository being checked holds.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+
 
 def to_text(raw: bytes) -> str:
     return raw.decode("utf-8", "surrogateescape")

@@ -117,3 +117,15 @@ class Worktree(Snapshot):
     def overlay(self) -> Mapping[str, Entry | None]:
         paths = self.listing.paths()
         return {**{path: entry_on_disk(self.objects, path, read_now=False) for path in paths}, **self.edits}
+
+
+def spelt_on_disk(git: Git, path: str) -> str:
+    """The path, with each part that is there only in another letter case spelt as it is there."""
+    parts: list[str] = []
+    for part in path.split("/"):
+        try:
+            names = os.listdir(os.path.join(git.top, *parts))
+        except (OSError, ValueError):
+            names = []
+        parts.append(part if part in names else next((name for name in names if name.lower() == part.lower()), part))
+    return "/".join(parts)

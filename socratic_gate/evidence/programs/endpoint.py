@@ -16,7 +16,11 @@ _ATTEMPTS = 3
 _MAX_REASON = 300
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength")
 # What some models refuse, and the words by which a refusal names it. The answer is checked without their help.
-_OPTIONAL = {"temperature": "temperature", "bounds": "|".join((*_BOUNDS, "schema"))}
+_OPTIONAL = {
+    "temperature": "temperature",
+    "bounds": "|".join((*_BOUNDS, "schema", "response_format")),
+    "response_format": "schema|response_format",
+}
 _REMEDIES = {401: "check its key", 403: "check its key", 404: "check its url and model", 429: "try again later"}
 
 
@@ -32,6 +36,9 @@ class Endpoint:
         reply = self._post(request, left_out)
         while reply.status in (400, 422) and (untried := _OPTIONAL.keys() - left_out):
             said = _reason(reply)
+            if "bounds" in untried:
+                # The schema as a whole goes only if a plainer one is refused too.
+                untried.remove("response_format")
             left_out |= {part for part in untried if re.search(_OPTIONAL[part], said, re.IGNORECASE)} or untried
             reply = self._post(request, left_out)
         if reply.status != 200:

@@ -41,6 +41,18 @@ def out_of_time(what: str, tail: str = "") -> Outage:
     return Outage("unreadable", reason, None, "run it yourself, and tell the person that the gate could not", tail=tail)
 
 
+def for_windows(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """Windows seeks only `.exe` files by itself, and `npx` and its like are batch files."""
+    folders = [] if os.path.dirname(argv[0]) else filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
+    paths = (os.path.join(folder, argv[0] + end) for folder in folders for end in (".exe", ".cmd", ".bat"))
+    program = next(filter(os.path.isfile, paths), argv[0])
+    # cmd.exe reads a batch file's arguments as commands, and no quoting stops all of that. They may be files' names.
+    for word in argv[1:] if program.lower().endswith((".cmd", ".bat")) else ():
+        if re.search(r'["%!&|<>^\r\n]', word):
+            raise ValueError(f"it is a batch file, which cannot safely be given {word}")
+    return [program, *argv[1:]]
+
+
 class ChildProcess:
     """`what` names the program in messages. With `input`, it is run to its end; without, it is talked to."""
 
@@ -58,7 +70,7 @@ class ChildProcess:
         self._lines: Queue[bytes] = Queue()
         try:
             self.process = subprocess.Popen(
-                argv,
+                for_windows(argv, place.env) if os.name == "nt" else argv,
                 cwd=place.folder,
                 env=place.env,
                 stdin=subprocess.PIPE if input is None else self._files[0],

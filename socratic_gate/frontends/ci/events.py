@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.forge.github import Api, GitHub, GitHubMerges
-from socratic_gate.evidence.forge.gitlab import GitLabMerges
+from socratic_gate.evidence.forge.api import Api
+from socratic_gate.evidence.forge.comments import Comments
+from socratic_gate.evidence.forge.github import GitHub, GitHubMerges, github_api, github_comments
+from socratic_gate.evidence.forge.gitlab import GitLabProject
 from socratic_gate.evidence.forge.pull_requests import Merges, PullRequest
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.decoding import decode
@@ -35,10 +38,10 @@ class Merge(NamedTuple):
     trial: str | None = None
     # Whether the job runs in a fork, where the remote's branches are the author's own.
     runs_in_fork: bool = False
+    # Whether it lands on `base`, which holds those ahead of it in a merge queue or a merge train.
     is_queued: bool = False
-    # The pull request that a queue's group adds.
-    queued_number: int | None = None
     default_branch: str | None = None
+    comments: Comments | None = None
 
 
 class Pushed(NamedTuple):
@@ -51,14 +54,14 @@ class Pushed(NamedTuple):
 
 
 def read_event(env: Mapping[str, str], token: str, required: bool) -> Merge | Pushed | None:
-    """None, if not `required`, where there is no event that we know."""
+    """None, if not `required`, where there is no event that we know. On GitLab, `token` is only for comments."""
     if name := env.get("GITHUB_EVENT_NAME"):
         reader = _GITHUB.get(name)
         if reader is None and required:
             raise GateError(f'there is no change to check in a "{name}" event', _RANGE_HINT)
         return reader(_Payload(env), env, token) if reader else None
     if env.get("CI_MERGE_REQUEST_IID") or env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
-        return _gitlab_merge(env)
+        return _gitlab_merge(env, token)
     if env.get("GITLAB_CI") and (env.get("CI_COMMIT_BRANCH") or env.get("CI_COMMIT_TAG")):
         return _gitlab_push(env, required)
     if required:
@@ -104,7 +107,7 @@ def _oid(value: str, what: str) -> str:
 
 
 def _api(env: Mapping[str, str], token: str) -> Api:
-    return Api(env.get("GITHUB_API_URL") or "https://api.github.com", token)
+    return github_api(env.get("GITHUB_API_URL") or "https://api.github.com", token)
 
 
 def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
@@ -123,7 +126,8 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
         "from_fork": home and get("head.repo.full_name", str) != home,
     }
     number, repository = get("number", int) or event.get("number", int), home or env.get("GITHUB_REPOSITORY")
-    forge = GitHub(_api(env, token), repository, number, head, author) if number and repository and author else None
+    api = _api(env, token)
+    forge = GitHub(api, repository, number, head, author) if number and repository and author else None
     target, branch = event.need("pull_request.base.ref"), get("head.ref", str)
     ref = f"refs/pull/{number}/head" if number else None
     return Merge(
@@ -134,6 +138,7 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
         PullRequest(given, forge),
         ref,
         trial=env.get("GITHUB_SHA"),
+        comments=github_comments(api, repository, number) if number and repository else None,
         default_branch=event.get("repository.default_branch", str),
     )
 
@@ -141,20 +146,9 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
 def _merge_group(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
     target = event.need("merge_group.base_ref").removeprefix("refs/heads/")
     base, head = event.oid("merge_group.base_sha"), event.oid("merge_group.head_sha")
-    ref = event.get("merge_group.head_ref", str)
-    pull = re.search(r"/pr-([0-9]{1,12})-[0-9a-f]+$", ref or "")
+    ref, default = event.get("merge_group.head_ref", str), event.get("repository.default_branch", str)
     # The queue's branch has a name that no author chose.
-    return Merge(
-        target,
-        base,
-        head,
-        None,
-        None,
-        ref,
-        is_queued=True,
-        queued_number=int(pull[1]) if pull else None,
-        default_branch=event.get("repository.default_branch", str),
-    )
+    return Merge(target, base, head, None, None, ref, is_queued=True, default_branch=default)
 
 
 def _push(event: _Payload, env: Mapping[str, str], token: str) -> Pushed:
@@ -173,16 +167,24 @@ _GITHUB: dict[str, Callable[[_Payload, Mapping[str, str], str], Merge | Pushed]]
 }
 
 
-def _gitlab_merge(env: Mapping[str, str]) -> Merge:
+def _gitlab_project(env: Mapping[str, str], project: str | None) -> GitLabProject | None:
+    url = env.get("CI_API_V4_URL")
+    return GitLabProject(url, env.get("CI_JOB_TOKEN", ""), project) if url and project else None
+
+
+def _gitlab_merge(env: Mapping[str, str], token: str) -> Merge:
     def get(name: str) -> str | None:
         return env.get(f"CI_MERGE_REQUEST_{name}") or None
 
+    source, project, number = get("SOURCE_PROJECT_ID"), get("PROJECT_ID"), get("IID") or ""
+    forge = _gitlab_project(env, project) if number else None
     cut = Unknown("unreadable", "GitLab gives only the first 2,700 characters of the description", None, "shorten it")
-    source, project = get("SOURCE_PROJECT_ID"), get("PROJECT_ID")
+    long = partial(forge.description, number) if forge else cut
     given = {
         "title": get("TITLE"),
-        "body": cut if get("DESCRIPTION_IS_TRUNCATED") == "true" else (get("DESCRIPTION") or "").replace("\r\n", "\n"),
+        "body": long if get("DESCRIPTION_IS_TRUNCATED") == "true" else (get("DESCRIPTION") or "").replace("\r\n", "\n"),
         "labels": list(filter(None, (get("LABELS") or "").split(","))),
+        "author": forge and partial(forge.author, number),
         "draft": get("DRAFT") and get("DRAFT") == "true",
         "from_fork": source and project and source != project,
     }
@@ -190,7 +192,7 @@ def _gitlab_merge(env: Mapping[str, str]) -> Merge:
     fallback = _oid(get("DIFF_BASE_SHA") or "", "CI_MERGE_REQUEST_DIFF_BASE_SHA")
     base = get("TARGET_BRANCH_SHA")
     base = base and _oid(base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
-    ref = f"refs/merge-requests/{get('IID')}/head"
+    ref = f"refs/merge-requests/{number}/head"
     target = get("TARGET_BRANCH_NAME") or "main"
     in_fork = env.get("CI_PROJECT_ID", project) != project if project else False
     branch = get("SOURCE_BRANCH_NAME")
@@ -203,6 +205,8 @@ def _gitlab_merge(env: Mapping[str, str]) -> Merge:
         ref,
         fallback,
         runs_in_fork=in_fork,
+        is_queued=bool(base) and get("EVENT_TYPE") == "merge_train",
+        comments=forge.comments(number, token) if forge else None,
         default_branch=env.get("CI_DEFAULT_BRANCH"),
     )
 
@@ -216,6 +220,5 @@ def _gitlab_push(env: Mapping[str, str], required: bool) -> Pushed | None:
         return None
     ref = f"refs/tags/{env['CI_COMMIT_TAG']}" if env.get("CI_COMMIT_TAG") else f"refs/heads/{env['CI_COMMIT_BRANCH']}"
     before = _oid(env.get("CI_COMMIT_BEFORE_SHA") or "0" * 40, "CI_COMMIT_BEFORE_SHA")
-    after, url = _oid(env.get("CI_COMMIT_SHA", ""), "CI_COMMIT_SHA"), env.get("CI_API_V4_URL")
-    merges = GitLabMerges(url, env.get("CI_JOB_TOKEN", ""), env.get("CI_PROJECT_ID", "")) if url else None
+    after, merges = _oid(env.get("CI_COMMIT_SHA", ""), "CI_COMMIT_SHA"), _gitlab_project(env, env.get("CI_PROJECT_ID"))
     return Pushed(ref, before, after, None, env.get("CI_DEFAULT_BRANCH"), merges)

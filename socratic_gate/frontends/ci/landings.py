@@ -5,18 +5,20 @@ Those commits have lost the authors' signatures and trailers, so the pull reques
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from socratic_gate.evidence.forge.pull_requests import MergedPull, Merges
 from socratic_gate.evidence.git.commits import read_commits, tree_of
 from socratic_gate.evidence.git.fetching import CheckoutRemote
-from socratic_gate.evidence.git.history import is_ancestor, resolve
+from socratic_gate.evidence.git.history import Branches, Target, is_ancestor, resolve
 from socratic_gate.evidence.git.pushes import Push
-from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.structs import replace
+from socratic_gate.syntax.globs import literal_glob
 
 
 class Landing(NamedTuple):
@@ -51,6 +53,31 @@ def landings_in(git: Git, push: Push, merges: Merges) -> list[Landing]:
             return []
         oid = parents[0]
     return found[::-1]
+
+
+class QueueEntry(NamedTuple):
+    """What one pull request adds to a merge queue. `number` is None if the queue does not say which."""
+
+    number: int | None
+    before: str
+    after: str
+
+
+def queued_number(ref: str | None) -> int | None:
+    found = re.search(r"/pr-([0-9]{1,12})-[0-9a-f]+$", ref or "")
+    return int(found[1]) if found else None
+
+
+def entries_ahead(branches: Branches, target: Target, base: str) -> list[QueueEntry]:
+    """Those that lie between the target's tip and an entry's base, oldest first. Each has a branch of the queue's."""
+    line = to_text(branches.git.run("rev-list", "--first-parent", "--reverse", base, f"^{target.oid}", "--")).split()
+    if not line:
+        return []
+    queue = branches.matching([f"gh-readonly-queue/{literal_glob(target.name)}/*"])
+    numbers = {each.oid: queued_number(each.name) for each in queue}
+    ends = [oid for oid in line if oid in numbers or oid == base]
+    starts = [resolve(branches.git, f"{line[0]}^") or target.oid, *ends]
+    return [QueueEntry(numbers.get(end), start, end) for start, end in zip(starts, ends, strict=False)]
 
 
 def head_of(remote: CheckoutRemote, ref: str, head: str | None = None) -> str | None:

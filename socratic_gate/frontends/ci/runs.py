@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
@@ -16,7 +17,15 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.ci.events import Merge, Pushed
-from socratic_gate.frontends.ci.landings import as_proposed, head_of, landing_run, landings_in
+from socratic_gate.frontends.ci.landings import (
+    QueueEntry,
+    as_proposed,
+    entries_ahead,
+    head_of,
+    landing_run,
+    landings_in,
+    queued_number,
+)
 from socratic_gate.gate.layers import Policies, find_targets
 from socratic_gate.gate.pushes import push_runs
 from socratic_gate.gate.ranges import Range, among_targets, range_run
@@ -70,7 +79,7 @@ def ci_run(git: Git, event: Merge | Pushed | None, given_range: str | None, opti
 def _runs_for(
     remote: CheckoutRemote, event: Merge | Pushed | None, given_range: str | None, options: Options, policies: Policies
 ) -> list[LayerRun]:
-    """There are several where one push lands several pull requests."""
+    """There are several where one push, or one group of a queue, lands several pull requests."""
     git, objects = policies.git, policies.objects
     merge = event if isinstance(event, Merge) else None
     push = Push(git, event.ref, event.old, event.new, event.forced) if isinstance(event, Pushed) else None
@@ -99,14 +108,34 @@ def _runs_for(
     )
     if not merge.runs_in_fork:
         span = among_targets(policies, span, _FetchedBranches(remote, merge.default_branch))
-    if merge.is_queued:
-        number = merge.queued_number
-        proposed = as_proposed(span, head_of(remote, f"refs/pull/{number}/head")) if number else None
-        return [landing_run(policies, span, proposed, number, options)]
+    if merge.is_queued and merge.pr is None:
+        return _queue_runs(policies, remote, merge, span, options)
     run = range_run(policies, span, options)
     if note:
         run.notes.append(note)
     return [run]
+
+
+def _queue_runs(
+    policies: Policies, remote: CheckoutRemote, merge: Merge, span: Range, options: Options
+) -> list[LayerRun]:
+    """GitHub may land a whole group because its last entry passes, so an entry answers for those ahead of it too."""
+    base, tip = merge.base or "", None
+    with suppress(GateError):
+        tip = remote.tip(merge.target)
+    is_known = tip is not None and (remote.name is None or remote.has_fetched(merge.target))
+    branches = _FetchedBranches(remote, merge.default_branch)
+    ahead = entries_ahead(branches, Target(merge.target, tip), base) if tip and is_known else []
+    runs = []
+    for number, before, after in (*ahead, QueueEntry(queued_number(merge.ref), base, merge.head)):
+        entry = replace(span, target=Target(merge.target, before), tip=after)
+        proposed = as_proposed(entry, head_of(remote, f"refs/pull/{number}/head")) if number else None
+        runs.append(landing_run(policies, entry, proposed, number, options))
+    if ahead:
+        runs[0].notes.append("the entries ahead in the queue were checked too, since they would land with this one")
+    elif not is_known:
+        runs[0].notes.append(f"{merge.target} could not be fetched, so entries ahead in the queue were not checked")
+    return runs
 
 
 def _push_runs(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from contextlib import suppress
 
 from lsprotocol import types
@@ -30,8 +31,17 @@ class Buffer(Struct):
 
     @lazy
     def lines(self) -> list[str]:
-        # As in git and in editors, a form feed or a lone CR among LFs ends no line.
+        # As in git, a form feed or a lone CR among LFs ends no line.
         return re.split(r"\r?\n" if "\n" in self.text else "\r", self.text.removeprefix(BOM))
+
+    @lazy
+    def _rows(self) -> list[tuple[int, int]]:
+        """Where each of the editor's lines starts: the gate's line, and an offset in it. There, any CR ends one."""
+        return [
+            (number, start)
+            for number, line in enumerate(self.lines, 1)
+            for start in (0, *(found.end() for found in re.finditer("\r", line)))
+        ]
 
     def line(self, number: int) -> str:
         return self.lines[min(max(number, 1), len(self.lines)) - 1]
@@ -39,21 +49,24 @@ class Buffer(Struct):
     def position(self, line: int, column: int) -> types.Position:
         if line > len(self.lines):
             line, column = len(self.lines), len(self.lines[-1]) + 1
-        codec, size = _CODECS[self.units]
-        before = self._mark(line) + self.line(line)[: max(column - 1, 0)]
-        return types.Position(max(line - 1, 0), len(before.encode(codec)) // size)
+        (codec, size), end = _CODECS[self.units], max(column - 1, 0)
+        row = bisect_right(self._rows, (max(line, 1), end)) - 1
+        before = self._mark(row) + self.line(line)[self._rows[row][1] : end]
+        return types.Position(row, len(before.encode(codec)) // size)
 
     def range(self, line: int, column: int, width: int) -> types.Range:
         return types.Range(self.position(line, column), self.position(line, column + width))
 
     def cursor(self, position: types.Position) -> Cursor:
-        line, (codec, size) = min(position.line + 1, len(self.lines)), _CODECS[self.units]
-        before = (self._mark(line) + self.line(line)).encode(codec)[: position.character * size].decode(codec, "ignore")
-        before = before.removeprefix(self._mark(line))
+        row, (codec, size) = min(position.line, len(self._rows) - 1), _CODECS[self.units]
+        (line, start), mark = self._rows[row], self._mark(row)
+        shown = mark + self.line(line)[start:].partition("\r")[0]
+        before = shown.encode(codec)[: position.character * size].decode(codec, "ignore")
+        before = self.line(line)[:start] + before.removeprefix(mark)
         return Cursor(self, line, before, self.line(line)[len(before) :])
 
-    def _mark(self, line: int) -> str:
-        return BOM if line == 1 and self.text.startswith(BOM) else ""
+    def _mark(self, row: int) -> str:
+        return BOM if row == 0 and self.text.startswith(BOM) else ""
 
     def as_saved(self, path: str) -> bytes:
         """What saving would write. An editor hides a file's BOM and encoding, and keeps them."""

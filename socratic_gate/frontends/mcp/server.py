@@ -10,7 +10,8 @@ from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails, from_json
@@ -69,7 +70,7 @@ class ToolServer(MCPServer[None]):
     ) -> CallToolResult | InputRequiredResult:
         """Runs on the event loop, before a worker thread takes the call, so the limit needs no lock."""
         if name not in TOOLS:
-            raise ToolError(f'there is no tool "{name}" ({nearest(name, TOOLS)})')
+            raise MCPError(INVALID_PARAMS, _encodable(f'there is no tool "{name}" ({nearest(name, TOOLS)})'))
         if (wait := self._limit.admit(name, time.monotonic())) is not None:
             text = f"{name} is limited to {self._limit.calls} calls in {self._limit.seconds:g} s. Retry in {wait:g} s."
             return CallToolResult(

@@ -13,14 +13,6 @@ OWNERS = {".github/CODEOWNERS": "/src/ @Alice @bob\n/infra/ @example/ops\n/law/ 
 
 
 @pytest.fixture
-def waits(monkeypatch):
-    """The pauses that were asked for, none of which is taken."""
-    asked = []
-    monkeypatch.setattr("socratic_gate.evidence.forge.github.sleep", asked.append)
-    return asked
-
-
-@pytest.fixture
 def propose(repo, ci):
     def run(condition, files=None, each="branch", on_target=OWNERS, **fields):
         base = repo.policy(rule(condition, each), on_target)
@@ -85,6 +77,17 @@ def test_the_token_follows_no_link_or_redirect_to_another_server(api, propose):
             api.script = [reply]
             assert judge().outcomes == UNKNOWN
         assert other.requests == []
+
+
+def test_a_redirect_on_the_same_host_is_followed_but_not_for_ever(api, propose, waits):
+    head, judge = propose('"alice" in pr.approvers')
+    api.review("alice", head)
+    moved = (301, {"Location": f"{api.url}/repos/{forge.REPOSITORY}/pulls/{forge.NUMBER}/reviews?page=1"}, b"")
+    api.script = [moved]
+    assert judge().outcomes == PASSES and api.requests[1][1] == f"Bearer {forge.TOKEN}"
+    for replies in ([moved] * 5, [(301, {"Location": "http://["}, b"")] * 3):
+        api.script = replies
+        assert judge().outcomes == UNKNOWN
 
 
 @pytest.mark.parametrize(

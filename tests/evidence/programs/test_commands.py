@@ -6,6 +6,8 @@ import sys
 import pytest
 from repos import POLICY, Repo
 
+from socratic_gate.evidence.programs.processes import for_windows
+
 
 def policy(**commands):
     rules = {name: {"require": f'command("{name}")'} for name in commands}
@@ -183,3 +185,13 @@ def test_a_trust_file_that_cannot_be_used_trusts_nothing(repo, results, trust, r
     trust("--revoke")
     trust()
     assert results() == {}
+
+
+def test_on_windows_a_batch_file_is_found_and_is_given_no_command(tmp_path):
+    for name in ("npx", "npx.cmd", "node.exe"):
+        (tmp_path / name).touch()
+    env = {"PATH": str(tmp_path)}
+    assert for_windows(["npx", "a b.js"], env) == [str(tmp_path / "npx.cmd"), "a b.js"]
+    assert for_windows(["node", "a&b.js"], env) == [str(tmp_path / "node.exe"), "a&b.js"]
+    with pytest.raises(ValueError, match="batch file"):
+        for_windows(["npx", "a&b.js"], env)

@@ -151,6 +151,8 @@ def asking(*questions):
         ({"maximum": "For 'number' type, properties maximum, minimum are not supported"}, 3),
         ({"temperature": "`temperature` is deprecated", "minimum": "Invalid schema for response_format"}, 4),
         ({"temperature": "Bad request", "minimum": "Bad request"}, 3),
+        ({"json_schema": "response_format.json_schema.strict: Field required"}, 4),
+        ({"json_schema": "This response_format type is unavailable now"}, 4),
     ],
 )
 def test_what_a_model_refuses_is_left_out_from_then_on(repo, results, trust, server, refusals, requests):
@@ -207,7 +209,7 @@ def test_the_servers_reason_is_shown_without_the_key(repo, results, trust, serve
     for name, (_, _, said) in cases.items():
         assert said in found[name] and "6789" not in found[name] and "<html" not in found[name]
     # Leaving it out did not help with one question, so the others still have it.
-    assert sum("temperature" not in request for request in server.requests) == 1
+    assert len({request["messages"][-1]["content"] for request in server.requests if "temperature" not in request}) == 1
 
 
 def test_the_judge_as_a_command(repo, results, trust, monkeypatch):

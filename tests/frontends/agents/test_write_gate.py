@@ -128,3 +128,9 @@ def test_a_taken_id_is_refused_and_an_old_clash_can_be_mended(agent):
     assert agent.edit("docs/4.md", "id: 2", "id: 4") is None
     agent.repo.write({"docs/2.md": None, "docs/4.md": None})
     assert agent.write("docs/two.md", agent.record(2)) is None
+
+
+def test_a_path_in_another_letter_case_is_the_same_file_where_git_says_so(agent):
+    agent.repo.git("config", "core.ignoreCase", "true")
+    assert "src/new.py" in agent.write("SRC/new.py", "TODO")
+    assert "docs/1.md" in agent.write("Docs/1.MD", agent.record(1, "accepted") + "More.\n")

@@ -182,3 +182,10 @@ def test_each_line_of_with_policy_is_a_floor(pull, tmp_path):
         Repo(folder).write({"policy.yaml": "rules: {no-a: {forbid: 'changed(\"a.txt\")'}}"})
     done = request.run(**{"with-policy": "".join(f"{folder}\n" for folder in folders)})
     assert done.verdict == "block" and "org rules.no-a" in done.summary and "team.no-a" in done.summary
+
+
+def test_the_input_comment(pull):
+    request = pull({"a.txt": "x\n"})
+    assert request.run().verdict == "block" and request.api.comments == []
+    assert request.run(comment="true").verdict == "block" and "reviewed" in request.api.comments[0]["body"]
+    assert request.run(comment="yes").verdict == "error"

@@ -233,3 +233,14 @@ def test_gitlab_push_pipelines(change, checkout, call):
     job, env = checkout("refs/heads/work"), forge.gitlab_push_env("work", ZERO, change[1])
     assert gitlab(call, job, env).outcomes == FAILS
     assert gitlab(call, job, env | {"CI_PIPELINE_SOURCE": "schedule"}).returncode == 2
+
+
+def test_gitlab_is_asked_once_for_the_author_and_a_long_description(repo, call, api):
+    base = repo.policy(rule('pr.author == "author" and pr.body == "long"', "branch"))
+    branch(repo)
+    env = forge.gitlab_merge_env(base, repo.commit(), DESCRIPTION="lo", DESCRIPTION_IS_TRUNCATED="true")
+    env |= {"CI_API_V4_URL": api.url, "CI_JOB_TOKEN": forge.TOKEN}
+    api.script = [(200, {}, {"author": {"username": "author"}, "description": "long"})]
+    assert gitlab(call, repo, env).outcomes == {}
+    assert api.requests == [("/projects/1/merge_requests/7", forge.TOKEN)]
+    assert gitlab(call, repo, env).outcomes == {"r": "unknown"}

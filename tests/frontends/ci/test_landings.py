@@ -182,3 +182,50 @@ def test_gitlabs_squash_is_the_merge_requests_to_answer(repo, base, call, api, h
     for fields in ({"state": "opened"}, {"target_branch": "other"}, {"squash_commit_sha": None}, {"sha": squash}):
         assert judged(200, [merged | fields]) == AS_DIRECT
     assert judged(404, {}) == judged(200, b"<html>") == AS_DIRECT
+
+
+def test_a_pull_request_that_is_listed_late_is_waited_for(repo, base, ci, api, waits):
+    head = propose(repo)
+    tip = land(repo, head)
+    event = forge.push("refs/heads/main", base, tip)
+    assert ci("push", event).outcomes == AS_DIRECT and waits == []
+    api.signers[tip] = "web-flow"
+    assert ci("push", event).outcomes == AS_DIRECT and sum(waits) == 15
+    api.merged(head, [tip])
+    api.script = [(200, {}, []), None, (200, {}, [])]
+    assert ci("push", event).outcomes == {"schema": "waived"} and waits[4:] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("first", "trailers", "outcomes"),
+    [({"a.txt": "TODO"}, SIGN_OFF, {"no-todo": "fail"}), ({}, "", {"dco.signed-off": "fail"}), ({}, SIGN_OFF, {})],
+)
+def test_a_queues_entry_answers_for_those_ahead_until_they_land(repo, base, ci, tmp_path, first, trailers, outcomes):
+    heads = [
+        propose(repo, {"a.txt": "fine"} | first, {"b": "2"}, number=1, trailers=trailers),
+        propose(repo, {"c": "3", "d": "4"}, number=2, trailers=SIGN_OFF),
+        propose(repo, {"e": "5"}, trailers=SIGN_OFF),
+    ]
+    repo.git("switch", "-q", "--detach")
+    # The first is rebased, and so is two commits.
+    land(repo, f"{heads[0]}^")
+    tips = [land(repo, head) for head in heads]
+    for number, tip in zip((1, 2, forge.NUMBER), tips, strict=True):
+        repo.git("branch", f"gh-readonly-queue/main/pr-{number}-{base}", tip)
+    job, event = forge.shallow_checkout(repo, tmp_path / "job", "HEAD"), forge.merge_group(*tips[1:])
+    done = ci("merge_group", event, job=job)
+    assert done.outcomes == outcomes and "entries ahead in the queue were checked" in done.notes
+    repo.git("branch", "-f", "main", tips[0])
+    assert ci("merge_group", event, job=job).outcomes == {}
+
+
+def test_a_merge_train_lands_on_the_car_ahead(repo, base, call):
+    one, two = (propose(repo, {f"adr/{name}.md": record(1)}) for name in "ab")
+    repo.git("switch", "-q", "--detach")
+    repo.git("remote", "add", "origin", repo.path)
+    ahead = land(repo, one, keeps_commits=True)
+    env = forge.gitlab_merge_env(base, land(repo, two, True), SOURCE_BRANCH_SHA=two, TARGET_BRANCH_SHA=ahead)
+    for kind, outcomes in {"merged_result": {}, "merge_train": {"adr.unique": "fail"}}.items():
+        assert (
+            call(repo, "ci", "--format", "json", env=env | {"CI_MERGE_REQUEST_EVENT_TYPE": kind}).outcomes == outcomes
+        )

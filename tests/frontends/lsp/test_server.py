@@ -123,6 +123,7 @@ def test_places_after_an_emoji_under_crlf_and_after_a_bom(editor, repo, units):
     assert "tags: [😀, data]\r\n" in buffer.completed("data")
     marked = own.open(repo.path / "a.txt", "\ufeff😀 TODO\r\n\f\u2028😀😀 TODO\r\n")
     assert marked.underlined() == ["TODO", "TODO"]
+    assert marked.type("\ufeff😀\r😀 TODO\na\r\rb TODO\n").underlined() == ["TODO", "TODO"]
     assert own is editor or own.quit() == (0, "")
 
 

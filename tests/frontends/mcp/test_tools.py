@@ -3,6 +3,7 @@ import os
 import sys
 
 import pytest
+from mcp.shared.exceptions import MCPError
 from repos import POLICY, Repo
 from socratic_engine.mcp_server import SocraticMCP
 
@@ -232,7 +233,6 @@ def test_a_result_too_deep_to_send_is_an_error(agent, project):
         ("gate_check", {"mode": "all", "message": "A"}, "a message goes with"),
         ("gate_explain", {"topic": "rolback"}, 'did you mean "rollback"'),
         ("gate_ask", {"max_questions": 4}, "max_questions"),
-        ("gate_waive", {}, "there is no tool"),
         ("gate_rules_for", {"path": "a\0"}, "is not a path"),
         ("gate_check_write", {}, "there is no path"),
         ("gate_check_write", {"path": "adr/1.md"}, "give one of"),
@@ -246,6 +246,12 @@ def test_a_result_too_deep_to_send_is_an_error(agent, project):
 def test_an_error_names_its_cause(agent, project, tool, arguments, said):
     assert said in agent.refusal(tool, **arguments)
     assert not project.git("status", "--porcelain")
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(agent):
+    with pytest.raises(MCPError, match="there is no tool") as raised:
+        agent.result("gate_waive")
+    assert raised.value.error.code == -32602
 
 
 def test_an_inference_is_written_only_if_it_passes(agent, project):
