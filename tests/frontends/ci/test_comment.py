@@ -7,7 +7,11 @@ import pytest
 from repos import POLICY
 from scenes import branch
 
-RULES = "rules: {no-todo: {paths: '*.txt', forbid: '\"TODO\" in file.text', message: '{file.text}'}}"
+# Once it is escaped, this reason takes 15 kB of each finding.
+RULES = f"""
+rules:
+  no-todo: {{paths: '*.txt', forbid: '"TODO" in file.text', message: '{{file.text}}', why: '{"@" * 1900}'}}
+"""
 BAD = {"a.txt": "TODO"}
 
 
@@ -63,7 +67,7 @@ def test_text_from_the_change_stays_text(push, api):
 
 
 def test_a_long_summary_is_cut_to_fit(push, api):
-    push({f"{n}.txt": "TODO" + "@@@é" * 450 for n in range(130)})
+    push({f"{n}.txt": "TODO" for n in range(70)})
     assert re.search(r"And \d+ more findings", api.comments[0]["body"])
 
 
