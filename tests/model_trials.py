@@ -158,7 +158,7 @@ class Trials:
 
         # Straight to the target, and by force if they have diverged.
         direct = gate.for_landing(policy, [self.scratch.change(self.scratch.files[target], self.scratch.files[head])])
-        if history.policy(history.head) is not policy:
+        if history.policy(history.head) != policy:
             # That puts an older policy back. The model does not compare policies.
             direct = direct._replace(may=direct.may | {("policy.weakened", None)})
         yield push(random.choice(["pre-push", "pre-receive"]), "push to the target", direct, MAIN, target)

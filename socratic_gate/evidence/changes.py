@@ -8,9 +8,9 @@ from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
-from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.diffs import Delta, deltas_within
 from socratic_gate.evidence.git.history import Branch
-from socratic_gate.evidence.git.objects import Snapshot, folders_of
+from socratic_gate.evidence.git.objects import Snapshot, folders_of, from_folder
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Memo, lazy
@@ -42,6 +42,22 @@ class Change:
         self.as_landed = as_landed
         # What has been worked out about the change, and is the same for every subject.
         self.memo = Memo()
+        self._outer: Change | None = None
+
+    @property
+    def outer(self) -> Change:
+        """The change to the whole repository, if this is a folder's part of one."""
+        return self._outer or self
+
+    def seen_by(self, library: Library) -> Change:
+        """The part of the repository's change that lies in the library's folder, with paths that start there."""
+        if not (folder := library.folder):
+            return self
+        touched = None if self.touched is None else {from_folder(folder, path) for path in self.touched}
+        base, head, deltas = self.base.within(folder), self.head.within(folder), deltas_within(folder, self.deltas)
+        part = Change(library, base, head, deltas, touched, self.as_landed)
+        part._outer = self
+        return part
 
     def files_for(self, globs: Globs) -> list[File]:
         """The changed files that the globs may match by either path, in order."""
@@ -131,6 +147,9 @@ class AllFiles(Change):
     @lazy
     def deltas(self) -> list[Delta]:  # type: ignore[override]
         return self._under([""])
+
+    def seen_by(self, library: Library) -> Change:
+        return AllFiles(library, self.head.within(library.folder))
 
     def documents(self, type: DocumentType) -> list[File]:
         return self.within(type.globs.roots, type)

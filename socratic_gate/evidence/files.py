@@ -81,7 +81,7 @@ class File(Facts):
     def old(self) -> Document:
         return Document(self.library.objects, self.document_type, self.delta.old_path, self.delta.old, True)
 
-    @fact("text", "The path from the repository root.")
+    @fact("text", "The path from the repository root, or from the folder whose policy it is.")
     def path(self) -> str:
         return self.delta.path
 

@@ -12,7 +12,7 @@ from socratic_gate.evidence.facts import Moment
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.history import Branch, merge_bases
-from socratic_gate.evidence.git.objects import Entry, Snapshot
+from socratic_gate.evidence.git.objects import Entry, Snapshot, from_root
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import NOTHING, Reads
@@ -119,20 +119,20 @@ class SharedFacts:
     def before(self) -> Snapshot:
         """The target's tip, as push and CI will see it, so that no commit on the branch can vouch for another."""
         objects, since = self.library.objects, self.branch.since
-        return Snapshot(objects, tree_of(objects.git, since)) if since else self.base
+        return Snapshot(objects, tree_of(objects.git, since)).within(self.library.folder) if since else self.base
 
     @lazy
     def outside(self) -> Outside:
         from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
 
-        given = self.settings, self.origin, self.before, self.head, self.gate, self.now, self.library.cache
+        given = self.settings, self.origin, self.before.outer, self.head.outer, self.gate, self.now, self.library.cache
         inputs = OutsideInputs(*given, self._base_of, self.trigger.deadline, self.trigger.is_stop)
         return (self._open_outside or Outside)(inputs)
 
     def _base_of(self, head: Snapshot) -> str:
         """The commit that some files are compared with, or "" if there is none, as for a first commit."""
         branch, last = self.branch, self._last_commit
-        stored = last[0].oid if last and last[1].head is head else None
+        stored = last[0].oid if last and last[1].head.outer is head else None
         tips = branch.draft.parents if branch.draft else branch.tips if branch.stands_alone else []
         if stored:
             tips = [stored]
@@ -151,14 +151,14 @@ class SharedFacts:
 
     def change_of(self, commit: Commit) -> Change:
         if self._last_commit is None or self._last_commit[0] is not commit:
-            self._last_commit = commit, change_of(self.library, self.branch, commit)
+            self._last_commit = commit, change_of(self.library, self.branch, commit).seen_by(self.library)
         return self._last_commit[1]
 
     def versions(self, type: DocumentType) -> Versions:
         if type.name not in self._versions:
             from socratic_gate.evidence.documents.versions import Versions
 
-            self._versions[type.name] = Versions(self.library.objects, type, self.branch)
+            self._versions[type.name] = Versions(self.library.objects, type, self.branch, self.library.folder)
         return self._versions[type.name]
 
     def close(self) -> None:
@@ -237,7 +237,8 @@ class Scope:
         if self.own_commit:
             return self.own_commit
         branch = self.shared.branch
-        return branch.last_to_touch(self.own_file.path) if self.own_file else branch.last
+        folder = self.shared.library.folder
+        return branch.last_to_touch(from_root(folder, self.own_file.path)) if self.own_file else branch.last
 
     @property
     def commits(self) -> list[Commit]:
@@ -254,7 +255,7 @@ class Scope:
     def files_for_checks(self) -> Snapshot:
         """The files that a command runs among, and that a schema is taken from."""
         head, restored = self.change.head, self.shared.restored
-        return head.with_entries(restored) if restored else head
+        return head.outer.with_entries(restored).within(head.folder) if restored else head
 
     def documents(self, type: str) -> DocumentSet:
         library = self.shared.library

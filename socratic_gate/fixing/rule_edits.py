@@ -57,7 +57,7 @@ def for_own_edit(failure: Failure, edit: RuleEdit, unmet: list[Result]) -> Itera
             labels = list(dict.fromkeys(part.label for part in parts))
             more = f", and make {len(labels) - 1:,} more such edits" if len(labels) > 1 else ""
             label = "make the rule's own edit" if failure.rule.redacts else labels[0] + more
-            yield ProposedFix(failure, label, {failure.path: splices}, True)
+            yield ProposedFix(failure, label, {scope.file.path: splices}, True)
 
 
 def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_ItemEdit]:

@@ -10,7 +10,7 @@ from functools import partial
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.editing import entry_of
-from socratic_gate.evidence.git.objects import Entry, is_pointer
+from socratic_gate.evidence.git.objects import Entry, from_folder, from_root, is_pointer
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
@@ -22,7 +22,7 @@ from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
 from socratic_gate.language.faults import FaultCounts
 from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
-from socratic_gate.structs import Struct, lazy
+from socratic_gate.structs import Struct, lazy, replace
 from socratic_gate.syntax.data.formats import reader_for
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
 from socratic_gate.syntax.editing.rereading import keeps_other_values
@@ -118,7 +118,8 @@ class Trial(Struct):
             file, shared = scope.file, self.after.run.part_of(rule).shared
             edited = file.with_entry(shared.head.file(file.path))
             is_undone = file.delta.old != file.delta.new and edited.delta.old == edited.delta.new
-            change = with_entries(scope.change, {path: shared.head.file(path) for path in proposal.splices})
+            paths = (from_folder(shared.library.folder, path) for path in proposal.splices)
+            change = with_entries(scope.change, {path: shared.head.file(path) for path in paths})
             was = _applies(rule, Scope(scope.shared, scope.change, file))
             now = _applies(rule, Scope(shared, change, edited))
             # An edit may well remove items, and then the rest cannot be paired.
@@ -151,7 +152,7 @@ class Trials:
         self.run = run
         self.policy = policy = run.policy
         # The files are the same for every layer.
-        self.submission = run.parts[-1].submission
+        self.submission = run.parts[-1].submitted
         # How many more sets of edits may be judged. Whoever starts a search sets it.
         self.runs_left = 0
         # An opinion may differ each time that it is asked for, and so says nothing about an edit.
@@ -176,7 +177,10 @@ class Trials:
             if last and last.file is not failure.scope.file:
                 last.file.forget()
             last = failure.scope
-            yield from filter(self._can_be_made, proposals_for(failure, failure.scope, every_value))
+            for each in proposals_for(failure, failure.scope, every_value):
+                splices = {from_root(last.shared.library.folder, path): own for path, own in each.splices.items()}
+                if self._can_be_made(proposal := replace(each, splices=splices)):
+                    yield proposal
         if last:
             last.file.forget()
             last.shared.close()
@@ -204,8 +208,8 @@ class Trials:
 
     @lazy
     def _policy_files(self) -> set[str]:
-        own = (part.policy for part in self.run.parts if not part.layer.floor)
-        return {path for policy in own for path in files_of(policy, self.submission.whole.head)}
+        own, head = (part.policy for part in self.run.parts if not part.layer.floor), self.submission.whole.head
+        return {from_root(each.folder, path) for each in own for path in files_of(each, head.within(each.folder))}
 
     def judge(self, edits: Mapping[str, EditedText]) -> JudgedEdits:
         self.runs_left -= bool(edits)
@@ -222,9 +226,9 @@ class Trials:
     @lazy
     def _work_in_hand(self) -> Run:
         return self.run.with_parts(
-            part.about(part.submission.work_in_hand())
+            part.about(part.submitted.work_in_hand())
             for part in self.run.parts
-            if isinstance(part.submission, StandingFiles) and part.submission.work_in_hand
+            if isinstance(part.submitted, StandingFiles) and part.submitted.work_in_hand
         )
 
     def explained(self) -> list[Failure]:
@@ -283,7 +287,8 @@ class Trials:
     def _keeps_other_values(self, path: str, text: str, splices: Sequence[Splice]) -> bool:
         """As a data file, and as a document of any layer's type."""
         entry = self.submission.whole.head.file(path)
-        types = filter(None, (part.shared.library.type_of(path, entry) for part in self.run.parts))
+        paths = ((part.shared.library, from_folder(part.policy.folder, path)) for part in self.run.parts)
+        types = filter(None, (library.type_of(there, entry) for library, there in paths if there))
         readers: list[Callable[[str], list[Node]]]
         readers = [partial(_fields_in, path, format) for format in {type.format for type in types}]
         if read := reader_for(path):

@@ -70,7 +70,8 @@ def _narrowed(git: Git, mode: str, message: str | None, given: Options, argument
     with open_run(git, mode, message, given) as gate_run:
         if arguments.paths and mode == "all":
             gate_run.fix_command += f" {shlex.join(arguments.paths)}"
-        report = gate_run.report(rules_named(gate_run.policy, arguments.rule) if arguments.rule else None)
+        run = gate_run.including_rules(arguments.rule or ())
+        report = run.report(rules_named(run.policy, arguments.rule) if arguments.rule else None)
     if not any(report.counts.values()):
         hint = "some rules need a change: add --worktree" if mode == "all" else "--all checks files as they stand"
         report.notes.append(f"nothing was checked, as no chosen rule has a subject here ({hint})")

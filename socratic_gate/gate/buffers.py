@@ -16,7 +16,7 @@ from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, 
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.check import local_branch
-from socratic_gate.gate.layers import Layer, in_one_view
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies, in_one_view
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import Options, Run
 from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission, unchanged_files
@@ -43,6 +43,13 @@ class BufferGate(WriteGate):
 
     # A server may put an earlier gate's listing here, to spare reading the disk again.
     listing: PathsOnDisk | None = None
+    # The policies of the folders that hold the open files, as they are being edited.
+    folders: Mapping[str, Policy] = {}
+
+    def _edited_layer(self, policies: Policies) -> Layer:
+        if policies.within not in self.folders:
+            raise NoPolicy()
+        return Layer(self.folders[policies.within])
 
     def findings(self, policy: Policy | None, buffers: Mapping[str, bytes]) -> list[Finding]:
         runs = self.runs(policy, buffers, buffers)
@@ -53,8 +60,9 @@ class BufferGate(WriteGate):
 
         `policy` is the repository's own, if it has one that loads.
         """
-        own = Layer(policy) if policy else None
-        rules = in_one_view(filter(None, (each.floor or own for each in self.sources)))
+        own = Layer(policy, chosen_by=self._edited_layer) if policy else None
+        layers = (*map(Layer, self.folders.values()), *(each.floor or own for each in self.sources))
+        rules = in_one_view(filter(None, layers))
         listing = self.listing = self.listing or PathsOnDisk(self.git)
         if _reads_the_change(rules) or any(rule.reads.other_files for rule in rules.rules):
             listing.start()
@@ -64,10 +72,10 @@ class BufferGate(WriteGate):
         if not judged:
             return
         run = self.run(partial(self._submission, buffers, judged, listing), lambda policies: policies.floor or own)
-        unchanged = {part: judged - {delta.path for delta in part.submission.whole.deltas} for part in run.parts}
+        unchanged = {part: judged - {delta.path for delta in part.submitted.whole.deltas} for part in run.parts}
         if changed := [part for part in run.parts if unchanged[part] != judged]:
             yield run.with_parts(changed)
-        if standing := [part.about(_as_they_stand(part.submission, left)) for part, left in unchanged.items() if left]:
+        if standing := [part.about(_as_they_stand(part.submitted, left)) for part, left in unchanged.items() if left]:
             yield run.with_parts(standing)
 
     def findings_with_edits(
@@ -100,7 +108,7 @@ class BufferGate(WriteGate):
             entries[path] = entry if entry == base.file(path) else self._as_stored(last, path, entry)
         head = Worktree(objects, last.tree, entries, listing)
         # Listing the disk is the slowest step. A file that the target lacks may be another that was moved.
-        needs_all = _reads_the_change(policy) or not all(map(base.file, judged))
+        needs_all = any(map(_reads_the_change, (policy, *self.folders.values()))) or not all(map(base.file, judged))
         deltas = self._deltas(base, head, needs_all)
         own = self._deltas(last, head, needs_all) if last.tree != base.tree else None
         branch = local_branch(git, policy, target, since, Commit(git, parents, None))

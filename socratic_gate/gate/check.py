@@ -40,6 +40,7 @@ from socratic_gate.gate.results import Report
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
 from socratic_gate.gate.submissions import COMMIT, NextCommit, StandingFiles, Submission
 from socratic_gate.policy.model import Policy
+from socratic_gate.policy.sources import folders_in_worktree, folders_with_policies
 
 MODES = ("staged", "worktree", "all")
 _FIX_COMMANDS = {"staged": "fix --stage", "worktree": "fix", "all": "fix --all"}
@@ -72,14 +73,16 @@ def open_run(
         if mode == "all":
             submit = partial(index.all_files, since=None if options.since is None else commit_named(git, options.since))
 
-        def run_for(policies: Policies) -> list[LayerRun]:
+        def layer_of(policies: Policies) -> Layer:
             try:
-                layer = policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
+                return policies.of_index(index.snapshot) if mode == "staged" else policies.of_worktree(index.snapshot)
             except NoPolicy as none:
                 if mode == "all" or index.head is None:
                     raise
-                layer = policies.of_removed(index.head, none)
-            return [local_run(policies, layer, index.parents, submit, options)]
+                return policies.of_removed(index.head, none)
+
+        def run_for(policies: Policies) -> list[LayerRun]:
+            return [local_run(policies, policies.choose(layer_of, index.folders), index.parents, submit, options)]
 
         run = Run.of(trigger.gate, sources, options, run_for)
         run.fix_command = _FIX_COMMANDS[mode]
@@ -115,6 +118,11 @@ class StagedFiles:
         self.parents = [self.head, *self._merging()] if self.head else []
         self.message = message
         self.amends = amends
+
+    def folders(self) -> Iterator[str]:
+        """Those that have a policy, or had one at HEAD."""
+        yield from folders_with_policies(self.snapshot)
+        yield from folders_in_worktree(self.git)
 
     def _merging(self) -> list[str]:
         try:

@@ -10,10 +10,11 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.objects import from_folder, from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.faults import Fault
 from socratic_gate.policy.examples import Example
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import EXAMPLES, BranchCheck, Demand, Policy, Rule
 from socratic_gate.policy.sources import PolicySource, StoredSource
 from socratic_gate.reads import NOTHING
@@ -37,8 +38,8 @@ TryExamples = Callable[[Policy, PolicySource], list[Disagreement]]
 
 def with_examples(change: Change) -> tuple[Policy, PolicySource] | None:
     """The policy that would land, if its own rules have any. One that does not load is refused for that."""
-    source = StoredSource(change.head, "this change")
     with suppress(GateError):
+        source = unless_ignored(StoredSource(change.head, "this change"), None, change.library.cache)
         policy = load_policy(source, change.library.cache)
         if any(rule.examples for rule in policy.rules if not rule.pack):
             return policy, source
@@ -53,15 +54,16 @@ class _AllAgree(BranchCheck, kw_only=True):
         for each in change.memo.once(EXAMPLES, lambda: self._disagreements(change)):
             example, came_to = each.example, _CAME_TO.get(each.outcome, "cannot be decided")
             said = f"this {example.key} example of {each.rule} {came_to}"
-            entry = change.head.file(example.path)
+            path = from_folder(change.library.folder, example.path)
+            entry = change.head.file(path)
             yield Fault(
                 said,
                 "; ".join(each.causes) or said,
                 "",
                 {"rule": each.rule, example.key: example.brief, "outcome": each.outcome},
-                excerpt(example.written, example.path, example.line, example.column),
+                excerpt(example.written, path, example.line, example.column),
                 identity=[each.rule, example.key, example.whole],
-                reported_in=File(change.library, Delta(example.path, entry, example.path, entry)),
+                reported_in=File(change.library, Delta(path, entry, path, entry)),
             )
 
     def _disagreements(self, change: Change) -> list[Disagreement]:
@@ -71,7 +73,7 @@ class _AllAgree(BranchCheck, kw_only=True):
 
 def examples_rule(policy: Policy, try_examples: TryExamples | None = None) -> Rule:
     """Without `try_examples`, it can only be described."""
-    at = f"{policy.origin.paths[0]}:1" if policy.origin.paths else ""
+    at = f"{from_root(policy.folder, policy.origin.paths[0])}:1" if policy.origin.paths else ""
     check = _AllAgree(
         text="each bad example fails its rule, and each good one passes", at=at, try_examples=try_examples
     )

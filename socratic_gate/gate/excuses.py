@@ -10,6 +10,7 @@ from typing import NamedTuple
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import Delta, overlay, touched_paths
+from socratic_gate.evidence.git.objects import from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.trailers import commits_after
 from socratic_gate.logic.tree import Result
@@ -65,7 +66,9 @@ def _waived(rule: Rule, scope: Scope, waivers: list[Waiver], may_yet_pass: Calla
     waiting = None
     for chosen in _choices(waivers, scope):
         if scope.own_file or not chosen[0].paths:
-            is_enough = not chosen[0].paths or _covers(chosen, scope.file.moved or scope.file.delta)
+            is_enough = not chosen[0].paths or _covers(
+                chosen, scope.file.moved or scope.file.delta, scope.shared.library.folder
+            )
         else:
             rest = _without(chosen, scope.change)
             result = (rule.whole or rule).evaluate(Scope(scope.shared, rest, None, scope.own_commit, scope.tool))
@@ -86,7 +89,8 @@ def _choices(waivers: list[Waiver], scope: Scope) -> Iterator[Sequence[Waiver]]:
             deltas = [scope.file.moved or scope.file.delta]
         else:
             deltas = [file.delta for file in scope.change.files]
-        return any(map(compile_globs(tuple(waiver.paths)).match, touched_paths(deltas)))
+        paths = (from_root(scope.shared.library.folder, path) for path in touched_paths(deltas))
+        return any(map(compile_globs(tuple(waiver.paths)).match, paths))
 
     bearing = [waiver for waiver in waivers if not waiver.paths or bears(waiver)]
     yield from ([waiver] for waiver in bearing)
@@ -95,15 +99,15 @@ def _choices(waivers: list[Waiver], scope: Scope) -> Iterator[Sequence[Waiver]]:
         yield from combinations(partial, size)
 
 
-def _covers(waivers: Sequence[Waiver], delta: Delta) -> bool:
+def _covers(waivers: Sequence[Waiver], delta: Delta, folder: str) -> bool:
     """A rename needs both its paths waived."""
     globs = [compile_globs(tuple(waiver.paths)) for waiver in waivers]
-    return all(any(each.match(path) for each in globs) for path in (delta.path, delta.old_path))
+    return all(any(each.match(from_root(folder, path)) for each in globs) for path in (delta.path, delta.old_path))
 
 
 def _without(waivers: Sequence[Waiver], change: Change) -> Change:
     """The change, had it left the waived paths alone."""
-    waived = {delta for delta in change.deltas if _covers(waivers, delta)}
+    waived = {delta for delta in change.deltas if _covers(waivers, delta, change.library.folder)}
     undone = overlay([Delta(delta.old_path, delta.old, delta.path, delta.new) for delta in waived])
     head = change.head.with_entries(undone)
     rest = [delta for delta in change.deltas if delta not in waived]
@@ -126,7 +130,9 @@ def _acknowledged(rule: Rule, scope: Scope, were_there: Callable[[list[Commit]],
     refused = None
     for commit in reversed(scope.commits):
         for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
-            name, *rest = value.split(None, 1) or [""]
+            # A folder's name may have spaces.
+            words = value.split(None, count := rule.id.count(" ") + 1)
+            name, rest = " ".join(words[:count]), words[count:]
             if name.rstrip(":") != rule.id:
                 continue
             if "".join(rest).strip(" -:"):

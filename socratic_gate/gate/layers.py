@@ -1,4 +1,4 @@
-"""Which policies judge a change: the floors, and then the repository's own. Every gate and command asks here."""
+"""Which policies judge a change: the floors, and then the repository's own. `folders.py` adds those of its folders."""
 
 from __future__ import annotations
 
@@ -14,15 +14,27 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.commits import tree_of
 from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.history import SHALLOW, Branches, Target, current_branch, is_glob, resolve, short_name
-from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.objects import Objects, Snapshot, from_root
 from socratic_gate.evidence.git.repository import Git, to_text
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.evidence.settings import PolicyOrigin
+from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import COPIES, FOLDERS, LOCK, SUFFIXES, FolderSource, PolicySource, StoredSource
+from socratic_gate.policy.sources import (
+    COPIES,
+    FOLDERS,
+    LOCK,
+    SUFFIXES,
+    FolderSource,
+    PolicySource,
+    StoredSource,
+    folders_in_worktree,
+    folders_with_policies,
+)
 from socratic_gate.structs import Struct, lazy, replace
 from socratic_gate.syntax.globs import compile_globs, literal_glob
 
 T = TypeVar("T")
+S = TypeVar("S", bound=PolicySource)
 
 HOOK_MARK = b"\n# Installed by socratic-gate (hook format "
 NO_CACHE = "SOCRATIC_GATE_NO_CACHE"
@@ -64,6 +76,12 @@ class Layer(Struct):
     floor: str = ""
     # Where it comes from, if the change that it judges could edit it there.
     home: Policies | None = None
+    # How the root's copy was chosen. That of each folder's policy is chosen in the same way.
+    chosen_by: Callable[[Policies], Layer] | None = None
+
+
+# Stands at the root where only folders have policies.
+NO_ROOT = Policy(origin=PolicyOrigin("folders"))
 
 
 def in_one_view(layers: Iterable[Layer]) -> Policy:
@@ -73,7 +91,8 @@ def in_one_view(layers: Iterable[Layer]) -> Policy:
         policies[-1] if policies else Policy(),
         types={name: type for policy in policies for name, type in policy.types.items()},
         all_rules=[rule for policy in policies for rule in policy.all_rules],
-        waivers=[waiver for policy in policies for waiver in policy.waivers],
+        # A folder has those of the root's waivers that reach it.
+        waivers=list({(each.at, each.rule, *each.paths): each for one in policies for each in one.waivers}.values()),
         packs=[pack for policy in policies for pack in policy.packs],
     )
 
@@ -89,8 +108,14 @@ def cache_of(git: Git) -> Cache:
     return Cache(cache_home(git))
 
 
-def stored_source(objects: Objects, commit: str) -> StoredSource:
-    return StoredSource(Snapshot(objects, tree_of(objects.git, commit)), commit, f"commit {commit[:10]}")
+def stored_source(objects: Objects, commit: str, folder: str = "") -> StoredSource:
+    return StoredSource(Snapshot(objects, tree_of(objects.git, commit)).within(folder), commit, f"commit {commit[:10]}")
+
+
+def folders_at(objects: Objects, *commits: str | None) -> set[str]:
+    """Those that have a policy in any of these commits."""
+    trees = {tree_of(objects.git, commit) for commit in commits if commit}
+    return {folder for tree in trees for folder in folders_with_policies(Snapshot(objects, tree))}
 
 
 def files_of(policy: Policy, snapshot: Snapshot) -> set[str]:
@@ -106,11 +131,17 @@ def edits_policy(change: Change, policy: Policy) -> bool:
     paths = touched_paths(change.deltas)
     if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
         return True
+    if policy.root and edits_policy(change.outer, policy.root):
+        return True
     return not paths.isdisjoint(files_of(policy, change.base))
 
 
 def edits_policy_or_program(change: Change, policy: Policy) -> bool:
-    return edits_policy(change, policy) or bool(files_of_programs(policy, change) & touched_paths(change.deltas))
+    return edits_policy(change, policy) or edits_program(change.outer, policy.root or policy)
+
+
+def edits_program(change: Change, policy: Policy) -> bool:
+    return bool(files_of_programs(policy, change) & touched_paths(change.deltas))
 
 
 def checked_paths(policy: Policy) -> dict[str, set[str]]:
@@ -142,7 +173,11 @@ def policy_globs(policies: Iterable[Policy], change: Change) -> list[str]:
     homes = {path.partition("/")[0] for path in paths}
     for policy in policies:
         homes.update(path.partition("/")[0] for path in policy.origin.paths)
-        paths.update(files_of(policy, change.base), files_of_programs(policy, change), policy.schemas)
+        paths.update(files_of(policy, change.base), policy.schemas)
+        if policy.root:
+            # Its programs and canon are the root's.
+            continue
+        paths.update(files_of_programs(policy, change))
         paths.update(path for spec in policy.settings.canon.values() for path in spec.get("paths", ()))
         listed = (spec.get("files", ()) for spec in policy.settings.programs.values() if "writes" not in spec)
         # One program's exceptions must not take out another's files.
@@ -154,16 +189,27 @@ def policy_globs(policies: Iterable[Policy], change: Change) -> list[str]:
 
 def working_policy(git: Git, folder: str | None) -> Policy:
     """The policy as its author is editing it."""
-    return Policies(Objects(git), folder).of_worktree().policy
+    return Policies(Objects(git), folder).as_edited().policy
 
 
 class Policies:
     """Where one layer comes from. It is the repository, unless a `folder` or a `floor` is given in its place."""
 
     def __init__(
-        self, objects: Objects, folder: str | None = None, floor: Layer | None = None, own: Policies | None = None
+        self,
+        objects: Objects,
+        folder: str | None = None,
+        floor: Layer | None = None,
+        own: Policies | None = None,
+        within: str = "",
+        root: Policy | None = None,
     ) -> None:
-        """`own` is the repository's, beside a floor."""
+        """`own` is the repository's, beside a floor.
+
+        With `within`, it is the policy of that folder: under `root`, or else under the root's copy that is beside each.
+        """
+        self.within = within
+        self.root = root
         self.own = own
         self.objects = objects
         self.git = objects.git
@@ -185,6 +231,29 @@ class Policies:
         policy = self._loaded[source.key] = load_policy(source, cache_of(self.git), is_trusted)
         return policy
 
+    def choose(self, how: Callable[[Policies], Layer], folders: Callable[[], Iterable[str]] = list) -> Layer:
+        """`folders` gives those that have policies. If one of them counts, the root need have none."""
+        if self.given or self.within:
+            return how(self)
+        try:
+            return replace(how(self), chosen_by=how)
+        except NoPolicy:
+            if all(map(NO_ROOT.ignores, folders())):
+                raise
+        return Layer(NO_ROOT, chosen_by=how)
+
+    def as_edited(self) -> Layer:
+        return self.choose(Policies.of_worktree, lambda: folders_in_worktree(self.git))
+
+    def _counted(self, source: S) -> S:
+        return unless_ignored(source, self.root, cache_of(self.git))
+
+    def at(self, commit: str) -> StoredSource:
+        return self._counted(stored_source(self.objects, commit, self.within))
+
+    def _in_index(self, index: Snapshot) -> StoredSource:
+        return self._counted(StoredSource(index.within(self.within), "index", "the index"))
+
     def as_editable(self, layer: Layer) -> Layer:
         """For judging a change to the repository, which can edit no layer but the repository's own."""
         return layer if self.given else replace(layer, home=self)
@@ -200,17 +269,17 @@ class Policies:
 
     def of_index(self, index: Snapshot) -> Layer:
         """A commit is judged by the policy that it would hold, or by one that is yet to be added."""
-        if not self.given and (staged := StoredSource(index, "index", "the index")).paths:
+        if not self.given and (staged := self._in_index(index)).paths:
             return Layer(self.load(staged))
         return self.of_worktree(index)
 
     def of_worktree(self, index: Snapshot | None = None) -> Layer:
         if self.given:
             return self.given
-        source: PolicySource = FolderSource(self.git.top)
+        source: PolicySource = self._counted(FolderSource(self.git.top, within=self.within))
         if not source.paths and index:
             # A sparse checkout may leave the policy's folder off the disk.
-            source = StoredSource(index, "index", "the index")
+            source = self._in_index(index)
         if not source.paths:
             raise NoPolicy("HEAD" if index else None)
         return Layer(self.load(source))
@@ -218,19 +287,19 @@ class Policies:
     def of_removed(self, head: str, none: NoPolicy) -> Layer:
         """Work that removes the policy is judged by the one that it removes, as it will be at push."""
         default = Branches(self.git).default()
-        for commit in (head, default.oid if default else head) if none.was_removed(self.git) else ():
-            if layer := self.of_target(commit):
+        for commit in (head, default.oid if default else head) if not self.within else ():
+            if (layer := self.of_target(commit)) and none.was_removed(self.git):
                 return layer
         raise none
 
     def of_commit(self, commit: str) -> Layer:
-        return self.given or Layer(self.load(stored_source(self.objects, commit)))
+        return self.given or Layer(self.load(self.at(commit)))
 
     def of_target(self, target: str, is_trusted: bool = False) -> Layer | None:
         """The target's policy or, if that is broken, the last one that loads, so that the repair can land."""
         if self.given:
             return self.given
-        source = stored_source(self.objects, target)
+        source = self.at(target)
         try:
             return Layer(self.load(source, is_trusted)) if source.paths else None
         except PolicyError as broken:
@@ -253,11 +322,15 @@ class Policies:
         """A change cannot approve itself, so its own policy counts only where the receiving side has none."""
         if target and (found := self.of_target(target, is_trusted=in_ci)):
             return found
-        if default and default != target and (found := self.of_target(default, is_trusted=in_ci)):
+        if default and default != target and not self.within and (found := self.of_target(default, is_trusted=in_ci)):
             return replace(found, notes=[*found.notes, "the target has no policy, so the default branch's is used"])
         if self.given:
             return self.given
-        if not stored_source(self.objects, tip).paths:
+        # A first policy at the root must not lower those that the target's folders have.
+        is_first = target and not self.within and not self.at(target).paths
+        if is_first and not all(map(NO_ROOT.ignores, folders_at(self.objects, target))):
+            return Layer(NO_ROOT)
+        if not self.at(tip).paths:
             raise NoPolicy(None if target else tip)
         notes = ["the target has no policy that loads, so this change is judged by its own"]
         return replace(self.of_commit(tip), notes=notes)
@@ -265,7 +338,7 @@ class Policies:
     def for_agent(self, head: str | None) -> Layer:
         """HEAD's policy, so that an agent's own edit to it changes nothing."""
         broken = None
-        if head and not self.given and (source := stored_source(self.objects, head)).paths:
+        if head and not self.given and (source := self.at(head)).paths:
             try:
                 return Layer(self.load(source))
             except PolicyError as problem:
@@ -278,25 +351,28 @@ class Policies:
             raise broken or none from None
 
     def _before_it_broke(self, commit: str, broken: PolicyError, is_trusted: bool) -> Layer | None:
-        source = stored_source(self.objects, commit)
+        source = self.at(commit)
         with suppress(PolicyError):
             # To learn which other files it is made from.
             self.load(source)
         while True:
             # What broke it may be that a pack's file is gone.
             packs = [f"{folder}/{name}" for folder in FOLDERS for name in (LOCK, COPIES)]
-            named = (path for path in (*source.sought, *packs) if _is_inside(path))
+            named = [from_root(self.within, path) for path in (*source.sought, *packs) if _is_inside(path)]
+            named += [from_root(self.within, FOLDERS[0])] if self.within else []
             paths = [*POLICY_PATHSPECS, *(f":(top,literal){path}" for path in named)]
             edit = self.git.line("rev-list", "-1", "--first-parent", commit, "--", *paths)
             earlier = resolve(self.git, f"{edit}^") if edit else None
             if earlier is None:
                 break
-            commit, source = earlier, stored_source(self.objects, earlier)
+            commit, source = earlier, self.at(earlier)
             note = f"the target's policy does not load ({broken.summary}), so that of {earlier[:10]} is used"
+            if self.within and not source.paths:
+                break
             with suppress(PolicyError):
                 if source.paths:
                     return Layer(self.load(source, is_trusted), [note], broken)
-        if self.git.is_shallow:
+        if self.git.is_shallow and not self.within:
             message = f"the target's policy does not load ({broken.summary}), and this clone lacks the one before"
             raise GateError(message, SHALLOW)
         return None
@@ -350,9 +426,7 @@ def from_each(sources: Sequence[Policies], make: Callable[[Policies], Iterable[T
         return made, problem
 
 
-def loaded_layers(
-    sources: Sequence[Policies], choose: Callable[[Policies], Layer] = Policies.of_worktree
-) -> list[Layer]:
+def loaded_layers(sources: Sequence[Policies], choose: Callable[[Policies], Layer] = Policies.as_edited) -> list[Layer]:
     """For describing the rules. Beside a floor, the repository need have no policy, but one that it has must load."""
     layers, problem = from_each(sources, lambda source: [choose(source)])
     if problem and not isinstance(problem, NoPolicy):

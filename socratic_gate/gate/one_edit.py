@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
+from typing import Self
 
 from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
@@ -30,6 +32,9 @@ class AgentEdit(Submission, kw_only=True):
 
     def unnarrowed(self) -> Submission:
         return self
+
+    def seen_by(self, library: Library) -> Self:
+        return replace(super().seen_by(library), unedited=self.unedited.seen_by(library))
 
     def with_files(self, entries: Entries) -> Submission:
         unedited = with_entries(self.unedited, {path: self.unedited.head.file(path) for path in entries})

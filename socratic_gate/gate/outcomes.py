@@ -11,6 +11,7 @@ from typing import NamedTuple
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
+from socratic_gate.evidence.git.objects import from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.excuses import excuse_for
@@ -200,9 +201,10 @@ class Outcomes:
         stands = file is not None and file.delta.new is not None and commit is None
         # No edit is made for a fault that the rule may not mean.
         stands = stands and not (faults and all(isinstance(each.leaf.evidence, Ambiguous) for each in faults))
-        where = file.path if file else None, commit.oid if commit else None
+        folder = self.policy.folder
+        where = from_root(folder, file.path) if file else None, commit.oid if commit else None
         has_slips = any(isinstance(each.leaf.node, Check) and each.leaf.node.finds_slips for each in faults)
-        reported_in = [each.reported_in.path for each in faults if each.reported_in]
+        reported_in = [from_root(folder, each.reported_in.path) for each in faults if each.reported_in]
         self._failures.append(
             Failure(rule, outcome, _counts(faults), *where, scope if stands else None, has_slips, finding, reported_in)
         )
@@ -237,7 +239,7 @@ class Outcomes:
         kept = [entry for entry in self._entries if not is_echo(entry)]
         kept.sort(key=lambda entry: (entry.order, entry.finding.line or 0, entry.finding.rule))
         # Only now is it known which words are secrets.
-        safe = {id(entry.finding): without_secrets(entry.finding) for entry in kept}
+        safe = {id(entry.finding): without_secrets(entry.finding).from_root(self.policy.folder) for entry in kept}
         if self._failures:
             self._failures[:] = [
                 replace(each, finding=safe.get(id(each.finding), each.finding)) for each in self._failures

@@ -16,6 +16,7 @@ from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies, Targ
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each
+from socratic_gate.policy.sources import FOLDER_PATHSPEC
 from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import compile_globs
@@ -209,6 +210,7 @@ def _push_run(policies: Policies, push: Push, branches: Branches, options: Optio
 
 def _before_the_policy(git: Git, tip: str) -> Target | None:
     """A first push does not answer for what is older than its policy."""
-    edits = to_text(git.run("rev-list", "--first-parent", tip, "--", *POLICY_PATHSPECS)).split()
+    asked = "rev-list", "--first-parent", tip, "--"
+    edits = to_text(git.run(*asked, *POLICY_PATHSPECS) or git.run(*asked, FOLDER_PATHSPEC)).split()
     parent = resolve(git, f"{edits[-1]}^") if edits else None
     return Target("the history before the policy", parent) if parent else None

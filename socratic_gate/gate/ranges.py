@@ -25,12 +25,12 @@ from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.layers import Policies, edits_policy, find_targets
+from socratic_gate.gate.layers import Policies, edits_policy, find_targets, folders_at
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.language.values import either
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import StoredSource
+from socratic_gate.policy.sources import StoredSource, folders_with_policies
 from socratic_gate.structs import Struct, replace
 
 
@@ -172,7 +172,10 @@ def among_targets(policies: Policies, span: Range, branches: Branches) -> Range:
 
 def range_run(policies: Policies, span: Range, options: Options) -> LayerRun:
     target = span.target.oid if span.target else None
-    layer = policies.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci")
+    layer = policies.choose(
+        lambda each: each.for_range(target, span.default, span.tip, in_ci=span.trigger.gate == "ci"),
+        lambda: folders_at(span.objects, target, span.tip),
+    )
     layer = policies.landing_on(layer, target, span.default)
     run = LayerRun(span.objects, policies.as_editable(layer), span.submission, options)
     whole = run.submission.whole
@@ -181,8 +184,9 @@ def range_run(policies: Policies, span: Range, options: Options) -> LayerRun:
         if landed.paths:
             # A policy that does not load must not reach the target, where it would judge everyone.
             _refuse_shadowing(run.policy, policies.load(landed), whole)
-        else:
-            run.notes.append("this change removes the policy: once it lands, nothing is checked")
+        elif run.policy.origin.paths:
+            left = "only the policies of folders judge" if folders_with_policies(whole.head) else "nothing is checked"
+            run.notes.append(f"this change removes the policy: once it lands, {left}")
     return run
 
 

@@ -118,6 +118,21 @@ class Finding(NamedTuple):
     def is_advice(self) -> bool:
         return not self.blocking and self.outcome in ("fail", "unknown")
 
+    def from_root(self, folder: str) -> Finding:
+        """With the repository's paths, in place of those that start at a folder."""
+
+        def cause(old: Cause) -> Cause:
+            place = old.place
+            return old._replace(place=place._replace(path=f"{folder}/{place.path}")) if place and place.path else old
+
+        def fix(old: Fix) -> Fix:
+            return old._replace(action={**old.action, "path": f"{folder}/{old.action['path']}"}) if old.action else old
+
+        if not folder:
+            return self
+        causes, fixes = tuple(map(cause, self.causes)), tuple(map(fix, self.fixes))
+        return self._replace(path=self.path and f"{folder}/{self.path}", causes=causes, fixes=fixes)
+
     @property
     def fingerprint(self) -> str:
         """The same for the same fault, wherever its lines have moved and whichever gate sees it."""

@@ -8,16 +8,17 @@ from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING
 
-from socratic_gate.errors import GateError, summary_of
+from socratic_gate.errors import GateError, PolicyError, summary_of
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.history import Target
-from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.evidence.git.objects import Objects, from_root
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Scope, SharedFacts
+from socratic_gate.gate.folders import drop_repeats, folder_layers
 from socratic_gate.gate.layers import (
     Layer,
     NoPolicy,
@@ -102,16 +103,19 @@ class LayerRun:
         # The same change against other targets that are just as near.
         self.other_targets: Sequence[Callable[[], LayerRun]] = ()
         self._submit = submit
-        library = library or Library(objects, policy.types, options.cache or cache_of(objects.git), options.progress)
-        self.submission = made = submit(library, policy)
+        cache = options.cache or cache_of(objects.git)
+        library = library or Library(objects, policy.types, cache, options.progress, policy.folder)
+        # It has the repository's paths. A folder's policy sees only its own part, which is `submission`.
+        self.submitted = submit(library, policy)
         if options.paths:
             from socratic_gate.gate.subjects.selection import require_paths
 
-            require_paths(made.whole, options.paths)
-            self.submission = replace(made, only=frozenset(options.paths))
+            require_paths(self.submitted.whole, options.paths)
+            self.submitted = replace(self.submitted, only=frozenset(options.paths))
+        self.submission = made = self.submitted.seen_by(library) if policy.folder else self.submitted
         self.shared = SharedFacts(
             policy.settings,
-            policy.origin,
+            (policy.root or policy).origin,
             made.whole,
             made.branch,
             made.trigger,
@@ -124,7 +128,7 @@ class LayerRun:
         self.beside: Sequence[LayerRun] = [self]
         self.shared.learn_secrets = lambda scope, files: self._secrets.in_subject(scope, files, with_messages=True)
         self.shared.policy_files = lambda change: policy_globs(
-            (run.policy for run in self.beside if not run.layer.floor), change
+            (run.policy for run in self.beside if not run.layer.floor and run.policy.folder == policy.folder), change
         )
         # None unless the change edits this layer's files.
         self.comparer = self._comparer()
@@ -141,6 +145,23 @@ class LayerRun:
                 self.policy = replace(policy, all_rules=[*self.policy.all_rules, rule])
         self.shared.read_and_edited = self._read_and_edited
 
+    def select(self, paths: Iterable[str]) -> None:
+        """Narrows its file rules to some paths of the repository, which need not exist."""
+        self.submitted = made = replace(self.submitted, only=frozenset(paths))
+        self.submission = made.seen_by(self.shared.library) if self.policy.folder else made
+
+    def in_folders(self, named: Collection[str] = (), broken: list[PolicyError] | None = None) -> list[LayerRun]:
+        """For the root's run: those of the folders that the same change meets, or that hold a `named` path."""
+        layers = folder_layers(self.layer, self.submitted, named, broken)
+        runs = [LayerRun(self.objects, layer, lambda library, policy: self.submitted, self.options) for layer in layers]
+        for run in runs:
+            run.other_targets = [partial(_in_folder, other, run.policy.folder) for other in self.other_targets]
+        return runs
+
+    @lazy
+    def folder_runs(self) -> list[LayerRun]:
+        return self.in_folders()
+
     def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
         from socratic_gate.gate.trailers import read_and_edited
 
@@ -148,7 +169,7 @@ class LayerRun:
 
     def _comparer(self) -> Comparer | None:
         home, compare, submission = self.layer.home, self.options.compare_policies, self.submission
-        if not (home and compare and (since := submission.branch.since)):
+        if not (home and compare and self.policy.origin.paths and (since := submission.branch.since)):
             return None
         older_target = _older_target(submission)
         if not (older_target or _may_weaken(submission, self.policy)):
@@ -165,7 +186,7 @@ class LayerRun:
     def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
         """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
         options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
-        shared, change = scope.shared, scope.change
+        shared, change = scope.shared, scope.change.outer
 
         def submit(library: Library, policy: Policy) -> Submission:
             whole = Change(library, change.base, change.head, change.deltas)
@@ -183,7 +204,7 @@ class LayerRun:
         return SecretSearch([(rule, run.shared) for run in self.beside for rule in run.policy.rules if rule.redacts])
 
     def about(self, submission: Submission) -> LayerRun:
-        """Another change, at the same moment and under the same policy."""
+        """Another change to the repository, at the same moment and under the same policy."""
         options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
         other = LayerRun(self.objects, self.layer, lambda library, policy: submission, options, self.shared.library)
         other.shared.answers = self.shared.answers
@@ -259,6 +280,8 @@ class LayerRun:
         if self.layer.floor:
             report.floors = [{"name": self.layer.floor, "source": policy.origin.name, "hash": policy.hash}]
             report.policy_source = report.policy_hash = ""
+        elif policy.folder:
+            report.policy_source = ""
         report.notes = outcomes.notes() if outcomes else []
         return report
 
@@ -283,7 +306,7 @@ class LayerRun:
         if since is None or not edits_policy(self.submission.whole, self.policy):
             return []
         try:
-            layer = Policies(self.objects).of_commit(since)
+            layer = Policies(self.objects, within=self.policy.folder).of_commit(since)
         except GateError:
             # The target has no policy, or a broken one, and this change may be what mends that.
             return []
@@ -298,7 +321,7 @@ class LayerRun:
 
 
 class Run:
-    """`parts` has the floors first. It has several for one layer where a push lands several pull requests."""
+    """`parts` has the floors first, and the root's last. A layer has several where a push lands several changes."""
 
     def __init__(
         self, git: Git, gate: str, parts: Sequence[LayerRun], options: Options, problem: Exception | None = None
@@ -318,7 +341,9 @@ class Run:
     def of(
         cls, gate: str, sources: Sequence[Policies], options: Options, make: Callable[[Policies], Iterable[LayerRun]]
     ) -> Run:
-        parts, problem = from_each(sources, make)
+        parts, problem = from_each(
+            sources, lambda source: [each for run in make(source) for each in (*run.folder_runs, run)]
+        )
         return cls(sources[0].git, gate, parts, options, problem)
 
     @lazy
@@ -339,9 +364,21 @@ class Run:
     def with_parts(self, parts: Iterable[LayerRun]) -> Run:
         return Run(self.git, self.gate, list(parts), self.options, self.problem)
 
+    def including(self, paths: Collection[str]) -> Run:
+        """With the policies of the folders that hold these paths, though the change may leave those alone."""
+        outer = [part for part in self.parts if not part.policy.folder]
+        run = self.with_parts(each for part in outer for each in (*part.in_folders(paths), part))
+        run.fix_command = self.fix_command
+        return run
+
+    def including_rules(self, ids: Iterable[str]) -> Run:
+        """The same for the folders that some `DIR:RULE` name."""
+        folders = [f"{name.rpartition(':')[0]}/" for name in ids if ":" in name]
+        return self.including(folders) if folders else self
+
     def about(self, submitted: Callable[[Submission], Submission]) -> Run:
         """The run of another change, which is made from this one for each layer."""
-        return self.with_parts(part.about(submitted(part.submission)) for part in self.parts)
+        return self.with_parts(part.about(submitted(part.submitted)) for part in self.parts)
 
     def failures(self, rules: Collection[Rule], explained: bool = False) -> list[Failure]:
         """Every result that is not a pass. Only if they are `explained` do they have findings."""
@@ -355,15 +392,16 @@ class Run:
         is_editable = all(part.submission.trigger.push is None for part in self.parts)
         add_edits = self.options.add_edits if is_editable and observe is None else None
         failures: list[Failure] | None = [] if add_edits else None
-        reports, problem = [], self.problem
-        for part in self.parts:
+        judged, problem = [], self.problem
+        for part in sorted(self.parts, key=lambda part: part.policy.folder):
             try:
-                reports.append(part.report(_among(rules, part), observe, failures))
+                judged.append((part.layer, part.report(_among(rules, part), observe, failures)))
             except Exception as raised:
                 if part.layer.floor or not self.parts[0].layer.floor:
                     raise
                 problem = raised
-        report = combined(self.gate, reports)
+        drop_repeats(judged)
+        report = combined(self.gate, [report for _, report in judged])
         if problem:
             self._go_on_without_own_policy(problem, report)
         if add_edits and (editable := self._editable(failures or [])):
@@ -416,6 +454,12 @@ def _keep_common_blocks(report: Report, other: LayerRun) -> None:
         report.notes.append(f"not blocking, as this may be work for {other.shared.branch.target_name}: {rules}")
 
 
+def _in_folder(root_run: Callable[[], LayerRun], folder: str) -> LayerRun:
+    """Where the folder has no policy, the root's run stands in, and has none of its rules."""
+    run = root_run()
+    return next((each for each in run.folder_runs if each.policy.folder == folder), run)
+
+
 def _older_target(submission: Submission) -> str | None:
     """If this makes a target that will judge by a policy of its own, the name of the one that it is cut from."""
     branch, push = submission.branch, submission.trigger.push
@@ -428,9 +472,9 @@ def _may_weaken(submission: Submission, policy: Policy) -> bool:
     if isinstance(submission, StandingFiles):
         return False
     whole, step = submission.whole, submission.last_step
-    touched = touched_paths(whole.deltas)
+    touched, schemas = touched_paths(whole.outer.deltas), [from_root(policy.folder, path) for path in policy.schemas]
     # Any later commit of the branch may be the one that passes by such an edit.
-    if not all(map(touched.isdisjoint, (policy.schemas, *checked_paths(policy).values()))):
+    if not all(map(touched.isdisjoint, (schemas, *checked_paths(policy).values()))):
         return True
     return bool(touched) and all(edits_policy_or_program(change, policy) for change in dict.fromkeys((step, whole)))
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Datum, Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
-from socratic_gate.evidence.git.objects import Entry
+from socratic_gate.evidence.git.objects import Entry, from_folder, from_root
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.evidence.unknown import Ambiguous, Unknown
 from socratic_gate.gate.failures import operands
@@ -50,24 +51,29 @@ class SecretSearch:
                 hide_shapes_in(commit.written)
                 for rule, shared in self._rules:
                     if rule.each == "commit":
-                        _try(rule, Scope(shared, None if commit.oid else scope.change, commit=commit))
+                        _try(rule, Scope(shared, None if commit.oid else _change_for(shared, scope), commit=commit))
 
     def _in_file(self, scope: Scope, path: str, entry: Entry | None) -> None:
         if entry is None or not self._is_new((path, entry)):
             return
-        # As if it were new, so that a rule about added lines looks at them all.
-        added = Delta(path, entry, path, None)
         with suppress(Unknown):
-            hide_shapes_in(File(scope.shared.library, added).text)
+            hide_shapes_in(File(scope.shared.library, Delta(path, entry, path, None)).text)
         for rule, shared in self._rules:
-            file = File(shared.library, added)
-            if rule.each in ("file", file.document_type and file.document_type.name):
-                _try(rule, Scope(shared, scope.change, file))
+            there = from_folder(shared.library.folder, from_root(scope.shared.library.folder, path))
+            # As if it were new, so that a rule about added lines looks at them all.
+            file = File(shared.library, Delta(there, entry, there, None))
+            if there and rule.each in ("file", file.document_type and file.document_type.name):
+                _try(rule, Scope(shared, _change_for(shared, scope), file))
 
     def _is_new(self, key: Hashable) -> bool:
         is_new = key not in self._searched
         self._searched.add(key)
         return is_new
+
+
+def _change_for(shared: SharedFacts, scope: Scope) -> Change:
+    """A subject's change, as another layer sees it."""
+    return scope.change if shared.library.folder == scope.shared.library.folder else shared.whole
 
 
 def _try(rule: Rule, subject: Scope) -> None:

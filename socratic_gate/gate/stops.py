@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Self
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
@@ -57,7 +58,10 @@ class AgentBranch(Submission, kw_only=True):
         return True
 
     def has_subjects_for(self, rule: Rule) -> bool:
-        return self.is_for(rule) and bool(self.whole.deltas or self.commits)
+        return self.is_for(rule) and bool(self.whole.outer.deltas or self.commits)
+
+    def seen_by(self, library: Library) -> Self:
+        return replace(super().seen_by(library), draft_files=lambda: self.draft_files().seen_by(library))
 
 
 class StopGate(WriteGate):
@@ -109,7 +113,7 @@ class StopGate(WriteGate):
             default = Branches(self.git).default()
             for commit in (start and start.head, default and default.oid):
                 if commit and (layer := policies.of_target(commit)):
-                    return layer
+                    return replace(layer, chosen_by=partial(self.own_layer, start=start))
             raise
 
 
@@ -139,21 +143,27 @@ class _Rehearsal:
         """The run of the whole branch comes last, since edits are tried on the last one's files."""
         own = self.gate.own_layer(policies, self.start)
         targets = local_targets(policies, own.policy, self.index.parents)
-        whole = against_each(targets, partial(self._as_in_ci, policies, own))
+        whole = against_each(targets, partial(self._as_in_ci, policies))
         options = replace(self.gate.options, compare_policies=None, try_examples=None)
         layers = [whole.layer] if whole.layer.policy.hash == own.policy.hash else [own, whole.layer]
+        in_folders = [rule for run in whole.folder_runs for rule in run.policy.rules]
         runs = [
             LayerRun(self.objects, layer, partial(self._since_start, whole.submission), options)
             for layer in layers
-            if any(rule.reads.gate for rule in layer.policy.rules)
+            if any(rule.reads.gate for rule in (*layer.policy.rules, *in_folders))
         ]
         if len(layers) > 1 and self.index.staged:
             runs.append(LayerRun(self.objects, own, partial(self._uncommitted, whole.submission), options))
         return [*runs, whole]
 
-    def _as_in_ci(self, policies: Policies, own: Layer, target: Target | None) -> LayerRun:
+    def _as_in_ci(self, policies: Policies, target: Target | None) -> LayerRun:
         since = self._since(target)
-        layer = (policies.of_target(since) if since and since != self.index.head else None) or own
+
+        def layer_of(each: Policies) -> Layer:
+            on_target = each.of_target(since) if since and since != self.index.head else None
+            return on_target or self.gate.own_layer(each, self.start)
+
+        layer = policies.choose(layer_of)
         layer = policies.landing_on(layer, since)
         settled: Sequence[str] = ()
         if target and layer.policy.targets:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from socratic_gate.evidence.changes import AllFiles, Change, against_base, deltas_read
 from socratic_gate.evidence.documents.library import Library
@@ -12,7 +12,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.history import Branch, base_tree, follow_renames
-from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of
+from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of, from_folder
 from socratic_gate.evidence.scope import Scope, Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Result
@@ -118,8 +118,20 @@ class Submission(Struct):
         """Under `merge: squash`, the pull request's title, as the message that will land."""
         return None
 
+    @property
+    def draft_deltas(self) -> Sequence[Delta]:
+        """What the commit being made does itself, anywhere in the repository."""
+        return self.of_draft.outer.deltas
+
     def has_subjects_for(self, rule: Rule) -> bool:
         return True
+
+    def seen_by(self, library: Library) -> Self:
+        """As the library's folder sees it. Only what has not been narrowed so can be varied, as by `with_files`."""
+        around = {"", library.folder, *folders_of(library.folder)}
+        # A path that lies elsewhere selects nothing here.
+        only = frozenset("" if path in around else from_folder(library.folder, path) or ".." for path in self.only)
+        return replace(self, whole=self.whole.seen_by(library), only=only)
 
     def selects(self, delta: Delta) -> bool:
         paths = (delta.path, delta.old_path)
@@ -196,16 +208,24 @@ class NextCommit(Submission, kw_only=True):
     def of_draft(self) -> Change:
         return self._against_target
 
+    @property
+    def draft_deltas(self) -> Sequence[Delta]:
+        return self.whole.outer.deltas if self.own_deltas is None else self.own_deltas
+
+    def seen_by(self, library: Library) -> Self:
+        touched, step = (each and each.seen_by(library) for each in (self.touched, self.step))
+        return replace(super().seen_by(library), touched=touched, step=step)
+
     @lazy
     def _against_target(self) -> Change:
-        whole, draft = self.whole, self.branch.draft
+        whole, draft, library = self.whole.outer, self.branch.draft, self.whole.library
         if self.own_deltas is None or draft is None:
             return self.change
         origins: dict[str, str] = {}
         # The branch's history can matter only if some file has left its place.
         if any(delta.new is None or delta.path != delta.old_path for delta in whole.deltas):
-            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), self.last_step.deltas)
-        return against_base(whole.library, whole.base, whole.head, self.own_deltas, origins)
+            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), self.last_step.outer.deltas)
+        return against_base(library, whole.base, whole.head, self.own_deltas, origins).seen_by(library)
 
     @property
     def is_merge(self) -> bool:
@@ -218,7 +238,7 @@ class NextCommit(Submission, kw_only=True):
         git, parents = library.objects.git, self.branch.draft.parents if self.branch.draft else ()
         pairs = [(base_tree(git, since, [parent]), tree_of(git, parent)) for parent in parents]
         return [
-            Change(library, Snapshot(library.objects, base), Snapshot(library.objects, head), deltas)
+            Change(library, Snapshot(library.objects, base), Snapshot(library.objects, head), deltas).seen_by(library)
             for (base, head), deltas in zip(pairs, diff_trees(git, pairs), strict=True)
         ]
 
@@ -292,6 +312,9 @@ class StandingFiles(Submission, kw_only=True):
 
     def unnarrowed(self) -> Submission:
         return replace(self, only=frozenset())
+
+    def seen_by(self, library: Library) -> Self:
+        return replace(super().seen_by(library), since_old_faults=lambda: self._since and self._since.seen_by(library))
 
     def with_files(self, entries: Entries) -> Submission:
         head = self.whole.head.with_entries(entries)

@@ -11,7 +11,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import Delta, diff_trees, overlay, touched_paths
 from socratic_gate.evidence.git.history import Branch, automatic_tree
-from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.git.objects import Snapshot, from_folder
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.subjects.result_index import answers_altered
 from socratic_gate.language.functions import FUNCTIONS
@@ -38,13 +38,14 @@ def _edits_after(shared: SharedFacts, commits: Sequence[Commit]) -> Change:
     def work_out() -> Change:
         later = commits_after(shared.branch, commits)
         deltas = [delta for commit in later for delta in _own_edits(shared, commit)]
-        return Change(shared.library, Snapshot(shared.library.objects, commits[0].tree or ""), shared.head, deltas)
+        then = Snapshot(shared.library.objects, commits[0].tree or "")
+        return Change(shared.library, then, shared.head.outer, deltas).seen_by(shared.library)
 
     return shared.whole.memo.once((_edits_after, *commits), work_out)
 
 
 def _own_edits(shared: SharedFacts, commit: Commit) -> list[Delta]:
-    branch, head = shared.branch, Snapshot(shared.head.objects, commit.tree) if commit.tree else shared.head
+    branch, head = shared.branch, Snapshot(shared.head.objects, commit.tree) if commit.tree else shared.head.outer
     if commit.oid:
         return branch.own_changes(commit)
     before = Snapshot(head.objects, automatic_tree(branch.git, commit.parents, branch.since))
@@ -67,8 +68,8 @@ def subject_at(scope: Scope, commit: Commit) -> Scope | None:
 
 def _facts_at(shared: SharedFacts, commit: Commit) -> tuple[SharedFacts, set[str]]:
     """Only the paths that were edited since are put back, so that what the target has done bears on both alike."""
-    branch, whole = shared.branch, shared.whole
-    edited = touched_paths(_edits_after(shared, [commit]).deltas)
+    branch, whole, library = shared.branch, shared.whole.outer, shared.library
+    edited = touched_paths(_edits_after(shared, [commit]).outer.deltas)
     own = diff_trees(branch.git, [(branch.base_tree(commit.sha), commit.tree or "")])[0]
     # A rename is put back at both its paths.
     edited |= touched_paths(each for each in (*own, *whole.deltas) if edited & {each.path, each.old_path})
@@ -77,7 +78,9 @@ def _facts_at(shared: SharedFacts, commit: Commit) -> tuple[SharedFacts, set[str
     base = whole.base.with_entries({each.old_path: each.old for each in own})
     head = whole.head.with_entries({path: whole.base.file(path) for path in edited} | overlay(own))
     change = Change(whole.library, base, head, sorted([*kept, *own], key=lambda each: each.path))
-    return shared.about(change, branch.up_to(commit)), edited
+    return shared.about(change.seen_by(library), branch.up_to(commit)), {
+        from_folder(library.folder, each) for each in edited
+    }
 
 
 def _file_in(change: Change, file: File) -> File | None:

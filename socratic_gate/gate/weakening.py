@@ -9,12 +9,13 @@ from socratic_gate.errors import GateError, summary_of
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.diffs import touched_paths
+from socratic_gate.evidence.git.objects import from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.layers import Layer, checked_paths, edits_policy_or_program
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Condition, Result
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import WEAKENED, BranchCheck, Demand, Policy, Rule
 from socratic_gate.policy.sources import PolicySource, StoredSource
 from socratic_gate.reads import NOTHING
@@ -68,7 +69,7 @@ class Comparer(Struct):
     @property
     def _judging(self) -> StoredSource:
         assert self.target.policy.origin.snapshot is not None
-        return StoredSource(self.target.policy.origin.snapshot, "the target")
+        return unless_ignored(StoredSource(self.target.policy.origin.snapshot, "the target"), self.target.policy.root)
 
     def _since(self, before: PolicySource, change: Change) -> list[PolicyEdit]:
         try:
@@ -84,15 +85,16 @@ class Comparer(Struct):
     def _passes_by_own_edits(self, scope: Scope) -> Iterator[PolicyEdit]:
         """A schema, or a path that a command is given, may be a list of what is allowed."""
         change, policy = scope.change, self.target.policy
-        touched, checked = touched_paths(change.deltas), checked_paths(policy)
+        touched, checked = touched_paths(change.outer.deltas), checked_paths(policy)
+        schemas = [from_root(policy.folder, path) for path in policy.schemas]
         # A first policy has nothing to lose.
         for rule in policy.rules if StoredSource(change.base, "the target").paths else ():
             paths = {path for name in rule.reads.commands for path in checked[name]}
-            edited = sorted(touched & paths.union(policy.schemas if rule.reads.schema else ()))
+            edited = sorted(touched & paths.union(schemas if rule.reads.schema else ()))
             blocked = self.rejudge(scope, self.target, rule, edited) if edited and rule.blocks else set()
             if blocked and blocked - self.rejudge(scope, self.target, rule, []):
                 does = f"passes {rule.id} only by its own edit to {either(edited, 'and')}"
-                yield PolicyEdit(does, "weakening", [change.head.file(path) for path in edited])
+                yield PolicyEdit(does, "weakening", [change.outer.head.file(path) for path in edited])
 
 
 class _NoWeaker(BranchCheck, kw_only=True):
@@ -115,7 +117,7 @@ class _OnlyAdvice(Condition, kw_only=True):
 
 def weakened_rule(target: Policy, comparer: Comparer | None = None) -> Rule:
     """Without a `comparer`, it can only be described."""
-    at = f"{target.origin.paths[0]}:1" if target.origin.paths else ""
+    at = f"{from_root(target.folder, target.origin.paths[0])}:1" if target.origin.paths else ""
     text = "the policy that would land is no weaker than the target's"
     minor = "only a timeout, a ttl, or a manifest or lockfile under `files` is edited"
     return Rule(

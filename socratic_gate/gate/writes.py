@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,13 +12,14 @@ from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.history import Target, base_tree
-from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
+from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot, folders_of
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk, spelt_on_disk
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.tools import tools_in
 from socratic_gate.gate.check import SubmitTo, local_branch, local_run
-from socratic_gate.gate.layers import Layer, Policies, in_one_view, loaded_layers
+from socratic_gate.gate.folders import as_described, with_folders
+from socratic_gate.gate.layers import Layer, Policies, folders_at, in_one_view, loaded_layers
 from socratic_gate.gate.one_edit import AgentEdit
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run
@@ -47,12 +48,18 @@ class WriteGate:
 
     def layer_of(self, policies: Policies) -> Layer:
         if policies not in self._layers:
-            self._layers[policies] = policies.for_agent(self.head)
+            self._layers[policies] = policies.choose(lambda each: each.for_agent(self.head), self._folders)
         return self._layers[policies]
+
+    def _folders(self) -> set[str]:
+        return folders_at(self.objects, self.head)
 
     def policy(self) -> Policy:
         """The rules of every layer, to be named or described."""
-        return in_one_view(loaded_layers(self.sources, self.layer_of))
+        return self._in_one_view(loaded_layers(self.sources, self.layer_of), self._folders)
+
+    def _in_one_view(self, layers: Sequence[Layer], folders: Callable[[], Iterable[str]]) -> Policy:
+        return in_one_view(map(as_described, with_folders(layers, self.objects, folders, [])))
 
     def check_write(self, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None) -> Report:
         """`files` gives each path's new content, or None to delete it. `renames` gives new paths their old ones."""
@@ -98,7 +105,7 @@ class WriteGate:
         if self.check_write({path: _UNSEEN}).blocked:
             return True
         # A document that is broken already would hide the answer, as an old fault.
-        types = (type for layer in self._layers.values() for type in layer.policy.types.values())
+        types = self._in_one_view(list(self._layers.values()), lambda: folders_of(path)).types.values()
         return any(type.globs.match(path) for type in types) and not self._never_committed([path])
 
     def check_tools(self, line: str, cwd: str, shell: Shell) -> Report:

@@ -145,7 +145,7 @@ class GateSetting:
 
     def call(self, name: str, args: list[object], kwargs: dict[str, object]) -> tuple[Truth, bool, object]:
         outside, head = self.scope.shared.outside, self.scope.change.head
-        truth, certified, evidence = outside.plugin(name, json_list(args), json_mapping(kwargs), head)
+        truth, certified, evidence = outside.plugin(name, json_list(args), json_mapping(kwargs), head.outer)
         if truth is None:
             said = evidence.get("error") if isinstance(evidence, dict) else None
             raise Unknown("unreadable", said or f"{name} is undecided: {to_json(evidence)}")

@@ -20,6 +20,7 @@ from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
 from socratic_gate.policy.narrowing import compares_with_old, reads_own_content, regardless
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import Packed, Struct, lazy, replace
+from socratic_gate.syntax.globs import compile_globs
 
 if TYPE_CHECKING:
     from socratic_gate.policy.examples import Example
@@ -30,6 +31,10 @@ SUBJECTS = ("commit", "branch", "file", "push", "tool")
 
 BUILT_IN_RULES = WEAKENED, EXAMPLES = "policy.weakened", "policy.examples"
 
+NOT_OURS = (
+    "**/{vendor,vendored,third_party,third-party,node_modules}/**",
+    "**/{fixtures,__fixtures__,testdata,test_data,test-data,example,examples}/**",
+)
 _OCCASION = Reads(branch_name=True, clock=True, canon=True)
 _SCOPE = Reads(gate=True) | file_facts("path")
 
@@ -352,6 +357,12 @@ class Waiver(Struct, kw_only=True):
     at: str
 
 
+def names_folder_rule(pattern: str, rule_id: str) -> bool:
+    """Whether the root's `DIR:RULE` means this rule. A `*` may stand for a folder at any depth."""
+    glob, name = (each.replace("/", "\x1f") for each in (pattern, rule_id))
+    return ":" in pattern and (glob == name or compile_globs((glob,), exact=True).match(name))
+
+
 class UsedPack(Struct, kw_only=True):
     name: str
     about: str = ""
@@ -388,7 +399,20 @@ class Policy(Struct, kw_only=True):
     # The same for the schemas that `fits` names by a constant, and those that they refer to.
     schemas: Mapping[str, str | None] = {}
     weakened_severity: str = "confirm"
+    # What the root says of the policies of folders: where none counts, and severities, of which the last wins.
+    ignore_policies: Sequence[str] = NOT_OURS
+    folder_severities: Sequence[tuple[str, str]] = ()
+    # The names that its plugins register.
+    predicates: Sequence[str] = ()
     origin: PolicyOrigin = PolicyOrigin("")
+    # For a folder's policy: the folder, and the policy of the repository's root.
+    folder: str = ""
+    root: Policy | None = None
+
+    def ignores(self, folder: str) -> bool:
+        return bool(self.ignore_policies) and compile_globs(tuple(self.ignore_policies)).match(
+            f"{folder}/.socratic-gate"
+        )
 
     @lazy
     def rules(self) -> list[Rule]:

@@ -54,7 +54,7 @@ _SETTING = {
     "one_of": Key(list_of(keys.TEXT), "The allowed values."),
 }
 # These say what is judged, which is for each repository to decide.
-_NOT_FOR_PACKS = ("target", "merge", "signers")
+_NOT_FOR_PACKS = ("target", "merge", "signers", "ignore_policies")
 _KEYS = {
     "about": Key(keys.TEXT, "What the pack is for."),
     "settings": Key(map_of(record(_SETTING)), "What a policy may set."),

@@ -8,15 +8,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot
+from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot, folders_of, from_root
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, for_system, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.policy.model import Policy
 from socratic_gate.structs import lazy
 
 FOLDERS = (".socratic-gate", "policies")
 SUFFIXES = (".yaml", ".yml", ".json", ".vsl", ".vsm")
 # In the policy's folder: the lock of its shared packs, and the folder of their copies.
 LOCK, COPIES = "packs.lock", "packs"
+FOLDER_PATHSPEC = f":(top,glob)*/**/{FOLDERS[0]}/**"
 
 
 def is_test_file(path: str) -> bool:
@@ -31,6 +33,32 @@ def is_part_of_pack(path: str) -> bool:
     """By its path from the pack's folder. The rest is about the repository that the pack is kept in."""
     parts = path.lower().replace(os.sep, "/").split("/")
     return parts[0] != FOLDERS[0] and not any(part.startswith(".git") or part == "__pycache__" for part in parts)
+
+
+def folders_holding(paths: Iterable[str]) -> set[str]:
+    """Each folder below the root whose `.socratic-gate` is one of these paths, or holds one."""
+    mark = f"/{FOLDERS[0]}/"
+    return {f"{path}/".partition(mark)[0] for path in paths if mark in f"{path}/" and not path.startswith(mark[1:])}
+
+
+def folders_with_policies(snapshot: Snapshot, on_disk: bool = False) -> set[str]:
+    """This reads every tree. With `on_disk`, a policy that is yet to be added to one of its folders counts too."""
+    git = snapshot.objects.git
+    listed = to_text(git.run("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", snapshot.tree)).split("\0")[:-1]
+    added = [path for path, entry in snapshot.overlay.items() if entry]
+    folders = {*listed, *(folder for path in added for folder in folders_of(path))} if on_disk else ()
+    return folders_holding([*listed, *added, *homes_on_disk(git, folders)])
+
+
+def homes_on_disk(git: Git, folders: Iterable[str]) -> list[str]:
+    homes = (f"{folder}/{FOLDERS[0]}" for folder in folders if git.has_worktree)
+    return [home for home in homes if os.path.lexists(f"{git.top}/{for_system(home)}")]
+
+
+def folders_in_worktree(git: Git) -> set[str]:
+    """Those with a policy, whether or not git tracks it yet."""
+    asked = "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", FOLDER_PATHSPEC
+    return folders_holding(to_text(git.run(*asked)).split("\0")) if git.has_worktree else set()
 
 
 class PolicySource:
@@ -50,6 +78,13 @@ class PolicySource:
     loose_packs: Mapping[str, tuple[str, Sequence[str]]] = {}
     # Whether it lies apart from the repository that it judges, so that its files are its own.
     is_apart = False
+    # For a folder's policy: the folder, where all its paths start, and the root's policy, if not the one beside it.
+    folder = ""
+    root: Policy | None = None
+
+    def outer(self) -> PolicySource:
+        """The root's policy, in the same place and at the same moment."""
+        return self
 
     def read(self, path: str) -> bytes | None:
         raise NotImplementedError
@@ -59,7 +94,7 @@ class PolicySource:
         raise NotImplementedError
 
     def shown(self, path: str) -> str:
-        return path
+        return from_root(self.folder, path)
 
     def without_ignored(self, paths: list[str]) -> list[str]:
         """Those that git would store."""
@@ -67,7 +102,7 @@ class PolicySource:
 
     def is_home(self, folder: str, paths: Iterable[str]) -> bool:
         """Whether the repository's policy would be in this folder, which holds these files."""
-        return folder == FOLDERS[0] or any(map(self._may_be_ours, paths))
+        return folder == FOLDERS[0] or (not self.folder and any(map(self._may_be_ours, paths)))
 
     def _may_be_ours(self, path: str) -> bool:
         from socratic_gate.policy.recognising import is_ours
@@ -96,6 +131,7 @@ class StoredSource(PolicySource):
 
     def __init__(self, snapshot: Snapshot, name: str, place: str = "") -> None:
         self.snapshot = snapshot
+        self.folder = snapshot.folder
         self.name = name
         self.place = place or name
         self.paths = []
@@ -111,6 +147,9 @@ class StoredSource(PolicySource):
                 self.paths, self.hidden = sorted({*paths, *hidden}), sorted(hidden)
                 self._find_copies(folder, files)
                 break
+
+    def outer(self) -> PolicySource:
+        return StoredSource(self.snapshot.outer, self.name, self.place) if self.folder else self
 
     def _hides_files(self, path: str, mode: str) -> bool:
         if mode != LINK:
@@ -148,8 +187,10 @@ class StoredSource(PolicySource):
 class FolderSource(PolicySource):
     """The policy in a folder on disk, or one file. Paths are from `top`, the repository root."""
 
-    def __init__(self, top: str, folder: str | None = None, as_pack: bool = False) -> None:
-        self.top = top
+    def __init__(self, top: str, folder: str | None = None, as_pack: bool = False, within: str = "") -> None:
+        """With `within`, it is that folder's own policy, and paths start there."""
+        self.folder, self._repository = within, top
+        self.top = top = os.path.join(top, *for_system(within).split("/")) if within else top
         self.name = "worktree" if folder is None else folder
         self.place = "the working tree"
         self.tests: list[str] = []
@@ -190,9 +231,13 @@ class FolderSource(PolicySource):
                     # Running a pack's script may leave bytecode beside it.
                     self._find_copies(self.home, (path for path in self.listed if "/__pycache__/" not in path))
 
+    def outer(self) -> PolicySource:
+        return FolderSource(self._repository) if self.folder else self
+
     def without_ignored(self, paths: list[str]) -> list[str]:
         with suppress(GateError), Git(self.top) as git:
-            ignored = git.ask("check-ignore", "-z", "--stdin", stdin=to_bytes("\0".join(paths))) or b""
+            asked, start = to_bytes("\0".join(paths)), self.top if self.folder else None
+            ignored = git.ask("check-ignore", "-z", "--stdin", stdin=asked, cwd=start) or b""
             return sorted(set(paths).difference(to_text(ignored).split("\0")))
         return paths
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
@@ -324,3 +324,13 @@ def _matcher(tokens: list[str]) -> _PathTest:
     return lambda path: (
         path.startswith(head) and path.endswith(tail) and folder in path and compile_regex(source).test(path)
     )
+
+
+def globs_under(folder: str, globs: Sequence[str]) -> Sequence[str]:
+    """Globs that start at a folder, as ones that start at the root."""
+
+    def moved(glob: str) -> str:
+        mark = "!" if glob.startswith("!") else ""
+        return f"{mark}{literal_glob(folder)}/{glob.removeprefix(mark).removeprefix('./').lstrip('/')}"
+
+    return list(map(moved, globs)) if folder else globs

@@ -12,11 +12,15 @@ from socratic_gate import options
 from socratic_gate.errors import GateError, TextError, nearest
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.facts import Moment
+from socratic_gate.evidence.git.objects import from_folder, from_root
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.gate.folders import working_sources
 from socratic_gate.gate.layers import working_policy
 from socratic_gate.gate.subjects.selection import path_in_repository
+from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.lock import Lock
-from socratic_gate.policy.sources import FolderSource
+from socratic_gate.policy.model import names_folder_rule
+from socratic_gate.policy.sources import FOLDERS, FolderSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import say
 from socratic_gate.syntax.data.writers import yaml_value
@@ -41,27 +45,36 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     with Git() as git:
         policy = working_policy(git, arguments.policy)
-        source = FolderSource(git.top, arguments.policy)
-        lock = Lock(source)
-        first = next(path for path in source.paths if not lock.holds(path))
         globs = [_from_the_root(git, given) for given in arguments.path or ()]
+        named = [] if arguments.policy or ":" not in arguments.rule else working_sources(git.top)
+    # One folder's rule is waived in that folder's own policy.
+    own = next((each for each in named if arguments.rule.startswith(f"{each.folder}:")), None)
+    source = own or FolderSource(git.top, arguments.policy)
+    lock, within = Lock(source), source.folder
+    first = next((path for path in source.paths if not lock.holds(path)), FOLDERS[0])
     rules = [rule.id for rule in policy.all_rules]
+    rules += (rule.id for each in ([own] if own else named) for rule in load_policy(each).all_rules)
     for pattern in (arguments.rule, *(arguments.path or ())):
         check_glob(pattern)
-    if arguments.rule not in rules and not any(map(compile_globs((arguments.rule,), exact=True).match, rules)):
+    matches = compile_globs((arguments.rule,), exact=True).match
+    if not any(name == arguments.rule or matches(name) or names_folder_rule(arguments.rule, name) for name in rules):
         raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
     expires = parse_date(arguments.expires)
     if expires < Moment(options.options_of(arguments).now, policy.settings.timezone).when.date():
         raise GateError(f"{expires} is past, so the waiver would never hold")
     if not arguments.reason.strip():
         raise GateError("a waiver needs a reason")
-    paths = {"paths": globs} if globs else {}
-    waiver = {"rule": arguments.rule, **paths, "reason": " ".join(arguments.reason.split()), "expires": str(expires)}
-    folder = os.path.dirname(first) if arguments.policy else first.partition("/")[0]
+    paths = {"paths": [_from_its_folder(within, glob) for glob in globs]} if globs else {}
+    rule = arguments.rule.removeprefix(f"{within}:")
+    waiver = {"rule": rule, **paths, "reason": " ".join(arguments.reason.split()), "expires": str(expires)}
+    folder = os.path.dirname(first) if arguments.policy else from_root(within, first.partition("/")[0])
+    os.makedirs(os.path.join(git.top, folder), exist_ok=True)
     names = (f"{folder}/waivers-{n}.yaml" if n > 1 else f"{folder}/waivers.yaml" for n in count(1))
     path = next(name for name in names if _append(os.path.join(git.top, name), waiver))
     with Git() as git:
-        trailer = TRAILER if arguments.policy is None and needs_trailer(git, FolderSource(git.top)) else None
+        folders = [within] if own else ["", *(each.folder for each in named)]
+        edited = (FolderSource(git.top, within=each) for each in folders)
+        trailer = TRAILER if arguments.policy is None and any(needs_trailer(git, each) for each in edited) else None
     if arguments.format == "json":
         write_json({"version": 1, "file": path, "waiver": waiver, "trailer": trailer}, sys.stdout)
     else:
@@ -78,6 +91,15 @@ def _from_the_root(git: Git, given: str) -> str:
     """A waiver's globs start at the root. A file that is found only from the current folder can mean nothing else."""
     is_from_root = not os.path.isabs(given) and not given.startswith("./") and os.path.lexists(f"{git.top}/{given}")
     return path_in_repository(git, given) if os.path.isfile(given) and not is_from_root else given
+
+
+def _from_its_folder(folder: str, glob: str) -> str:
+    mark = "!" if glob.startswith("!") else ""
+    if not folder or glob.removeprefix(mark).startswith("**/"):
+        return glob
+    if not (inner := from_folder(folder, glob.removeprefix(mark))):
+        raise GateError(f"{glob} is not under {folder}", f"paths start at the root, as in {folder}/**")
+    return mark + inner
 
 
 def _append(path: str, waiver: Mapping[str, object]) -> bool:

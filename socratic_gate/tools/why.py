@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
 
     with Git() as git:
         with open_run(git, "staged", options.message_of(git, arguments), options.options_of(arguments)) as gate_run:
-            rules = [rule.id for rule in gate_run.policy.rules]
+            rules = [rule.id for rule in gate_run.including_rules([arguments.rule or ""]).policy.rules]
             if arguments.rule not in (None, *BUILT_IN_RULES, *rules):
                 return _of_path(git, arguments, rules)
             staged = list(filter(is_wanted, gate_run.report().to_dict()["findings"]))
@@ -83,7 +83,9 @@ def run(arguments: Namespace) -> int:
 def _of_path(git: Git, arguments: Namespace, rules: list[str]) -> int:
     path = path_in(git, arguments.rule)
     with open_run(git, "worktree", None, options.options_of(arguments)) as gate_run:
-        keeps_steps = [part for part in gate_run.loaded_parts if "inference" in part.policy.types]
+        keeps_steps = [
+            part for part in gate_run.loaded_parts if "inference" in part.policy.types and not part.policy.folder
+        ]
         steps = steps_concluding(keeps_steps[-1], path) if keeps_steps else []
     if not steps and not os.path.lexists(arguments.rule):
         raise GateError(f'there is no rule "{arguments.rule}", and no such file', nearest(arguments.rule, rules))

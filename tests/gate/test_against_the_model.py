@@ -16,6 +16,7 @@ GATES = ["commit", "merge commit", "pre-push", "pre-receive", "ci --range", "ci 
 INSTALLED = ["installed commit hooks", "installed pre-push", "installed pre-receive"]
 SHAPES = ["diverged", "several merge bases", "conflict", "rename", "deletion", "new policy on the target"]
 SHAPES += ["target merged in", "side branch", "criss-cross", "octopus", "edit inside a merge"]
+SHAPES += ["all in a folder", "several policies"]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def test_the_models_rules_mean_what_their_policy_says(repo):
     """If this fails, the fault is in writing or evaluating a rule, and not in what a gate chooses to judge."""
     files, tried = {}, set()
     for seed in range(100, 112):
-        history = History(seed)
+        history = History(seed, with_folders=False)
         repo.stage(dict.fromkeys(files.keys() - history.files(history.head)) | history.files(history.head))
         files = history.files(history.head)
         rules = [rule for rule in history.policy(history.head).rules if not rule.compares]

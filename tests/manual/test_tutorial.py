@@ -25,7 +25,7 @@ def masked(output):
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the guides are written for a POSIX shell")
-@pytest.mark.parametrize("page", ["tutorial.md", "sharing.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "sharing.md", "teams.md"])
 def test_the_commands_print_what_is_shown(tmp_path, page):
     shown = list(steps(page))
     assert len(shown) > 10

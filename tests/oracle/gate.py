@@ -5,6 +5,7 @@ it did not have before. Where that can be read in two ways, the model judges bot
 """
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 from oracle.policies import POLICY_PATH, Rule, faults_of
@@ -20,6 +21,16 @@ class Change(NamedTuple):
     @property
     def paths(self):
         return {path for path in {*self.before, *self.after} if self.before.get(path) != self.after.get(path)}
+
+    def within(self, folder):
+        """As a folder's policy sees it: nothing else is there, so a move across its edge is no rename."""
+
+        def inner(files):
+            return {path[len(folder) + 1 :]: text for path, text in files.items() if path.startswith(f"{folder}/")}
+
+        start = f"{folder}/"
+        renames = {path: old[len(start) :] for path, old in inner(self.renames).items() if old.startswith(start)}
+        return Change(inner(self.before), inner(self.after), renames)
 
 
 class Finding(NamedTuple):
@@ -114,7 +125,21 @@ def judge(policy, change, strictly):
             else:
                 outcome = "blocking" if rule.blocks else "advice"
             findings.append(Finding(rule, file.path, paths, is_touched, faults, outcome))
+    for folder, own in policy.folders:
+        findings += [from_root(folder, each) for each in judge(own, change.within(folder), strictly)]
     return findings
+
+
+def from_root(folder, finding):
+    def placed(fault):
+        return fault._replace(echoes=fault.echoes and (f"{folder}/{fault.echoes[0]}", fault.echoes[1]))
+
+    return finding._replace(
+        rule=replace(finding.rule, id=f"{folder}:{finding.rule.id}"),
+        path=f"{folder}/{finding.path}",
+        paths={f"{folder}/{path}" for path in finding.paths},
+        faults=list(map(placed, finding.faults)),
+    )
 
 
 def is_waived(rule, paths):
@@ -138,7 +163,7 @@ def between(readings, changes):
     readings = [*readings, [each for each in readings[0] if each.key in surely]]
     answers = [blocking(findings) for findings in readings]
     # Whether one policy is weaker than another takes a proof, so the model says only when that cannot be at issue.
-    weakened = {("policy.weakened", None) for change in changes if POLICY_PATH in change.paths}
+    weakened = {("policy.weakened", None) for change in changes for path in change.paths if path.endswith(POLICY_PATH)}
     return Expected(set.intersection(*answers), weakened.union(*answers), bool(surely), readings[0])
 
 

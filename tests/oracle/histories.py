@@ -7,7 +7,7 @@ renames. A record holds its `kind`, its `path` and its fields.
 from hashlib import sha256
 from random import Random
 
-from oracle.policies import POLICY_PATH, random_policy
+from oracle.policies import POLICY_PATH, Policy, policy_for_text, random_policy
 
 SUFFIXES = {"tasks": "md", "people": "yaml", "reviews": "yaml", "src": "txt", "docs": "txt", "db": "txt"}
 NUMBERS = range(1, 7)
@@ -73,7 +73,7 @@ def crowd(count):
 class History:
     """`commits` are (files, parents), and the other places are indexes into it."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, with_folders=True):
         self.random = random = Random(seed)
         self.commits, self.records, self.ancestors = [], [], []
         self.policies = {}
@@ -82,6 +82,10 @@ class History:
         self._serials = iter(range(10**6))
         # With a file that stays in each folder, git never takes a folder to have been renamed.
         self._fixed = {f"{folder}/.keep": "" for folder in SUFFIXES} | crowd(random.choice(CROWDS))
+        # Where the records and their policy lie, and the policies of other folders, which never change.
+        self._home, self._others = "", {}
+        if with_folders:
+            self._choose_folders(Random(f"folders {seed}"))
         records = {"policy": {"path": POLICY_PATH, "text": self._new_policy()}}
         for kind, count in COUNTS.items():
             records |= {next(self._serials): sound_record(random, kind, number) for number in range(1, count + 1)}
@@ -91,6 +95,7 @@ class History:
         for _ in range(random.choice([0, 0, 2, 4, 8])):
             records = self._edited(records)
         self.shapes.clear()
+        self.shapes.update(["all in a folder"] * bool(self._home), ["several policies"] * bool(self._others))
         self.head = self._commit(records, [])
         # Every place where the target has stood, oldest first.
         self.targets = [self.head]
@@ -111,7 +116,25 @@ class History:
         return self.commits[commit][0]
 
     def policy(self, commit):
-        return self.policies[self.files(commit)[POLICY_PATH]]
+        texts = ((path, text) for path, text in sorted(self.files(commit).items()) if path.endswith(POLICY_PATH))
+        found = {path.removesuffix(POLICY_PATH).rstrip("/"): self.policies[text] for path, text in texts}
+        root = found.pop("", Policy("", []))
+        return Policy(root.text, root.rules, tuple(found.items()))
+
+    def _choose_folders(self, apart):
+        """These are drawn apart, so that a seed gives the same edits wherever the files lie."""
+        self._home = "teams/a/" if apart.random() < 0.3 else ""
+        places = {f"{self._home}{folder}/": "*.txt" for folder in ("src", "docs") if apart.random() < 0.2}
+        if self._home and apart.random() < 0.5:
+            places[""] = "attic/*.txt"
+        for folder, place in places.items():
+            policy = policy_for_text(apart, place)
+            self.policies[policy.text] = policy
+            self._others[folder + POLICY_PATH] = policy.text
+
+    def _placed(self, files):
+        """The attic stays at the root, so that files are moved out of the folder and back."""
+        return {path if path.startswith("attic/") else self._home + path: text for path, text in files.items()}
 
     def _new_policy(self):
         policy = random_policy(self.random)
@@ -121,7 +144,7 @@ class History:
     def _commit(self, records, parents):
         files = {each["path"]: each.get("text") or text_of(serial, each) for serial, each in records.items()}
         self.ancestors.append({len(self.commits)}.union(*(self.ancestors[parent] for parent in parents)))
-        self.commits.append((self._fixed | files, parents))
+        self.commits.append((self._others | self._placed(self._fixed | files), parents))
         self.records.append(records)
         return len(self.commits) - 1
 

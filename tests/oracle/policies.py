@@ -41,6 +41,8 @@ class Rule:
 class Policy:
     text: str
     rules: list
+    # Each folder that has a policy, with that policy.
+    folders: tuple = ()
 
 
 TEMPLATES = []
@@ -347,3 +349,21 @@ def random_policy(random):
         rules.append(rule)
         written["rules"][rule.id] = rule.written
     return Policy(json.dumps({key: value for key, value in written.items() if value}, indent=1) + "\n", rules)
+
+
+def policy_for_text(random, place):
+    """Some of the rules about a file's own text, for the files that a glob matches."""
+    rules = [
+        replace(rule, place=place, allows_existing=random.random() < 0.4)
+        for rule in (*TEMPLATES, *ABOUT_SUBJECTS)
+        if rule.id in ("no-todo", "says-fine")
+    ]
+    written = {
+        rule.id: {
+            **rule.written,
+            "when": f'glob(file.path, "{place}")',
+            "existing": "allow" if rule.allows_existing else "block",
+        }
+        for rule in rules
+    }
+    return Policy(json.dumps({"rules": written}, indent=1) + "\n", rules)

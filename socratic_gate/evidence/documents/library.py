@@ -36,9 +36,16 @@ _BULK = 200
 
 class Library(Trees):
     def __init__(
-        self, objects: Objects, types: Mapping[str, DocumentType], cache: Cache, progress: Progress | None = None
+        self,
+        objects: Objects,
+        types: Mapping[str, DocumentType],
+        cache: Cache,
+        progress: Progress | None = None,
+        folder: str = "",
     ) -> None:
+        """`folder` is where all paths start, for a folder's policy."""
         super().__init__(objects, cache, progress)
+        self.folder = folder
         self.types = types
         self._blob_caches: dict[tuple[str, str], BlobCache] = {}
         self._document_sets = RecentMemo(2 * len(types) + 5)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.git.diffs import deltas_within
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.objects import Objects
 
@@ -20,12 +21,12 @@ class DocumentVersion(NamedTuple):
 
 
 class Versions:
-    def __init__(self, objects: Objects, type: DocumentType, branch: Branch) -> None:
+    def __init__(self, objects: Objects, type: DocumentType, branch: Branch, folder: str) -> None:
         commits = branch.commits
         self._all = [
             DocumentVersion(position, delta.old_path, Document(objects, type, delta.path, delta.new))
             for position, commit in enumerate(commits)
-            for delta in branch.steps.get(commit.oid, ())
+            for delta in deltas_within(folder, branch.steps.get(commit.oid, ()))
             if type.holds(delta.path, delta.new)
         ]
         self._by_path: dict[str, list[int]] = {}

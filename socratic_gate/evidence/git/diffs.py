@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.objects import Entry, pathspecs_of
+from socratic_gate.evidence.git.objects import Entry, from_folder, pathspecs_of
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
 
 # Spelled out, so that no user's settings make one gate see another change than the next.
@@ -34,6 +34,19 @@ class Delta(NamedTuple):
 def touched_paths(deltas: Iterable[Delta]) -> set[str]:
     """A rename touches both its paths."""
     return {path for delta in deltas for path in (delta.path, delta.old_path)}
+
+
+def deltas_within(folder: str, deltas: Sequence[Delta]) -> Sequence[Delta]:
+    """As a folder sees them. A file that is moved out of it is deleted, and one that is moved in is added."""
+    if not folder:
+        return deltas
+    found = []
+    for delta in deltas:
+        path, old_path = from_folder(folder, delta.path), from_folder(folder, delta.old_path)
+        new, old = delta.new if path else None, delta.old if old_path else None
+        if new or old:
+            found.append(Delta(path or old_path, new, old_path or path, old))
+    return sorted(found, key=lambda delta: delta.path)
 
 
 def overlay(deltas: Sequence[Delta]) -> dict[str, Entry | None]:

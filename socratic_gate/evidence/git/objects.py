@@ -128,16 +128,37 @@ def folders_of(path: str) -> list[str]:
     return list(accumulate(path.split("/")[:-1], posixpath.join))
 
 
+def from_root(folder: str, path: str) -> str:
+    """A path that starts at a folder, as the repository has it. The root is the folder ""."""
+    return f"{folder}/{path}" if folder else path
+
+
+def from_folder(folder: str, path: str) -> str:
+    """The other way round. It is empty for a path that is not under the folder."""
+    return path if not folder else path[len(folder) + 1 :] if path.startswith(f"{folder}/") else ""
+
+
 class Snapshot:
     """Every file at one moment: a tree, with some paths replaced or (as None) removed.
 
     The index is HEAD's tree under its staged changes, so nothing has to list or write it.
     """
 
+    # Where its paths start, if not at the repository's root.
+    folder = ""
+
     def __init__(self, objects: Objects, tree: str, overlay: Mapping[str, Entry | None] | None = None) -> None:
         self.objects = objects
         self.tree = tree
         self.overlay = overlay or {}
+
+    @property
+    def outer(self) -> Snapshot:
+        """The whole repository at the same moment."""
+        return self
+
+    def within(self, folder: str) -> Snapshot:
+        return _Subfolder(self, folder) if folder else self
 
     def file(self, path: str) -> Entry | None:
         entry = self.overlay[path] if path in self.overlay else self._in_tree(path)
@@ -267,6 +288,32 @@ class Snapshot:
                 return ""
             oid = row[2].hex()
         return oid
+
+
+class _Subfolder(Snapshot):
+    """The files under one folder, as if they were a repository's."""
+
+    def __init__(self, outer: Snapshot, folder: str) -> None:
+        self._outer = outer
+        self.folder = folder
+        self.objects = outer.objects
+        self.tree = outer._folder(folder) or outer.objects.git.empty_tree
+
+    @property
+    def outer(self) -> Snapshot:
+        return self._outer
+
+    @lazy
+    def overlay(self) -> Mapping[str, Entry | None]:
+        entries = self._outer.overlay.items()
+        return {inner: entry for path, entry in entries if (inner := from_folder(self.folder, path))}
+
+    def file(self, path: str) -> Entry | None:
+        return self._outer.file(f"{self.folder}/{path}")
+
+    def with_entries(self, entries: Mapping[str, Entry | None]) -> Snapshot:
+        placed = {from_root(self.folder, path): entry for path, entry in entries.items()}
+        return self._outer.with_entries(placed).within(self.folder)
 
 
 def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None]) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 
-from socratic_gate.evidence.git.objects import SUBMODULE, Snapshot
+from socratic_gate.evidence.git.objects import SUBMODULE, Snapshot, from_folder, from_root
 from socratic_gate.evidence.programs.outside import Evidence, Outside
 from socratic_gate.evidence.unknown import Unknown
 
@@ -41,6 +41,14 @@ def in_batches(run: Sequence[str], paths: Iterable[str]) -> Iterator[list[str]]:
         yield batch
 
 
+def _seen_from(folder: str, problem: Evidence) -> Evidence:
+    """A problem outside the folder still counts, like one outside the repository."""
+    path = str(problem["path"])
+    if (inner := from_folder(folder, path)) or not path:
+        return {**problem, "path": inner}
+    return {"path": "", "message": f"{path}: {problem['message']}"}
+
+
 class CommandRun:
     """One run of a command, with the files that it was for, and its own exit status and problems."""
 
@@ -52,12 +60,16 @@ class CommandRun:
         self.unknown: Unknown | None = None
         self.has_passed = False
         self.evidence: Evidence = {}
+        # A command runs at the root, whichever folder's rule asks.
+        given = [from_root(head.folder, path) for path in paths] if self.takes_files else []
         try:
-            self.has_passed, self.evidence = outside.command(name, head, paths if self.takes_files else ())
+            self.has_passed, self.evidence = outside.command(name, head.outer, given)
         except Unknown as unknown:
             self.unknown = unknown
         found = self.evidence.get("problems")
-        self.problems: list[Evidence] = list(found) if isinstance(found, list) else []
+        self.problems: list[Evidence] = (
+            [_seen_from(head.folder, each) for each in found] if isinstance(found, list) else []
+        )
 
     def finished(self) -> list[CommandRun]:
         """Runs that have looked at all these files between them.

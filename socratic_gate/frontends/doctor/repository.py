@@ -16,7 +16,9 @@ from socratic_gate.frontends.doctor.diagnosis import Diagnosis
 from socratic_gate.frontends.doctor.hooks import examine_hook
 from socratic_gate.frontends.git_hooks import installer, managers
 from socratic_gate.gate.floors import open_floors
+from socratic_gate.gate.folders import working_sources
 from socratic_gate.gate.layers import NoPolicy, Policies, find_targets, installed_floors, stored_source, working_policy
+from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource
 from socratic_gate.report.lines import count_of
@@ -61,13 +63,14 @@ def examine(git: Git) -> Iterator[Diagnosis]:
 def _policy(git: Git) -> tuple[Policy | None, Diagnosis]:
     try:
         policy = working_policy(git, None) if git.has_worktree else _default_branch_policy(git)
+        in_folders = list(map(load_policy, working_sources(git.top)))
     except GateError as problem:
         if isinstance(problem, NoPolicy) and not git.has_worktree:
             detail = "the default branch has no policy yet, so a push is judged by its own, if it has one"
             return None, Diagnosis("policy", "warning", detail, "push a policy to the default branch")
         detail = str(problem).removesuffix(f" ({problem.hint})")
         return None, Diagnosis("policy", "problem", detail, problem.hint or "mend it")
-    count = len(policy.rules)
+    count = sum(len(each.rules) for each in (policy, *in_folders))
     return policy, Diagnosis("policy", "ok", f"it loads, with {count_of(count, 'rule')}")
 
 

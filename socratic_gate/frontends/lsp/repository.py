@@ -11,6 +11,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from socratic_gate.errors import GateError, PolicyError
+from socratic_gate.evidence.git.objects import folders_of, from_folder, from_root
 from socratic_gate.evidence.git.repository import Git, for_system
 from socratic_gate.evidence.git.worktree import PathsOnDisk
 from socratic_gate.frontends.lsp import diagnostics
@@ -18,12 +19,12 @@ from socratic_gate.frontends.lsp.diagnostics import EditorSeverity
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.buffers import OPTIONS, BufferGate
-from socratic_gate.gate.layers import NoPolicy
+from socratic_gate.gate.layers import NO_ROOT, NoPolicy
 from socratic_gate.gate.results import Finding
 from socratic_gate.policy.load.files import TooOld
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import Policy
-from socratic_gate.policy.sources import FOLDERS, FolderSource, is_policy_file
+from socratic_gate.policy.sources import FOLDERS, FolderSource, folders_holding, is_policy_file
 from socratic_gate.syntax.decoding import decode
 
 # By path from the root.
@@ -35,11 +36,11 @@ _SHARED_FILES = ("packed-refs", "refs/heads", "refs/remotes/origin", "reftable")
 
 
 class _EditedSource(FolderSource):
-    def __init__(self, top: str, buffers: Mapping[str, bytes]) -> None:
-        self.buffers = buffers
+    def __init__(self, top: str, buffers: Mapping[str, bytes], within: str) -> None:
+        self.buffers = buffers = {from_folder(within, path): content for path, content in buffers.items()}
         # Every file that was asked for, with the answer.
         self.seen: dict[str, bytes | None] = {}
-        super().__init__(top)
+        super().__init__(top, within=within)
         known = sorted({*self.paths, *filter(is_policy_file, buffers)})
         held = {folder: [path for path in known if path.partition("/")[0] == folder] for folder in FOLDERS}
         self.paths = next((paths for folder, paths in held.items() if paths and self.is_home(folder, paths)), [])
@@ -52,8 +53,10 @@ class _EditedSource(FolderSource):
 class EditedPolicy:
     """It is compiled again only when one of its files changes, and is never put in the cache on disk."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, folder: str = "") -> None:
         self.top = top
+        self.folder = folder
+        self._root: Policy | None = None
         # None if there is none, or if it has mistakes.
         self.policy: Policy | None = None
         self.last_to_load: Policy | None = None
@@ -62,10 +65,17 @@ class EditedPolicy:
         self.paths: list[str] = []
         self.made_from: Mapping[str, bytes | None] = {}
 
-    def update(self, buffers: Mapping[str, bytes]) -> None:
-        source = _EditedSource(self.top, buffers)
-        if source.paths == self.paths and all(source.read(path) == was for path, was in self.made_from.items()):
+    def files(self) -> list[str]:
+        """Both of those, from the repository's root."""
+        return [from_root(self.folder, path) for path in (*self.paths, *self.made_from)]
+
+    def update(self, buffers: Mapping[str, bytes], root: Policy | None = None) -> None:
+        """`root` is given for a folder's policy."""
+        source = unless_ignored(_EditedSource(self.top, buffers, self.folder), root)
+        is_same = source.paths == self.paths and (root and root.hash) == (self._root and self._root.hash)
+        if is_same and all(source.read(path) == was for path, was in self.made_from.items()):
             return
+        self._root = root
         source.seen.clear()
         try:
             self.policy, self.mistakes = load_policy(source) if source.paths else None, []
@@ -85,6 +95,8 @@ class Repository:
         self.root = root
         self.units = units
         self.edited = EditedPolicy(root)
+        # Those of the folders that hold the open files.
+        self._folders: dict[str, EditedPolicy] = {}
         # The policy that judges: the edited one or, while that does not load, the committed one.
         self.policy: Policy | None = None
         # What each buffer would be on disk.
@@ -112,6 +124,18 @@ class Repository:
                     self.policy = gate.layer_of(gate.sources[-1]).policy
                 except (NoPolicy, PolicyError):
                     self.policy = None
+        above = sorted({folder for path in buffers for folder in folders_of(path)})
+        homes = [
+            *buffers,
+            *filter(lambda home: os.path.lexists(self._full(home)), (f"{each}/{FOLDERS[0]}" for each in above)),
+        ]
+        self._folders = {
+            each: self._folders.get(each) or EditedPolicy(self.root, each) for each in folders_holding(homes)
+        }
+        for edited in self._folders.values():
+            edited.update(self.contents, self.policy or NO_ROOT)
+        if self.policy is None and not self.edited.mistakes and any(each.policy for each in self._folders.values()):
+            self.policy = NO_ROOT
 
     @contextmanager
     def gate(self) -> Iterator[BufferGate]:
@@ -122,6 +146,7 @@ class Repository:
             last, self._gate = self._gate, None
             gate = warm_gate(BufferGate, git, OPTIONS, last)
             gate.listing = self._listing
+            gate.folders = {folder: each.policy for folder, each in self._folders.items() if each.policy}
             yield gate
             self._gate, self._listing = gate, gate.listing
 
@@ -139,20 +164,28 @@ class Repository:
         folders = {*FOLDERS, *map(posixpath.dirname, self.edited.paths)}
         self._watch(map(self._full, (*folders, *self.edited.made_from)))
         self.update(buffers)
-        self._watch(map(self._full, self.edited.made_from))
-        mistakes = self.edited.mistakes
+        policies = [self.edited, *self._folders.values()]
+        self._watch(
+            self._full(path) for each in policies for path in (from_root(each.folder, FOLDERS[0]), *each.files())
+        )
+        mistakes = [mistake for each in policies for mistake in each.mistakes]
         judged = []
         for path in dict.fromkeys([*buffers, *(mistake.path for mistake in mistakes)]):
             buffer = self.text_of(path)
             found = [diagnostics.of_mistake(mistake, buffer) for mistake in mistakes if mistake.path == path]
             if path in buffers:
                 found += [each for finding in self.findings(path) for each in diagnostics.of_finding(finding, buffer)]
-                if mistakes and path not in (*self.edited.paths, *self.edited.made_from):
-                    found.append(self._about_the_policy(buffer, mistakes[0]))
+                for each in policies:
+                    if each.mistakes and from_folder(each.folder, path) and path not in each.files():
+                        found.append(self._about_the_policy(buffer, each))
             judged.append((buffer, found))
         return judged
 
-    def _about_the_policy(self, buffer: Buffer, mistake: PolicyError) -> types.Diagnostic:
+    def _about_the_policy(self, buffer: Buffer, edited: EditedPolicy) -> types.Diagnostic:
+        mistake = edited.mistakes[0]
+        if edited.folder:
+            message = f"no change to {edited.folder} can land until its policy loads: {mistake.summary}"
+            return diagnostics.of_whole_file(buffer, message, EditorSeverity.Error)
         if self.policy is None:
             message = f"this file is not checked, because the policy does not load: {mistake.summary}"
             return diagnostics.of_whole_file(buffer, message, EditorSeverity.Error)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 
-from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.git.objects import Snapshot, from_root
 from socratic_gate.evidence.programs.batches import CoveredFiles
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.submissions import Subject
@@ -22,7 +22,7 @@ def with_covered_files(policy: Policy, rule: Rule, subjects: Iterable[Subject]) 
 
     def group_of(head: Snapshot, path: str) -> Hashable:
         is_advice = rule.advise_when and rule.advise_when.evaluate(scopes[head, path]).sure
-        return bool(is_advice), *(bool(globs.match(path)) for globs in waived)
+        return bool(is_advice), *(bool(globs.match(from_root(policy.folder, path))) for globs in waived)
 
     waiting = [subject for subject in subjects if subject.rules]
     for scope, _, _ in waiting:

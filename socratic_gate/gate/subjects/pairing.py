@@ -9,24 +9,26 @@ from socratic_gate.evidence.changes import AllFiles, Change, deltas_read
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
-from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.diffs import Delta, deltas_within
 from socratic_gate.evidence.scope import Scope, SharedFacts
 from socratic_gate.gate.submissions import NextCommit, Subject, Submission, ToolCall, Untouched
 from socratic_gate.logic.tree import Connective, TreeNode, Truth, combine
-from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.model import WEAKENED, Policy, Rule
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.structs import Memo
 
 
 def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule]) -> Iterator[Subject]:
     by_kind: dict[str, list[Rule]] = {}
+    is_left_alone = bool(policy.folder) and not (isinstance(submission.whole, AllFiles) or submission.whole.deltas)
     for rule in rules:
-        if submission.has_subjects_for(rule):
+        # The root can weaken a folder's policy from outside.
+        if submission.has_subjects_for(rule) and not (is_left_alone and rule.each == "branch" and rule.id != WEAKENED):
             by_kind.setdefault(rule.each, []).append(rule)
     if for_each := [rule for rule in by_kind.get("commit", ()) if not rule.has_one_subject]:
         yield from _commits(shared, submission, for_each)
     once = [rule for rule in by_kind.get("commit", ()) if rule.has_one_subject]
-    if once and (submission.trigger.pr or submission.commits):
+    if once and ((submission.trigger.pr and not is_left_alone) or _own_commits(submission)):
         yield Subject(Scope(shared, submission.whole), once)
     if "branch" in by_kind:
         yield Subject(Scope(shared, submission.whole), by_kind["branch"])
@@ -72,12 +74,22 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
         yield from (each for each in untouched if submission.selects(each.scope.file.delta))
 
 
+def _own_commits(submission: Submission) -> Sequence[Commit]:
+    """For a folder's policy, only those that change the folder."""
+    folder, branch = submission.whole.library.folder, submission.branch
+
+    def changes_folder(commit: Commit) -> bool:
+        return bool(deltas_within(folder, branch.own_changes(commit) if commit.oid else submission.draft_deltas))
+
+    return list(filter(changes_folder, submission.commits)) if folder else submission.commits
+
+
 def _commits(shared: SharedFacts, submission: Submission, rules: list[Rule]) -> Iterator[Subject]:
     draft = submission.of_draft if any(rule.reads.change for rule in rules) else submission.change
-    for batch in shared.library.batches(submission.commits, "Checking commits"):
+    for batch in shared.library.batches(_own_commits(submission), "Checking commits"):
         for commit in batch:
             yield Subject(Scope(shared, None if commit.oid else draft, commit=commit), rules)
-    if submission.title:
+    if submission.title and (submission.whole.deltas or not shared.library.folder):
         scope = Scope(shared, submission.whole, commit=submission.title)
         yield Subject(scope, [rule for rule in rules if rule.is_about_subject_line])
 

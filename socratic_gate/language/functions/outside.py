@@ -100,8 +100,8 @@ def _command(scope: Scope, name: str) -> bool:
 )
 def _judge(scope: Scope, question: str) -> bool:
     scope.doubted = True
-    path = scope.own_file.path if scope.own_file else None
-    truth, scope.evidence = scope.shared.outside.judge(question, scope.change.head, path, lambda: _quoted_change(scope))
+    head, path = scope.change.head.outer, scope.own_file.path if scope.own_file else None
+    truth, scope.evidence = scope.shared.outside.judge(question, head, path, lambda: _quoted_change(scope))
     return truth
 
 

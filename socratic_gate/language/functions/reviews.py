@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.git.objects import Snapshot, from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
@@ -20,7 +20,7 @@ from socratic_gate.syntax.globs import compile_globs
     reads=Reads(target_files=frozenset(PLACES)),
 )
 def _owners(scope: Scope, path: str) -> list[str]:
-    return _code_owners(scope.target).owners(path)
+    return _code_owners(scope.target.outer).owners(from_root(scope.target.folder, path))
 
 
 @lru_cache(maxsize=2)
@@ -49,7 +49,7 @@ def _owners_approved(scope: Scope, patterns: list[str] | None = None) -> bool:
     paths = dict.fromkeys(path for file in files for path in (file.delta.old_path, file.delta.path))
     waiting, doubts = [], []
     for path in paths if patterns is None else filter(compile_globs(tuple(map(str, patterns))).match, paths):
-        claims = _code_owners(scope.target).claims(path)
+        claims = _code_owners(scope.target.outer).claims(from_root(scope.target.folder, path))
         if not claims and patterns is not None:
             raise Unknown("unreadable", f"{path} has no owner to approve it", None, "give it one in CODEOWNERS first")
         required = [claim for claim in claims if claim.approvals]

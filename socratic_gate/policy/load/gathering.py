@@ -40,6 +40,7 @@ _RECORDS = {
     "commands": keys.COMMAND,
     "invariants": keys.INVARIANT,
 }
+_ONLY_AT_THE_ROOT = ("target", "merge", "signers", "ignore_policies", "commands", "plugins", "canon", "judge")
 _TOP = {**keys.POLICY, **dict.fromkeys(_RECORDS, Key(map_of(raw({})), ""))}
 
 
@@ -93,6 +94,7 @@ class Gathered:
                 too_new[path] = unmet(file, root, "this policy")
                 with file.blamed():
                     read[path] = _read_top(root, mistakes)
+                    self._refuse_keys_of_the_root(read[path], mistakes)
                     self._read_named_files(path, read[path], mistakes)
                     mistakes.raise_any()
             except PolicyError as problem:
@@ -109,6 +111,12 @@ class Gathered:
                 # What a file that cannot be parsed defines is not known, so the others cannot be checked against it.
                 self.mistakes.raise_any()
         return [(self.files[path], written) for path, written in read.items()]
+
+    def _refuse_keys_of_the_root(self, written: KeyValues, mistakes: Mistakes) -> None:
+        for key in _ONLY_AT_THE_ROOT if self.source.folder else ():
+            if written.pop(key, None) is not None:
+                hint = "put it in the policy at the repository's root; this one then has it too"
+                mistakes.add(key_mistake(written.node, key, f"a folder's policy cannot have `{key}`", hint))
 
     def _read_named_files(self, path: str, written: KeyValues, mistakes: Mistakes, root: str = "") -> None:
         """`root` is the folder of the pack that names them, if a pack does."""
@@ -168,7 +176,7 @@ class Gathered:
         for path in (posixpath.join(root, name), beside, name):
             if self._data_file(posixpath.normpath(path)):
                 return posixpath.normpath(path)
-        hint = f"give its path from {'the folder of the pack' if root else 'the repository root'}"
+        hint = f"give its path from {'the folder of the pack' if root else self.source.folder or 'the repository root'}"
         raise mistake(node, f"the {what} {name} is not in {self.source.place}", hint)
 
     def _data_file(self, path: str) -> PolicyFile | None:
@@ -227,6 +235,7 @@ class Gathered:
         for path, file, written in pack.parts:
             with self.checking(file):
                 mistakes = Mistakes()
+                self._refuse_keys_of_the_root(written, mistakes)
                 self._read_named_files(path, written, mistakes, copy.folder)
                 mistakes.raise_any()
                 for section, prefix in (("commands", f"{pack.id}."), ("canon", "")):
@@ -242,12 +251,12 @@ class Gathered:
                 for used, settings in uses(written["use"]) if "use" in written else ():
                     self._use(file, used, settings, pack.name)
 
-    def hash(self) -> str:
+    def hash(self, of_root: str) -> str:
         """Of the content alone, so that it is the same from any source, folder or line-ending setting."""
         files = [*self.files.values(), *filter(None, self.data_files.values())]
         files += [pack_file.file for pack, _ in self.packs.values() for pack_file in pack.parts]
         parts = sorted(hashlib.sha256(file.text.encode("utf-8", "surrogatepass")).digest() for file in files)
-        return hashlib.sha256(b"".join(parts)).hexdigest()
+        return hashlib.sha256(b"".join(parts) + of_root.encode()).hexdigest()
 
 
 def _read_top(root: Node, mistakes: Mistakes) -> KeyValues:

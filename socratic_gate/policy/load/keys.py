@@ -260,5 +260,10 @@ POLICY = {
     "target": Key(list_of(text(_check_branch)), "The branch that work merges into, or a list of names and globs."),
     "merge": Key(choice("squash", "merge", "rebase"), "`squash` if branches are squashed when they merge."),
     "signers": Key(TEXT, "An SSH allowed-signers file, for `commit.signed`."),
+    "ignore_policies": Key(
+        list_of(text(check_glob), may_be_empty=True),
+        "Globs of folders in which no [folder's policy](teams.md) counts. The default is vendored code, fixtures, "
+        "test data and examples.",
+    ),
     "timezone": Key(text(_check_zone), "The time zone of `now` and `today`. The default is UTC."),
 }

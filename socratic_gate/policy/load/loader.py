@@ -7,6 +7,7 @@ from functools import partial
 
 from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.documents.types import DocumentType
+from socratic_gate.evidence.git.history import is_glob
 from socratic_gate.evidence.settings import Settings
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.vocabulary import Vocabulary
@@ -42,8 +43,10 @@ class NoRules(PolicyError):
 
 
 class Loader:
-    def __init__(self, source: PolicySource) -> None:
+    def __init__(self, source: PolicySource, root: Policy | None = None) -> None:
+        """`root` is given for a folder's policy."""
         self.source = source
+        self.root = root
         self.gathered = Gathered(source)
         self.named, self.checking = self.gathered.named, self.gathered.checking
         self.types: dict[str, DocumentType] = {}
@@ -57,9 +60,8 @@ class Loader:
     def load(self) -> Policy:
         self._read_types()
         settings = self._settings()
-        context = Vocabulary(
-            types=self.types, settings=settings, data=settings.constants, predicates=self.gathered.predicates
-        )
+        predicates = (self.root or self.gathered).predicates
+        context = Vocabulary(types=self.types, settings=settings, data=settings.constants, predicates=predicates)
         definitions = definitions_from({name: (each.file, each.value) for name, each in self.named["define"].items()})
         if self.source.is_apart:
             context = replace(context, own_schema=partial(self.gathered.own_schema, ""))
@@ -86,10 +88,24 @@ class Loader:
             }
             self._set_severities(given, f"{pack.id}.")
         built_in = self.named["severity"].pop(WEAKENED, None)
+        if built_in and self.root:
+            with self.checking(built_in.file):
+                raise key_mistake(
+                    built_in.holder, WEAKENED, f"only the root's policy can set the severity of {WEAKENED}"
+                )
         self._set_severities(self.named["severity"])
         waivers = list(self._read_waivers())
+        if self.root:
+            self._refuse_rules_of_the_root()
         self.gathered.mistakes.raise_any()
-        if not self.rules:
+        ignored = self.gathered.settings.get("ignore_policies")
+        for_folders = sorted(filter(self._is_for_folders, self.named["severity"]), key=_precedence)
+        named = [*for_folders, *(waiver.rule for waiver in waivers)]
+        # The root's may be there only for the sake of the folders' policies.
+        serves_folders = not self.root and (
+            ignored or any(map(self._is_for_folders, named)) or settings.programs or settings.canon
+        )
+        if not (self.rules or serves_folders):
             shown = self.source.shown(self.source.paths[0])
             first = next(iter(self.gathered.files.values()), None) or PolicyFile(shown, b"")
             empty = first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
@@ -100,9 +116,9 @@ class Loader:
         target = self.gathered.settings.get("target")
         schemas = self._schemas(trees)
         return Policy(
-            hash=self.gathered.hash(),
+            hash=self.gathered.hash(self.root.hash if self.root else ""),
             settings=replace(settings, trees={name: tree for name, tree in trees.items() if name in used}),
-            targets=target.value if target else [],
+            targets=target.value if target else self.root.targets if self.root else [],
             types=self.types,
             all_rules=list(self.rules.values()),
             invariants=invariants,
@@ -111,7 +127,25 @@ class Loader:
             data_files={path: self.source.stamp(path) for path in self.gathered.data_files},
             schemas={path: self.source.stamp(path) for path in sorted(schemas)},
             weakened_severity=built_in.value if built_in else Policy.weakened_severity,
+            ignore_policies=ignored.value if ignored else Policy.ignore_policies,
+            folder_severities=[(pattern, self.named["severity"][pattern].value) for pattern in for_folders],
+            predicates=predicates,
         )
+
+    def _is_for_folders(self, pattern: str) -> bool:
+        """Whether it is the root's name for some folder's rule. Those are not at hand here, so `lint` checks it."""
+        return ":" in pattern and not (self.root or self.source.is_apart or pattern in self.rules)
+
+    def _refuse_rules_of_the_root(self) -> None:
+        for rule in [rule for rule in self.rules.values() if rule.each in ("tool", "push")]:
+            del self.rules[rule.id]
+            if rule.severity != "off":
+                path, _, line = rule.at.rpartition(":")
+                message = f"a folder's policy cannot have a rule for each {rule.each}, as {rule.id} is"
+                hint = (
+                    "switch it off under `severity`" if rule.pack else "move it to the policy at the repository's root"
+                )
+                self.gathered.mistakes.add(PolicyError(path, TextError(message, int(line), hint=hint)))
 
     def _schemas(self, named_trees: Mapping[str, TreeNode]) -> set[str]:
         """The files of the schemas that rules name by a constant. Marks a floor's rules that read one later."""
@@ -144,11 +178,15 @@ class Loader:
 
     def _settings(self) -> Settings:
         single = {key: entry.value for key, entry in self.gathered.settings.items()}
+        constants = {name: entry.value.natural() for name, entry in self.named["data"].items()}
+        if self.root:
+            lent = self.root.settings
+            return replace(lent, timezone=single.get("timezone", lent.timezone), constants=constants, trees={})
         return Settings(
             timezone=single.get("timezone", "UTC"),
             merge=single.get("merge", ""),
             signers=single.get("signers"),
-            constants={name: entry.value.natural() for name, entry in self.named["data"].items()},
+            constants=constants,
             canon={name: entry.value for name, entry in self.named["canon"].items()},
             commands={name: program_spec(entry.value) for name, entry in self.named["commands"].items()},
             judge=single.get("judge", {}),
@@ -323,9 +361,14 @@ class Loader:
         match = compile_globs((pattern,), exact=True).match
         names = list(filter(match, self.rules))
         # A rule that has a mistake of its own is still there to be named.
-        if self.rules and not (names or self.gathered.lacks_rules or any(map(match, self.named["rules"]))):
+        is_known = names or self.gathered.lacks_rules or any(map(match, self.named["rules"]))
+        if self.rules and not (is_known or self._is_for_folders(pattern)):
             raise mistake(node, f'no rule is called "{pattern}"', nearest(pattern, self.rules))
         return names
+
+
+def _precedence(pattern: str) -> tuple[bool, int, str]:
+    return not is_glob(pattern), len(pattern), pattern
 
 
 def _key_for_files(written: KeyValues) -> str | None:

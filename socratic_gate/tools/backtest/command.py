@@ -4,11 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
+from socratic_gate.errors import PolicyError
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.gate.folders import with_folders
 from socratic_gate.gate.layers import NoPolicy, from_each, sources_of
 from socratic_gate.gate.results import Finding
 from socratic_gate.options import ProgressBar
+from socratic_gate.policy.sources import folders_in_worktree
 from socratic_gate.report.common import told
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
@@ -31,14 +34,18 @@ def run(arguments: Namespace) -> int:
         sources = sources_of(
             Objects(git), arguments.policy, arguments.with_policy, arguments.repository, may_be_tracked=True
         )
-        policies, broken = from_each(sources, lambda source: [source.of_worktree().policy])
-        result = together([backtest(git, policy, arguments.span, progress) for policy in policies])
+        layers, broken = from_each(sources, lambda source: [source.as_edited()])
+        in_folders: list[PolicyError] = []
+        layers = with_folders(layers, Objects(git), lambda: folders_in_worktree(git), in_folders)
+        result = together([backtest(git, layer.policy, arguments.span, progress) for layer in layers])
     if arguments.format == "json":
         write_json(result.to_dict(), sys.stdout)
     else:
         show(backtest_lines(result), sys.stdout)
     if broken and not isinstance(broken, NoPolicy):
         raise broken
+    if in_folders:
+        raise in_folders[0]
     return 0
 
 

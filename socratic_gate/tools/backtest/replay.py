@@ -210,7 +210,7 @@ def recent_backtest(git: Git, policy: Policy, rules: Sequence[Rule], seconds: fl
 def backtest(git: Git, policy: Policy, span: str = "HEAD", progress: Progress | None = None) -> Backtest:
     oids = commits_in(Objects(git), span, "--first-parent")
     rules = rules_in_history(policy)
-    library, replayed = Library(Objects(git), policy.types, cache_of(git)), {}
+    library, replayed = Library(Objects(git), policy.types, cache_of(git), folder=policy.folder), {}
     for some in spread(partial(_replayed, library, policy, rules), _stretches(oids), library):
         replayed.update(some)
         if progress:

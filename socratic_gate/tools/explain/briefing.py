@@ -25,6 +25,7 @@ socratic-gate checks that what follows holds when you write a file, at commit, a
 `socratic-gate check --worktree` before you finish. If a rule blocks you, apply one of the fixes that it gives, or ask
 the person. `socratic-gate explain RULE` shows a rule in full. If you have the tool `gate_rules_for`, call it before you
 add a document: it gives the next free id and a skeleton."""
+_OF_FOLDERS = " A rule called `DIR:NAME` is only for the folder DIR, where the paths in its condition start."
 _HEADINGS = {"file": "Files", "commit": "Commits", "branch": "Branches", "push": "Pushes", "tool": "Shell commands"}
 _MOST_GLOB = 160
 _MOST_GIST = 120
@@ -70,7 +71,8 @@ def _text(entries: Sequence[_Entry], details: Mapping[int, int]) -> str:
             sections.setdefault(heading, []).append(f"- {line}\n")
     if names:
         sections["Other rules"] = [f"{_listed(names, 'and')}.\n"]
-    return "\n".join([f"{_OPENING}\n", *(f"### {heading}\n\n{''.join(lines)}" for heading, lines in sections.items())])
+    opening = _OPENING + (_OF_FOLDERS if any(":" in entry.name for entry in entries) else "")
+    return "\n".join([f"{opening}\n", *(f"### {heading}\n\n{''.join(lines)}" for heading, lines in sections.items())])
 
 
 def _entries(policy: Policy) -> Iterator[_Entry]:

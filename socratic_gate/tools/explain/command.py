@@ -14,11 +14,13 @@ from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.examples import examples_rule
+from socratic_gate.gate.folders import as_described, with_folders
 from socratic_gate.gate.layers import in_one_view, loaded_layers
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.gate.weakening import weakened_rule
 from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.policy.sources import folders_in_worktree
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import columns, show
 from socratic_gate.tools.explain.briefing import briefing_of
@@ -77,8 +79,10 @@ def find_rule(policy: Policy, name: str) -> Rule | None:
 
 
 def working_rules(git: Git, options: Options) -> Policy:
-    """Those of the floors, and of the policy as its author is editing it."""
-    return in_one_view(loaded_layers(options.sources(Objects(git))))
+    """Those of the floors, and of the policies as their authors are editing them. A folder's may be broken."""
+    objects = Objects(git)
+    layers = with_folders(loaded_layers(options.sources(objects)), objects, lambda: folders_in_worktree(git), [])
+    return in_one_view(map(as_described, layers))
 
 
 def explain_whole(git: Git, options: Options) -> Explanation:
@@ -91,7 +95,8 @@ def explain(
 ) -> Explanation:
     """With a `mode`, a rule is shown as evaluated on that change."""
     if topic is None or mode is not None:
-        with open_run(git, mode or "staged", message, options) as gate_run:
+        with open_run(git, mode or "staged", message, options) as opened:
+            gate_run = opened.including_rules([topic or ""])
             only = find_rule(gate_run.policy, topic) if topic else None
             if topic and only is None:
                 raise GateError(
@@ -117,4 +122,5 @@ def explain(
         hint = nearest(topic, known)
         raise GateError(f'"{topic}" is no rule, file or commit', f"{hint}\nfor a file yet to be written, say ./{topic}")
     with open_run(git, "worktree", None, options) as gate_run:
-        return explain_path(gate_run, path_in(git, topic, start))
+        path = path_in(git, topic, start)
+        return explain_path(gate_run.including([path]), path)

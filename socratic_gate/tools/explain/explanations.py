@@ -9,6 +9,7 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.types import DocumentType, Lifecycle
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.objects import folders_of, from_folder, from_root
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -153,7 +154,7 @@ def explain_change(gate_run: Run, only: Rule | None = None) -> Explanation:
             skipped.add(rule.id)
             return
         subject = {
-            "path": scope.own_file and scope.own_file.path,
+            "path": scope.own_file and from_root(scope.shared.library.folder, scope.own_file.path),
             "commit": scope.own_commit and scope.own_commit.oid,
         }
         rules.append({**summary(rule), **subject, "outcome": outcome, "tree": evaluated(result)})
@@ -165,9 +166,15 @@ def explain_change(gate_run: Run, only: Rule | None = None) -> Explanation:
 
 def explain_path(run: Run, path: str) -> Explanation:
     """`run` is for the working tree. The path need not exist yet."""
-    by_layer = [_path_in_layer(part, path) for part in run.loaded_parts]
+    by_layer = [_path_in_layer(part, from_folder(part.policy.folder, path)) for part in parts_over(run, path)]
     typed = [data for data in by_layer if data["type"]]
-    return {**(typed or by_layer)[-1], "rules": [rule for data in by_layer for rule in data["rules"]]}
+    return {**(typed or by_layer)[-1], "path": path, "rules": [rule for data in by_layer for rule in data["rules"]]}
+
+
+def parts_over(run: Run, path: str) -> list[LayerRun]:
+    """Those that see a path, the innermost last."""
+    parts = (part for part in run.loaded_parts if part.policy.folder in ("", *folders_of(path)))
+    return sorted(parts, key=lambda part: part.policy.folder)
 
 
 def _path_in_layer(gate_run: LayerRun, path: str) -> Explanation:

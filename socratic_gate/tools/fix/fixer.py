@@ -106,7 +106,7 @@ class Fixer:
         """Of the index, if that was mended too."""
         with self._run(staged=self._stage is not None, is_narrowed=self._stage is None) as run:
             for part in run.parts:
-                part.submission = replace(part.submission, only=frozenset(self.options.paths))
+                part.select(self.options.paths)
             report = run.report(rules_named(run.policy, self.rules) if self.rules else None)
         report.notes += self.notes
         return report
@@ -120,13 +120,14 @@ class Fixer:
             index = StagedFiles(objects, None)
 
             def run_for(policies: Policies) -> list[LayerRun]:
-                return [local_run(policies, policies.of_index(index.snapshot), index.parents, index.all_files, options)]
+                layer = policies.choose(lambda each: each.of_index(index.snapshot), index.folders)
+                return [local_run(policies, layer, index.parents, index.all_files, options)]
 
             yield Run.of("commit", options.sources(objects), options, run_for)
             return
         mode = "all" if self.old_faults_too else "staged" if staged else "worktree"
         with open_run(self.git, mode, None, options) as run:
-            yield run
+            yield run.including_rules(self.rules)
 
     def _rule_ids(self, run: Run) -> set[str]:
         return {rule.id for rule in (rules_named(run.policy, self.rules) if self.rules else run.policy.rules)}
@@ -135,10 +136,11 @@ class Fixer:
         rules = self._rule_ids(run)
         outcomes = ("fail", "unknown", "existing") if self.old_faults_too else ("fail", "unknown")
         run = run.about(lambda each: replace(each, only=frozenset(self.options.paths)))
-        submission = run.loaded_parts[-1].submission
+        submissions = {part.policy.folder: part.submission for part in run.loaded_parts}
 
         def is_wanted(failure: Failure) -> bool:
-            is_chosen = failure.scope is not None and submission.selects(failure.scope.file.delta)
+            scope = failure.scope
+            is_chosen = scope is not None and submissions[scope.shared.library.folder].selects(scope.file.delta)
             return is_chosen and failure.rule.id in rules and failure.outcome in outcomes
 
         fixes = SafeFixes(Trials(run, may_edit), is_wanted)

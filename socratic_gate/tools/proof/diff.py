@@ -19,7 +19,7 @@ from socratic_gate.language.terms import Call, Member, Name, PredicateCall
 from socratic_gate.logic.diagram import FALSE, TooLarge
 from socratic_gate.native.nodes import NativeCall
 from socratic_gate.policy.checks import MovesLegally
-from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import SEVERITIES, WEAKENED, Policy, Rule
 from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
 from socratic_gate.tools.proof.atoms import Meanings
@@ -81,9 +81,11 @@ class Side:
     """One of the two policies. A source with no policy has no rules."""
 
     def __init__(self, source: PolicySource, cache: Cache | None = None) -> None:
-        policy = load_policy(source, cache) if source.paths else Policy()
-        self.programs = files_by_program(policy.settings, source.read)
-        self._take(policy, {what: _contents(source, files) for what, files in self.programs.items()})
+        policy = load_policy(source, cache) if unless_ignored(source, source.root, cache).paths else Policy()
+        # A folder's programs are the root's.
+        outer = source.outer()
+        self.programs = files_by_program(policy.settings, outer.read)
+        self._take(policy, {what: _contents(outer, files) for what, files in self.programs.items()})
 
     def _take(self, policy: Policy, contents: dict[str, dict[str, str]]) -> None:
         self.policy = policy

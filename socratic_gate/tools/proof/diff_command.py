@@ -3,18 +3,22 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.layers import cache_of, stored_source
-from socratic_gate.policy.sources import FOLDERS, FolderSource
+from socratic_gate.gate.folders import working_sources
+from socratic_gate.gate.layers import Policies, cache_of, folders_at, stored_source
+from socratic_gate.policy.sources import FOLDERS, FolderSource, PolicySource, TextSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
-from socratic_gate.tools.proof.diff import Side, diff
+from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
 from socratic_gate.tools.proof.diff_text import diff_lines, diff_markdown
 
 
@@ -25,10 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    old, new = _side(arguments.old), _side(arguments.new)
-    if not old.policy.hash and not new.policy.hash:
-        raise GateError("there is no policy on either side")
-    result = diff(old, new)
+    with ExitStack() as stack:
+        result = _diff_of_all(_state(arguments.old, stack), _state(arguments.new, stack))
     if arguments.format == "json":
         write_json(result, sys.stdout)
     elif arguments.format == "markdown":
@@ -38,23 +40,48 @@ def run(arguments: Namespace) -> int:
     return int(result["weakened"])
 
 
-def _side(name: str | None) -> Side:
+class _State(NamedTuple):
+    root: PolicySource
+    # None for a policy that is named by its folder, and so has no repository around it.
+    folders: Mapping[str, PolicySource] | None = None
+    cache: Cache | None = None
+
+
+def _diff_of_all(old: _State, new: _State) -> PolicyDiff:
+    roots = Side(old.root, old.cache), Side(new.root, new.cache)
+    before, after = (old.folders, new.folders) if old.folders is not None and new.folders is not None else ({}, {})
+    if not (before or after or any(side.policy.hash for side in roots)):
+        raise GateError("there is no policy on either side")
+    result = diff(*roots)
+    for folder in sorted({*before, *after}):
+        was, now = (each.get(folder) or TextSource({}) for each in (before, after))
+        part = diff(Side(was, old.cache), Side(now, new.cache))
+        # What the root lends has been said of the root.
+        result["changes"] += (each for each in part["changes"] if each not in result["changes"])
+        result["packs"] += ({**each, "pack": f"{folder}:{each['pack']}"} for each in part["packs"])
+        result["weakened"] |= part["weakened"]
+    return result
+
+
+def _state(name: str | None, stack: ExitStack) -> _State:
     if name is None:
-        return Side(FolderSource(options.project_root()))
+        top = options.project_root()
+        return _State(FolderSource(top), {source.folder: source for source in working_sources(top)})
     folder = _folder(name) if os.path.exists(name) else None
     if folder and folder.paths:
-        return Side(folder)
+        return _State(folder)
     # A folder with no policy may share its name with a branch, and may lie outside any repository.
-    with ExitStack() as stack:
-        oid = None
-        with suppress(GateError):
-            git = stack.enter_context(Git())
-            oid = resolve(git, name)
-        if oid:
-            return Side(stored_source(Objects(git), oid), cache_of(git))
+    oid = None
+    with suppress(GateError):
+        git = stack.enter_context(Git())
+        oid = resolve(git, name)
+    if oid:
+        objects = Objects(git)
+        sources = (Policies(objects, within=each).at(oid) for each in folders_at(objects, oid))
+        return _State(stored_source(objects, oid), {each.folder: each for each in sources if each.paths}, cache_of(git))
     if folder is None:
         raise GateError(f'"{name}" is no revision and no folder')
-    return Side(folder)
+    return _State(folder)
 
 
 def _folder(name: str) -> FolderSource:

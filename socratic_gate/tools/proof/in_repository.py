@@ -12,8 +12,8 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.runs import LayerRun
 from socratic_gate.gate.subjects.result_index import files_at, subjects_in
-from socratic_gate.policy.model import Rule, with_items
-from socratic_gate.policy.sources import FOLDERS, SUFFIXES, FolderSource, is_test_file
+from socratic_gate.policy.model import Policy, Rule, with_items
+from socratic_gate.policy.sources import FOLDERS, SUFFIXES, FolderSource, folders_holding, is_policy_file, is_test_file
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.tools.proof.lint import is_written_here
@@ -98,8 +98,11 @@ def unloaded_files(git: Git) -> Iterator[tuple[str, str]]:
             continue
         if path.startswith(f"{home}/"):
             yield path, f"only names that end in {', '.join(SUFFIXES)} are loaded"
+        elif folders_holding([path]):
+            if not is_policy_file(path) and not Policy().ignores(path):
+                yield path, f"only names that end in {', '.join(SUFFIXES)} are loaded"
         elif _OTHER_PROJECTS.isdisjoint(path.split("/")[:-1]):
-            yield path, f"only files under {home}/ at the repository root are loaded"
+            yield path, f"only files under {home}/ at the repository root, or a folder's {FOLDERS[0]}/, are loaded"
 
 
 def _looks_like_policy(path: str) -> bool:

@@ -11,11 +11,11 @@ from functools import cache
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.git.history import base_tree, resolve
-from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.objects import Objects, Snapshot, from_root
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.gate.layers import Policies, cache_of, local_targets, stored_source
+from socratic_gate.gate.layers import Policies, cache_of, local_targets
 from socratic_gate.gate.weakening import PolicyEdit
 from socratic_gate.language.functions import function_of
 from socratic_gate.language.terms import Call, constant_texts
@@ -26,7 +26,7 @@ from socratic_gate.policy.packs import open_pack
 from socratic_gate.policy.sources import FOLDERS, PolicySource, StoredSource
 from socratic_gate.report.lines import count_of
 from socratic_gate.structs import replace
-from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.globs import compile_globs, globs_under
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.tools.proof.diff import TARGET, WEAKENING, Difference, Side, diff
 from socratic_gate.tools.proof.identity import canonical
@@ -43,9 +43,10 @@ _ANY_PATHS = ("any.name", "any/folder/any.name")
 
 def policy_edits(before: PolicySource, after: PolicySource, cache: Cache) -> list[PolicyEdit]:
     """Weakenings come first."""
+    does = "has `ignore_policies` switch off the policy" if after.paths else "removes the policy"
     old, new = Side(before, cache), Side(after, cache)
     if not after.paths:
-        return [PolicyEdit("removes the policy", "weakening")] if before.paths else []
+        return [PolicyEdit(f"{does} of {after.folder}" if after.folder else does, "weakening")] if before.paths else []
     if (old.policy.hash, old.policy.data_files, old.contents) == (new.policy.hash, new.policy.data_files, new.contents):
         return []
     edits = [*_rule_edits(_essential(old), _essential(new)), *_waiver_edits(old, new), *_minor_edits(old, new)]
@@ -57,7 +58,7 @@ def policy_edits(before: PolicySource, after: PolicySource, cache: Cache) -> lis
 
 def needs_trailer(git: Git, after: PolicySource) -> bool:
     """Whether a commit of this policy would have to give a reason that no earlier commit can have given."""
-    head, policies, cache = resolve(git, "HEAD"), Policies(Objects(git)), cache_of(git)
+    head, policies, cache = resolve(git, "HEAD"), Policies(Objects(git), within=after.folder), cache_of(git)
 
     def lost(base: PolicySource, source: PolicySource) -> set[str]:
         return {repr(each) for each in policy_edits(base, source, cache) if each.weight == "weakening"}
@@ -65,10 +66,12 @@ def needs_trailer(git: Git, after: PolicySource) -> bool:
     # If a committed policy does not load, the commit will say so.
     with suppress(GateError):
         if head and (policy := policies.if_it_loads(head)):
-            since = next((target.oid for target in local_targets(policies, policy, [head])), head)
-            base = StoredSource(Snapshot(policies.objects, base_tree(git, since, [head])), "the target")
+            since = next((target.oid for target in local_targets(Policies(policies.objects), policy, [head])), head)
+            base = StoredSource(
+                Snapshot(policies.objects, base_tree(git, since, [head])).within(after.folder), "the target"
+            )
             is_asked = policies.of_commit(since).policy.weakened_severity == "confirm"
-            return is_asked and bool(lost(base, after) - lost(base, stored_source(policies.objects, head)))
+            return is_asked and bool(lost(base, after) - lost(base, policies.at(head)))
     return False
 
 
@@ -201,10 +204,11 @@ def _is_broad(waiver: Waiver, rule: Rule, policy: Policy) -> bool:
     globs = [glob for each in policy.waivers if rule.id in each.rules for glob in each.paths if glob[0] != "!"]
     if rule.reads.policy_files or all(glob[0] == "!" for glob in waiver.paths):
         return True
-    places = list(_places(rule, policy))
-    if any(_takes_in(globs, place) for place in (["**"], *places)):
+    everywhere, *places = (globs_under(policy.folder, place) for place in (["**"], *_places(rule, policy)))
+    if any(_takes_in(globs, place) for place in (everywhere, *places)):
         return True
-    waived = filter(compile_globs(tuple(waiver.paths)).match, [*policy.origin.paths, *policy.data_files])
+    own = (from_root(policy.folder, path) for path in (*policy.origin.paths, *policy.data_files))
+    waived = filter(compile_globs(tuple(waiver.paths)).match, own)
     return any(compile_globs(tuple(place)).match(path) for path in waived for place in places or [["**"]])
 
 

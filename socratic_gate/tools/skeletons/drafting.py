@@ -11,6 +11,7 @@ from itertools import islice
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import Field
+from socratic_gate.evidence.git.objects import from_folder
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun
@@ -55,7 +56,7 @@ class Drafter:
     def _attempts(self, paths: Sequence[str]) -> Iterator[tuple[str, str, list[Finding]]]:
         for path in islice(paths, _MOST_PATHS):
             tried: list[dict[str, object]] = []
-            for values in self._field_sets(path):
+            for values in self._field_sets(from_folder(self.gate_run.policy.folder, path)):
                 for _ in range(_MOST_MENDS):
                     if values in tried:
                         break

@@ -14,25 +14,26 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from contextlib import nullcontext
 from functools import partial
 
-from socratic_gate.errors import GateError, as_gate_error, summary_of
+from socratic_gate.errors import GateError, PolicyError, as_gate_error, summary_of
 from socratic_gate.evidence.changes import AllFiles
 from socratic_gate.evidence.documents.library import Library, Progress
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branch, resolve
-from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.evidence.git.objects import Objects, from_root
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.gate.check import StagedFiles, local_run
 from socratic_gate.gate.floors import load_floors
-from socratic_gate.gate.layers import NoPolicy, Policies, from_each, sources_of, stored_source
-from socratic_gate.gate.results import Finding
+from socratic_gate.gate.folders import drop_repeats
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies, folders_at, from_each, sources_of, stored_source
+from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.workers import work_alone
 from socratic_gate.gate.submissions import StandingFiles, Submission
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import replace
-from socratic_gate.tools.status.rows import Row, read_rows
+from socratic_gate.tools.status.rows import PackVersion, Row, read_rows
 
 _MOST_WORKERS = 8
 _OWED = ("fail", "unknown")
@@ -110,9 +111,12 @@ def _row(git: Git, path: str, options: Options) -> Row:
     sources = sources_of(objects, None, options.floors, options.repository, may_be_tracked=True)
     with worktree_staged(git, untracked=False) if git.has_worktree else nullcontext():
         run_for = partial(_of_worktree, StagedFiles(objects, None)) if git.has_worktree else _of_default_branch
-        judged, problem = from_each(sources, lambda policies: [_judged(run_for(policies, options))])
-    for run, findings in judged:
-        _add(row, run, findings)
+        broken: list[PolicyError] = []
+        judged, problem = from_each(sources, lambda policies: _judged(run_for(policies, options), broken))
+    drop_repeats([(run.layer, report) for run, report in judged])
+    for run, report in judged:
+        _add(row, run, report.findings)
+    row["notes"] += (f"a folder's policy does not load: {each.summary}" for each in broken)
     if isinstance(problem, NoPolicy):
         row["notes"].append("it has no policy of its own")
     elif problem:
@@ -120,9 +124,10 @@ def _row(git: Git, path: str, options: Options) -> Row:
     return row
 
 
-def _judged(run: LayerRun) -> tuple[LayerRun, list[Finding]]:
+def _judged(outer: LayerRun, broken: list[PolicyError]) -> list[tuple[LayerRun, Report]]:
+    runs = [outer, *outer.in_folders(broken=broken)]
     # An old fault is owed like any other, unless it is waived. So is one that this clone has dismissed.
-    return run, run.verdict([replace(rule, allows_existing=False) for rule in run.policy.rules]).findings
+    return [(run, run.verdict([replace(rule, allows_existing=False) for rule in run.policy.rules])) for run in runs]
 
 
 def _add(row: Row, run: LayerRun, findings: list[Finding]) -> None:
@@ -134,15 +139,20 @@ def _add(row: Row, run: LayerRun, findings: list[Finding]) -> None:
     row["waivers"] += (
         {"rule": each.rule, "paths": list(each.paths), "reason": each.reason, "expires": each.expires, "at": each.at}
         for each in run.policy.waivers
-        if each.expires >= today and (run.policy.origin.repository or not each.repositories)
+        # The root lists those of its own that reach a folder.
+        if each.at.startswith(from_root(run.policy.folder, ""))
+        and each.expires >= today
+        and (run.policy.origin.repository or not each.repositories)
     )
     row["waivers"].sort(key=lambda waiver: waiver["expires"])
     for pack in () if run.layer.floor else run.policy.packs:
-        row["packs"].append({"name": pack.name, "url": pack.url, "ref": pack.ref, "commit": pack.commit})
+        version = PackVersion(name=pack.name, url=pack.url, ref=pack.ref, commit=pack.commit)
+        row["packs"] += [] if version in row["packs"] else [version]
 
 
 def _of_worktree(index: StagedFiles, policies: Policies, options: Options) -> LayerRun:
-    return local_run(policies, policies.of_worktree(index.snapshot), index.parents, index.all_files, options)
+    layer = policies.choose(lambda each: each.of_worktree(index.snapshot), index.folders)
+    return local_run(policies, layer, index.parents, index.all_files, options)
 
 
 def _of_default_branch(policies: Policies, options: Options) -> LayerRun:
@@ -152,11 +162,14 @@ def _of_default_branch(policies: Policies, options: Options) -> LayerRun:
     if tip is None:
         raise GateError("its default branch has no commit")
     source = stored_source(objects, tip)
-    if not source.paths and not policies.floor:
-        raise NoPolicy()
+
+    def layer_of(each: Policies) -> Layer:
+        if not (each.floor or each.at(source.name).paths):
+            raise NoPolicy()
+        return each.of_commit(source.name)
 
     def submit(library: Library, policy: Policy) -> Submission:
         branch = Branch(git, None, None, [], Commit(git, [tip], None))
         return StandingFiles(Trigger("commit"), branch, AllFiles(library, source.snapshot))
 
-    return LayerRun(objects, policies.of_commit(tip), submit, options)
+    return LayerRun(objects, policies.choose(layer_of, lambda: folders_at(objects, tip)), submit, options)

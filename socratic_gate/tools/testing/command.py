@@ -9,10 +9,13 @@ from itertools import starmap
 from socratic_gate import options
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.git.objects import from_folder
 from socratic_gate.gate.floors import name_of
+from socratic_gate.gate.folders import working_sources
+from socratic_gate.gate.layers import Layer, in_one_view
 from socratic_gate.policy import packs
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.loading import holds_a_pack, load_policy
+from socratic_gate.policy.loading import holds_a_pack, load_as_written, load_policy
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
@@ -59,18 +62,47 @@ def _file(path: str, shown: str) -> PolicyFile:
 def _own_tests(source: FolderSource) -> list[PolicyFile]:
     """Without those of the shared packs that are copied into it."""
     lock = Lock(source)
-    return [PolicyFile(path, source.read(path) or b"") for path in source.tests if not lock.holds(path)]
+    return [PolicyFile(source.shown(path), source.read(path) or b"") for path in source.tests if not lock.holds(path)]
 
 
 def _of_policy(folder: str | None, named: list[str]) -> TestRun:
     source = FolderSource(options.project_root(), folder)
     if folder and holds_a_pack(source, Cache(None)):
         return _of_pack(name_of(folder), FolderSource(source.top, folder, as_pack=True), named)
-    policy = load_policy(source)
+    folders = [] if folder else working_sources(source.top)
+    sources = [source, *folders] if source.paths or not folders else folders
+    layers, tried = [], []
+    for each in sources:
+        # A file that is named is for the policy that it lies in, or else for the first.
+        own = [path for path in named if (_home_of(path, folders) or sources[0]) is each]
+        if own or not named:
+            layers.append(Layer(load_policy(each)))
+            tried += _of_one_policy(each, own)
+    return _totals(in_one_view(layers), tried, "this policy")
+
+
+def _home_of(path: str, folders: Sequence[FolderSource]) -> FolderSource | None:
+    real = os.path.realpath(path)
+    return next((each for each in folders if real.startswith(os.path.join(each.top, each.home, ""))), None)
+
+
+def _of_one_policy(source: FolderSource, named: list[str]) -> list[TestOutcome]:
+    """A folder's tests have its own paths and ids, and the root's waivers and severities play no part in them."""
+    policy, folder = load_as_written(source, source.root), source.folder
     files = [_file(path, path) for path in named] or _own_tests(source)
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules])]
     examples = run_examples(policy, [] if named else [rule for rule in policy.rules if not rule.pack], source)
-    return _run_all(policy, [outcome for _, outcome in examples], tests, lambda test: policy, "this policy")
+    tried = _run_all(policy, [outcome for _, outcome in examples], tests, lambda test: policy, folder)
+    if not folder:
+        return tried
+    return [each._replace(outcomes={f"{folder}:{rule}": was for rule, was in each.outcomes.items()}) for each in tried]
+
+
+def _totals(policy: Policy, tried: Sequence[TestOutcome], what: str) -> TestRun:
+    if not tried:
+        hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
+        raise GateError(f"{what} has no tests", hint)
+    return totals(policy, tried)
 
 
 def _run_all(
@@ -78,19 +110,19 @@ def _run_all(
     examples: list[TestOutcome],
     tests: Sequence[PolicyTest],
     policy_for: Callable[[PolicyTest], Policy],
-    what: str,
-) -> TestRun:
+    folder: str = "",
+) -> list[TestOutcome]:
     written = [test.get(side, {}) for test in tests for side in ("before", "after")]
     written += [example.files or {} for rule in policy.rules if not rule.pack for example in rule.examples]
-    paths = [*(path for files in written for path in files), *(working_paths() or ())]
+    paths = [
+        *(path for files in written for path in files),
+        *filter(None, (from_folder(folder, path) for path in working_paths() or ())),
+    ]
     for problem in unknown_settings(policy, paths):
         raise GateError(f"{problem.at}: {problem.message}", "name one of the pack's `settings`")
     for problem in root_only(policy, paths):
         show([[("note: ", "cyan"), (f"{problem.rule}: {problem.message}  ({problem.at})", "")]], sys.stderr)
-    if not (examples or tests):
-        hint = "give a rule `bad` and `good`, or write tests beside it, in a file whose name ends in .test.yaml"
-        raise GateError(f"{what} has no tests", hint)
-    return totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())])
+    return [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())]
 
 
 def _find_pack(given: str) -> tuple[str, FolderSource | None]:
@@ -122,7 +154,7 @@ def _of_pack(name: str, folder: FolderSource | None, named: list[str]) -> TestRu
         files = [_file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")]
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules], pack=name)]
     examples = [outcome for _, outcome in run_examples(policy, [] if named else policy.rules)]
-    return _run_all(policy, examples, tests, policy_for, f"the pack {name}")
+    return _totals(policy, _run_all(policy, examples, tests, policy_for), f"the pack {name}")
 
 
 def _lines(result: TestRun, wanted: float | None) -> list[Line]:

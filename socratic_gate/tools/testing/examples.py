@@ -77,7 +77,8 @@ def run_examples(
     policy: Policy, rules: Sequence[Rule], source: PolicySource | None = None
 ) -> Iterator[tuple[Example, TestOutcome]]:
     tests = [test for rule in rules for each in rule.examples for test in example_tests(policy, rule, each, source)]
-    runs = gate_runs(tests, lambda test: replace(policy, all_rules=[test["rule"]], waivers=[])) if tests else ()
+    alone = replace(policy, waivers=[], folder="", root=None)
+    runs = gate_runs(tests, lambda test: replace(alone, all_rules=[test["rule"]])) if tests else ()
     for example, ways in groupby(runs, lambda pair: pair[0]["example"]):
         tried = [(test, run_test(test, run)) for test, run in ways]
         test, outcome = min(tried, key=lambda pair: _DECIDING_FIRST.index(_outcome_of(*pair)))
