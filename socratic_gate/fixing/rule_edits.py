@@ -52,12 +52,12 @@ def for_own_edit(failure: Failure, edit: RuleEdit, unmet: list[Result]) -> Itera
         made = [each for scope in scopes.values() for each in _for_item(edit, scope, keeps_quotes)]
         parts = compatible(ProposedFix(failure, label, {"": splices}, True) for label, splices in made)
         splices = [splice for part in parts for splice in part.splices[""]]
-        if failure.path and splices and splices not in offered:
+        if failure.scope and splices and splices not in offered:
             offered.append(splices)
             labels = list(dict.fromkeys(part.label for part in parts))
             more = f", and make {len(labels) - 1:,} more such edits" if len(labels) > 1 else ""
             label = "make the rule's own edit" if failure.rule.redacts else labels[0] + more
-            yield ProposedFix(failure, label, {scope.file.path: splices}, True)
+            yield ProposedFix(failure, label, {failure.scope.file.path: splices}, True)
 
 
 def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_ItemEdit]:

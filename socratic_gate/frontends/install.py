@@ -14,7 +14,7 @@ from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.git_hooks import installer
 from socratic_gate.gate.floors import REPOSITORY_SETTING, open_floors
 from socratic_gate.gate.layers import installed_floors
-from socratic_gate.policy.sources import FOLDERS, FolderSource
+from socratic_gate.policy.sources import FOLDERS, FolderSource, folders_in_worktree
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import say
 
@@ -117,6 +117,6 @@ def run(arguments: Namespace) -> int:
             _install_agents(git, arguments)
         else:
             floors = _install_hooks(git, arguments)
-        if git.has_worktree and not floors and not FolderSource(git.top).paths:
+        if git.has_worktree and not (floors or FolderSource(git.top).paths or folders_in_worktree(git)):
             say(f"note: there is no policy yet; write one in {FOLDERS[0]}/policy.yaml", file=sys.stderr)
     return 0

@@ -410,9 +410,8 @@ class Policy(Struct, kw_only=True):
     root: Policy | None = None
 
     def ignores(self, folder: str) -> bool:
-        return bool(self.ignore_policies) and compile_globs(tuple(self.ignore_policies)).match(
-            f"{folder}/.socratic-gate"
-        )
+        globs = tuple(self.ignore_policies)
+        return bool(globs) and compile_globs(globs).match(f"{folder}/.socratic-gate")
 
     @lazy
     def rules(self) -> list[Rule]:

@@ -12,6 +12,7 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.stops import StopGate
 from socratic_gate.gate.writes import WriteGate
+from socratic_gate.tools.records.receipts import NOTES
 
 API, WEB = f"teams/api/{POLICY}", f"web/{POLICY}"
 NO_TODO = "rules:\n  no-todo: {paths: 'src/*.txt', forbid: 'matches(file.text, \"TODO\")'}\n"
@@ -65,7 +66,8 @@ def test_paths_start_at_the_folder_and_findings_at_the_root(teams):
 
 
 def test_commit_and_branch_rules_apply_when_the_folder_changes(repo):
-    rules = "rules:\n  ticket: {require: '\"WEB\" in commit.subject'}\n  notes: {each: branch, require: 'changed(\"NEWS\")'}\n"
+    rules = "rules:\n  ticket: {require: '\"WEB\" in commit.subject'}\n"
+    rules += "  notes: {each: branch, require: 'changed(\"NEWS\")'}\n"
     repo.commit({WEB: rules})
     branch(repo)
     assert at_both_gates(repo, {"NEWS": "n\n"}) == {}
@@ -313,6 +315,23 @@ def test_the_hooks_apply_it(teams):
     assert "web:no-todo at web/src/w.txt" in teams.gate("why").output
 
 
+def test_ci_judges_by_the_targets_copy_and_runs_the_roots_commands(repo):
+    commands = {"commands": {"lint": {"run": [sys.executable, "lint.py"], "pass_files": True, "output": "lines"}}}
+    repo.commit({POLICY: json.dumps(commands), "lint.py": LINTER, WEB: rule('command("lint")', "file")})
+    branch(repo)
+    repo.commit({WEB: LAX, W: "TODO\n"})
+    found = json_from(repo.path, "ci", "--range", RANGE)[1]["findings"]
+    assert {(each["rule"], each["path"]): each["outcome"] for each in found} == WEAKENED | {("web:r", W): "fail"}
+
+
+def test_a_receipt_takes_it_in(teams):
+    teams.commit({W: "TODO\n"})
+    teams.gate("record", "receipt", "--force")
+    receipt = json.loads(teams.git("notes", f"--ref={NOTES}", "show"))
+    assert receipt["verdict"] == "block"
+    assert {"rule": "web:no-todo", "subject": W, "outcome": "fail"} in [each["conclusion"] for each in receipt["steps"]]
+
+
 def test_explain_knows_folders_that_the_change_leaves_alone(repo):
     repo.commit({API: NO_TODO, WEB: RECORDS})
 
@@ -350,7 +369,7 @@ def test_status_backtest_and_diff_take_in_every_folder(teams):
 
 
 def test_test_and_lint_take_in_every_folder(teams):
-    tests = "tests:\n  - {name: unfinished, after: {src/a.txt: TODO}, expect: {no-todo: fail}}\n"
+    tests = "- {name: unfinished, after: {src/a.txt: TODO}, expect: {no-todo: fail}}\n"
     wrong = NO_TODO.replace("{paths", "{good: TODO, paths")
     teams.stage({"teams/api/.socratic-gate/a.test.yaml": tests, A: "", W: "", WEB: wrong})
     status, result = json_from(teams.path, "test")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypedDict
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.sources import Canon
 from socratic_gate.evidence.facts import Bit, CanonRecord, to_record
-from socratic_gate.evidence.git.objects import Objects, Snapshot
+from socratic_gate.evidence.git.objects import Objects, Snapshot, from_root
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.programs.outside import Evidence, Outside, OutsideInputs
@@ -21,8 +21,8 @@ from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.gate.findings.causes import facts_of
 from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.ranges import Range, range_run
-from socratic_gate.gate.results import Report, digest
-from socratic_gate.gate.runs import Options
+from socratic_gate.gate.results import Report, combined, digest
+from socratic_gate.gate.runs import Options, Run
 from socratic_gate.logic.tree import Result, Truth, truth_name
 from socratic_gate.outgoing import forget_secrets, masked, masked_data, masked_quote
 from socratic_gate.policy.model import Rule
@@ -135,11 +135,14 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     log: dict[str, _LogEntry] = {}
     steps: list[dict[str, object]] = []
     options = Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log))
-    # A receipt from before there was `policy.weakened` is verified without that rule.
-    if earlier is None or _release(earlier["program"]) >= (0, 3, 0):
+    # A receipt from before there were `policy.weakened` and the policies of folders is verified without those.
+    if is_recent := earlier is None or _release(earlier["program"]) >= (0, 3, 0):
         options = replace(options, compare_policies=policy_edits, try_examples=disagreements)
     run = range_run(Policies(span.objects), span, options)
-    report = run.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen)))
+    parts = Run(git, "push", [run, *(run.folder_runs if is_recent else ())], options).parts
+    report = combined(
+        "push", [part.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen))) for part in parts]
+    )
     receipt = {
         "version": RECEIPT_VERSION,
         "program": __version__,
@@ -171,7 +174,8 @@ def _step(number: int, rule: Rule, result: Result, outcome: str) -> dict[str, ob
         each = waiting.pop()
         leaves += [each] if each.is_leaf else []
         waiting += reversed(each.seen or [])
-    subject = scope.own_file.path if scope.own_file else scope.own_commit.sha if scope.own_commit else rule.each
+    path = scope.own_file and from_root(scope.shared.library.folder, scope.own_file.path)
+    subject = path or (scope.own_commit.sha if scope.own_commit else rule.each)
     return {
         "id": f"step-{number}",
         "premises": [
