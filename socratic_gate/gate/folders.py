@@ -1,47 +1,44 @@
-"""The policies of folders: which of them a change meets, and which copy of each judges it."""
+"""The policies of folders: which copy of each judges a change, and how they stand beside the other layers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from socratic_gate.errors import GateError, PolicyError
-from socratic_gate.evidence.changes import AllFiles, Change
-from socratic_gate.evidence.git.commits import tree_of
+from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.diffs import deltas_within, touched_paths
-from socratic_gate.evidence.git.objects import Objects, Snapshot, folders_of, from_folder
+from socratic_gate.evidence.git.objects import Objects, from_folder
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.layers import Layer, NoPolicy, Policies, edits_policy, edits_policy_or_program, edits_program
 from socratic_gate.gate.results import Finding, Report
-from socratic_gate.gate.submissions import NextCommit, StoredCommits, Submission
+from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.policy.loading import load_policy, root_of, unless_ignored
 from socratic_gate.policy.model import SUBJECTS, Policy
 from socratic_gate.policy.sources import (
     FOLDERS,
     FolderSource,
     StoredSource,
-    folders_holding,
     folders_in_worktree,
     folders_with_policies,
-    homes_on_disk,
 )
 from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import globs_under
 
-# For more folders or commits than this, it is quicker to list all the policies that there are.
-_FEW = 64
-
 
 def folder_layers(
-    root: Layer, submission: Submission, named: Collection[str] = (), broken: list[PolicyError] | None = None
+    root: Layer, submission: Submission, met: set[str], broken: list[PolicyError] | None
 ) -> Iterator[Layer]:
-    """Those of the folders that the change touches, or that hold a `named` path. Outer ones come first.
+    """Those of the folders that the change has `met`, and of any that it reaches from the root. Outer ones come first.
 
     A policy that does not load is an error, unless there is a list to put it in.
     """
-    if root.chosen_by is None:
-        return
-    for folder in sorted(_folders_met(root.policy, submission, named)):
+    assert root.chosen_by is not None
+    whole, since = submission.whole, submission.branch.since
+    if since and submission.checks_untouched and _alters_what_is_lent(root.policy, whole):
+        reached = folders_with_policies(whole.base)
+        met = met | {each for each in reached if Policies(whole.base.objects, within=each).if_it_loads(since)}
+    for folder in sorted(met):
         try:
             if layer := _layer_of(folder, root.chosen_by, root.policy, submission):
                 yield layer
@@ -49,49 +46,6 @@ def folder_layers(
             if broken is None:
                 raise
             broken.append(problem)
-
-
-def _folders_met(root: Policy, submission: Submission, named: Collection[str]) -> set[str]:
-    whole, branch, only = submission.whole, submission.branch, submission.only
-    objects = whole.head.objects
-    if isinstance(whole, AllFiles):
-        above = _above(f"{path}/" for path in only)
-        found = folders_with_policies(whole.head, on_disk=True)
-        return {each for each in found if each in above or not only or only & {"", *folders_of(each)}}
-    paths = touched_paths([*whole.deltas, *(submission.draft_deltas if isinstance(submission, NextCommit) else ())])
-    trees = {each.tree for each in (whole.base, whole.head, root.origin.snapshot) if each}
-    trees.update([tree_of(objects.git, branch.since)] if branch.since else ())
-    # A later commit may have undone all that an earlier one did to a folder.
-    commits = submission.commits if len(submission.commits) > 1 else ()
-    if len(commits) <= _FEW or _all_in(objects, trees):
-        paths.update(*(touched_paths(branch.own_changes(each)) for each in commits if each.oid and not each.is_merge))
-    # An editor names the files that it has open, whether or not they are changed.
-    folders = _above([*paths, *named, *(() if submission.checks_untouched else only)])
-    on_disk = homes_on_disk(objects.git, folders) if branch.draft else []
-    found = folders_holding([*paths, *on_disk]) | _having_policies(objects, trees, folders)
-    if branch.since and submission.checks_untouched and _alters_what_is_lent(root, whole):
-        reached = folders_with_policies(whole.base)
-        found.update(each for each in reached if Policies(objects, within=each).if_it_loads(branch.since))
-    return found
-
-
-def _above(paths: Iterable[str]) -> set[str]:
-    return {folder for parent in {path.rpartition("/")[0] for path in paths} for folder in folders_of(f"{parent}/")} - {
-        ""
-    }
-
-
-def _all_in(objects: Objects, trees: Iterable[str]) -> set[str]:
-    return {folder for tree in trees for folder in folders_with_policies(Snapshot(objects, tree))}
-
-
-def _having_policies(objects: Objects, trees: Collection[str], folders: Collection[str]) -> set[str]:
-    """Git does the looking, so that no large folder has to be read here. It is asked a line at a time."""
-    if len(folders) > _FEW or not all(map(str.isprintable, folders)):
-        return _all_in(objects, trees).intersection(folders)
-    asked = [(tree, f"{folder}/{FOLDERS[0]}") for tree in trees for folder in folders]
-    answers = objects.git.objects([f"{tree}:{home}" for tree, home in asked])
-    return folders_holding(home for (_, home), answer in zip(asked, answers, strict=True) if answer is not None)
 
 
 def _alters_what_is_lent(root: Policy, change: Change) -> bool:
@@ -150,7 +104,7 @@ def _may_mend(folder: str, broken: PolicyError, submission: Submission) -> bool:
 def drop_repeats(judged: Sequence[tuple[Layer, Report]]) -> None:
     """A pack that several layers use reports a fault once, under the first of them."""
     said: set[object] = set()
-    for layer, report in judged if any(layer.policy.folder for layer, _ in judged) else ():
+    for layer, report in judged:
         folder, in_packs = layer.policy.folder, {rule.id for rule in layer.policy.all_rules if rule.pack}
         faults = [(each, _fault(each, folder, layer.floor)) for each in report.findings if each.rule in in_packs]
         report.drop([finding for finding, fault in faults if folder and fault in said])

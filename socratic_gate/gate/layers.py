@@ -28,7 +28,7 @@ from socratic_gate.policy.sources import (
     PolicySource,
     StoredSource,
     folders_in_worktree,
-    folders_with_policies,
+    having_policies,
 )
 from socratic_gate.structs import Struct, lazy, replace
 from socratic_gate.syntax.globs import compile_globs, literal_glob
@@ -114,8 +114,7 @@ def stored_source(objects: Objects, commit: str, folder: str = "") -> StoredSour
 
 def folders_at(objects: Objects, *commits: str | None) -> set[str]:
     """Those that have a policy in any of these commits."""
-    trees = {tree_of(objects.git, commit) for commit in commits if commit}
-    return {folder for tree in trees for folder in folders_with_policies(Snapshot(objects, tree))}
+    return having_policies(objects, {tree_of(objects.git, commit) for commit in commits if commit})
 
 
 def files_of(policy: Policy, snapshot: Snapshot) -> set[str]:

@@ -18,7 +18,6 @@ from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Objects, from_root
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.folders import drop_repeats, folder_layers
 from socratic_gate.gate.layers import (
     Layer,
     NoPolicy,
@@ -152,7 +151,15 @@ class LayerRun:
 
     def in_folders(self, named: Collection[str] = (), broken: list[PolicyError] | None = None) -> list[LayerRun]:
         """For the root's run: those of the folders that the same change meets, or that hold a `named` path."""
-        layers = folder_layers(self.layer, self.submitted, named, broken)
+        if self.layer.chosen_by is None:
+            return []
+        met = self.submitted.folders_met(self.policy.origin.snapshot, named)
+        is_change = not isinstance(self.submitted, StandingFiles)
+        if not (met or (is_change and edits_policy_or_program(self.submitted.whole, self.policy))):
+            return []
+        from socratic_gate.gate.folders import folder_layers
+
+        layers = folder_layers(self.layer, self.submitted, met, broken)
         runs = [LayerRun(self.objects, layer, lambda library, policy: self.submitted, self.options) for layer in layers]
         for run in runs:
             run.other_targets = [partial(_in_folder, other, run.policy.folder) for other in self.other_targets]
@@ -400,7 +407,10 @@ class Run:
                 if part.layer.floor or not self.parts[0].layer.floor:
                     raise
                 problem = raised
-        drop_repeats(judged)
+        if any(part.policy.folder for part in self.parts):
+            from socratic_gate.gate.folders import drop_repeats
+
+            drop_repeats(judged)
         report = combined(self.gate, [report for _, report in judged])
         if problem:
             self._go_on_without_own_policy(problem, report)

@@ -10,13 +10,14 @@ from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit, tree_of
-from socratic_gate.evidence.git.diffs import Delta, diff_trees
+from socratic_gate.evidence.git.diffs import Delta, diff_trees, touched_paths
 from socratic_gate.evidence.git.history import Branch, base_tree, follow_renames
 from socratic_gate.evidence.git.objects import Entry, Snapshot, folders_of, from_folder
 from socratic_gate.evidence.scope import Scope, Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
+from socratic_gate.policy.sources import FEW, folders_holding, folders_with_policies, having_policies, homes_on_disk
 from socratic_gate.reads import Reads
 from socratic_gate.structs import Struct, lazy, replace
 
@@ -133,6 +134,26 @@ class Submission(Struct):
         only = frozenset("" if path in around else from_folder(library.folder, path) or ".." for path in self.only)
         return replace(self, whole=self.whole.seen_by(library), only=only)
 
+    def paths_touched(self) -> set[str]:
+        return touched_paths(self.whole.deltas)
+
+    def folders_met(self, judging: Snapshot | None, named: Collection[str]) -> set[str]:
+        """The folders with a policy above the paths that it touches, or that are `named`. No other is looked at.
+
+        `judging` holds the root's policy.
+        """
+        objects, branch, paths = self.whole.head.objects, self.branch, self.paths_touched()
+        trees = {each.tree for each in (self.whole.base, self.whole.head, judging) if each}
+        trees.update([tree_of(objects.git, branch.since)] if branch.since else ())
+        # A later commit may have undone all that an earlier one did to a folder.
+        commits = [each for each in self.commits if each.oid and not each.is_merge] if len(self.commits) > 1 else []
+        if len(commits) <= FEW or having_policies(objects, trees):
+            paths.update(*(touched_paths(branch.own_changes(commit)) for commit in commits))
+        # An editor names the files that it has open, whether or not they are changed.
+        folders = _folders_above([*paths, *named, *(() if self.checks_untouched else self.only)])
+        on_disk = homes_on_disk(objects.git, folders) if branch.draft else []
+        return folders_holding([*paths, *on_disk]) | having_policies(objects, trees, folders)
+
     def selects(self, delta: Delta) -> bool:
         paths = (delta.path, delta.old_path)
         return not self.only or any(not self.only.isdisjoint(("", path, *folders_of(path))) for path in paths)
@@ -211,6 +232,9 @@ class NextCommit(Submission, kw_only=True):
     @property
     def draft_deltas(self) -> Sequence[Delta]:
         return self.whole.outer.deltas if self.own_deltas is None else self.own_deltas
+
+    def paths_touched(self) -> set[str]:
+        return touched_paths([*self.whole.deltas, *self.draft_deltas])
 
     def seen_by(self, library: Library) -> Self:
         touched, step = (each and each.seen_by(library) for each in (self.touched, self.step))
@@ -313,6 +337,11 @@ class StandingFiles(Submission, kw_only=True):
     def unnarrowed(self) -> Submission:
         return replace(self, only=frozenset())
 
+    def folders_met(self, judging: Snapshot | None, named: Collection[str]) -> set[str]:
+        found, only = folders_with_policies(self.whole.head, on_disk=True), self.only
+        above = _folders_above(f"{path}/" for path in only)
+        return {each for each in found if each in above or not only or only & {"", *folders_of(each)}}
+
     def seen_by(self, library: Library) -> Self:
         return replace(super().seen_by(library), since_old_faults=lambda: self._since and self._since.seen_by(library))
 
@@ -345,6 +374,11 @@ class StandingFiles(Submission, kw_only=True):
     def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
         if rule.allows_existing:
             yield self._since or unchanged_files(self.whole.library, self.whole.head, ())
+
+
+def _folders_above(paths: Iterable[str]) -> set[str]:
+    parents = {path.rpartition("/")[0] for path in paths}
+    return {folder for parent in parents if parent for folder in folders_of(f"{parent}/")}
 
 
 def unchanged_files(library: Library, snapshot: Snapshot, paths: Iterable[str]) -> Change:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Snapshot, folders_of, from_root
+from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Objects, Snapshot, folders_of, from_root
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, for_system, to_bytes, to_text
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.policy.model import Policy
@@ -18,6 +18,8 @@ FOLDERS = (".socratic-gate", "policies")
 SUFFIXES = (".yaml", ".yml", ".json", ".vsl", ".vsm")
 # In the policy's folder: the lock of its shared packs, and the folder of their copies.
 LOCK, COPIES = "packs.lock", "packs"
+# For more folders or commits than this, it is quicker to list all the policies that there are.
+FEW = 64
 FOLDER_PATHSPEC = f":(top,glob)*/**/{FOLDERS[0]}/**"
 
 
@@ -48,6 +50,19 @@ def folders_with_policies(snapshot: Snapshot, on_disk: bool = False) -> set[str]
     added = [path for path, entry in snapshot.overlay.items() if entry]
     folders = {*listed, *(folder for path in added for folder in folders_of(path))} if on_disk else ()
     return folders_holding([*listed, *added, *homes_on_disk(git, folders)])
+
+
+def having_policies(objects: Objects, trees: Collection[str], folders: Collection[str] | None = None) -> set[str]:
+    """Those of the folders, or of all, that have a policy in one of the trees.
+
+    Git does the looking, so that no large folder has to be read here. It is asked a line at a time.
+    """
+    if folders is None or len(folders) > FEW or not all(map(str.isprintable, folders)):
+        found = {folder for tree in trees for folder in folders_with_policies(Snapshot(objects, tree))}
+        return found if folders is None else found.intersection(folders)
+    asked = [(tree, f"{folder}/{FOLDERS[0]}") for tree in trees for folder in folders]
+    answers = objects.git.objects([f"{tree}:{home}" for tree, home in asked])
+    return folders_holding(home for (_, home), answer in zip(asked, answers, strict=True) if answer is not None)
 
 
 def homes_on_disk(git: Git, folders: Iterable[str]) -> list[str]:

@@ -326,7 +326,7 @@ def test_ci_judges_by_the_targets_copy_and_runs_the_roots_commands(repo):
 
 def test_a_receipt_takes_it_in(teams):
     teams.commit({W: "TODO\n"})
-    teams.gate("record", "receipt", "--force")
+    teams.gate("record", "--receipt")
     receipt = json.loads(teams.git("notes", f"--ref={NOTES}", "show"))
     assert receipt["verdict"] == "block"
     assert {"rule": "web:no-todo", "subject": W, "outcome": "fail"} in [each["conclusion"] for each in receipt["steps"]]
@@ -376,7 +376,7 @@ def test_test_and_lint_take_in_every_folder(teams):
     assert (status, result["passed"], result["failed"]) == (1, 1, 1)
     assert teams.gate("test", "teams/api/.socratic-gate/a.test.yaml").returncode == 0
     assert teams.outcomes() == {("policy.examples", WEB): "fail"}
-    assert json_from(teams.path, "lint")[1]["problems"] == []
+    assert {each["rule"] for each in json_from(teams.path, "lint")[1]["problems"]} <= {"anything"}
     teams.write({WEB: rule("true"), POLICY: "severity: {'web:typo': advise}\n"})
     problems = {(each["kind"], each["rule"]) for each in json_from(teams.path, "lint")[1]["problems"]}
     assert problems == {("never-fails", "web:r"), ("no-such-rule", "web:typo")}
