@@ -114,12 +114,13 @@ def test_policy_files_that_are_not_loaded(repo):
         "socratic-gate.toml": "[rules.a]\n",
         ".github/socratic-gate.json": '{"version": 1, "rules": {}}',
         ".socratic_gate/policy.yaml": RULES,
-        "api/.socratic-gate/policy.yaml": RULES,
+        "api/.socratic-gate/policy.yaml.txt": RULES,
         ".socratic-gate/more.yaml.txt": RULES,
         ".socratic-gate/ignored.yaml": RULES.replace("no-logs", "other"),
     }
     innocent = {
         ".gitignore": "ignored.yaml\n",
+        "api/.socratic-gate/policy.yaml": RULES,
         "examples/a/.socratic-gate/policy.yaml": RULES,
         ".socratic-gate/README.md": RULES,
         ".gitlab/socratic-gate.yml": "gate:\n  rules:\n    - if: $CI_MERGE_REQUEST_IID\n",
