@@ -80,7 +80,7 @@ OF_TEXT = [
     "len(key_paths(file.data)) - 2 <= LIMIT or WORD in nested(file.data, 'tag')",
     "len(values(file.data)) - 2 <= LIMIT or any(item.key == WORD for item in items(file.data))",
     "fits(parse(doc.id, 'json'), {'maximum': 2})",
-    "file.dir == home('PLACED')",
+    "file.dir == home('PLACED') or losses(file, 'removed')",
     "any(runs(c, 'a b') or operands(c.argv) or has(option(c.argv, '-x')) for c in shell_commands(file.name))",
     "has(image(file.stem).tag) or any(labels(b) for b in blocks(parse('a \"b\" {}', 'hcl'), 'a'))",
 ]

@@ -250,10 +250,8 @@ class Expression(ExpressionText):
             raise self.mistake(right, "`is` is not allowed in an expression", _INSTEAD[type(op)])
         before = self.reads
         (first, first_kind), (second, second_kind) = self.term(left, depth + 1), self.term(right, depth + 1)
-        if first_kind.removeprefix("list of ") != second_kind.removeprefix("list of ") and Constant([]) not in (
-            first,
-            second,
-        ):
+        is_against_nothing = any(isinstance(each, Constant) and each.value == [] for each in (first, second))
+        if first_kind.removeprefix("list of ") != second_kind.removeprefix("list of ") and not is_against_nothing:
             self._refuse_as_text(left, first_kind)
             self._refuse_as_text(right, second_kind)
         if Name("file") in (first, second):

@@ -6,7 +6,7 @@ ambiguities that are taken the other way, and each such set is tried.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from copy import copy
 from functools import partial
 from itertools import combinations
@@ -15,7 +15,7 @@ from typing import TypeVar, cast
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.language.functions import Ambiguity
-from socratic_gate.language.terms import Term
+from socratic_gate.language.terms import Term, Variable
 from socratic_gate.language.trees import terms_in
 from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.tree import Result, TreeNode
@@ -23,11 +23,17 @@ from socratic_gate.logic.tree import Result, TreeNode
 T = TypeVar("T")
 
 
-def other_readings(scope: Scope) -> Iterator[Scope]:
-    """The scope's subject under each, the nearest first. To evaluate one may bring further ambiguities to light."""
+def other_readings(scope: Scope, forms: Collection[str] | None) -> Iterator[Scope]:
+    """The scope's subject under each, the nearest first. To evaluate one may bring further ambiguities to light.
+
+    All of a subject's rules note theirs in one place. `forms` are the terms of one rule, if they can be listed.
+    """
     tried: set[frozenset[Hashable]] = set()
     while True:
-        met = sorted({ambiguity for ambiguity, _ in _met(scope)}, key=lambda each: each.meanings)
+        # A function names the items of a list by a variable of its own, which is in no rule.
+        noted = _met(scope).items()
+        own = (each for (each, form), term in noted if not forms or form in forms or type(term) is Variable)
+        met = sorted(set(own), key=lambda each: each.meanings)
         readings = (frozenset(some) for size in range(len(met)) for some in combinations(met, size + 1))
         if (reading := next((each for each in readings if each not in tried), None)) is None:
             return
@@ -69,6 +75,6 @@ def described(scope: Scope, *likeliest: Iterable[TreeNode]) -> str:
     ranks = [{repr(term) for node in set(nodes) for term in terms_in(node)} for nodes in likeliest]
     sentences: dict[Ambiguity, str] = {}
     for ambiguity, form in sorted(_met(scope), key=lambda met: [met[1] not in forms for forms in ranks]):
-        if ambiguity in scope.otherwise:
-            sentences.setdefault(ambiguity, ambiguity.in_words(_met(scope)[ambiguity, form]))
+        if ambiguity in scope.otherwise and ambiguity not in sentences:
+            sentences[ambiguity] = ambiguity.in_words(_met(scope)[ambiguity, form])
     return "; ".join(sentences.values())

@@ -53,7 +53,6 @@ rules:
     # Go's compiler refuses them itself.
     paths: "**/*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,mts,cts}"
     existing: allow
-    when: not data.cycles
-    for: {cycle: import_cycles(file)}
+    for: {cycle: "[] if data.cycles else import_cycles(file)"}
     forbid: has(cycle)
     fix: remove one import of the circle, by moving what it needs to a file that both can use

@@ -14,7 +14,7 @@ from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.terms import Term
-from socratic_gate.language.trees import Loop, unknown_result
+from socratic_gate.language.trees import Loop, terms_in, unknown_result
 from socratic_gate.language.values import identity
 from socratic_gate.logic.tree import Condition, Connective, Result, TreeNode
 from socratic_gate.policy.narrowing import compares_with_old, reads_own_content, regardless
@@ -273,6 +273,10 @@ class Rule(Struct, kw_only=True):
         unknown.seen, unknown.unseen = result.seen, result.unseen
         return unknown
 
+    @lazy
+    def _forms(self) -> set[str] | None:
+        return None if self.reads.trees else set(map(repr, terms_in(self.tree)))
+
     def failures_by_other_readings(self, scope: Scope) -> Iterator[Result]:
         return filter(self.is_failed_by, map(self.tree.evaluate, self.other_scopes(scope)))
 
@@ -283,7 +287,7 @@ class Rule(Struct, kw_only=True):
         elif scope.ambiguities:
             from socratic_gate.language.readings import other_readings
 
-            for other in other_readings(scope):
+            for other in other_readings(scope, self.as_written._forms):
                 if item := (self.whole._items(other).get(self._item_key(scope)) if self.whole else (self, other)):
                     yield item[1]
 
@@ -293,7 +297,7 @@ class Rule(Struct, kw_only=True):
 
         seen = set(self._items(subject))
         # A rule that was not taken apart has answered for all its items.
-        for other in () if self._item_key(subject) in seen else other_readings(subject):
+        for other in () if self._item_key(subject) in seen else other_readings(subject, self.as_written._forms):
             for key, (rule, scope) in self._items(other).items():
                 if key not in seen and rule.is_failed_by(rule.tree.evaluate(scope)):
                     seen.add(key)

@@ -198,7 +198,7 @@ class Globs:
 
     __slots__ = ("_exact", "_heads", "_roots", "match", "patterns")
 
-    def __init__(self, patterns: tuple[str, ...], exact: bool) -> None:
+    def __init__(self, patterns: tuple[str, ...], exact: bool = False) -> None:
         self.patterns = patterns
         self._exact = exact
         self._roots: tuple[str, ...] | None = None

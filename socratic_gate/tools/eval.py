@@ -94,7 +94,7 @@ def _scopes(run: LayerRun, paths: Sequence[str]) -> Iterator[Scope]:
 
 def _with_other_readings(term: Term, scope: Scope) -> dict[str, object]:
     row = _row(term, scope)
-    for other in other_readings(scope):
+    for other in other_readings(scope, None):
         if (answer := _row(term, other)) != row and "value" in answer:
             return {**row, "other_reading": {"value": answer["value"], "reason": described(other)}}
     return row

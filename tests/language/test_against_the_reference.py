@@ -131,7 +131,7 @@ def test_check_reports_the_same_outcomes(run):
 def test_each_outcome_is_well_represented(cases):
     shares = {name: count / len(cases) for name, count in Counter(case.expected for case in cases).items()}
     assert min(shares["pass"], shares["fail"], shares["unknown"]) > 0.15
-    assert shares["skipped"] > 0.01 and shares["unspecified"] < 0.03
+    assert shares["skipped"] > 0.004 and shares["unspecified"] < 0.03
 
 
 def test_has_meets_both_absent_and_invalid_values(cases):

@@ -40,7 +40,7 @@ def test_a_literal_matches_only_its_path_alone_or_joined():
     for path in paths:
         glob = call("literal", path)
         for pattern, form in [(glob, "{}"), (f"x/{glob}/*.ts", "x/{}/t.ts"), (f"{{{glob},none}}", "{}")]:
-            globs = Globs((pattern,))
+            globs = Globs((pattern,), exact=True)
             assert [other for other in paths if globs.match(form.format(other))] == [path]
 
 

@@ -40,7 +40,7 @@ def test_only_the_targets_signers_count(repo, keys, tmp_path):
     unsigned = repo.commit()
     adds_its_key = sign(repo, tmp_path / "other", {"signers": keys["known"] + keys["other"]})
     repo.git("config", "gpg.ssh.allowedSignersFile", repo.path / "signers")
-    assert faults(repo) == {unsigned: "fail", adds_its_key: "fail"}
+    assert faults(repo) == {unsigned: "fail", adds_its_key: "fail", None: "fail"}, "the last is policy.weakened"
     altered = repo.git("hash-object", "-wt", "commit", "--stdin", stdin=repo.git("cat-file", "commit", good) + "!\n")
     assert faults(repo, altered) == {altered: "fail"}
 

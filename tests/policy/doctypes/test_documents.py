@@ -165,7 +165,7 @@ def test_a_schema_is_applied_and_an_edit_to_it_is_noticed(repo):
     repo.stage({"a.yaml": "name: a\nport: 80\n"})
     assert places(repo) == []
     repo.stage(schema(10))
-    assert places(repo) == [("d.schema", "fail", 2)]
+    assert places(repo) == [("policy.weakened", "fail", None), ("d.schema", "fail", 2)]
 
 
 def test_existing_excuses_only_the_same_fault_with_the_same_value(repo):

@@ -110,7 +110,7 @@ def test_packs_are_offered_where_there_is_use_for_them(repo):
     workflow = "on: push\npermissions: {}\njobs:\n  a:\n    steps:\n      - uses: someone/thing@v1\n"
     region = "# LINT." + "IfChange\nx = 1\n# LINT." + "ThenChange(README.md)\n"
     result = adopt(repo, {".github/workflows/a.yml": workflow, "README.md": "[a](a.py)\n", "a.py": region})
-    assert result["uses"].keys() == {"hygiene", "github-actions", "links", "paired"}
+    assert result["uses"].keys() == {"hygiene", "secrets", "github-actions", "links", "paired"}
     [lowered] = result["lowered"]
     assert lowered["rule"].startswith("github-actions.") and lowered["reason"] == "1 of today's files fails it"
     assert [rule.split(".")[0] for rule in blocked_by(repo, {"README.md": "[a](b.py)\n"})] == ["links"]

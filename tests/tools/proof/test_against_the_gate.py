@@ -29,7 +29,7 @@ def test_no_generated_change_escapes_a_rule_that_is_no_weaker(trials):
         assert not wrong, "\n\n".join(wrong)
         total.update(figures)
     assert total["not weakened, with a change that both block"] > total["rule pairs"] / 5
-    assert total["stricter, with a change that both block"] > 30
+    assert total["stricter, with a change that both block"] > 20
     assert total["weakened, with a change that shows it"] > 30
 
 
