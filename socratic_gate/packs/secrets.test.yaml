@@ -1,8 +1,7 @@
 # The escapes keep this file from holding a key itself.
 - name: an ordinary change
   after: {app.py: "key = os.environ['KEY']\n"}
-  message: Read the key from the environment
-  expect: {secrets.files: pass, secrets.messages: pass}
+  expect: {secrets.files: pass}
 - name: a key
   after: {app.py: &key "key = '\x41KIAQ7ZT4MWB2XKD5RJN'\n"}
   expect: {secrets.files: fail}
@@ -16,7 +15,3 @@
 - name: a password in a URL
   after: {.env: "DB=postgres\x3a//app:r8Kq2vLx0Zt@db.internal/app\n"}
   expect: {secrets.files: fail}
-- name: a key in a message
-  after: {app.py: "a = 1\n"}
-  message: "Rotate \x41KIAQ7ZT4MWB2XKD5RJN"
-  expect: {secrets.messages: fail}

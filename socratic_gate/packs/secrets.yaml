@@ -1,5 +1,5 @@
 version: 1
-about: No private key, and no token or password of a well-known shape, in a file or a commit message.
+about: No private key, and no token or password of a well-known shape, in a file.
 
 settings:
   exclude:
@@ -20,12 +20,3 @@ rules:
     forbid: has(secret)
     fix: >-
       take it out, and revoke it if it was ever pushed; if it is only for tests, list {file.path} in this pack's `exclude`
-
-  messages:
-    message: the message holds {secret.kind}
-    why: Everyone who can clone the repository can read its messages.
-    each: commit
-    redact: true
-    for: {secret: find_secrets(commit.message)}
-    forbid: has(secret)
-    fix: take it out of the message, and revoke it if it was ever pushed
