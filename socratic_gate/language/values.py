@@ -421,7 +421,7 @@ def item_at(value: object, index: object) -> object:
     if not _is_whole(index) or not isinstance(value, list | str):
         raise Unknown("invalid", f"cannot index {kind_of(value)} with {kind_of(index)}")
     if not -len(value) <= index < len(value):
-        raise Unknown("absent", f"{quote(value)} has no item {index}")
+        raise Unknown("absent", f"{'an empty list' if value == [] else quote(value)} has no item {index}")
     return value[index]
 
 

@@ -56,15 +56,20 @@ def origin_of(file: CodeFile, use: CodeNode, steps: int = _MOST_STEPS) -> str:
     if steps and not names[0]:
         inner = (each for each in use.path_to(use.start)[1:] if each.kind in language.call_kinds)
         if receiver := next(inner, None):
-            return ".".join([origin_of(file, receiver, steps - 1), *names[1:]])
+            return ".".join([_value_name(file, receiver, steps - 1), *names[1:]])
     for count in range(len(names) if steps else 0, 0, -1):
         given = map(_unwrapped, values_given(file, ".".join(names[:count]), use))
         values = [each for each in given if each.kind in kinds and not each.start <= use.start < each.end]
         # `const fs = require("fs")` is an import.
         if values := [each for each in values if all(each != one.statement for one in file.imports)]:
             latest = next((each for each in reversed(values) if each.end <= use.start), values[0])
-            return ".".join([origin_of(file, latest, steps - 1), *names[count:]])
+            return ".".join([_value_name(file, latest, steps - 1), *names[count:]])
     return file.called(use)
+
+
+def _value_name(file: CodeFile, value: CodeNode, steps: int) -> str:
+    """What a call returns is marked, so that it is not taken for a part of what was called."""
+    return origin_of(file, value, steps) + ("()" if value.kind in file.language.call_kinds else "")
 
 
 def _assignments(file: CodeFile) -> dict[str, dict[CodeNode, list[CodeNode]]]:

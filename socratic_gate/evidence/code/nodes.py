@@ -222,7 +222,7 @@ class CodeUse(Code):
     def name(self) -> Excerpt:
         return self._here(self.file.called(self.node))
 
-    @fact("text", "Its name through variables too: after `s = requests.Session()`, `s.get` is `requests.Session.get`.")
+    @fact("text", "Its name through variables too, with `()` for each call: after `s = a.B()`, `s.get` is `a.B().get`.")
     def origin(self) -> Excerpt:
         return self._here(origin_of(self.file, self.node))
 

@@ -67,6 +67,7 @@ def _values(item: object, field: str) -> list[object]:
 @function(
     "where(items: list, field: field, value: any) -> list of any",
     "The documents or records whose field is the value or, if it is a list, holds it.",
+    wording=Wording(says=("there is nothing whose {1} is {2}", "")),
 )
 def _where(scope: Scope, items: list[object], field: str, value: object) -> list[object]:
     if len(items) > _FEW and (type(value) is int or (isinstance(value, str) and not isinstance(value, Weekday))):

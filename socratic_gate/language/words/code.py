@@ -17,7 +17,7 @@ from socratic_gate.evidence.code.nodes import (
     CodeTest,
 )
 from socratic_gate.evidence.facts import Flag
-from socratic_gate.language.functions import presence_asked, unaliased
+from socratic_gate.language.functions import FUNCTIONS, presence_asked, unaliased
 from socratic_gate.language.terms import (
     Call,
     Comparison,
@@ -117,6 +117,10 @@ def sentences_for(term: Term, truth: bool, value_of: ValueOf, own_path: str | No
             return _lacking(name_of(held[0], own_path), f"argument `{value_of(term.left)}`")
         if held[1] == "comment" and not value_of(term.right):
             return CodeSentences(f"{name_of(held[0], own_path)} has no comment")
+    absent = defaulted(tested, value_of)
+    for part_read in walk(absent) if absent else ():
+        if (held := field_of(part_read, value_of)) and (part := _part(held[1])) and not value_of(part_read):
+            return _lacking(name_of(held[0], own_path), part)
     if (found := field_of(tested, value_of)) is None:
         return CodeSentences()
     (node, field), value = found, value_of(tested)
@@ -143,6 +147,14 @@ def sentences_for(term: Term, truth: bool, value_of: ValueOf, own_path: str | No
             said = f"{name} has {value} lines, and may have {lines}"
             return CodeSentences(said, f"shorten {name} to {lines} lines, or split it")
     return CodeSentences()
+
+
+def defaulted(term: Term, value_of: ValueOf) -> Term | None:
+    """What is absent, if the term gives a default in its place."""
+    match unaliased(term):
+        case Call(called, [first, _]) if FUNCTIONS[called].passes_on and value_of(first) is None:
+            return None if value_of(term) is None else first
+    return None
 
 
 def _lacking(name: str, part: str) -> CodeSentences:

@@ -20,6 +20,7 @@ from socratic_gate.language.terms import (
 )
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
+from socratic_gate.language.words.code import defaulted
 from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, where
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
 from socratic_gate.native.nodes import Argument, BareBoolean, FromContext, Given, NativeCall, Subtree
@@ -27,6 +28,7 @@ from socratic_gate.native.predicates import BUILTINS, Builtin
 
 _LONGEST_HEADLINE = 160
 _MOST_OPTIONS = 6
+_NOTHING_FOUND = "the rule finds nothing of what it looks for"
 
 
 def fault_of(leaf: Result, evidence: dict[str, object]) -> Fault:
@@ -95,6 +97,8 @@ def _found_and_asked(words: Words, term: Comparison, truth: bool) -> str | None:
         asked = f"{bound(sign, theirs)} {asked}"
     elif sign == "in" and isinstance(right, Constant) and isinstance(theirs, list) and 0 < len(theirs) <= _MOST_OPTIONS:
         asked = either(map(quote, theirs))
+    elif sign != "==" and defaulted(left, words.value):
+        return None
     elif sign == "!=" or (sign == "not in" and isinstance(right, Constant) and isinstance(theirs, list)):
         return (
             f"{words.noun(left)} cannot be {quote(ours)}"
@@ -120,7 +124,7 @@ def _statement(words: Words, leaf: Result) -> str:
         return _with_detail(f"{bare}, but that is opinion, not evidence", facts.get("opinion"))
     if isinstance(node, Loop):
         name = words.name(node.term)
-        empty = f"{name} is empty" if name else words.unclear("the rule finds nothing of what it looks for")
+        empty = f"{name} is empty" if name else words.unclear(_NOTHING_FOUND)
         return words.own_clause(unaliased(node.term), False) or empty
     if found := _found_by_predicate(words, node, facts):
         return found
@@ -144,6 +148,8 @@ def _statement(words: Words, leaf: Result) -> str:
             return _value_said(words, asked) or f"there is {name}"
         if before := words.name_before(asked):
             return f"there was no {before} before this change"
+        if not words.name(asked):
+            return words.own_clause(unaliased(asked), False) or words.unclear(_NOTHING_FOUND)
         return f"{name} is missing" if name.startswith(("the ", "a ")) else f"there is no {name}"
     sentence = words.own_clause(term, truth)
     if sentence and facts:
@@ -170,6 +176,8 @@ def _of_expression(words: Words, term: Term, truth: bool, sentence: str | None) 
         if truth and words.looks_for_itself(term):
             return f"{words.noun(first)} is present"
         tested = words.value(first)
+        if values and defaulted(first, words.value):
+            return values[0]
         if _value_said(words, first) and str(tested) not in sentence and not isinstance(tested, Code):
             return words.with_tested(sentence, tested, f"it is {quote(tested)}")
     if not sentence and isinstance(value := words.value(term), list) and not words.name(term):
@@ -191,6 +199,8 @@ def _of_comparison(words: Words, sign: Sign, left: Term, right: Term) -> str:
     if values and is_named and (sign not in ("in", "not in") or isinstance(right, Constant) or len(values) == 2):
         return ", and ".join(values)
     said = _value_said(words, left)
+    if said and isinstance(right, Constant) and defaulted(left, words.value):
+        return said
     subject = f"{said}, which" if said else words.noun(left)
     if sign in ("in", "not in"):
         if isinstance(theirs, list) and (isinstance(right, Constant) or not words.name(right)):
@@ -219,6 +229,8 @@ def _value_said(words: Words, term: Term) -> str | None:
     value = None if isinstance(term, Constant) else words.value(term)
     if value is None or (isinstance(value, Excerpt) and value.is_whole) or (name := words.name(term)) is None:
         return None
+    if defaulted(term, words.value):
+        return f"{name} is missing"
     return (
         None
         if quote(value) in name or (isinstance(term, Member) and value == name)

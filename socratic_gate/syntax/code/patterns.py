@@ -31,6 +31,8 @@ _TYPE_FIELDS = {":": "type", "->": "return_type", "::": "type_arguments"}
 # What is written like an expression, and is none.
 _LOOKALIKE = r"string_\w+|\w+_content|jsx_text|(property|field)_identifier|function_declarator"
 _LOOKALIKE += r"|(im|ex)port_specifier|namespace_(im|ex)port|use_as_clause|aliased_import"
+# TypeScript lets a variable have one of these names too.
+_TYPE_WORDS = ("any", "unknown", "never", "object", "string", "number", "boolean", "symbol")
 _MOST_STEPS = 4_000_000
 
 
@@ -152,6 +154,8 @@ class CodePattern:
         """A word in a string or a comment, or after a dot, is not the code that it spells."""
         if not self._has_its_ends(node) or not node.is_named or node.parent is None:
             return False
+        if self.text in _TYPE_WORDS and node.language in ("typescript", "tsx"):
+            return node.kind == "predefined_type"
         if re.fullmatch(_LOOKALIKE, node.kind) and not node.quoted:
             return False
         return bool(node.children) or node.source.text[node.start - 1 : node.start] != "."

@@ -65,7 +65,7 @@ _LAUNCHES = {
     "uv": ("run", "tool run"),
     "npm": ("exec", "x"),
     "pnpm": ("exec", "dlx"),
-    "yarn": ("exec", "dlx", "workspace * exec"),
+    "yarn": ("exec", "dlx"),
     "bun": ("x",),
     "go": ("tool",),
     "dotnet": ("tool run",),
@@ -73,7 +73,9 @@ _LAUNCHES = {
     "direnv": ("exec *",),
 }
 # After these comes a script of the package's, or else an installed program. Only the package knows which.
-_MAY_LAUNCH = {"yarn": ("", "run", "workspace *"), "pnpm": ("",), "bun": ("", "run"), "go": ("run",)}
+_MAY_LAUNCH = {"yarn": ("", "run"), "pnpm": ("",), "bun": ("", "run"), "go": ("run",)}
+# These only say where the program's next subcommand applies.
+_SCOPES = {"yarn": ("workspace *", "workspaces foreach", "global"), "pnpm": ("recursive", "multi", "m")}
 # The package managers' own commands that have the name of a common program.
 _OWN_COMMANDS = ("rm", "unlink", "install", "link", "ln", "ls", "env", "patch", "test")
 # Each subcommand, and then its other names.
@@ -148,6 +150,8 @@ def _launched(argv: Sequence[str], with_guesses: bool, is_outermost: bool) -> It
         # With `-c` the operand is no file, and with `-n` it is only read.
         starts = _next_operands(argv, [1])
         yield from (argv[at:] for at in starts if not any(re.match("-[a-z]*[cn]", word) for word in argv[1:at]))
+    for way in _SCOPES.get(name, ()):
+        yield from ([argv[0], *argv[at:]] for at in _after(argv, way.split()))
     guesses = _MAY_LAUNCH.get(name, ()) if with_guesses else ()
     for way in (*_LAUNCHES.get(name, ()), *guesses):
         for at in _next_operands(argv, _after(argv, way.split())):

@@ -219,3 +219,18 @@ def test_new_settings_bear_on_every_file_that_used_them(repo):
     assert repo.check(mode="all")["findings"] == []
     repo.stage({"tsconfig.json": '{"compilerOptions": {"paths": {"ui": ["./web"]}}}'})
     assert [each["path"] for each in repo.check()["findings"]] == ["core/a.ts", "core/b.ts"]
+
+
+@pytest.mark.parametrize(
+    ("imported", "test"),
+    [
+        ('import {test as t} from "vitest"', "t"),
+        ('const {it: t} = require("mocha")', "t"),
+        ('import * as v from "vitest"', "v.it"),
+        ('import t from "node:test"', "t"),
+    ],
+)
+def test_a_test_is_found_through_the_imports(value, imported, test):
+    code = f"{imported}\ndescribe('g', () => {{ {test}.skip('a', () => {{}}); {test}('b', () => {{}}) }})"
+    found = value("[[t.name, t.is_skipped] for t in file.code.tests]", {"a.test.ts": code})
+    assert found == [["a", True], ["b", False]]

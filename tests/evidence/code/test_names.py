@@ -37,17 +37,18 @@ def test_each_use_is_listed_once_by_its_longest_name(value, path, code, expected
 @pytest.mark.parametrize(
     ("path", "code", "expected"),
     [
-        ("a.py", "import requests as r\ns = r.Session()\ndef f(): s.get()", "requests.Session.get"),
-        ("a.py", "with A() as s: s.get()", "A.get"),
-        ("a.py", "def f(self): self.s = A()\ndef g(self): self.s.get()", "A.get"),
+        ("a.py", "import requests as r\ns = r.Session()\ndef f(): s.get()", "requests.Session().get"),
+        ("a.py", "with A() as s: s.get()", "A().get"),
+        ("a.py", "def f(self): self.s = A()\ndef g(self): self.s.get()", "A().get"),
         ("a.py", "s = A()\ndef f(s): s.get()", "s.get"),
         ("a.py", "def f(): s = A()\ndef g(): s.get()", "s.get"),
-        ("a.py", "s = A()\ns = s.b()\ns.get()", "A.b.get"),
-        ("a.py", "a.B().get()", "a.B.get"),
+        ("a.py", "s = A()\ns = s.b()\ns.get()", "A().b().get"),
+        ("a.py", "r = a.post()\nr.json().get()", "a.post().json().get"),
+        ("a.py", "a.B().get()", "a.B().get"),
         ("a.js", "const f = require('fs'); const p = f.promises; p.get()", "fs.promises.get"),
-        ("a.go", "package a\nfunc f() { s, err := b.New(); s.get() }", "b.New.get"),
-        ("a.rs", "fn f() { let s = B::new()?; s.get(); }", "B.new.get"),
-        ("A.java", "class A { void f() { var s = new B(); s.get(); } }", "B.get"),
+        ("a.go", "package a\nfunc f() { s, err := b.New(); s.get() }", "b.New().get"),
+        ("a.rs", "fn f() { let s = B::new()?; s.get(); }", "B.new().get"),
+        ("A.java", "class A { void f() { var s = new B(); s.get(); } }", "B().get"),
     ],
 )
 def test_an_origin_follows_variables(value, path, code, expected):

@@ -24,6 +24,7 @@ def in_java(body):
 
 
 CASES = [
+    ("ts", "any", "const any = 1; f(any); let a: «any»[] = b as «any»"),
     (
         "py",
         "print($$$)",

@@ -30,6 +30,7 @@ _EXPORTS = r"(module\.)?exports(\.[\w$]+)?"
 _TYPE_KIND = r"type_\w+|\w+_type|\w+_annotation|constraint"
 
 _TEST = r"(?P<mark>[xf]?)(?:(?P<group>(?:test\.)?describe|suite|context)|it|test|specify)"
+_RUNNERS = ("vitest", "node:test", "bun:test", "mocha", "@jest/globals", "@playwright/test")
 _TEST_MODES = "skip|todo|fixme|failing|fails?|only|each|for|skipIf|runIf|concurrent|sequential|shuffle|serial|parallel"
 _SKIPS = {"skip", "todo", "fixme", "failing", "fails", "fail"}
 _ALWAYS_SKIPS = r"\.(skipIf\(\s*(true|1)|runIf\(\s*(false|0))\s*\)"
@@ -240,7 +241,12 @@ class JavaScript(Language):
             modes = {*found["modes"].split("."), *_options(given)}
             # Mocha takes a title with no function for a test that is yet to be written.
             is_skipped = found["mark"] == "x" or bool(modes & _SKIPS) or (body is None and len(given) == 1)
-            is_skipped |= bool(re.search(_ALWAYS_SKIPS, call.text_of("function"))) or _skips_itself(body)
+            is_skipped |= bool(re.search(_ALWAYS_SKIPS, call.text_of("function")))
+            first = next((each.name for each in self.parameters(body)), None) if body and not found["group"] else None
+            is_skipped |= any(
+                re.match(rf"(return\s+)?({_SKIP_CALL})", self._as_imported(each.text, root, _key(first)))
+                for each in ((body.field("body") or body).parts if body else ())
+            )
             is_focused = found["mark"] == "f" or "only" in modes
             title = given[0].text_of("name") if given[0] is body else self.string_value(given[0]) or given[0].text
             test = FoundTest(
@@ -250,21 +256,36 @@ class JavaScript(Language):
                 outer.is_focused or is_focused,
                 is_collected=is_test_file or is_in_source,
             )
-            first = next((each.name for each in self.parameters(body)), None) if body and not found["group"] else None
             around.append((test, _key(first)))
             if not found["group"]:
                 yield test
 
+    def _as_imported(self, code: str, at: CodeNode, context: str) -> str:
+        """With the runner's own name in place of an alias at its start."""
+        aliases = at.source.memo.once(_RUNNERS, lambda: self._test_aliases(at.source.root))
+        first = re.match(rf"([\w$]+)(?P<owner>\.(?={_TEST}\b))?", code) if aliases else None
+        if not first or first[1] == context or first[1] not in aliases:
+            return code
+        return ("" if first["owner"] else aliases[first[1]]) + code[first.end() :]
+
+    def _test_aliases(self, root: CodeNode) -> dict[str, str]:
+        return {
+            alias: "test" if name in ("", "*", "default") else name
+            for _, module, name, alias, _ in self.imports(root)
+            if alias and (module in _RUNNERS if name in ("", "*", "default") else re.fullmatch(_TEST, name))
+        }
+
     def _test_call(self, call: CodeNode, is_test_file: bool, context: str = "") -> re.Match[str] | None:
         """The parts of the name of a call that makes a test or a group."""
         start = rf"{re.escape(context)}\.(?=test\b)" if context else ""
-        if not re.compile(rf"(?:{start})?{_TEST}\b").match(call.source.text, call.start):
+        opening = self._as_imported(call.source.text[call.start : call.start + 100], call, context)
+        if not re.match(rf"(?:{start})?{_TEST}\b", opening):
             return None
         called, names = call.field("function"), []
         while called and called.kind in ("call_expression", "member_expression"):
             names += [called.text_of("property")] if called.kind == "member_expression" else []
             called = called.field("function") or called.field("object")
-        written = ".".join([_key(called), *names[::-1]])
+        written = self._as_imported(".".join([_key(called), *names[::-1]]), call, context)
         found = re.fullmatch(rf"(?:{start})?{_TEST}(?P<modes>(?:\.(?:{_TEST_MODES}))*)", written)
         given = _arguments(call)
         # In `it.each(rows)("title", ...)`, only the second call is the test.
@@ -400,11 +421,6 @@ def _options(arguments: list[CodeNode]) -> Iterator[str]:
     for pair in (pair for each in arguments[:2] if each.kind == "object" for pair in each.parts):
         if (value := pair.field("value")) and value.kind in ("true", *_STRINGS):
             yield _key(pair.field("key"))
-
-
-def _skips_itself(function: CodeNode | None) -> bool:
-    body = function.field("body") if function else None
-    return any(re.match(rf"(return\s+)?({_SKIP_CALL})", each.text) for each in (body.parts if body else ()))
 
 
 def _whole_chain(node: CodeNode) -> CodeNode:
