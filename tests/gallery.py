@@ -88,6 +88,17 @@ def rules_and_cases(page):
     return rules, cases
 
 
+def all_findings(pack):
+    """Each of a pack's tests with its findings, and the same again with every file that it writes cut short."""
+    [(written, policy_of)] = _sources(pack)
+    rules = [rule.id for rule in _loaded(policy_of({})).rules]
+    tests = read_tests(PolicyFile(pack, written.encode()), rules, pack)
+    tests = [test for test in tests if {"fail", "unknown"} & set(test["expect"].values())]
+    for test in [test for test in tests if "after" in test]:
+        tests.append({**test, "after": {path: text and text[:-3] for path, text in test["after"].items()}})
+    return [(test, run.verdict().findings) for test, run in gate_runs(tests, lambda test: _loaded(policy_of(test)))]
+
+
 def page_text(cases):
     return "".join(f"# {case.test['name']}\n\n{case.text}" for case in cases).rstrip() + "\n"
 

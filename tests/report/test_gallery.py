@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from socratic_gate.policy.packs import pack_names
 from tests import gallery
 
 
@@ -13,3 +16,16 @@ def test_every_rule_has_its_finding_in_the_gallery(page):
 
 def test_the_gallery_has_no_other_page():
     assert sorted(path.stem for path in gallery.FOLDER.iterdir()) == sorted(gallery.PAGES)
+
+
+@pytest.mark.parametrize("pack", pack_names())
+def test_a_finding_underlines_the_line_that_it_names_and_has_no_placeholder(pack):
+    for test, findings in gallery.all_findings(pack):
+        for finding in findings:
+            said = " ".join([finding.message, *(fix.label for fix in finding.fixes)])
+            holes = re.findall(r"\{[a-z_][\w.]*(?:[(\[].*?)?\}", said)
+            assert [hole for hole in holes if hole not in str(test)] == [], test["name"]
+            places = [cause.place for cause in finding.causes if cause.place and cause.place.source is not None]
+            underlined = [place.line for place in places if place.path == finding.path]
+            assert underlined[:1] in ([], [finding.line]), test["name"]
+            assert finding.path is None or finding.path in {**test.get("before", {}), **test.get("after", {})}

@@ -37,11 +37,10 @@ def finding_for(
     is_secret = rule.redacts
     causes = to_causes(scope, faults[:_MAX_CAUSES], item_spot(rule, scope))
     causes = tuple(map(redacted, causes)) if is_secret else causes
-    is_authors = bool(rule.demand.value.message) and not is_unknown
     at_fault = _with_items_at_fault(scope, faults)
-    if is_authors:
-        message = filled(rule.demand.value.message, at_fault)
-    else:
+    message = "" if is_unknown else filled(rule.demand.value.message, at_fault)
+    is_authors = bool(message)
+    if not is_authors:
         message = "it found something that it does not quote" if is_secret else headline(faults, is_unknown)
     if not is_secret:
         worth = adds_to_message(faults, message, is_authors, bool(rule.demand.value.fix), is_unknown)
@@ -53,7 +52,8 @@ def finding_for(
     causes = _with_hint(rule, result, faults, causes) if scope.ambiguities else causes
     file = (faults[0].reported_in if len(faults) == 1 else None) or scope.own_file
     path = (file.path or None) if file else None
-    spots = [item_place(rule, scope), *(cause.place for cause in causes)]
+    # The causes come first, since it is their lines that are underlined.
+    spots = [*(cause.place for cause in causes), item_place(rule, scope)]
     places = [place for place in spots if place and path in (None, place.path)]
     place = next((place for place in places if place.line), places[0] if places else None)
     blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)

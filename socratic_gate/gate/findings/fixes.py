@@ -26,7 +26,6 @@ from socratic_gate.language.terms import (
     Variable,
     field_named,
     walk,
-    write_term,
 )
 from socratic_gate.language.trees import Leaf
 from socratic_gate.language.values import COMPARISONS, either
@@ -78,14 +77,15 @@ def fixes_for(
     """`at_fault` is the scope in which the rule's own advice is filled in. `rules` are all the policy's."""
     scope: Scope = result.scope
     found: dict[str, tuple[str, dict[str, object] | None]] = {}
-    advice = rule.demand.value.fix
+    # Where the list of a `for` cannot be had, there is no item that the advice could be about.
+    advice = "" if rule.loops and result.truth is None else filled(rule.demand.value.fix, at_fault)
     if rule.redacts:
-        return (Fix(1, filled(advice, at_fault) if advice else "remove the value, and treat it as exposed"),)
+        return (Fix(1, advice or "remove the value, and treat it as exposed"),)
     labels, edits_help = _for_missing_data(rule, result) if result.truth is None else ([], True)
     if not edits_help:
         return tuple(Fix(n, label) for n, label in enumerate(labels, 1))
     if advice:
-        labels.append(filled(advice, at_fault))
+        labels.append(advice)
     found.update(dict.fromkeys(labels, ("", None)))
     # Nobody is told to fill in a key only so that the rule does not apply.
     left_to_the_rule = {leaf.key for leaf in _doubts_of_when(rule, result) if remedies.with_defaults(leaf)}
@@ -219,17 +219,19 @@ def _with_fields(scope: Scope, settings: dict[str, object]) -> Scope | None:
 
 
 def filled(template: Template, scope: Scope) -> str:
-    return "".join(_filled(part, scope) for part in template)
+    """Empty if a value that it names cannot be had. The gate's own words then take its place."""
+    parts = [_filled(part, scope) for part in template]
+    return "" if None in parts else "".join(filter(None, parts))
 
 
-def _filled(part: str | Term, scope: Scope) -> str:
+def _filled(part: str | Term, scope: Scope) -> str | None:
     if isinstance(part, str):
         return part
     value = value_of(part, scope)
     if value is None:
         # Much that can be asked of code is often not there, such as the function around it.
         is_of_code = any(isinstance(value_of(each, scope), Code) for each in walk(part) if isinstance(each, Variable))
-        return "(none)" if is_of_code else f"{{{write_term(part)}}}"
+        return "(none)" if is_of_code else None
     shown = to_json(list(map(_briefly, value)) if type(value) is list else _briefly(value))
     if isinstance(shown, list):
         return ", ".join(map(str, shown))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
@@ -15,7 +16,17 @@ from socratic_gate.gate.results import Place
 from socratic_gate.language.evaluation import compiled, value_of
 from socratic_gate.language.faults import FaultPlace
 from socratic_gate.language.functions import FUNCTIONS
-from socratic_gate.language.terms import Call, Constant, Index, Member, Term, Variable, field_named, walk
+from socratic_gate.language.terms import (
+    Call,
+    Conditional,
+    Constant,
+    Index,
+    Member,
+    Term,
+    Variable,
+    field_named,
+    parts_of,
+)
 from socratic_gate.language.trees import Loop
 from socratic_gate.language.words.code import field_of
 from socratic_gate.logic.diagnosis import UnmetLeaf
@@ -30,13 +41,14 @@ def spot_of(unmet: UnmetLeaf, whole: Term) -> FaultPlace:
     evidence = unmet.leaf.evidence
     if isinstance(evidence, dict) and isinstance(at := evidence.get("at"), Excerpt) and at.path != "":
         return at.settled()
-    for term in walk(whole):
+    for term in _parts_at_issue(whole, scope):
         value, in_data = (None, None) if isinstance(term, Constant) else _reached(unmet, term)
         if in_data is not None and in_data.path != "":
             # The old version, or another file, is only what the value is held against.
             if not in_data.is_old and (scope.own_file is None or in_data.path in (None, scope.own_file.path)):
                 return in_data
-            fallback = fallback if isinstance(fallback, Excerpt) else in_data
+            if not isinstance(fallback, Excerpt) and not (in_data.is_old and _is_kept(in_data, scope)):
+                fallback = in_data
             continue
         if (found := field_of(term, lambda part: value_of(part, scope))) and not _is_written_in(value, found[0]):
             return name if isinstance(name := getattr(found[0], "name", None), Code) else found[0]
@@ -53,6 +65,27 @@ def spot_of(unmet: UnmetLeaf, whole: Term) -> FaultPlace:
         if fallback is None and isinstance(value, File):
             fallback = value
     return fallback
+
+
+def _parts_at_issue(term: Term, scope: Scope) -> Iterator[Term]:
+    """As they are written, without a branch that is not taken, or a file that is read only for what it was."""
+    yield term
+    parts = parts_of(term)
+    match term:
+        case Conditional(then, test, otherwise) if (value := value_of(test, scope)) is not None:
+            parts = [then, test] if value else [test, otherwise]
+        case Member(Call(), name) if name in File.members and File.members[name].reads.old_version:
+            parts = []
+    for part in parts:
+        yield from _parts_at_issue(part, scope)
+
+
+def _is_kept(old: Excerpt, scope: Scope) -> bool:
+    """Whether the change leaves this line of an old version alone."""
+    files = (file for file in scope.change.files if file.delta.old_path == old.path)
+    with suppress(Unknown):
+        return not any(line.line == old.line for file in files for line in file.removed_lines)
+    return True
 
 
 def _is_written_in(value: object, node: Code) -> bool:

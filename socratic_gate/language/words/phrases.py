@@ -12,6 +12,7 @@ from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.language.conditions import holder_and_key
 from socratic_gate.language.evaluation import NAMES, value_of
 from socratic_gate.language.faults import Clarity
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unwrapped
@@ -119,6 +120,12 @@ class Words:
         if isinstance(term, Call) and FUNCTIONS[term.name].wording.shows_argument:
             term = term.arguments[0]
         return value_of(term, self.scope) if self.scope else None
+
+    def is_empty(self, term: Term) -> bool:
+        """Whether it is a key that some data has, with nothing under it."""
+        holder, key = map(self.value, terms) if (terms := holder_and_key(term)) else (None, None)
+        is_there = isinstance(holder, Datum) and isinstance(holder, dict) and isinstance(key, str) and key in holder
+        return is_there and self.value(term) in ("", [], {}, None)
 
     def differences(self, left: Term, right: Term) -> tuple[list[object], list[object]] | None:
         """If both are lists of text that were worked out: what only the second holds, and what only the first does."""

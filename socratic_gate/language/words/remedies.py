@@ -189,6 +189,8 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
             return f"move {name} to a path matching {globs}" if wanted else f"leave {name} out of this change"
         case Call() if (asked := presence_asked(term)) and _is_the_old_version(asked):
             return None
+        case Call() if wanted and (asked := presence_asked(term)) and words.is_empty(asked):
+            return f"fill in {words.noun(asked)}"
         case Call(_, [first, *_]) if not wanted and words.looks_for_itself(term):
             return f"remove {words.noun(first)}"
         case Call(called, [Member() as first, *_]) if FUNCTIONS[called].passes_on and words.value(first) is (

@@ -146,6 +146,8 @@ def _statement(words: Words, leaf: Result) -> str:
         name = words.noun(asked)
         if truth:
             return _value_said(words, asked) or f"there is {name}"
+        if words.is_empty(asked):
+            return f"{name} is empty"
         if before := words.name_before(asked):
             return f"there was no {before} before this change"
         if not words.name(asked):

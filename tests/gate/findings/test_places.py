@@ -99,3 +99,18 @@ def test_in_an_expression_however_it_is_quoted(repo, marked):
     with pytest.raises(PolicyError, match="nope") as raised:
         repo.check(range="HEAD..HEAD")
     assert (raised.value.line, raised.value.column) == (len(lines) - 1, lines[-2].index("«") + 1)
+
+
+def test_a_branch_is_not_blamed_on_a_file_that_the_rule_only_consults(repo):
+    require = 'changed("log/*" if get(read("a.toml").old_data.tool.log, "") == "" else "*.md")'
+    repo.policy(f"rules:\n  r:\n    each: branch\n    require: {require}\n", {"a.toml": "[tool.other]\n"})
+    repo.commit({"README.md": "a", "a.toml": "[tool.other]\nb = 1\n"})
+    assert [each["path"] for each in repo.check(range="HEAD^..HEAD")["findings"]] == [None]
+
+
+@pytest.mark.parametrize("empty", ["[]", "{}", '""', "null"])
+def test_a_key_with_nothing_under_it_is_called_empty(repo, empty):
+    repo.policy("rules: {r: {paths: a.json, require: has(file.data.access), message: 'ask {file.data.owner}'}}")
+    repo.stage({"a.json": f'{{"access": {empty}}}'})
+    [finding] = repo.check()["findings"]
+    assert (finding["message"], finding["fixes"][0]["label"]) == ("access is empty", "fill in access")
