@@ -423,6 +423,8 @@ class Frozen(FieldCheck):
         state = lifecycle.state_of(old)
         if state not in lifecycle.lifecycle_of(doc).frozen:
             return
+        from socratic_gate.policy.frozen import first_difference
+
         if doc.entry is None:
             cause = f"this change removes {old.path}, whose {self.name} is {quote(state)}"
             yield Fault(
@@ -436,10 +438,10 @@ class Frozen(FieldCheck):
             cause = f"{id.name} {old.identity} would be gone, and its {self.name} is {quote(state)}"
             headline, fix = f"a document that is {state} must keep its {id.name}", f"restore {id.name} {old.identity}"
             yield Fault(headline, cause, fix, {self.name: state, id.name: old.identity}, doc.place(id.key))
-        elif difference := lifecycle.first_difference(old, doc):
+        elif difference := first_difference(old, doc):
             was, place = difference
-            cause = f"this change rewrites its body, and its {self.name} on the target is {quote(state)}"
-            fix = "restore the body, and put the change in a new document"
+            cause = f"this change rewrites it, and its {self.name} on the target is {quote(state)}"
+            fix = "restore what it said, and put the change in a new document"
             evidence: dict[str, object] = {self.name: state, "was": was, "now": to_json(place)}
             yield Fault(
                 f"a document that is {state} cannot be rewritten",

@@ -1,13 +1,11 @@
-"""The states of a document: which moves are open, which were made, and what freezing protects."""
+"""The states of a document: which moves are open, and which were made."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import Lifecycle
-from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import tree_of
 from socratic_gate.evidence.git.objects import Snapshot
@@ -85,32 +83,3 @@ def got_there_by_steps(shared: SharedFacts, file: File) -> bool:
             return False
         states[commit.oid] = state, any(legal)
     return states[branch.commits[-1].oid] == (state_of(file.doc), True)
-
-
-def first_difference(old: Document, new: Document) -> tuple[str, Excerpt] | None:
-    """The first line of the body that differs: its old text, and its new text and place."""
-    if new.header.body_line == 0 or old.header.body_line == 0:
-        return _first_difference_in_data(old, new)
-    before, after = _body_lines(old), _body_lines(new)
-    for was, now in zip_longest(before, after):
-        if was != now:
-            return was or "", now if now is not None else new.body.at("", after[-1].line if after else new.body.line)
-    return None
-
-
-def _body_lines(document: Document) -> list[Excerpt]:
-    # Blank lines come and go around a header, and where an inline status was cut out.
-    return [line for line in document.body.lines() if line.strip()]
-
-
-def _first_difference_in_data(old: Document, new: Document) -> tuple[str, Excerpt] | None:
-    """A data file has no prose. Its declared fields are its header, and the rest are its body."""
-    assert new.type is not None
-    before, after = old.header.fields, new.fields
-    for key in {**after, **before}:
-        was, now = before.get(key), after.get(key)
-        if key not in new.type.fields and was != now:
-            place = new.place(key)
-            shown = "" if was is None else f"{old.header.names[key]}: {was}"
-            return shown, new.text.at("", 1) if place is None else place
-    return None

@@ -255,12 +255,18 @@ def page_follows_its_source(file, old):
     return unless(old is None or (old.path, old.text) != (file.path, file.text))
 
 
-def frozen(task, old):
+def frozen(links, task, old):
     if old is None or old.fields.get("state") != "done":
         return []
     if task.text is None:
         return [Fault(("deleted",))]
-    return unless(old.id in (None, task.id), "id", task.id) or unless(old.body == task.body, "body", task.body)
+    held = [name for name in {**task.fields, **old.fields} if name not in ("id", "state", *links)]
+    rewritten = [(name, task.fields.get(name)) for name in held if task.fields.get(name) != old.fields.get(name)]
+    return (
+        unless(old.id in (None, task.id), "id", task.id)
+        or unless(old.body == task.body, "body", task.body)
+        or unless(not rewritten, *rewritten[:1])
+    )
 
 
 def field_faults(name, field):
@@ -319,7 +325,8 @@ def rules_of_type(name, type_):
         kind = "refers_to" if "refers_to" in field else "own file"
         rules.append(Rule(f"{name}.field.{key}", kind, name, field_faults(key, field)))
     if "lifecycle" in type_:
-        rules.append(Rule(f"{name}.frozen", "frozen", name, frozen, compares=True, skips_deleted=False))
+        faults = partial(frozen, [key for key, field in type_["fields"].items() if "refers_to" in field])
+        rules.append(Rule(f"{name}.frozen", "frozen", name, faults, compares=True, skips_deleted=False))
     return [replace(rule, allows_existing="existing" in type_) for rule in rules]
 
 

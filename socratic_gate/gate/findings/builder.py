@@ -52,9 +52,11 @@ def finding_for(
     causes = _with_hint(rule, result, faults, causes) if scope.ambiguities else causes
     file = (faults[0].reported_in if len(faults) == 1 else None) or scope.own_file
     path = (file.path or None) if file else None
-    # The causes come first, since it is their lines that are underlined.
-    spots = [*(cause.place for cause in causes), item_place(rule, scope)]
+    spots = [item_place(rule, scope), *(cause.place for cause in causes)]
     places = [place for place in spots if place and path in (None, place.path)]
+    # The line that is named must be the first that is underlined.
+    shown = next((place for place in places if place.source is not None), None)
+    places = [place for place in places if shown is None or (place.path, place.line) == (shown.path, shown.line)]
     place = next((place for place in places if place.line), places[0] if places else None)
     blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
     if isinstance(result.evidence, Ambiguous):

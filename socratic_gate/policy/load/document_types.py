@@ -192,7 +192,7 @@ def lower_type(
             moves = placed(MovesLegally(state, text=f"{state} makes a legal move", reads=changed), written, "lifecycle")
             yield rule("lifecycle", f"Other work relies on {state} moving only as agreed.", [moves])
         if lifecycle.frozen:
-            text = f"the body is unchanged if {state} was {' or '.join(lifecycle.frozen)}"
+            text = f"it is not rewritten if {state} was {' or '.join(lifecycle.frozen)}"
             frozen = placed(
                 Frozen(state, text=text, reads=changed), written["lifecycle"], "frozen", Reads(old_fields=True)
             )

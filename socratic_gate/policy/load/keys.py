@@ -172,7 +172,7 @@ LIFECYCLE = {
     "field": Key(TEXT, "The field that holds the state.", required=True),
     "start": Key(list_of(TEXT), "The states that a new document may have. Without it, any."),
     "moves": Key(map_of(list_of(TEXT, may_be_empty=True)), "For each state, those that it may move to."),
-    "frozen": Key(list_of(TEXT, may_be_empty=True), "States in which it cannot be deleted, nor its body changed."),
+    "frozen": Key(list_of(TEXT, may_be_empty=True), "States in which it cannot be deleted, nor rewritten."),
 }
 
 DOCUMENT = {

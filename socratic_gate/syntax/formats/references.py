@@ -17,6 +17,7 @@ _NUMBERED = r"(?:(?i:adrs?|rfcs?|decision|record)\s#?|(?:[A-Z]{1,10}[-_]){1,3}|(
 _NAMED = rf"{_NUMBERED}|\d++-[\w-]*\w"
 # A number alone is a reference only where no word follows it, as one does in "7 newer formats".
 _TOKEN = rf"(?P<file>[\w./-]{{1,200}}{_SUFFIX}\b)|{_NAMED}|\d++(?!\.\d|\w|[ \t]+(?!and\b|on\b)\w)"
+ANY_REFERENCE = rf"{_LINK}|\w{{1,9}}://\S++|[\w./-]{{1,200}}{_SUFFIX}\b|\b(?:{_NUMBERED})"
 _CLOSING = r"[*_`]*(?:\s*+\([^()]*+\))?"
 _AND = r"\s*+(?:[,&·]\s*+(?:and\s++)?|and\s++)(?:by\s++)?[*_`]*"
 _BULLET = r"\s*\n[ \t]*[-*+][ \t]+[*_`]*"

@@ -148,7 +148,7 @@ def _type_lines(type: DocumentType, rules: Sequence[Rule]) -> Iterator[str]:
     if type.lifecycle and "lifecycle" in asked:
         yield from _moves(type.lifecycle)
     if type.lifecycle and "frozen" in asked:
-        yield f"Once one is {_listed(type.lifecycle.frozen)}, do not change its body or delete it."
+        yield f"Once one is {_listed(type.lifecycle.frozen)}, do not rewrite or delete it."
 
 
 def _field_demands(field: Field) -> list[str]:

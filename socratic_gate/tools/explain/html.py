@@ -159,7 +159,7 @@ def _layout(data: Explanation, name: str) -> Iterator[str]:
             ("From", "May move to"), [(code(each), escape(onward(cycle, each))) for each in in_order(cycle)]
         )
         if cycle["frozen"]:
-            yield f"<p>Once {either(map(code, cycle['frozen']))}, it cannot be deleted, and its body cannot change.</p>"
+            yield f"<p>Once {either(map(code, cycle['frozen']))}, it cannot be deleted or rewritten.</p>"
         yield "</div></div>"
 
 

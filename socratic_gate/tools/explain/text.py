@@ -82,7 +82,7 @@ def _path(data: Explanation, width: int) -> Iterator[Line]:
         options = "any state" if moves is None else either(moves) if moves else "no other state"
         yield [("may move to: " if states["on_target"] else "may start as: ", "bold"), (options, "")]
         if states["frozen"]:
-            yield [("frozen: ", "bold"), ("it cannot be deleted, and its body cannot change", "")]
+            yield [("frozen: ", "bold"), ("it cannot be deleted or rewritten", "")]
     yield from _demands(data, width)
 
 

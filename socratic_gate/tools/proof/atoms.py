@@ -53,7 +53,6 @@ from socratic_gate.tools.proof.ranges import STATUS, ConstantTest, Special
 Variables = tuple[str, ...]
 
 _CONTEXT_TEXTS = {"path": Member(Name("file"), "path"), "branch": Member(Name("branch"), "name")}
-_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".txt")
 _FIELDS = Reads(fields=True)
 
 
@@ -198,8 +197,7 @@ class Meanings:
                 derived = {each.name: conversion(each) for each in own.derived}
                 return Atom(family(derived), sorted(declared), _subset)
             case checks.Frozen() if own.lifecycle:
-                # The declared fields of a data file are the ones that may change.
-                movable = sorted(own.fields) if _may_be_data(own) else []
+                movable = sorted(key for key, each in own.fields.items() if each.refers_to or each.from_status)
                 return Atom(family(paired_by), [sorted(own.lifecycle.frozen), movable], _freezes_more)
             case checks.MovesLegally() if own.lifecycle:
                 limits = _limits_of(own.lifecycle, self.policy.settings.squashes)
@@ -268,13 +266,6 @@ def _is_just_text(text: str) -> bool:
     except ValueError:
         return text.lower() not in ("true", "false", "doc", "old")
     return False
-
-
-def _may_be_data(type: DocumentType) -> bool:
-    if type.format:
-        return type.format in ("yaml", "json", "toml")
-    wanted = [glob for glob in type.paths if not glob.startswith("!")]
-    return not wanted or not all(glob.endswith(_PROSE_SUFFIXES) for glob in wanted)
 
 
 def _subset(ours: Sequence[object] | None, theirs: Sequence[object] | None) -> bool:

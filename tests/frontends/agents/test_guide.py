@@ -7,7 +7,7 @@ def test_the_guide_says_what_each_rule_asks(agent, call):
     guide = call(agent.repo, "explain", "--format", "agents").stdout
     for line in (
         "- `status` is required and takes `proposed`, `accepted` or `superseded`.",
-        "- Once one is `accepted`, do not change its body or delete it.",
+        "- Once one is `accepted`, do not rewrite or delete it.",
         "does not match `TODO`. Finished code has no notes to self.",
         "### Shell commands",
     ):
@@ -31,7 +31,7 @@ def test_a_session_without_a_policy_is_told_nothing(agent):
 def test_a_packs_settings_are_filled_in_and_what_is_off_is_left_out(repo, call):
     repo.policy("use: [conventional-commits, adr]\nseverity: {adr.frozen: off}")
     guide = call(repo, "explain", "--format", "agents").stdout
-    assert "longer than 100 characters" in guide and "feat, fix" in guide and "do not change its body" not in guide
+    assert "longer than 100 characters" in guide and "feat, fix" in guide and "do not rewrite" not in guide
 
 
 def test_a_rule_is_told_by_its_files_its_reason_its_fix_and_an_example(repo, call):

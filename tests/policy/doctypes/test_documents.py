@@ -195,3 +195,39 @@ def test_a_link_to_a_name_with_a_space_is_followed(repo):
     repo.policy("rules: {r: {each: file, require: {every: link, in: file.links, holds: exists(sibling(link))}}}")
     repo.stage({"a.md": "[here](b%20c.md)\n\n[gone](d%20e.md)\n", "b c.md": "x"})
     assert places(repo) == [("r", "fail", 3)]
+
+
+FRONT = "---\nstatus: accepted\ndate: 2024-01-05\ndue: 2024-06-01\ndecision: Postgres\n---\n# T\n\nWhy.\n"
+LINES = "# T\n\nDate: 2024-01-05 | Status: accepted | Deciders: Storage\nDecision: Postgres\n\n## Links\n\n* none\n"
+SECTION = "# T\n\nDate: 2024-01-05\n\n## Status\n\nAccepted. We chose Postgres.\n\nOps agree.\n\n### Cost\n\nLow.\n"
+TABLE = "# T\n\n| Field | Value |\n|--|--|\n| Status | accepted |\n| What we have now decided on | Postgres |\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "was", "now", "passes"),
+    [
+        *((text, "Postgres", "Mongo", False) for text in (FRONT, LINES, SECTION, TABLE)),
+        *((text, "2024-01-05", "2025-02-06", True) for text in (FRONT, LINES, SECTION)),
+        *((text, "ccepted", "ccepted  ", True) for text in (FRONT, LINES, SECTION, TABLE)),
+        (FRONT, "2024-06-01", "2025-06-01", False),
+        (FRONT, "decision: Postgres\n", "", False),
+        (FRONT, "accepted", "deprecated\ndeprecated_on: 2025-02-06\nreplaced-by: 2", True),
+        (FRONT, "accepted", "deprecated\nreason: cost", False),
+        (FRONT, "Why.\n", "Why.\n\n## Links\n\n- Refined by [2. Use a log](0002-log.md)\n", True),
+        (FRONT, "Why.\n", "Why.\n\n## Links\n\n- From now on we use [Mongo](https://example.com)\n", False),
+        (FRONT, "Why.\n", "Why.\n\nSee [Mongo](https://example.com)\n", False),
+        (LINES, "Storage", "Search", False),
+        (LINES, "none", "Amended by ADR-2", True),
+        (LINES, "none", "We use Mongo.", False),
+        (SECTION, "Low", "High", False),
+        (SECTION, "Ops agree.", "Ops agree.\n\nUse Mongo.", False),
+        (SECTION, "Ops agree.", "Ops agree. Amended by [2. Use a log](0002-log.md)", True),
+        (SECTION, "Accepted. We chose Postgres.", "~~Accepted~~\n\nDeprecated\n\nThe shop has closed.", True),
+        (SECTION, "Accepted. We chose Postgres.\n\nOps agree.", "Deprecated", False),
+        (TABLE, "|--|--|\n| Status | accepted |", "|---|---|\n| Status  | deprecated |\n| Date | 2025-02-06 |", True),
+    ],
+)
+def test_only_the_status_its_date_and_the_links_of_a_frozen_document_change(repo, text, was, now, passes):
+    repo.policy("use: [adr]", {"adr/1.md": text})
+    repo.stage({"adr/1.md": text.replace(was, now)})
+    assert repo.outcomes() == ({} if passes else {("adr.frozen", "adr/1.md"): "fail"})

@@ -176,9 +176,10 @@ def test_subtle_differences_are_seen(text, was, now):
     assert diff(old, new)["weakened"] or "required" in now
 
 
-def test_a_field_declared_in_a_data_file_is_no_longer_frozen():
-    text = "documents: {job: {paths: 'jobs/*.yaml', fields: {a: {}}, lifecycle: {field: state, frozen: [done]}}}"
-    assert relations(side(text), side(text.replace("a: {}", "a: {}, cost: {}"))) == {"job.frozen": "weaker"}
+def test_a_field_that_becomes_a_link_is_no_longer_frozen():
+    text = "documents: {job: {paths: 'jobs/*', id: a, fields: {a: {}}, lifecycle: {field: state, frozen: [done]}}}"
+    assert relations(side(text), side(text.replace("a: {}", "a: {}, cost: {}"))) == {}
+    assert relations(side(text), side(text.replace("a: {}", "a: {}, cost: {refers_to: job}")))["job.frozen"] == "weaker"
 
 
 def test_a_rewrite_in_vsl_is_equivalent():
