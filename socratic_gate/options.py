@@ -125,13 +125,16 @@ def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:
 
 _PATIENCE = 0.5
 _BETWEEN_DRAWINGS = 0.1
+_BETWEEN_LINES = 1
 
 
 class ProgressBar:
-    """Appears only at a terminal, and only once the work has proved long."""
+    """Appears only at a terminal, and only once the work has proved long. Elsewhere `also_piped` writes lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, also_piped: bool = False) -> None:
         self._wanted = sys.stderr.isatty()
+        self._writes_lines = also_piped and not self._wanted
+        self._announced: set[str] = set()
         self._started = self._drawn = monotonic()
         self._bar: Progress | None = None
 
@@ -149,6 +152,12 @@ class ProgressBar:
 
     def __call__(self, doing: str, done: int, total: int) -> None:
         now = monotonic()
+        if self._writes_lines and (doing not in self._announced or now - self._drawn > _BETWEEN_LINES):
+            from socratic_gate.report.lines import say
+
+            self._announced.add(doing)
+            self._drawn = now
+            say(f"{doing}: {done:,} of {total:,}", file=sys.stderr)
         if not self._wanted or now - self._started < _PATIENCE:
             return
         if self._bar is None:

@@ -84,6 +84,7 @@ def _use(shared: Sequence[str]) -> JsonSchema:
             }
             for key, setting in pack.section("settings").items()
         }
+        settings["existing"] = {**keys.EXISTING.shape.schema, "description": keys.EXISTING.about}
         shape = {"type": ["object", "null"], "properties": settings, "additionalProperties": False}
         configured[name] = {**shape, "description": pack.about}
     configured |= {name: {"type": ["object", "null"], "description": "A shared pack."} for name in shared}

@@ -189,10 +189,17 @@ class Rule(Struct, kw_only=True):
         return self.reads.old_version or self.reads.change or self.reads.commit or self.reads.pr
 
     @property
+    def is_for_standing_files(self) -> bool:
+        return (self.each == "file" or self.each not in SUBJECTS) and not self.needs_a_change
+
+    def with_old_faults_allowed(self) -> Rule:
+        """A rule about changes has no old faults, and stays as it is."""
+        return replace(self, allows_existing=True) if self.is_for_standing_files else self
+
+    @property
     def can_break_untouched(self) -> bool:
         """Whether a change to one file can make it fail on another."""
-        is_for_files = self.each == "file" or self.each not in SUBJECTS
-        return is_for_files and (self.reads.other_files or bool(self.reads.target_files)) and not self.needs_a_change
+        return self.is_for_standing_files and (self.reads.other_files or bool(self.reads.target_files))
 
     @lazy
     def trigger(self) -> TreeNode | None:

@@ -53,6 +53,9 @@ _SETTING = {
     "form": Key(choice(*_FORMS), "What the value, or each of its items, is checked to be."),
     "one_of": Key(list_of(keys.TEXT), "The allowed values."),
 }
+_EXISTING = Node(
+    {"default": Node("block", 1, 1), "one_of": Node([Node("allow", 1, 1), Node("block", 1, 1)], 1, 1)}, 1, 1
+)
 # These say what is judged, which is for each repository to decide.
 _NOT_FOR_PACKS = ("target", "merge", "signers", "ignore_policies")
 _KEYS = {
@@ -90,6 +93,8 @@ class Pack(NamedTuple):
     used_by: str = ""
     # The settings that it was given, as JSON; empty if none.
     settings: str = ""
+    # Whether it was given `existing: allow`, which every pack takes.
+    allows_existing: bool = False
 
     @property
     def id(self) -> str:
@@ -135,7 +140,8 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
             if "settings" in (top := mapping(root, "a pack")):
                 _KEYS["settings"].shape.read(top["settings"], "`settings`")
                 declared |= mapping(top["settings"], "`settings`")
-    values = _settings(name.text, declared, given)
+    values = _settings(name.text, {"existing": _EXISTING, **declared}, given)
+    allows_existing = "existing" not in declared and values.pop("existing").text == "allow"
     try:
         parts = [PackFile(path, file, _read_part(file, root, values, copy)) for path, file, root in roots]
     except PolicyError as problem:
@@ -145,7 +151,7 @@ def open_pack(name: Node, given: Node | None = None, copy: Copy | None = None) -
         open_pack(name, None, copy)
         raise mistake(given, f"these settings do not suit {name.value}: {problem.message}", problem.hint) from None
     shown = json.dumps(given.natural(), ensure_ascii=False) if given and given.value and not given.is_null else ""
-    pack = Pack(name.text, parts, {}, copy, settings=shown)
+    pack = Pack(name.text, parts, {}, copy, settings=shown, allows_existing=allows_existing)
     _refuse_repeats(pack)
     return pack._replace(data={key: node.natural() for key, node in {**pack.section("data"), **values}.items()})
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pytest
 import re2
+from in_process import json_from
 from proof_cases import side
 from repos import POLICY
 
@@ -51,6 +52,22 @@ def test_a_second_check_of_all_files_looks_only_at_what_changed_or_failed(source
     assert failing(second) == ["src/0", "src/1", "src/2", "src/75"]
     assert second["counts"] == first["counts"]
     assert {path for path in read if path.startswith("src/")} <= {f"src/{n}" for n in (0, 1, 2, 25, 50, 75, "new")}
+
+
+def test_a_replayed_change_under_the_packs_reads_no_file_that_it_has_no_bearing_on(repo, monkeypatch):
+    files = {f"pkg/{n}/{name}": "{}" for n in range(5) for name in ("package.json", "a.md", "a.js")}
+    repo.commit({POLICY: "use: [dependencies, paired, links, hygiene, secrets, lockfiles]", **files})
+    for n in range(6):
+        repo.commit({"notes.txt": str(n)})
+    read, content = [], Objects.content
+    monkeypatch.setattr(Objects, "content", lambda self, path, entry: read.append(path) or content(self, path, entry))
+    monkeypatch.setenv("SOCRATIC_GATE_NO_CACHE", "true")
+    counts = []
+    for span in ("HEAD~1..HEAD", "HEAD~6..HEAD"):
+        assert json_from(repo.path, "backtest", span)[1]["blocked"] == 0
+        counts.append(sum(path in files for path in read))
+        read.clear()
+    assert counts[0] == counts[1] > 0
 
 
 def test_a_result_is_not_kept_across_the_clock_or_the_targets_name(repo):

@@ -158,7 +158,7 @@ class TreeIndex(ABC):
         self._trees = trees
         self.type = type
         self._key = key
-        self._roots = type.globs.roots if type else [""]
+        self._roots: Sequence[str] = type.globs.roots if type else [""]
         # The folders in which a change can alter a row.
         self.reach: Sequence[str] = self._roots
         self._recent: dict[str, tuple[Catalog, int]] = trees.memo.once((self.kind, key), dict)

@@ -66,7 +66,7 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
     for rule in (rule for rule in chosen if rule.trigger):
         from socratic_gate.gate.subjects.triggered import triggered_subjects
 
-        yield from triggered_subjects(shared, submission, rule, type)
+        yield from triggered_subjects(policy, shared, submission, rule, type)
     if any(rule.can_break_untouched for rule in chosen) or (type and type.schema):
         from socratic_gate.gate.subjects.untouched import untouched_subjects
 

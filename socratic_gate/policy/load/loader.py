@@ -87,6 +87,9 @@ class Loader:
                 for name, value, pack_file in entries
             }
             self._set_severities(given, f"{pack.id}.")
+            if pack.allows_existing:
+                own = (rule for rule in self.rules.values() if rule.pack and rule.id.startswith(f"{pack.id}."))
+                self.rules |= {rule.id: rule.with_old_faults_allowed() for rule in own}
         built_in = self.named["severity"].pop(WEAKENED, None)
         if built_in and self.root:
             with self.checking(built_in.file):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -115,7 +116,19 @@ def _submission(commit: Commit, change: Change, library: Library, policy: Policy
         branch = Branch(git, Target("its parent", since), since, tips, signers=signers, target_name=policy.main_target)
     else:
         branch = _OneCommitBranch(git, commit, list(change.deltas), policy, change.base.tree)
-    return StoredCommits(Trigger("push"), branch, change)
+    if not (policy.settings.lands_title and (text := title_of(commit))):
+        return StoredCommits(Trigger("push"), branch, change)
+    # CI would have seen the title. The forge made the rest of the message, out of commits that never landed.
+    title = Commit(git, commit.parents, text)
+    title.identities = commit.identities
+    branch.is_squashed = commit.is_squashed = lambda: True
+    return StoredCommits(Trigger("push"), branch, change, squashed=title)
+
+
+def title_of(commit: Commit) -> str | None:
+    """For a commit that a forge made by squashing: its subject, without the number that was added."""
+    found = None if commit.is_merge else re.fullmatch(r"(.+) \([#!]\d+\)", commit.parsed.subject)
+    return found[1] if found else None
 
 
 def _time_of(commit: Commit) -> datetime | None:

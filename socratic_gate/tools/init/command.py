@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     asks = not arguments.yes and arguments.format == "text" and sys.stdin.isatty() and sys.stdout.isatty()
-    with Git() as git, ProgressBar() as progress:
+    with Git() as git, ProgressBar(also_piped=True) as progress:
         result = write_first_policy(git, partial(_prompt, progress) if asks else None, progress)
     if arguments.format == "json":
         write_json({"version": 1, **result, "next": list(_NEXT)}, sys.stdout)
@@ -54,7 +54,11 @@ def _prompt(progress: ProgressBar, n: int, total: int, question: Question) -> bo
 
 def _lines(result: FirstPolicy) -> Iterator[str]:
     yield f"wrote {result['path']}, with {len(result['rules'])} rules that today's files pass"
+    if result["schema"] in result["written"]:
+        yield f"wrote {result['schema']}, from which an editor completes the policy's keys"
     yield from ("", "found:")
+    if result["merge"]:
+        yield "  merge: squash: pull requests land as one commit, so it is their titles that are checked"
     for use in result["packs"]:
         yield f"  {use['pack']}: {use['reason']}"
     for doctype in result["documents"]:
@@ -93,7 +97,7 @@ def _history_lines(record: HistoryTally, lowered: set[str]) -> list[str]:
     rules = record["rules"]
     for id, rule in sorted(rules.items(), key=lambda item: -item[1]["blocked"]):
         if example := rule["example"]:
-            outcome = ", so it is lowered to advice" if id in lowered else ""
+            outcome = ", so the team does not keep it: lowered to advice" if id in lowered else ""
             lines.append(f"{id}: {rule['blocked']} of {rule['tried']}, the latest {example[:10]}{outcome}")
     # A partial clone lets some rules be tried on fewer changes than others.
     for tried in sorted({rule["tried"] for rule in rules.values() if not rule["blocked"]}, reverse=True):

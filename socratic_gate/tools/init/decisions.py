@@ -34,17 +34,6 @@ def _other_fields(doctype: DraftType) -> dict[str, dict[str, str]]:
     return dict(field_rule(doctype, name, "The other decisions have it.") for name in others)
 
 
-def give_up_adr_pack(draft: DraftPolicy, doctype: DraftType) -> None:
-    """The pack cannot excuse an old fault, and a type of the policy's own can."""
-    draft.uses = [use for use in draft.uses if use.pack != "adr"]
-    for id in _other_fields(doctype):
-        del draft.rules[id]
-    draft.decisions = None
-    draft.notes.append(
-        "some decisions do not fit the adr pack, so they have a type of their own, which excuses old faults"
-    )
-
-
 def _status_field(doctype: DraftType) -> str | None:
     return next((name for name in doctype.fields if field_key(name) == "status"), None)
 

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from socratic_gate.policy.editor_schema import SCHEMA_NAME
-from socratic_gate.policy.sources import FOLDERS
+from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.model import Policy
+from socratic_gate.policy.sources import FOLDERS, TextSource
 from socratic_gate.syntax.data.writers import yaml_value
 from socratic_gate.tools.init.folders import DraftType
 
@@ -43,15 +45,21 @@ class DraftPolicy:
         self.not_carried_over: list[str] = []
         self.not_found: list[str] = []
         self.notes: list[str] = []
+        # Why branches are taken to be squashed, if they are.
+        self.squashing = ""
 
     def use_of(self, pack: str) -> PackUse | None:
         return next((use for use in self.uses if use.pack == pack), None)
+
+    def loaded(self) -> Policy:
+        return load_policy(TextSource({POLICY_PATH: self.text()}))
 
     def text(self) -> str:
         lines = [
             f"# yaml-language-server: $schema={SCHEMA_NAME}",
             "# Drafted by `socratic-gate init` from what this repository already does. It is yours to edit.",
             "version: 1",
+            *([f"merge: squash  # {self.squashing}"] if self.squashing else []),
             "",
             "use:",
         ]

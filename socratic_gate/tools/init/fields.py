@@ -177,19 +177,23 @@ def describe_id(doctype: DraftType, fields: list[ObservedField], has_status: boo
         id = ObservedField(next(key for key in ("number", "id", "file_number") if key not in taken))
         id.spellings[id.key] = 1
         id.values = {path: number.lstrip("0") for path, number in numbers.items()}
-        spec = _number_from_path({path: names[path] for path in numbers})
+        # Where numbers are those of pull requests, they have gaps, and 0000 stands for one that is yet to be given.
+        counted = sorted(map(int, numbers.values()))
+        starts_at_zero = counted.count(0) == 1 and counted[-1] < 2 * len(counted)
+        spec = _number_from_path({path: names[path] for path in numbers}, starts_at_zero)
     else:
         return None
     doctype.spec["id"], doctype.fields[id.name] = id.name, spec
     return id
 
 
-def _number_from_path(names: dict[str, str]) -> FieldSpec:
+def _number_from_path(names: dict[str, str], starts_at_zero: bool) -> FieldSpec:
     """A proposal is often numbered 0000, or not at all, until it is merged. Its whole name is its id till then."""
     prefixes = sorted({re.split("[0-9]", name)[0] for name in names.values()} - {""})
     before = f"(?:{'|'.join(prefixes)})?" if prefixes else ""
     is_folder = any(not path.rpartition("/")[2].startswith(name) for path, name in names.items())
-    return {"from_path": "([^/]+)/[^/]+$" if is_folder else "([^/]+)$", "extract": f"^{before}0*([1-9][0-9]*|.+)"}
+    number = "[0-9]+|^.+" if starts_at_zero else "[1-9][0-9]*|.+"
+    return {"from_path": "([^/]+)/[^/]+$" if is_folder else "([^/]+)$", "extract": f"^{before}0*({number})"}
 
 
 def _id_score(doctype: DraftType, field: ObservedField, names: dict[str, str]) -> int:

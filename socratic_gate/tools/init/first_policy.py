@@ -22,7 +22,7 @@ from socratic_gate.tools.init.history import HistoryTally, recent_history, try_o
 from socratic_gate.tools.init.packs import choose_packs
 from socratic_gate.tools.init.settings import carry_over, spare_borrowed_files
 from socratic_gate.tools.init.survey import Survey
-from socratic_gate.tools.init.today import fit_to_today
+from socratic_gate.tools.init.today import excuse_old_faults
 
 
 class TypeSummary(TypeSpec):
@@ -35,6 +35,8 @@ class TypeSummary(TypeSpec):
 class FirstPolicy(TypedDict):
     path: str
     schema: str
+    written: list[str]
+    merge: str | None
     packs: list[dict[str, object]]
     documents: list[TypeSummary]
     rules: list[str]
@@ -65,20 +67,26 @@ def write_first_policy(
         draft.uses.append(PackUse("hygiene", "no conflict markers, large files, or names that differ only by case", {}))
         draft.uses.append(PackUse("secrets", "no private keys, tokens or passwords of well-known shapes", {}))
         carry_over(survey, draft)
-        choose_packs(survey, history.steps, draft, questions)
+        choose_packs(survey, history, draft, questions)
         describe_documents(survey, history.steps, draft, questions, progress)
         answers = answer_all(questions, ask)
         spare_borrowed_files(survey, draft)
-        policy, stragglers = fit_to_today(draft, index, progress)
-    record = try_on_history(survey, history, policy, draft, progress)
-    _create(git.top, POLICY_PATH, draft.text())
+        policy, first_text = draft.loaded(), draft.text()
+        failing = excuse_old_faults(draft, policy, index, progress)
+    policy = policy if draft.text() == first_text else draft.loaded()
+    record = try_on_history(objects, history, policy, failing, draft, progress)
+    written = {POLICY_PATH: draft.text()}
     if not os.path.lexists(os.path.join(git.top, SCHEMA_PATH)):
-        _create(git.top, SCHEMA_PATH, schema_text())
+        written[SCHEMA_PATH] = schema_text()
+    for path, text in written.items():
+        _create(git.top, path, text)
     if git.attempt("check-ignore", "--quiet", os.path.join(git.top, POLICY_PATH))[0] == 0:
         notes.append(f"git ignores {POLICY_PATH}: stop ignoring it, or push and CI will never see it")
     return {
         "path": POLICY_PATH,
         "schema": SCHEMA_PATH,
+        "written": list(written),
+        "merge": "squash" if draft.squashing else None,
         "packs": [use._asdict() for use in draft.uses],
         "documents": [
             {
@@ -92,7 +100,7 @@ def write_first_policy(
             if doctype is not draft.decisions
         ],
         "rules": [rule.id for rule in policy.rules],
-        "stragglers": stragglers,
+        "stragglers": sorted(set().union(*failing.values())),
         "questions": answers,
         "notes": notes,
         "carried_over": draft.carried_over,

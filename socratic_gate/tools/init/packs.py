@@ -15,7 +15,9 @@ from socratic_gate.evidence.git.repository import to_text
 from socratic_gate.policy.packs import Pack, open_pack
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.nodes import Node
+from socratic_gate.tools.backtest.replay import title_of
 from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity, PackSettings, PackUse, Question
+from socratic_gate.tools.init.history import History
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
 
 _RECENT = 100
@@ -36,19 +38,18 @@ class _PackOffer(NamedTuple):
     default: bool = False
 
 
-def choose_packs(
-    survey: Survey, steps: Sequence[Sequence[Delta]], draft: DraftPolicy, questions: list[Question]
-) -> None:
+def choose_packs(survey: Survey, history: History, draft: DraftPolicy, questions: list[Question]) -> None:
     """Add to the packs that the team's own settings have called for."""
     git, own = survey.git, survey.own
     listed = git.run("rev-list", "--ignore-missing", "--no-merges", f"-{_RECENT}", "HEAD", "--")
     commits = [commit for commit in read_commits(git, to_text(listed).split()) if _is_ordinary(commit)]
+    draft.squashing = _squashing(read_commits(git, history.commits[:_RECENT]))
     sought = {
-        "conventional-commits": ("conventional commit messages", _messages(commits)),
+        "conventional-commits": ("conventional commit messages", _messages(commits, bool(draft.squashing))),
         "dco": ("sign-offs", _sign_offs(commits)),
         "migrations": ("migrations", _migrations(own)),
         "lockfiles": ("lockfiles", _locks(own)),
-        "changelog": ("a changelog that changes with the code", _changelog(own, steps)),
+        "changelog": ("a changelog that changes with the code", _changelog(own, history.steps)),
         "dependencies": ("package manifests", _dependencies(own)),
         "github-actions": ("GitHub workflows", _workflows(survey.files)),
         "links": ("Markdown", _links(own)),
@@ -73,6 +74,13 @@ def choose_packs(
         draft.severities.update({f"links.{rule}": DraftSeverity("advise", reason) for rule in rules_of("links")})
 
 
+def _squashing(landed: Sequence[Commit]) -> str:
+    """The sign that branches are squashed, if there is one. The other commits may have been pushed directly."""
+    squashed = sum(title_of(commit) is not None for commit in landed)
+    is_habit = squashed >= max(3, len(landed) / 4, 4 * sum(commit.is_merge for commit in landed))
+    return f"{squashed} of the last {len(landed)} changes end in a pull request's number" if is_habit else ""
+
+
 def _is_ordinary(commit: Commit) -> bool:
     """Not one whose message a tool wrote."""
     subject = commit.parsed.subject
@@ -92,7 +100,7 @@ def _without_bots(commits: Sequence[Commit], complies: Callable[[Commit], object
     return [commit for commit in commits if commit.author.name not in bots], {"bots": sorted(bots)} if bots else {}
 
 
-def _messages(commits: Sequence[Commit]) -> Iterator[_PackOffer]:
+def _messages(commits: Sequence[Commit], is_squashed: bool) -> Iterator[_PackOffer]:
     usual = default_of("conventional-commits", "types")
     commits, settings = _without_bots(commits, lambda commit: commit.parsed.type in usual)
     types = Counter(commit.parsed.type for commit in commits)
@@ -103,6 +111,9 @@ def _messages(commits: Sequence[Commit]) -> Iterator[_PackOffer]:
         count += sum(types[type] for type in own)
     if own:
         settings["types"] = [*usual, *own]
+    if is_squashed:
+        # History holds only the titles, and says nothing of the messages on a branch.
+        settings["check"] = "title"
     use = PackUse("conventional-commits", f"{count} of the last {len(commits)} commits are written so", settings)
     yield from _by_share(use, count, len(commits), "Must messages follow Conventional Commits?")
 

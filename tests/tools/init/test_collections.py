@@ -74,7 +74,8 @@ def test_a_status_in_bold_with_a_remark(repo):
     files["proposal-templates/0000-swift-template.md"] = proposal(
         0, "**Awaiting review** or **Awaiting implementation**"
     )
-    assert adopt(repo, files)["stragglers"] == []
+    # Only its link to itself is at fault.
+    assert adopt(repo, files)["stragglers"] == ["proposal-templates/0000-swift-template.md"]
     new = "proposals/0040-x.md"
     assert blocked_by(repo, {new: proposal(40, "**Active Review (June 2...8, 2026)**")}) == set()
     assert blocked_by(repo, {new: proposal(40, "**Awaiting review**")}) == set()
@@ -99,6 +100,22 @@ def test_numbered_decisions_take_the_pack(repo):
     assert blocked_by(repo, {"design/decisions/0001-y.md": decision("Proposed")}) == {"adr.unique"}
     assert blocked_by(repo, {new: decision("Propsed")}) >= {"adr.field.status"}
     assert blocked_by(repo, {new: decision("Proposed", date="")}) == {"adr-has-date"}
+
+
+def test_decisions_that_do_not_fit_leave_the_others_guarded(repo):
+    files = {f"doc/adr/{n:04}-x.md": decision("Accepted") for n in range(1, 10)}
+    loose = {"doc/adr/0010-notes.md": "# Notes\n\nNo status.\n"}
+    assert adopt(repo, files | loose)["uses"]["adr"]["existing"] == "allow"
+    assert blocked_by(repo, {"doc/adr/0001-x.md": decision("Accepted") + "More.\n"}) == {"adr.frozen"}
+    assert blocked_by(repo, {"doc/adr/0002-x.md": None}) == {"adr.frozen"}
+    assert blocked_by(repo, {"doc/adr/0010-notes.md": "# Notes\n\nStill no status.\n"}) == set()
+    assert blocked_by(repo, {"doc/adr/0011-notes.md": "# Notes\n\nNo status.\n"})
+
+
+@pytest.mark.parametrize(("step", "rules"), [(1, {"rfc.unique"}), (100, set())])
+def test_zero_is_a_number_where_the_count_starts_there(repo, step, rules):
+    adopt(repo, {f"text/{n * step:04}-name.md": rfc(n) for n in range(6)})
+    assert blocked_by(repo, {"text/0000-another.md": rfc(9)}) == rules
 
 
 def test_a_site_stays_open_to_new_pages(repo):

@@ -4,6 +4,8 @@ import pytest
 from drafts import init, note
 from repos import Repo
 
+from socratic_gate.tools.init import history
+
 
 def land(repo, changes):
     """Make many commits at once, each from a message and its files."""
@@ -31,6 +33,35 @@ def test_a_rule_that_blocks_more_than_one_in_fifty_only_advises(repo):
         "subject-case": True,
         "subject-full-stop": False,
     }
+
+
+def test_neither_two_slips_nor_faults_that_were_mended_lower_a_rule(repo):
+    changes = [{"migrations/001_a.sql": str(n)} for n in range(3)]
+    changes += [{f"{n}.md": text} for n in range(4) for text in ("[a](gone.txt)\n", "Mended.\n")]
+    changes += [{f"{n}.md": "[a](#gone)\n"} for n in range(4, 7)]
+    land(repo, [("step", files) for files in changes])
+    result = init(repo)
+    blocked = {id: rule["blocked"] for id, rule in result["history"]["rules"].items() if rule["blocked"]}
+    assert blocked == {"migrations.unchanged": 2, "links.target": 4, "links.anchor": 3}
+    assert [each["rule"] for each in result["lowered"]] == ["links.anchor"]
+
+
+def test_squashed_changes_are_judged_by_their_titles(repo):
+    long = "x" * 95
+    messages = [f"fix: {long} (#{n})\n\n* {long} {long}" for n in range(1, 6)]
+    land(repo, [(message, {"a.txt": message}) for message in [*messages, "fix: Capital (#6)"]])
+    result = init(repo)
+    assert (result["merge"], result["uses"]["conventional-commits"]) == ("squash", {"check": "title"})
+    assert result["history"]["blocked"] == 1
+
+
+def test_the_trial_stops_on_its_budget_and_says_so(repo, monkeypatch):
+    monkeypatch.setattr(history, "_BUDGET", 30)
+    changes = [{"a.txt": str(n)} for n in range(40)] + [{f"{n}.txt": "x" for n in range(50)}]
+    land(repo, [("step", files) for files in changes])
+    result = init(repo)
+    assert 0 < (count := result["history"]["changes"]) < 39
+    assert f"after {count} changes" in result["notes"][0] and "1 very large change" in result["notes"][1]
 
 
 @pytest.mark.parametrize(

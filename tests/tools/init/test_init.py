@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import yaml
-from drafts import blocked_by, init, note
+from drafts import adopt, blocked_by, init, note
 from repos import POLICY, Repo, shared_data
 
 
@@ -31,29 +31,29 @@ def test_peps_are_understood_unaided(tmp_path):
     assert blocked_by(repo, {"peps/pep-9999.rst": new.replace("Title:", "Name:")}) == {"pep.field.Title"}
 
 
-def test_decisions_with_no_history(repo):
+def test_proposals_with_no_history(repo):
     states = ["accepted"] * 8 + ["proposed", "acepted"]
     files = {
-        f"docs/adr/{n:04}-choice.md": note(id=n, title=f"Choice {n}", status=state, date=f"2025-03-{n:02}")
+        f"docs/rfc/{n:04}-choice.md": note(id=n, title=f"Choice {n}", status=state, date=f"2025-03-{n:02}")
         for n, state in enumerate(states, 1)
     }
-    files["docs/adr/0011-old.md"] = note(id=11, title="Old", status="superseded", date="2025-01-01", superseded_by=2)
-    repo.commit({**files, "docs/adr/README.md": "# Decisions\n", "docs/adr/template.md": note(id="N", status="x")})
+    files["docs/rfc/0011-old.md"] = note(id=11, title="Old", status="superseded", date="2025-01-01", superseded_by=2)
+    repo.commit({**files, "docs/rfc/README.md": "# Decisions\n", "docs/rfc/template.md": note(id="N", status="x")})
     result = init(repo)
-    assert result["stragglers"] == ["docs/adr/0010-choice.md"]
-    assert result["types"]["adr"]["fields"]["status"]["one_of"] == ["proposed", "accepted", "rejected", "superseded"]
+    assert result["stragglers"] == ["docs/rfc/0010-choice.md"]
+    assert result["types"]["rfc"]["fields"]["status"]["one_of"] == ["proposed", "accepted", "rejected", "superseded"]
     repo.commit()
 
     def new(**fields):
         usual = {"id": 12, "title": "New", "status": "proposed", "date": "2026-01-01"}
-        return blocked_by(repo, {"docs/adr/0012-new.md": note(**{**usual, **fields})})
+        return blocked_by(repo, {"docs/rfc/0012-new.md": note(**{**usual, **fields})})
 
     assert new() == set()
-    assert new(id=3) == {"adr.unique"}
-    assert new(date="soon") == {"adr.field.date"}
-    assert new(superseded_by=99) == {"adr.field.superseded_by"}
-    first = "docs/adr/0001-choice.md"
-    assert blocked_by(repo, {first: files[first].replace("accepted", "proposed")}) == {"adr.lifecycle"}
+    assert new(id=3) == {"rfc.unique"}
+    assert new(date="soon") == {"rfc.field.date"}
+    assert new(superseded_by=99) == {"rfc.field.superseded_by"}
+    first = "docs/rfc/0001-choice.md"
+    assert blocked_by(repo, {first: files[first].replace("accepted", "proposed")}) == {"rfc.lifecycle"}
     assert blocked_by(repo, {first: files[first].replace("accepted", "superseded")}) == set()
 
 
@@ -160,6 +160,27 @@ def test_from_an_empty_repository_to_a_blocked_commit(repo):
     refused = repo.try_commit({"a.txt": "<" * 7 + " HEAD\n"})
     assert refused.returncode == 1 and "hygiene.conflict-markers" in refused.output
     assert repo.try_commit({"a.txt": "settled\n"}).returncode == 0
+
+
+def test_it_names_each_file_that_it_writes_and_shows_progress_in_a_pipe(repo):
+    repo.commit({"a.md": "One.\n"})
+    repo.commit({"a.md": "Two.\n"})
+    done = repo.gate("init", "--yes")
+    named = [line.split()[1].rstrip(",") for line in done.stdout.splitlines() if line.startswith("wrote ")]
+    assert sorted(named) == repo.git("ls-files", "--others").split() and not (repo.path / ".git/socratic-gate").exists()
+    assert "Trying the draft on history: 0 of " in done.stderr
+
+
+def test_old_faults_are_excused_and_the_next_is_blocked(repo):
+    script = '      - run: echo "${{ github.event.issue.title }}"\n'
+    workflow = "on: issues\npermissions: {}\njobs:\n  a:\n    steps:\n" + script
+    old = {".github/workflows/old.yml": workflow, "guide.txt": "<" * 7 + " HEAD\n"}
+    result = adopt(repo, old)
+    assert result["lowered"] == [] and result["stragglers"] == list(old)
+    assert blocked_by(repo, {path: "# A remark.\n" + text for path, text in old.items()}) == set()
+    assert blocked_by(repo, {"guide.txt": old["guide.txt"] * 2}) == {"hygiene.conflict-markers"}
+    for path, text in ((".github/workflows/new.yml", workflow), (".github/workflows/old.yml", workflow + script)):
+        assert blocked_by(repo, {path: text}) == {"github-actions.injection"}
 
 
 @pytest.mark.parametrize("path", [POLICY, "policies/gate.yaml"])

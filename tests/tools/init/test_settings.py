@@ -96,6 +96,17 @@ def test_changesets(repo):
     assert on_a_branch(repo, {"packages/demo/a.js": "x", "scripts/build.js": "x"}) == set()
 
 
+@pytest.mark.parametrize(
+    ("release", "config", "is_due"),
+    [("^3.0.0", {}, False), ("^2.27.0", {}, True), ("^3.0.0", {"privatePackages": {"version": True}}, True)],
+)
+def test_a_private_package_needs_a_changeset_only_if_it_is_versioned(repo, release, config, is_due):
+    root = {"workspaces": ["packages/*", "site"], "devDependencies": {"@changesets/cli": release}}
+    files = {"package.json": root, ".changeset/config.json": config, "site/package.json": {"private": True}}
+    adopt(repo, {path: json.dumps(data) for path, data in files.items()} | PACKAGES)
+    assert bool(on_a_branch(repo, {"site/a.css": "x"})) == is_due
+
+
 def test_generated_and_vendored_files_are_left_alone(repo):
     files = {f"{folder}/{n}.md": note(id=n, status="draft") for folder in ("api/out", "lib/vendor") for n in range(3)}
     marks = {".gitattributes": "*.pb linguist-generated\nown.pb -linguist-generated\n"}
@@ -111,6 +122,8 @@ def test_packs_are_offered_where_there_is_use_for_them(repo):
     region = "# LINT." + "IfChange\nx = 1\n# LINT." + "ThenChange(README.md)\n"
     result = adopt(repo, {".github/workflows/a.yml": workflow, "README.md": "[a](a.py)\n", "a.py": region})
     assert result["uses"].keys() == {"hygiene", "secrets", "github-actions", "links", "paired"}
-    [lowered] = result["lowered"]
-    assert lowered["rule"].startswith("github-actions.") and lowered["reason"] == "1 of today's files fails it"
+    assert result["lowered"] == [] and result["stragglers"] == [".github/workflows/a.yml"]
+    assert blocked_by(repo, {".github/workflows/b.yml": workflow.replace("thing", "other")}) == {
+        "github-actions.pinned"
+    }
     assert [rule.split(".")[0] for rule in blocked_by(repo, {"README.md": "[a](b.py)\n"})] == ["links"]

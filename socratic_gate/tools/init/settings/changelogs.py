@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from fnmatch import fnmatchcase
 
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse
@@ -38,8 +39,10 @@ def carry_changesets(survey: Survey, workspaces: list[Monorepo], draft: DraftPol
     if _CHANGESETS not in survey.files:
         return False
     config = data_in(survey, _CHANGESETS)
-    private = config.get("privatePackages")
-    skips_private = private is False or at(private, "version") is False
+    # From release 3, Changesets passes over private packages unless it is told otherwise.
+    tool = at(data_in(survey, "package.json"), "devDependencies", "@changesets/cli")
+    private = config.get("privatePackages", bool(re.match(r"\W*[12]\b", str(tool))))
+    skips_private = private is not True and at(private, "version") is not True
     packages = list(npm_packages(survey, workspaces))
     unreleased = [
         folder
