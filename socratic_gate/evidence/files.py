@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, TypeVar
 
 from socratic_gate.evidence.documents.document import Document
@@ -15,23 +15,25 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import is_binary, split_lines
+from socratic_gate.syntax.markup.dialects import COMMONMARK, Dialect
+from socratic_gate.syntax.markup.parts import MarkupHeading, named_anchors
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.outline import Outline
     from socratic_gate.evidence.data.content import ParsedData
-    from socratic_gate.syntax.markup import parts
 
 T = TypeVar("T")
 
 _CONTENT = Reads(content=True)
 _OLD = Reads(old_version=True)
 # The attributes that say which file this is, as opposed to what has been read from it.
-_IDENTIFYING = ("library", "delta", "moved", "document_type", "_is_new_here")
+_IDENTIFYING = ("library", "delta", "moved", "document_type", "dialect", "_is_new_here")
 
 
 class File(Facts):
     moved: Delta | None = None
+    dialect = COMMONMARK
     _is_new_here = False
 
     def __init__(
@@ -59,6 +61,11 @@ class File(Facts):
         """The same file, had it other content."""
         file = File(self.library, self.delta._replace(new=entry), self.document_type, self.moved)
         file._is_new_here = self._is_new_here
+        return file
+
+    def read_as(self, dialect: Dialect) -> File:
+        file = self.with_entry(self.delta.new)
+        file.dialect, file.doc = dialect, self.doc
         return file
 
     def label(self) -> str:
@@ -217,7 +224,7 @@ class File(Facts):
         from socratic_gate.syntax.outline import links
 
         body = self._page
-        return [link_to(body.traced(*found)) for found in links(self.path, Source(body, body.line))]
+        return [link_to(body.traced(*found)) for found in links(self.path, Source(body, body.line), self.dialect)]
 
     @fact(
         "list of link", "The `href`, `src` and `srcset` of the HTML tags in Markdown.", _CONTENT, depends_on_type=True
@@ -226,7 +233,7 @@ class File(Facts):
         from socratic_gate.syntax.outline import html_links
 
         body = self._page
-        return [link_to(body.traced(*found)) for found in html_links(self.path, Source(body, body.line))]
+        return [link_to(body.traced(*found)) for found in html_links(self.path, Source(body, body.line), self.dialect)]
 
     @fact("list of heading", "The headings, in Markdown or reStructuredText.", _CONTENT, depends_on_type=True)
     def headings(self) -> list[Heading]:
@@ -264,7 +271,7 @@ class File(Facts):
         from socratic_gate.syntax.outline import anchors
 
         body = self._page
-        return [body.traced(*found) for found in anchors(self.path, Source(body, body.line))]
+        return [body.traced(*found) for found in anchors(self.path, Source(body, body.line), self.dialect)]
 
     @fact(
         "list of text",
@@ -273,13 +280,14 @@ class File(Facts):
         depends_on_type=True,
     )
     def fragments(self) -> list[str]:
-        from socratic_gate.syntax.outline import named_anchors
-
         def names() -> list[str]:
-            return [name.lower().removeprefix("user-content-") for name in (*self.anchors, *named_anchors(self.text))]
+            # Where nothing says who publishes a page, any generator may.
+            has_own_ids = self.dialect.attributes or not self.dialect.is_site
+            found = [*map(str, self.anchors), *(named_anchors(self.text) if has_own_ids else ())]
+            return found if self.dialect.is_site else [name.lower().removeprefix("user-content-") for name in found]
 
         # Many pages may link into one.
-        return self._once_for_content("fragments", names)
+        return self._once_for_content(("fragments", self.dialect), names)
 
     @fact(
         "text",
@@ -297,7 +305,7 @@ class File(Facts):
             kept[index] = line.ljust(len(lines[index]))
         return self.text.rewritten("\n".join(kept), [])
 
-    def _once_for_content(self, what: str, work_out: Callable[[], T]) -> T:
+    def _once_for_content(self, what: Hashable, work_out: Callable[[], T]) -> T:
         type = self.document_type
         return self.library.objects.memo.once((what, self.doc.cache_key, type and type.name), work_out)
 
@@ -338,7 +346,7 @@ def _content_of(version: Document) -> ParsedData:
     return content_of(version)
 
 
-def _place_of(heading: parts.MarkupHeading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
+def _place_of(heading: MarkupHeading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
     """A title's line and column, or its trace if it holds markup. This is kept for many files, so it is small."""
     (count, start, end), line = heading.pieces[0], first_line + heading.line
     if len(heading.pieces) == 1 and count == end - start:

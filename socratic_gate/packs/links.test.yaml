@@ -21,6 +21,16 @@
       [f](#here) [g](#Here) [h](#) [i](#top) [j](#user-content-here) [k](my%20notes.md#caf%C3%A9) [l](api#api)
       [m](../app.py#L3) [n](../app.py#L1-L3) [o](guide.md?plain=1#L3) [p](../logo.png#gh-dark-mode-only) [q](..#x)
   expect: *sound
+- name: headings in HTML, and mathematics
+  after:
+    a.md: |
+      [a](#cost) [b](#set-up) [c](#set-up-1), and $L[f](s)$.
+
+      <h3 name="cost">Prices</h3>
+      <h2 align="center">Set <b>up</b></h2>
+
+      ## Set up
+  expect: *sound
 - name: what is no link into the repository
   after:
     README.md: |

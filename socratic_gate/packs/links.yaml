@@ -6,7 +6,7 @@ settings:
     about: Globs for the pages whose links are checked.
     form: glob
     default:
-      - "**/*.{md,markdown}"
+      - "**/*.{md,mdx,markdown}"
       - "!**/{node_modules,vendor,third_party}/**"
       # The links in a template start from the issue or pull request that is made from it.
       - "!**/{ISSUE_TEMPLATE,PULL_REQUEST_TEMPLATE,issue_template,pull_request_template}{.md,/**}"
@@ -31,19 +31,25 @@ data:
     graphs|issues|labels|milestones?|network|packages|pkgs|projects|pulls?|pulse|raw|releases|security|settings|\
     stargazers|tags|tree|watchers|wiki|workflows|-)(/|\\z)"
   file_name: '(?i)\.(md|rst|txt|ipynb|py|png|jpe?g|gif|svg|pdf)\z'
+  # A search for text, and what a generator gives to footnotes, tabs and lines of code.
+  unwritten: '|\A(:~:|(user-content-)?fn(ref)?[:-]|__(tabbed|codelineno|span))'
   line_anchor: '\AL\d{1,9}(C\d+)?(-L?\d{1,9}(C\d+)?)?\z'
 
 define:
   # Sphinx starts `/` at its own folder, and takes any link that names no file for a label.
   sphinx_folders: '[folder for folder in folders(file.path) if exists(folder + "/conf.py")]'
   root: get(data.root, get(sphinx_folders[-1], ""))
+  is_set_up: data.root != "" or len(data.suffixes) > 0
+  on_site: has(site_path(""))
+  own_page: published(file)
   local_links: >-
-    [link for link in file.links + file.html_links
+    [link for link in (own_page.links + own_page.html_links if glob(file.path, data.paths) else [])
      if not matches(link, data.elsewhere)
      and (not sphinx_folders or matches(link.path, data.file_name))
      and not matches(link.path[1:] if starts_with(link.path, "/") else sibling(link.path), data.forge_page)
-     and not glob(sibling(path_of(link)), data.ignore)]
-  path_of(link): '"/" + root + link.path if starts_with(link.path, "/") and root else link.path'
+     and not glob(sibling(from_root(link)), data.ignore)]
+  path_of(link): get(site_path(link.path), from_root(link))
+  from_root(link): '"/" + root + link.path if starts_with(link.path, "/") and root else link.path'
   with_suffixes(path): '[stem + suffix for suffix in data.suffixes for stem in find_all(path, "\A(.+?)(?:\.html|/)?\z")]'
   # A folder shows its README.
   page_at(path): read(resolve(with_suffixes(path) + [path + "/README.md", path]))
@@ -57,15 +63,18 @@ rules:
     for: {link: local_links}
     let:
       path: path_of(link)
+      left_out: on_site and not is_set_up and has(resolve(path))
       spelt: spellings(sibling(path))
       advice: >-
         "match the letter case of " + spelt[0] if spelt and spelt[0] != sibling(path)
+        else "link to a page of the site, or give the whole address of " + sibling(path) if has(resolve(path))
         else "link to where the file is now, or add " + sibling(path) + " to git"
       # What follows any ./ and ../, if it needs no escapes.
       names: find_all(link.path, "\A(?:\.{0,2}/)*([\w./-]+)\z")[0]
       respelt: '[each[0 - len(names):] for each in spelt if len(spelt) == 1 and ends_with(lower(each), lower(names))]'
     when: glob(file.path, data.paths) and link.path != ""
-    require: has(resolve([path] + with_suffixes(path)))
+    require: has(resolve([path] + with_suffixes(path))) and (not left_out or has(site_path(link.path)))
+    advise_when: not is_set_up and may_be_built(link)
     fix: "{advice}"
     edit: {replace: names, with: "respelt[0]"}
 
@@ -76,13 +85,14 @@ rules:
     existing: allow
     for: {link: local_links}
     let:
-      page: file if link.path == "" else page_at(path_of(link))
+      page: own_page if link.path == "" else published(page_at(path_of(link)))
       # GitHub forgives letter case, and takes an anchor with or without its own prefix.
-      anchor: replace(lower(link.anchor), "user-content-", "")
+      anchor: link.anchor if on_site else replace(lower(link.anchor), "user-content-", "")
     when: >-
-      glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + "|\A:~:")
+      glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + data.unwritten)
       and has(page) and matches(page.path, data.markdown)
     require: anchor in page.fragments
+    advise_when: may_be_built(link, page)
     fix: link to a heading that {page.path} has, or keep the old anchor there with <a id="{link.anchor}"></a>
 
   line:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from socratic_gate.syntax.markup.dialects import COMMONMARK, Dialect
 from socratic_gate.syntax.markup.markdown_scanner import scan_markdown
 from socratic_gate.syntax.markup.parts import Blocks, MarkupCode, MarkupHeading, TracedLink
 from socratic_gate.syntax.markup.rst import rst_headings, rst_links, rst_prose_lines
@@ -21,7 +22,7 @@ def headings(path: str, text: str) -> list[MarkupHeading]:
     return rst_headings(text.split("\n")) if is_rst(path, text) else _markdown_blocks(text).headings
 
 
-def links(path: str, source: Source) -> list[TracedLink]:
+def links(path: str, source: Source, dialect: Dialect = COMMONMARK) -> list[TracedLink]:
     """The links and images."""
     if is_rst(path, source.text):
         return rst_links(source)
@@ -29,15 +30,15 @@ def links(path: str, source: Source) -> list[TracedLink]:
         return []
     from socratic_gate.syntax.markup.markdown import markdown_links
 
-    return markdown_links(source)
+    return markdown_links(source, dialect)
 
 
-def html_links(path: str, source: Source) -> list[TracedLink]:
+def html_links(path: str, source: Source, dialect: Dialect = COMMONMARK) -> list[TracedLink]:
     if is_rst(path, source.text) or not re.search(r"(?i)(?:href|src|srcset)\s*=", source.text):
         return []
     from socratic_gate.syntax.markup.markdown_prose import markdown_html_links
 
-    return markdown_html_links(source)
+    return markdown_html_links(source, dialect)
 
 
 def code_blocks(path: str, source: Source) -> list[MarkupCode]:
@@ -47,16 +48,11 @@ def code_blocks(path: str, source: Source) -> list[MarkupCode]:
     return list(rst_code(source) if is_rst(path, source.text) else markdown_code(source))
 
 
-def anchors(path: str, source: Source) -> list[TracedLink]:
+def anchors(path: str, source: Source, dialect: Dialect = COMMONMARK) -> list[TracedLink]:
     from socratic_gate.syntax.markup.markdown_prose import markdown_anchors
     from socratic_gate.syntax.markup.rst_prose import rst_anchors
 
-    return rst_anchors(source) if is_rst(path, source.text) else markdown_anchors(source)
-
-
-def named_anchors(text: str) -> list[str]:
-    """Site generators let a heading name its own anchor, as in `## Set up {#install}`."""
-    return re.findall(r"\{:? *#([\w.:-]++)[^{}\n]*+\}", text)
+    return rst_anchors(source) if is_rst(path, source.text) else markdown_anchors(source, dialect)
 
 
 def running_text(path: str, text: str) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, ClassVar
@@ -20,6 +20,7 @@ from socratic_gate.evidence.git.objects import (
     Entry,
     Objects,
     Snapshot,
+    T,
     entries_in,
     folders_of,
     is_pointer,
@@ -274,6 +275,10 @@ def about_names(folder: str) -> str:
     return f"l {folder}"
 
 
+def about_all_under(folder: str) -> str:
+    return f"u {folder}"
+
+
 def about_id(type: str, identity: str) -> str:
     return f"i {type} {identity}"
 
@@ -325,6 +330,10 @@ class WatchedSnapshot(Snapshot):
     def names_in(self, folder: str) -> list[str]:
         self.note(about_names(folder))
         return self.watched.names_in(folder)
+
+    def worked_out(self, folders: list[str], key: Hashable, work_out: Callable[[Snapshot], T]) -> T:
+        self.asked.update(map(about_all_under, folders))
+        return self.watched.worked_out(folders, key, work_out)
 
     def files(self, folders: Iterable[str] = ("",)) -> dict[str, Entry]:
         self.note(ANYTHING)

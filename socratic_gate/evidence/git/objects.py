@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
+from typing import TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, to_bytes, to_text
@@ -20,7 +21,11 @@ Entry = tuple[str, str]
 _RawEntries = dict[bytes, tuple[bytes, bytes, bytes]]
 
 FOLDER = "40000"
+T = TypeVar("T")
+
 LINK = "120000"
+# As many symbolic links as Linux follows.
+_MOST_LINKS = 40
 SUBMODULE = "160000"
 
 _HELD_BYTES = 32 * 1024 * 1024
@@ -168,6 +173,28 @@ class Snapshot:
         """The symbolic link or the submodule at this path, if there is one."""
         entry = self.file(path)
         return entry if is_pointer(entry) else None
+
+    def followed(self, path: str) -> str | None:
+        """Where a path leads, through any symbolic links. One into a submodule ends at it."""
+        for _ in range(_MOST_LINKS):
+            path = posixpath.normpath(path.lstrip("/") or ".")
+            if path == ".":
+                return path
+            pointers = ((each, entry) for each in (*folders_of(path), path) if (entry := self.pointer(each)))
+            at, entry = next(pointers, (path, None))
+            if entry is None:
+                return path if self.exists(path) else None
+            if entry[0] == SUBMODULE:
+                return at
+            target = to_text(self.objects.content(at, entry))
+            if target.startswith("/"):
+                return None
+            path = posixpath.join(posixpath.dirname(at), target) + path[len(at) :]
+        return None
+
+    def worked_out(self, folders: list[str], key: Hashable, work_out: Callable[[Snapshot], T]) -> T:
+        """A value that depends on all the files under these folders, and on no other."""
+        return self.memo.once((key, *folders), lambda: work_out(self))
 
     def with_entries(self, entries: Mapping[str, Entry | None]) -> Snapshot:
         return Snapshot(self.objects, self.tree, {**self.overlay, **entries})

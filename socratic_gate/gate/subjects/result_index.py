@@ -21,6 +21,7 @@ from socratic_gate.evidence.documents.catalog import (
     TooWide,
     TreeIndex,
     WatchedSnapshot,
+    about_all_under,
     about_content,
     about_id,
     about_names,
@@ -52,7 +53,8 @@ def answers_altered(change: Change, reads: Reads) -> dict[str, list[Delta]]:
     altered: dict[str, list[Delta]] = {}
     for delta in change.deltas if reads.any_file else ():
         for path in {delta.path, delta.old_path}:
-            altered.setdefault(about_content(path), []).append(delta)
+            for question in (about_content(path), *map(about_all_under, folders_of(path))):
+                altered.setdefault(question, []).append(delta)
     for path, delta in (
         presence_changes(change.base, change.head, change.deltas) if reads.paths or reads.any_file else ()
     ):

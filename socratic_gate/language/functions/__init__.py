@@ -198,6 +198,7 @@ _TOPICS = (
     "order",
     "structure",
     "files",
+    "sites",
     "regions",
     "manifests",
     "infrastructure",

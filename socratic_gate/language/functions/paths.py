@@ -5,15 +5,11 @@ from __future__ import annotations
 import os
 import posixpath
 
-from socratic_gate.evidence.git.objects import SUBMODULE, Snapshot, folders_of
-from socratic_gate.evidence.git.repository import to_text
+from socratic_gate.evidence.git.objects import folders_of
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.reads import Reads, file_facts
-
-# As many as Linux follows.
-_MOST_LINKS = 40
 
 
 @function(
@@ -52,27 +48,9 @@ def _sibling(scope: Scope, name: str) -> str:
 )
 def _resolve(scope: Scope, *paths: str) -> str:
     for path in paths:
-        if found := _followed(scope.change.head, posixpath.join(scope.file.dir, path)):
+        if found := scope.change.head.followed(posixpath.join(scope.file.dir, path)):
             return found
     raise Unknown("absent", f"there is no file or folder at {' or '.join(paths)}")
-
-
-def _followed(files: Snapshot, path: str) -> str | None:
-    for _ in range(_MOST_LINKS):
-        path = posixpath.normpath(path.lstrip("/") or ".")
-        if path == ".":
-            return path
-        pointers = ((each, entry) for each in (*folders_of(path), path) if (entry := files.pointer(each)))
-        at, entry = next(pointers, (path, None))
-        if entry is None:
-            return path if files.exists(path) else None
-        if entry[0] == SUBMODULE:
-            return at
-        target = to_text(files.objects.content(at, entry))
-        if target.startswith("/"):
-            return None
-        path = posixpath.join(posixpath.dirname(at), target) + path[len(at) :]
-    return None
 
 
 @function("folders(path: text) -> list of text", "The folders that hold the path, outermost first.")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from markdown_it.common.utils import UNESCAPE_ALL_RE, unescapeAll
 from markdown_it.token import Token
 
+from socratic_gate.syntax.markup.dialects import Dialect
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
 from socratic_gate.syntax.markup.parts import Blocks, MarkupCode, MarkupHeading, TracedLink, code_trace, stretch_trace
 from socratic_gate.syntax.places import Source, Trace, trimmed
@@ -69,9 +70,9 @@ def _changes(words: list[tuple[str, int, int]], length: int) -> Iterator[tuple[i
     yield 0, done, length
 
 
-def markdown_links(source: Source) -> list[TracedLink]:
+def markdown_links(source: Source, dialect: Dialect) -> list[TracedLink]:
     found = []
-    for trace, tokens in ParsedMarkdown(source).inlines("[<"):
+    for trace, tokens in ParsedMarkdown(source, dialect).inlines("[<"):
         for token in tokens:
             if "target" in token.meta:
                 target = str(token.attrs["src" if token.type == "image" else "href"])

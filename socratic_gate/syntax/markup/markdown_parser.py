@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from socratic_gate.syntax.markup.dialects import COMMONMARK, Dialect
 from socratic_gate.syntax.places import Piece, Source, Trace, between, trimmed
 
 InlineRule = Callable[[StateInline, bool], bool]
 
 _LEAVES = frozenset(("inline", "heading_open", "fence", "code_block", "html_block", "definition"))
+_JSX_TAG = r"""</?[A-Za-z][\w.-]*+(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{[^{}]*+\})*+\}|[^<>{}"'])*+>"""
 
 
 class ParsedMarkdown:
     """A Markdown text, parsed into the blocks that hold something. A heading is an opener and then its text."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, dialect: Dialect = COMMONMARK) -> None:
         self.source = source
+        self._parser = _parser(dialect)
         self._found: dict[str, object] = {}
         # A lone carriage return ends no line for git, so it must not move line numbers here.
-        tokens = _parser().parse(source.text.replace("\r", " "), self._found)
+        tokens = self._parser.parse(source.text.replace("\r", " "), self._found)
         self.blocks = [token for token in tokens if token.type in _LEAVES]
 
     def inlines(self, marks: str) -> Iterator[tuple[Trace, list[Token]]]:
@@ -35,7 +38,7 @@ class ParsedMarkdown:
                 yield self.trace(block, opener), self.tokens(block)
 
     def tokens(self, block: Token) -> list[Token]:
-        return _parser().inline.parse(block.content, _parser(), self._found, [])
+        return self._parser.inline.parse(block.content, self._parser, self._found, [])
 
     def trace(self, block: Token, opener: Token) -> Trace:
         if "cell" in block.meta:
@@ -58,7 +61,7 @@ class _Verbatim(MarkdownIt):
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(dialect: Dialect) -> MarkdownIt:
     parser = _Verbatim("commonmark", {"maxNesting": 50})
     # Inline markup is most of the cost, so it is parsed only in the blocks that need it.
     parser.core.ruler.disable(["inline", "text_join"])
@@ -70,7 +73,50 @@ def _parser() -> MarkdownIt:
         parser.inline.ruler.at(name, _with_target(getattr(rules_inline, name)))
     parser.inline.ruler.at("backticks", _with_span(rules_inline.backtick))
     parser.inline.ruler.at("html_inline", _with_span(rules_inline.html_inline))
+    if dialect.opaque:
+        parser.block.ruler.before("table", "opaque", partial(_opaque_lines, re.compile(dialect.opaque)))
+        parser.inline.ruler.before("escape", "opaque", partial(_token, "opaque", re.compile(dialect.opaque)))
+    if dialect.opener:
+        body = partial(_indented_body, re.compile(dialect.opener))
+        parser.block.ruler.before("table", "body", body, {"alt": ["paragraph"]})
+    if dialect.is_mdx:
+        parser.disable(["code", "html_block"])
+        parser.inline.ruler.at("html_inline", _with_span(partial(_token, "html_inline", re.compile(_JSX_TAG))))
     return parser
+
+
+def _token(kind: str, pattern: re.Pattern[str], state: StateInline, silent: bool) -> bool:
+    if found := pattern.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.push(kind, "", 0).content = found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+def _opaque_lines(pattern: re.Pattern[str], state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """Such text may hold what would end a paragraph, as an empty line or one that starts with a minus does."""
+    found = pattern.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[end - 1])
+    last = first + found[0].count("\n") if found else first
+    if not found or state.is_code_block(first) or state.src[found.end() : state.eMarks[last]].strip():
+        return False
+    state.line = last + 1
+    return True
+
+
+def _indented_body(opener: re.Pattern[str], state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    line = state.src[state.bMarks[first] + state.tShift[first] : state.eMarks[first]]
+    if state.is_code_block(first) or not opener.match(line):
+        return False
+    if not silent:
+        token = state.push("inline", "", 0)
+        token.content, token.map = line.rstrip(), [first, first + 1]
+        outer, state.blkIndent, state.line = state.blkIndent, state.sCount[first] + 4, first + 1
+        state.level += 1
+        # The parser stops at the first line that is indented less. Past its limit of depth it would skip them all.
+        if state.level < state.md.options["maxNesting"]:
+            state.md.block.tokenize(state, first + 1, end)
+        state.blkIndent, state.level = outer, state.level - 1
+    return True
 
 
 def _drop_wrappers(state: StateBlock, first: int, end: int, silent: bool) -> bool:

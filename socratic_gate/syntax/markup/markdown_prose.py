@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from html import unescape
+from itertools import pairwise
 
 from markdown_it.token import Token
 
+from socratic_gate.syntax.markup.dialects import Dialect
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
-from socratic_gate.syntax.markup.parts import TracedLink, blanked, slugs, without_urls
+from socratic_gate.syntax.markup.parts import TracedLink, blanked, named_anchors, without_urls
 from socratic_gate.syntax.places import Offsets, Source, Trace, trimmed
 
+_WORDS = ("text", "text_special", "code_inline", "opaque")
 _CODE_TAGS = ("pre", "code", "script", "style")
 # What is never closed runs to the end of its block, so no text is searched twice.
 _HTML = re.compile(
@@ -67,26 +70,46 @@ def _inside_code_tags(tags: list[tuple[str, Offsets]], end: int | None) -> Itera
         yield start, end
 
 
-def markdown_anchors(source: Source) -> list[TracedLink]:
-    page, titles, places = ParsedMarkdown(source), [], []
-    found: list[TracedLink] = []
-    for n, block in enumerate(page.blocks):
-        if block.type == "heading_open":
-            inline = page.blocks[n + 1]
-            shown = (each for each in page.tokens(inline) if each.type in ("text", "text_special", "code_inline"))
-            titles.append("".join(token.content for token in shown))
-            places.append(page.trace(inline, block))
-    for tag, name, value, place in _attributes(page):
-        if name == "id" or (tag, name) == ("a", "name"):
-            found.append(_decoded(value, place))
-    for slug, place in zip(slugs(titles), places, strict=True):
+def markdown_anchors(source: Source, dialect: Dialect) -> list[TracedLink]:
+    page = ParsedMarkdown(source, dialect)
+    found = [
+        _decoded(value, place)
+        for tag, name, value, place in _attributes(page)
+        if name == "id" or (name == "name" and re.fullmatch("(?i)a|h[1-6]", tag))
+    ]
+    titles = [*_titles(page, dialect), *(() if dialect.is_site else _html_titles(page))]
+    titles.sort(key=lambda title: title[1].start)
+    for slug, (_, place) in zip(dialect.slugs(title for title, _ in titles), titles, strict=True):
         found.append((slug, Trace(source, [(len(slug), place.start, place.end)])))
     return sorted(found, key=lambda anchor: anchor[1].start)
 
 
-def markdown_html_links(source: Source) -> list[TracedLink]:
+def _titles(page: ParsedMarkdown, dialect: Dialect) -> Iterator[tuple[str, Trace]]:
+    """The words of each heading that has no id of its own."""
+    for opener, inline in pairwise(page.blocks):
+        if opener.type == "heading_open":
+            own = re.search(rf"(?:{dialect.attributes})\Z", inline.content) if dialect.attributes else None
+            if not (own and named_anchors(own[0])):
+                tokens = page.tokens(inline.copy(content=inline.content[: own.start()]) if own else inline)
+                title = "".join(each.content for each in tokens if each.type in _WORDS)
+                yield re.sub(dialect.unspoken, "", title), page.trace(inline, opener)
+
+
+def _html_titles(page: ParsedMarkdown) -> Iterator[tuple[str, Trace]]:
+    for html, trace in _html(page):
+        start = 0
+        for tag in (tag for tag in _HTML.finditer(html) if re.fullmatch("[hH][1-6]", tag[2] or "")):
+            if tag[1] and start:
+                yield unescape(_HTML.sub("", html[start : tag.start()])), trace.cut(start, tag.start())
+            start = 0 if tag[1] else tag.end()
+
+
+def markdown_html_links(source: Source, dialect: Dialect) -> list[TracedLink]:
     found = []
-    for _, name, value, place in _attributes(ParsedMarkdown(source)):
+    for tag, name, value, place in _attributes(ParsedMarkdown(source, dialect)):
+        # What a component or a script does with a value cannot be told.
+        if (dialect.is_site or dialect.is_mdx) and (not tag.islower() or value.startswith("{")):
+            continue
         if name in ("href", "src"):
             found.append(_decoded(value.strip(), place.cut(*trimmed(value, 0, len(value)))))
         elif name == "srcset":
@@ -100,13 +123,13 @@ def _decoded(value: str, place: Trace) -> TracedLink:
 
 
 def _attributes(page: ParsedMarkdown) -> Iterator[tuple[str, str, str, Trace]]:
-    """Each attribute that has a value: its tag and its name in lower case, the value as written, and its place."""
+    """Each attribute that has a value: its tag, its name in lower case, the value as written, and its place."""
     for html, trace in _html(page):
         for tag in _HTML.finditer(html):
             for attribute in _ATTRIBUTE.finditer(html, *tag.span(3)) if tag[2] and not tag[1] else ():
                 group = attribute.lastindex or 1
                 if group > 1 and attribute[group]:
-                    yield tag[2].lower(), attribute[1].lower(), attribute[group], trace.cut(*attribute.span(group))
+                    yield tag[2], attribute[1].lower(), attribute[group], trace.cut(*attribute.span(group))
 
 
 def _html(page: ParsedMarkdown) -> Iterator[tuple[str, Trace]]:

@@ -70,6 +70,12 @@ def code_trace(source: Source, first: int, code: str) -> Trace:
     return Trace(source, pieces).cut(0, len(code))
 
 
+def named_anchors(text: str) -> list[str]:
+    """Site generators let a heading name its own anchor, as in `## Set up {#install}`, or in a comment at its end."""
+    named = r"""\{:? *+(?:[^{}\s]++ ++)*?(?:#|id=["']?)([^{}\s"']++)[^{}\n]*+\}"""
+    return ["".join(each) for each in re.findall(rf"{named}|<!-- *+#(\S+?) *+--> *+(?m:$)", text)]
+
+
 def slugs(titles: Iterable[str]) -> Iterator[str]:
     """The anchor that GitHub gives each heading of a page."""
     from unicodedata import category
@@ -77,11 +83,16 @@ def slugs(titles: Iterable[str]) -> Iterator[str]:
     def is_kept(letter: str) -> bool:
         return letter in " -" or category(letter).startswith(("L", "M", "Nd", "Nl", "Pc"))
 
+    return numbered(("".join(filter(is_kept, title.lower())).replace(" ", "-") for title in titles), "-")
+
+
+def numbered(names: Iterable[str], joint: str) -> Iterator[str]:
+    """With a number after each name that is taken already."""
     repeats: dict[str, int] = {}
-    for title in titles:
-        slug = plain = "".join(filter(is_kept, title.lower())).replace(" ", "-")
+    for name in names:
+        slug = name
         while slug in repeats:
-            repeats[plain] += 1
-            slug = f"{plain}-{repeats[plain]}"
+            repeats[name] += 1
+            slug = f"{name}{joint}{repeats[name]}"
         repeats[slug] = 0
         yield slug

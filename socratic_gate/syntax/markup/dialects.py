@@ -1,0 +1,66 @@
+"""How each publisher's Markdown differs from CommonMark, and the anchors that it gives to headings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+from unicodedata import normalize
+
+from socratic_gate.syntax.markup.parts import numbered, slugs
+
+# A price has a space before the next dollar sign, or a digit after it.
+_MATH = r"\$\$[^$`]++\$\$|(?<!\[)\$(?!\s)[^$`\n]++(?<!\s)\$(?![\w$])"
+_EMOJI = r"(?<![\w:]):[a-z][\w+-]*+:(?![\w:])"
+_FOOTNOTE = r"\[\^[^\]\n]++\]:"
+_SCRIPT_COMMENT = r"\{/\*(?:[^*]|\*(?!/)|\*/(?!\}))*+\*/\}"
+_ATTRIBUTES = r"\{:? *+(?:[.#]|[\w-]++=)[^{}\n]*+\}"
+
+
+class Dialect(NamedTuple):
+    """Each text is a regular expression, which is empty where there is no such thing."""
+
+    slugs: Callable[[Iterable[str]], Iterator[str]] = slugs
+    # What holds no Markdown, such as mathematics.
+    opaque: str = ""
+    # The start of a line under which indented text is prose, and not code.
+    opener: str = ""
+    # What gives a heading, or anything else, an id of its own.
+    attributes: str = ""
+    # What its slug leaves out of a title, such as the name of an emoji.
+    unspoken: str = ""
+    # In MDX no indentation makes code, and Markdown goes on inside tags.
+    is_mdx: bool = False
+    # A site shows a tag with a capital as a component, and gives a heading in HTML no anchor.
+    is_site: bool = False
+
+
+def _python_markdown_slugs(titles: Iterable[str]) -> Iterator[str]:
+    plain = (normalize("NFKD", title).encode("ascii", "ignore").decode() for title in titles)
+    return numbered((re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", each).strip().lower()) for each in plain), "_")
+
+
+def _vitepress_slugs(titles: Iterable[str]) -> Iterator[str]:
+    plain = (re.sub("[\u0300-\u036f]", "", normalize("NFKD", title)) for title in titles)
+    joined = (re.sub(r"[\s!-/:-@\[-`{-~“”‘’]+", "-", each).strip("-").lower() for each in plain)
+    return numbered((re.sub(r"^(?=[0-9])", "_", each) for each in joined), "-")
+
+
+COMMONMARK = Dialect()
+GITHUB = Dialect(opaque=_MATH, opener=_FOOTNOTE)
+MDX = Dialect(
+    opaque=rf"{_MATH}|{_SCRIPT_COMMENT}|<!--(?:[^-]|-(?!->))*+-->|(?m:^)(?:import|export) (?:.|\n(?=.))*+",
+    attributes=r"\{#[^{}\s]++\}|\{/\* *+#[^\s*]++ *+\*/\}|<!-- *+#\S+? *+-->",
+    is_mdx=True,
+)
+DOCUSAURUS = MDX._replace(is_site=True)
+VITEPRESS = Dialect(_vitepress_slugs, _MATH, attributes=_ATTRIBUTES, unspoken=_EMOJI, is_site=True)
+MKDOCS = Dialect(
+    _python_markdown_slugs,
+    rf"{_MATH}|\\\((?:[^\\]|\\[^()])*+\\\)|(?m:^) *+\\\[(?:[^\\]|\\[^\[\]])*+\\\](?m:$)",
+    # An admonition, a tab, a definition, or a tag that asks for Markdown.
+    rf"{_FOOTNOTE}|(?:!!!|\?\?\?\+?) ?\w|===[+!]* +\"|: +\S|<\w[^<>\n]* markdown\b",
+    _ATTRIBUTES,
+    _EMOJI,
+    is_site=True,
+)

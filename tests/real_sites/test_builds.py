@@ -1,0 +1,53 @@
+"""The real generators find the same links broken as the pack does in `tests/packs/test_sites.py`."""
+
+import os
+import re
+from pathlib import Path
+from posixpath import join, normpath
+from urllib.parse import unquote
+
+import pytest
+from planted_sites import DOCUSAURUS, MKDOCS, VITEPRESS
+
+
+@pytest.fixture
+def build(repo):
+    if "SITE_GENERATORS_FOLDER" not in os.environ:
+        pytest.skip("downloads the site generators: run `python scripts/test_sites.py`")
+    tools = Path(os.environ["SITE_GENERATORS_FOLDER"])
+    (repo.path / "node_modules").symlink_to(tools / "node_modules")
+
+    def build(files, program, *arguments):
+        repo.write(files)
+        return repo.run(tools / program, *arguments, env={"NO_COLOR": "1", "NO_UPDATE_NOTIFIER": "1"})
+
+    return build
+
+
+def test_mkdocs(build):
+    done = build(MKDOCS.files | MKDOCS.pages(), "python/bin/mkdocs", "build", "--strict")
+    assert MKDOCS.names_in("".join(re.findall("WARNING.*", done.output))) == MKDOCS.planted(), done.output
+
+
+def test_docusaurus(build):
+    files = DOCUSAURUS.files | DOCUSAURUS.pages() | {"website/package.json": "{}"}
+    done = build(files, "node_modules/.bin/docusaurus", "build", "--no-minify", "website")
+    assert done.returncode == 0, done.output
+    assert DOCUSAURUS.names_in("".join(re.findall("on source page path.*", done.output))) == DOCUSAURUS.planted()
+
+
+def test_vitepress(build, repo):
+    command = "node_modules/.bin/vitepress", "build", "site"
+    found = VITEPRESS.names_in(
+        "".join(re.findall("dead link.*", build(VITEPRESS.files | VITEPRESS.pages(), *command).output))
+    )
+    # It checks no anchors, so those are sought in the pages that it makes.
+    done = build({"site/.vitepress/config.mjs": "export default {srcDir: 'src', ignoreDeadLinks: true}"}, *command)
+    assert done.returncode == 0, done.output
+    built = repo.path / "site/.vitepress/dist"
+    for page in built.glob("guide/*.html"):
+        for path, anchor in re.findall(r'<a href="([^"#]*)#([^"]+)">this', page.read_text("utf-8")):
+            target = built / normpath(join("/guide", path or page.name)).lstrip("/")
+            if f'id="{unquote(anchor)}"' not in target.read_text("utf-8"):
+                found.add(page.stem)
+    assert found == VITEPRESS.planted()
