@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from socratic_gate.frontends.cli import COMMANDS, parser_for
+from socratic_gate.frontends.commands import COMMANDS, parser_for
 from socratic_gate.policy.reference import table, tables
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

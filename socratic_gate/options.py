@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -14,20 +13,13 @@ from socratic_gate.evidence.git.repository import Git
 
 # The gate is imported late, so that git can be started first and work beside the imports.
 if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
     from rich.progress import Progress
 
     from socratic_gate.gate.failures import Failure
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options, Run
-
-
-class Once(Action):
-    """Argparse would keep the last value, and drop the first in silence."""
-
-    def __call__(self, parser: ArgumentParser, given: Namespace, value: object, option: str | None = None) -> None:
-        if getattr(given, self.dest) is not None:
-            raise GateError(f"{option} is given twice", "give it once")
-        setattr(given, self.dest, value)
 
 
 def add_format(parser: ArgumentParser, formats: Iterable[str] = ("text", "json")) -> None:
@@ -40,7 +32,7 @@ def add_policy(parser: ArgumentParser) -> None:
 
 
 def add_folder(parser: ArgumentParser) -> None:
-    parser.add_argument("--policy", action=Once, metavar="DIR", help="use the policy in this folder")
+    parser.add_argument("--policy", action="once", metavar="DIR", help="use the policy in this folder")
 
 
 def add_now(parser: ArgumentParser) -> None:
@@ -50,7 +42,7 @@ def add_now(parser: ArgumentParser) -> None:
 def add_floors(parser: ArgumentParser, about: str = "judge by the policy in this folder as well") -> None:
     parser.add_argument("--with-policy", action="append", default=[], metavar="DIR", help=f"{about}; may be repeated")
     about = "this repository's name, for the waivers of floors"
-    parser.add_argument("--repository", action=Once, type=_repository_name, metavar="OWNER/NAME", help=about)
+    parser.add_argument("--repository", action="once", type=_repository_name, metavar="OWNER/NAME", help=about)
 
 
 def _repository_name(name: str) -> str:
@@ -67,7 +59,9 @@ def add_change(parser: ArgumentParser) -> None:
         ("all", "every tracked file as it is now"),
     ):
         which.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=about)
-    which.add_argument("--range", action=Once, metavar="A..B", help="the commits on B that are not on A, by A's policy")
+    which.add_argument(
+        "--range", action="once", metavar="A..B", help="the commits on B that are not on A, by A's policy"
+    )
     parser.add_argument("--message-file", metavar="FILE", help="the commit message; without it, its rules are deferred")
 
 

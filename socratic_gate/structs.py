@@ -1,18 +1,18 @@
 """Typed records that cost nothing to import, the codec that caches them, and values that are worked out once.
 
-Importing `dataclasses`, or making a few dozen named tuples, would add a tenth to a commit's wait.
+Importing `dataclasses` would add a tenth to a commit's wait.
 """
 
 from __future__ import annotations
 
 import json
+from collections import namedtuple
 from collections.abc import Callable, Hashable
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, dataclass_transform
 
 T = TypeVar("T")
-S = TypeVar("S", bound="Struct")
 
 _PACKAGE = "socratic_gate."
 _TAG = "@"
@@ -96,10 +96,31 @@ class Struct:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.given().items())})"
 
 
+S = TypeVar("S", bound=Struct)
+
+
 def replace(struct: S, **changes: object) -> S:
     """A copy with other values for some fields."""
     assert all(name in struct.field_names for name in changes), f"{type(struct).__name__} lacks one of {changes}"
     return type(struct)(**{**struct.given(), **changes})
+
+
+class _TupleMaker(type):
+    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> Any:
+        if not bases:
+            return super().__new__(cls, name, bases, body)
+        fields = body["__annotations__"]
+        made = namedtuple(name, fields, defaults=[body[each] for each in fields if each in body])  # type: ignore[misc]
+        for key in body.keys() - fields.keys():
+            setattr(made, key, body[key])
+        return made
+
+
+if TYPE_CHECKING:
+    from typing import NamedTuple as NamedTuple
+else:
+    # `typing`'s own compiles the text of each field's type, which in all would add a tenth to a commit's wait.
+    NamedTuple = _TupleMaker("NamedTuple", (), {})
 
 
 class Span(Struct):

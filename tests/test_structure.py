@@ -7,9 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import grimp
+import pytest
 
 import socratic_gate
-from socratic_gate.frontends.cli import COMMANDS
+from socratic_gate.frontends.cli import usual_arguments
+from socratic_gate.frontends.commands import COMMANDS, parsed
 
 PACKAGE = Path(socratic_gate.__file__).parent
 SOURCES = sorted(PACKAGE.rglob("*.py"))
@@ -35,7 +37,7 @@ def cycle_in(imports):
 def test_no_modules_import_each_other():
     imports = imports_of("socratic_gate")
     # These are imported by name, which no reader of import statements can see.
-    imports["socratic_gate.frontends.cli"] |= {f"socratic_gate.{command.module}" for command in COMMANDS.values()}
+    imports["socratic_gate.frontends.commands"] |= {f"socratic_gate.{command.module}" for command in COMMANDS.values()}
     imports["socratic_gate.report.formats"] |= {each for each in imports if each.startswith("socratic_gate.report.ci.")}
     cycle = cycle_in(imports)
     assert cycle is None, f"an import cycle: {cycle}"
@@ -61,7 +63,7 @@ def test_few_values_go_untyped():
 LOADED = """
 import sys
 from socratic_gate.frontends.cli import main
-assert main(["hook", "pre-commit"]) == 0
+assert main(["hook", "pre-commit", "--"]) == 0
 print(*sys.modules)
 """
 RECORDS = """
@@ -89,4 +91,13 @@ def test_a_passing_commit_loads_few_modules(repo):
     ours = sorted(name.removeprefix("socratic_gate.") for name in loaded if name.startswith("socratic_gate."))
     assert "gate.runs" in ours and len(ours) <= MOST_LOADED, ours
     assert not {"policy.load", "language.parser", "language.objects", "fixing", "report", "tools"} & set(ours)
-    assert not {"yaml", "rich", "git", "dataclasses"} & set(loaded)
+    assert not {"yaml", "rich", "git", "dataclasses", "argparse"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    "line", ["check", "hook pre-commit --", "hook commit-msg -- .git/COMMIT_EDITMSG", "hook agent --host claude"]
+)
+def test_the_usual_lines_mean_what_the_parser_says(line):
+    expected = vars(parsed(line.split()))
+    del expected["all_parsers"]
+    assert vars(usual_arguments(line.split())) == expected

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import socratic_gate
 from socratic_gate import engine
-from socratic_gate.frontends.cli import COMMANDS, parser_for
+from socratic_gate.frontends.commands import COMMANDS, parser_for
 from socratic_gate.frontends.mcp.tools import TOOLS
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.functions import FUNCTIONS

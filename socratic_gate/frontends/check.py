@@ -1,18 +1,20 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import expect_staged
+from socratic_gate.evidence.git.history import look_ahead
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import FORMATS
 from socratic_gate.structs import replace
 
 if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options
 
@@ -36,6 +38,7 @@ def run(arguments: Namespace) -> int:
         mode = options.mode_of(arguments)
         if mode == "staged":
             expect_staged(git)
+            look_ahead(git)
         message = options.message_of(git, arguments)
         given = options.options_of(arguments, progress)
         if mode == "all" and arguments.format not in ("json", "sarif"):

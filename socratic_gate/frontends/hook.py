@@ -1,17 +1,19 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import expect_staged
+from socratic_gate.evidence.git.history import look_ahead
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.structs import replace
 
 if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options
 
@@ -41,6 +43,7 @@ def run(arguments: Namespace) -> int:
     with Git() as git:
         if arguments.stage in ("pre-commit", "commit-msg", "pre-merge-commit") and not arguments.framework:
             expect_staged(git)
+            look_ahead(git)
         from socratic_gate.gate.layers import NoPolicy
 
         try:

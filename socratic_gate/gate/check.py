@@ -17,7 +17,6 @@ from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import (
     diff_index,
     diff_trees,
-    expect_staged,
     overlay,
     touched_paths,
     worktree_staged,
@@ -108,8 +107,7 @@ class StagedFiles:
         self.git = git = objects.git
         if not git.has_worktree:
             raise GateError("there is no working tree here", "check commits with --range A..B")
-        expect_staged(git)
-        self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
+        self.head = git.head()
         if self.head is None and git.line("symbolic-ref", "--quiet", "HEAD") is None:
             raise GateError("HEAD names no commit and no branch", "the repository is damaged")
         self.head_tree = tree_of(git, self.head)
@@ -225,22 +223,18 @@ def write_note(git: Git, name: str, note: dict[str, object]) -> None:
         replace_file(note_path(git, name), json.dumps({"version": 1, **note}).encode())
 
 
-def _head(git: Git) -> str | None:
-    return git.line("rev-parse", "--quiet", "--verify", "HEAD")
-
-
 def keep_blocked(git: Git, report: Report, message: str | None) -> None:
-    write_note(git, _BLOCKED, {"head": _head(git), "findings": report.to_dict()["findings"], "message": message})
+    write_note(git, _BLOCKED, {"head": git.head(), "findings": report.to_dict()["findings"], "message": message})
 
 
 def last_blocked(git: Git) -> list[dict[str, object]]:
     """The findings that stopped the last attempt to commit, unless a commit has been made since."""
     kept = read_note(git, _BLOCKED)
-    return list(kept["findings"]) if kept and kept["head"] == _head(git) else []
+    return list(kept["findings"]) if kept and kept["head"] == git.head() else []
 
 
 def last_blocked_message(git: Git) -> str | None:
     """The message of that attempt, if it got as far as having one."""
     kept = read_note(git, _BLOCKED)
-    message = kept.get("message") if kept and kept["head"] == _head(git) else None
+    message = kept.get("message") if kept and kept["head"] == git.head() else None
     return message if isinstance(message, str) else None

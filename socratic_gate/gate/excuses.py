@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import combinations
-from typing import NamedTuple
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.commits import Commit
@@ -15,6 +14,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.trailers import commits_after
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule, Waiver
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.globs import compile_globs
 
 _WARNING_DAYS = 7

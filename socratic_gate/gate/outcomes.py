@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
@@ -32,7 +31,7 @@ from socratic_gate.logic.tree import Result
 from socratic_gate.policy.checks import Parses
 from socratic_gate.policy.model import Check, Policy, Rule
 from socratic_gate.reads import Reads
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 
 # What a forge rewrites when it makes commits of a pull request.
 _REMADE = Reads(commit=True, message=True, beyond_subject=True, signature=True, attestation=True)

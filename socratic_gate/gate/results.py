@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from socratic_gate.structs import NamedTuple
 
 REPORT_VERSION = 1
 OUTCOMES = ("pass", "fail", "unknown", "deferred", "waived", "existing")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 from socratic_gate.evidence.changes import AllFiles, Change, against_base, deltas_read
 from socratic_gate.evidence.documents.library import Library
@@ -19,7 +19,7 @@ from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
 from socratic_gate.policy.sources import FEW, folders_holding, folders_with_policies, having_policies, homes_on_disk
 from socratic_gate.reads import Reads
-from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.structs import NamedTuple, Struct, lazy, replace
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.tools import Tool

@@ -43,7 +43,7 @@ class WriteGate:
         self.objects = objects or Objects(git)
         self.objects.unstored.clear()
         self.sources = options.sources(self.objects)
-        self.head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
+        self.head = git.head()
         self._layers: dict[Policies, Layer] = {}
 
     def layer_of(self, policies: Policies) -> Layer:

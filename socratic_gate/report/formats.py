@@ -12,8 +12,8 @@ from socratic_gate.outgoing import masked_data
 if TYPE_CHECKING:
     from socratic_gate.gate.results import Report
 
-# Given the report, the stream, and whether to include what is hidden by default.
-Writer = Callable[["Report", TextIO, bool], object]
+    # Given the report, the stream, and whether to include what is hidden by default.
+    Writer = Callable[[Report, TextIO, bool], object]
 
 
 def write_json(value: object, stream: TextIO, with_secrets: bool = False) -> None:

@@ -9,8 +9,10 @@ from typing import TextIO
 
 from socratic_gate.outgoing import escaped, visible
 
-# Pieces of text, each with a rich style. They are never read as markup.
+# Pieces of text, each with a style such as "bold red".
 Line = list[tuple[str, str]]
+# Loading a library for these would take longer than a check does.
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 
 
 def clipped(text: str, width: int) -> str:
@@ -55,15 +57,24 @@ def show(lines: list[Line], stream: TextIO, with_secrets: bool = False) -> None:
         # The runner would obey commands in a repository's text, until it sees a token that none can guess.
         token = os.urandom(16).hex()
         lines = [[(f"::stop-commands::{token}", "")], *lines, [(f"::{token}::", "")]]
-    if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
-        # With no colour to draw, rich would print the same text and take longer to load than the check.
+    if _takes_colour(stream):
+        stream.write(
+            "".join("".join(_coloured(made_safe(text), style) for text, style in line) + "\n" for line in lines)
+        )
+    else:
         stream.write(plain(lines, made_safe))
-        return
-    from rich.console import Console
-    from rich.text import Text
 
-    text = Text("\n").join(Text.assemble(*((made_safe(text), style) for text, style in line)) for line in lines)
-    Console(file=stream, soft_wrap=True).print(text)
+
+def _takes_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    # Windows' old console would print the codes as text.
+    knows_codes = os.name != "nt" or "WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and knows_codes)
+
+
+def _coloured(text: str, style: str) -> str:
+    return f"\x1b[{';'.join(str(_CODES[word]) for word in style.split())}m{text}\x1b[0m" if style and text else text
 
 
 def labelled(label: str, text: str, width: int, style: str = "") -> list[Line]:

@@ -6,9 +6,9 @@ import json
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError, TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.places import Source
 
 BOM = "\ufeff"

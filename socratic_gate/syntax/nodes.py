@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.places import Quoting, Source, Trace
 
 NodeKind = Literal["text", "number", "boolean", "null", "list", "mapping", "expression"]
@@ -31,8 +32,6 @@ NUMBER = (
     r"|0o[0-7]+|0x[0-9a-fA-F]+|\.(?:nan|NaN|NAN)"
 )
 _WORDS: dict[str, bool | None] = {**dict.fromkeys(NULLS), **{word: word[0] in "tT" for word in BOOLEANS}}
-_is_number = re.compile(NUMBER).fullmatch
-_is_whole = re.compile("[-+]?[0-9_]+").fullmatch
 # Python refuses to write out a number that is much longer.
 _MAX_DIGITS = 3000
 _NO_SOURCE = Source("")
@@ -41,7 +40,7 @@ _NO_SOURCE = Source("")
 def unquoted_kind(text: str) -> NodeKind:
     if text in _WORDS:
         return "null" if _WORDS[text] is None else "boolean"
-    return "number" if text[0] <= "9" and _is_number(text) else "text"
+    return "number" if text[0] <= "9" and re.fullmatch(NUMBER, text) else "text"
 
 
 def typed(text: str) -> bool | float | None:
@@ -50,7 +49,7 @@ def typed(text: str) -> bool | float | None:
         return _WORDS[text]
     if len(text) > _MAX_DIGITS:
         raise ValueError(f"a number has more than {_MAX_DIGITS:,} digits")
-    if _is_whole(text):
+    if re.fullmatch("[-+]?[0-9_]+", text):
         return int(text)
     if text.startswith(("0x", "0o", "0b")):
         return int(text, 0)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from repos import POLICY, ROOT
 
-from socratic_gate.frontends.cli import COMMANDS, parser_for
+from socratic_gate.frontends.commands import COMMANDS, parser_for
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import TextSource
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import Entry, from_folder, pathspecs_of
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
+from socratic_gate.structs import NamedTuple
 
 # Spelled out, so that no user's settings make one gate see another change than the next.
 _OPTIONS = ("-z", "--raw", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none")
@@ -72,9 +72,7 @@ def diff_index(git: Git, tree: str) -> list[Delta]:
 
 
 def expect_staged(git: Git) -> None:
-    """Reading a large index is the slowest step of a check, so it starts as early as it can."""
     git.expect(*_DIFF_INDEX, "HEAD^{tree}", "--")
-    git.expect("rev-parse", "--quiet", "--verify", "HEAD")
 
 
 def diff_trees(git: Git, pairs: Sequence[tuple[str, str]]) -> list[list[Delta]]:

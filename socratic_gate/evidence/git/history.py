@@ -17,6 +17,7 @@ from socratic_gate.structs import Struct, lazy
 from socratic_gate.syntax.globs import compile_globs
 
 USUAL_DEFAULTS = ("main", "master")
+_LIST_REFS = "for-each-ref", "--format=%(refname) %(objectname) %(symref)"
 
 
 class Target(Struct):
@@ -39,7 +40,7 @@ def short_name(ref: str) -> str:
 
 def list_refs(git: Git, patterns: Sequence[str]) -> dict[str, tuple[str, str]]:
     """Each ref with its object and, if it is symbolic, the ref that it stands for."""
-    listed = git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
+    listed = git.run(*_LIST_REFS, *patterns)
     return {ref: (oid, link) for ref, oid, link in (row.split(" ") for row in to_text(listed).split("\n")[:-1])}
 
 
@@ -82,6 +83,12 @@ class Branches:
             if not ref.endswith("/HEAD") and os.path.isfile(os.path.join(self.git.common_dir, ref)):
                 raise GateError(f"git cannot read the target branch {ref}", DAMAGED)
         return None
+
+
+def look_ahead(git: Git) -> None:
+    """Start what every check of work in a clone asks of git, so that it runs while Python loads the gate."""
+    git.expect_objects()
+    git.expect(*_LIST_REFS, *_candidates(None, ["origin", "*"]))
 
 
 def _candidates(named: str | None, remotes: Sequence[str]) -> list[str]:

@@ -157,6 +157,17 @@ class Git:
             done += len(answers)
             yield from answers
 
+    def head(self) -> str | None:
+        """The id of HEAD's commit, or None before the first. The reader of objects knows, which spares a process."""
+        stream = self._request("--batch", ["HEAD"]).stdout
+        assert stream is not None
+        header = stream.readline().split()
+        if len(header) == 3 and len(stream.read(int(header[2]) + 1)) > int(header[2]):
+            return header[0].decode()
+        # It cannot tell an unborn branch from a commit that is missing.
+        self.close()
+        return self.line("rev-parse", "--quiet", "--verify", "HEAD")
+
     def size(self, oid: str) -> int | None:
         if oid in self.absent:
             return None
@@ -204,7 +215,7 @@ class Git:
         reader = self._readers[mode]
         assert reader.stdin is not None
         try:
-            reader.stdin.write(("\n".join(names) + "\n").encode())
+            reader.stdin.write("\n".join([*names, ""]).encode())
             reader.stdin.flush()
         except OSError as problem:
             raise GateError("git cat-file stopped before it had answered") from problem
@@ -214,6 +225,9 @@ class Git:
         """Start a command that will be asked for shortly, so that it runs beside other work."""
         if args not in self._expected:
             self._expected[args] = self._start(args, {})
+
+    def expect_objects(self) -> None:
+        self._request("--batch", ())
 
     def _start(self, args: Sequence[str], env: Mapping[str, str], cwd: str | None = None) -> subprocess.Popen[bytes]:
         argv, pipe = ["git", *map(for_system, args)], subprocess.PIPE

@@ -121,6 +121,9 @@ class Worktree(Snapshot):
 
 def spelt_on_disk(git: Git, path: str) -> str:
     """The path, with each part that is there only in another letter case spelt as it is there."""
+    if os.path.lexists(os.path.join(git.top, path)) and not os.path.lexists(os.path.join(git.top, path.swapcase())):
+        # This disk tells the cases apart, so no large folder need be listed.
+        return path
     parts: list[str] = []
     for part in path.split("/"):
         try:

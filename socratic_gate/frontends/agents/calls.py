@@ -6,10 +6,11 @@ import json
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.agents.edits import replaced
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import Encoding, decode_as_stored
 
 if TYPE_CHECKING:

@@ -9,12 +9,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings_files import HostSettings, edit_json, set_toml_table
 from socratic_gate.frontends.git_hooks.installer import template
+from socratic_gate.structs import NamedTuple
 
 T = TypeVar("T")
 TextEdit = Callable[[str], str]

@@ -8,13 +8,14 @@ import signal
 import sys
 import threading
 import time
-from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
 from socratic_gate.frontends.agents.hosts import HOSTS, HookOutput, Host
 
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from socratic_gate.gate.runs import Options
 
 _MAX_PROBLEM = 2000

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from socratic_gate.structs import NamedTuple
 
 # What a hook prints, as JSON.
 HookOutput = dict[str, object]

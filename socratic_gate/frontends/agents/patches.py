@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError, TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import split_lines
 
 BEGIN, END = "*** Begin Patch", "*** End Patch"

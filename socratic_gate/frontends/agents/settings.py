@@ -12,7 +12,6 @@ from functools import partial
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import tomli
 
@@ -23,6 +22,7 @@ from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import Setup, TextEdit, drop_extras, hook_edit, program_words, project_edits
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks.installer import HookChange
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import decode_as_stored
 
 _EXCLUDE_MARK = "# Added by socratic-gate install --agent"

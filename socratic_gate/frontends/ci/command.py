@@ -27,9 +27,7 @@ _MOST_EDITS = 100
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--range", action=options.Once, metavar="A..B", help="check these commits, in place of the event's"
-    )
+    parser.add_argument("--range", action="once", metavar="A..B", help="check these commits, in place of the event's")
     options.add_policy(parser)
     options.add_floors(parser)
     options.add_format(parser, FORMATS)

@@ -18,6 +18,7 @@ from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.runs import Options, Run
 from socratic_gate.gate.submissions import COMMIT
 from socratic_gate.policy.model import Rule
+from socratic_gate.reads import Reads
 from socratic_gate.structs import replace
 
 _NOTE = "first-hook.json"
@@ -60,16 +61,22 @@ def _second_hook_runs(git: Git) -> bool:
 
 
 def _first_hook(git: Git, run: Run) -> Report:
-    report = run.report()
+    caller = git.env.get("SOCRATIC_GATE_CALLER")
+    # An installed hook prints nothing of what waits for the message, so that is not worked out.
+    report = run.report([rule for rule in run.policy.rules if not (caller and _is_about_the_message(rule))])
     if not report.blocked:
         shown = _topics(run, [finding for finding in report.findings if finding.outcome != "deferred"])
         write_note(git, _NOTE, {"change": _change_key(run), "shown": shown, "notes": report.notes})
-        caller = git.env.get("SOCRATIC_GATE_CALLER")
         if caller and not _second_hook_rules(run):
             # The installed script reads this, and then does not start Python again.
             with suppress(OSError):
                 replace_file(note_path(git, "nothing-left"), os.fsencode(f"{caller}\n"))
     return report
+
+
+def _is_about_the_message(rule: Rule) -> bool:
+    only = Reads(commit=True, message=True, subject=True, beyond_subject=True, merge_method=True)
+    return rule.each == "commit" and rule.reads.message and rule.reads.within(only)
 
 
 def _second_hook_rules(run: Run) -> list[Rule]:
@@ -150,7 +157,7 @@ def _ask_ps(column: str, process: int) -> str:
 
 
 def _keeps_author_date(git: Git) -> bool:
-    head = git.line("rev-parse", "--quiet", "--verify", "HEAD")
+    head = git.head()
     date = git.env.get("GIT_AUTHOR_DATE", "").lstrip("@")
     return bool(head and date and read_commits(git, [head])[0].identities["author"].endswith(f" {date}"))
 

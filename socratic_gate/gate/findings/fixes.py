@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from itertools import islice, pairwise, product
-from typing import NamedTuple
 
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.plain import quote, to_json
@@ -37,7 +36,7 @@ from socratic_gate.logic.tree import MIRRORED, Result, Sign, Truth, truth_name
 from socratic_gate.policy import lifecycle
 from socratic_gate.policy.model import Check, Rule, Template
 from socratic_gate.reads import Reads
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.formats import field_key
 
 _MOST = 3

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError, nearest
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import require_unicode
 from socratic_gate.syntax.formats.header import Header, Reading, as_problem, field_key, mapping_of
 

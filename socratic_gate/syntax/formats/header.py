@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import MAX_DEPTH, Node, duplicate_field, values_too_deep
 from socratic_gate.syntax.places import Source
 

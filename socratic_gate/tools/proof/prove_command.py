@@ -13,7 +13,7 @@ from socratic_gate.report.lines import say, show
 
 def configure(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--policy", action=options.Once, metavar="DIR", help="use the policy in this folder")
+    which.add_argument("--policy", action="once", metavar="DIR", help="use the policy in this folder")
     which.add_argument(
         "--cases", metavar="FILE.jsonl", help="decide these problems, a JSON line for each; - is standard input"
     )

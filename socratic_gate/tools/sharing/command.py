@@ -31,9 +31,9 @@ def configure(parser: ArgumentParser) -> None:
     about = "for add, a git URL or a path; for remove, a pack; for update, a pack (default: all)"
     parser.add_argument("what", nargs="?", metavar="URL|NAME", help=about)
     about = "a tag, branch or commit (default: the highest version tag, else the default branch)"
-    parser.add_argument("--ref", action=options.Once, help=about)
-    parser.add_argument("--path", action=options.Once, metavar="DIR", help="add: the pack's folder in its repository")
-    parser.add_argument("--name", action=options.Once, help="add: what to call it (default: the name of its folder)")
+    parser.add_argument("--ref", action="once", help=about)
+    parser.add_argument("--path", action="once", metavar="DIR", help="add: the pack's folder in its repository")
+    parser.add_argument("--name", action="once", help="add: what to call it (default: the name of its folder)")
     parser.add_argument("--check", action="store_true", help="update: write nothing, and exit 1 if one is newer")
     parser.add_argument("--yes", action="store_true", help="update: take it even if it weakens the policy")
     options.add_format(parser)

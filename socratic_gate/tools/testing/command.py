@@ -31,7 +31,7 @@ from socratic_gate.tools.testing.test_files import read_tests
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="test files (default: examples and *.test.yaml)")
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--policy", action=options.Once, metavar="DIR", help="test the policy in this folder")
+    which.add_argument("--policy", action="once", metavar="DIR", help="test the policy in this folder")
     which.add_argument("--pack", metavar="NAME", help="run a pack's own tests, by its name or its folder")
     about = "the least share of rules that must be seen both to fail and to pass"
     parser.add_argument("--fail-under", type=float, default=0, metavar="PERCENT", help=about)
