@@ -9,6 +9,7 @@ from functools import partial
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.git.history import look_ahead
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.unknown import Unknown
@@ -158,6 +159,7 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
 
 def _checked(root: str, options: Options, check: Callable[[WriteGate], Report | None]) -> Report:
     with _with_policy(), Git(root) as git:
+        look_ahead(git)
         return check(WriteGate(git, options)) or Report("write")
     return Report("write")
 
