@@ -169,3 +169,10 @@ def test_a_long_list_of_unknown_fields_is_judged(repo):
     repo.stage({POLICY: policy, "d/a.yaml": "".join(f"k{n}: v\n" for n in range(20_000))})
     done = capped(repo, "check")
     assert done.returncode == 1 and "[d.closed]" in done.stdout
+
+
+def test_the_paths_of_long_keys_are_refused(repo):
+    repo.policy('rules: {keys: {paths: "*.json", require: "len(key_paths(file.data)) > 0"}}')
+    repo.stage({"a.json": f'{{"{"k" * 20_000}":' * 10 + str([1] * 10_000) + "}" * 10})
+    (finding,) = repo.report()["findings"]
+    assert finding["outcome"] == "unknown" and "the limit is" in finding["causes"][0]["text"]

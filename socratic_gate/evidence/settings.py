@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.logic.tree import TreeNode
@@ -12,29 +12,28 @@ from socratic_gate.structs import Struct, lazy
 # The only key of a schema that was gathered, with the files that it refers to, when the policy was loaded.
 BUNDLED = "(bundled)"
 
-
-if TYPE_CHECKING:
-
-    class ProgramSpec(TypedDict, total=False):
-        """A command, a canon source, the plugins or the judge. Trust is recorded for exactly these keys and values."""
-
-        run: list[str]
-        files: list[str]
-        timeout: float
-        ttl: float
-        pass_files: bool
-        output: str
-        writes: list[str]
-        kind: str
-        paths: list[str]
-        max_age: float
-        as_of: str
-        url: str
-        model: str
-        key_env: str
-else:
-    # Making the class would compile the type of each key, at every commit.
-    ProgramSpec = dict
+# A command, a canon source, the plugins or the judge. Trust is recorded for exactly these keys and values.
+# As a class, it would have the text of each type compiled at every commit.
+ProgramSpec = TypedDict(  # noqa: UP013
+    "ProgramSpec",
+    {
+        "run": list[str],
+        "files": list[str],
+        "timeout": float,
+        "ttl": float,
+        "pass_files": bool,
+        "output": str,
+        "writes": list[str],
+        "kind": str,
+        "paths": list[str],
+        "max_age": float,
+        "as_of": str,
+        "url": str,
+        "model": str,
+        "key_env": str,
+    },
+    total=False,
+)
 
 
 class Settings(Struct, kw_only=True):

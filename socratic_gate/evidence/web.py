@@ -6,13 +6,13 @@ import json
 import threading
 from collections.abc import Mapping
 from http.client import HTTPException
-from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
 from socratic_gate.evidence.unknown import Outage, Unknown
+from socratic_gate.structs import NamedTuple
 from socratic_gate.version import __version__
 
 

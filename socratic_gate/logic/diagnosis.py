@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from socratic_gate.logic.tree import Result
+from socratic_gate.structs import NamedTuple
 
 
 class UnmetLeaf(NamedTuple):

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from socratic_gate.logic.tree import Quantifier, Result, TreeNode, Truth, combine
+from socratic_gate.structs import NamedTuple
 
 # The leaves to change, each with the value that it must have.
 LeafChanges = list[tuple[Result, bool]]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.logic.tree import Truth
 from socratic_gate.native.predicates import BUILTINS
+from socratic_gate.structs import NamedTuple
 
 F = TypeVar("F", bound=Callable[..., object])
 

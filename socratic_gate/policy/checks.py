@@ -9,6 +9,7 @@ from functools import lru_cache
 from socratic_gate.errors import closest, nearest
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import FIELD_TYPES, BadValue, DocumentType, Field
+from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -94,7 +95,7 @@ class Present(FieldCheck):
         if place is None and (close := closest(self.name, undeclared)):
             cause += f', but has "{close}"'
         fix = f"add {self.name}" + (f", set to {either(options)}" if options else "")
-        place = doc.text.at("", 1) if place is None else place
+        place = excerpt("", doc.path, is_old=doc.is_old) if place is None else place
         yield Fault(f"{self.name} is required", cause, fix, {self.name: None}, place, covers=(self.field_key,))
 
 
@@ -274,7 +275,8 @@ class Closed(Check):
     finds_slips = True
 
     def holds(self, scope: Scope, doc: Document) -> bool:
-        return self.declared.issuperset(doc.names.values()) or super().holds(scope, doc)
+        declared = self.declared
+        return declared.issuperset(doc.names.values()) or declared.issuperset(name for _, name in _header_fields(doc))
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         declared = type_of(doc).fields

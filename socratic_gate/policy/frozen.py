@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.policy.lifecycle import lifecycle_of, state_of
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.formats.header import FieldTexts, field_key
 from socratic_gate.syntax.formats.inline.blocks import LINK_SECTIONS
 from socratic_gate.syntax.formats.inline.page import Page

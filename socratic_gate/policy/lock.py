@@ -7,12 +7,12 @@ import posixpath
 import re
 from collections.abc import Mapping
 from hashlib import sha256
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
 from socratic_gate.policy.load.files import PolicyFile, TooOld
 from socratic_gate.policy.load.keys import TEXT
 from socratic_gate.policy.sources import COPIES, PolicySource
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import COUNT, Key, choice, key_mistake, map_of, mapping, record
 

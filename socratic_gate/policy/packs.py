@@ -7,7 +7,7 @@ import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from socratic_gate.errors import PolicyError, TextError, nearest
 from socratic_gate.evidence.facts import ValueKind
@@ -16,6 +16,7 @@ from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.document_types import read_type
 from socratic_gate.policy.load.files import PolicyFile, unmet
 from socratic_gate.policy.sources import PolicySource, is_policy_file, is_test_file
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.globs import check_glob
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import (

@@ -5,8 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Container, Hashable
-from typing import NamedTuple
 
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.linediff import changed_lines
 from socratic_gate.syntax.places import Source, between
 from socratic_gate.syntax.regex import Regex

@@ -71,6 +71,7 @@ SHAPES = (
     _JWT,
 )
 
+_BESIDE_SPACES = ("PRIVATE KEY", "://")
 # A variable, a format field or a mask, where a password would stand.
 _STAND_IN = r"[{}\[\]]|^[$%][\w(]|^[*.x…]+$"
 _MADE_UP = r"(?i)example|sample|dummy|placeholder|redacted|changeme|replace.?me|your[_-]|fake[_-]|xxxxxx|0000000"
@@ -89,9 +90,11 @@ class SecretMatch(NamedTuple):
 
 def secrets_in(text: str) -> Iterator[SecretMatch]:
     """All that is shaped like a secret, examples included."""
+    # A token is a long word, and most of a text is not.
+    long_words = " ".join([word for word in text.split() if len(word) > 12]) if len(text) > 1000 else text
     for shape in SHAPES:
         for mark in shape.marks:
-            if mark in text:
+            if mark in (text if mark in _BESIDE_SPACES else long_words):
                 for found in re.finditer(shape.pattern, text, re.ASCII):
                     if shape is not _URL or not re.search(_STAND_IN, found[1]):
                         yield SecretMatch(shape, *found.span(1))

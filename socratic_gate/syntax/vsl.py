@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import MAX_NESTING, MAX_NODES, NamedTree, Node, duplicate_key, too_deep, too_many_nodes
 from socratic_gate.syntax.places import Source, in_vsl
 

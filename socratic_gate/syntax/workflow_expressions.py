@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 
 _TOKEN = re.compile(r"\s*+('(?:[^']|'')*+'|[-+]?\d[\w.+-]*+|[^\W\d][\w-]*+|\}\}|&&|\|\||[=!<>]=|\S|\Z)")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")

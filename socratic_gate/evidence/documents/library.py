@@ -51,7 +51,10 @@ class Library(Trees):
         self._document_sets = RecentMemo(2 * len(types) + 5)
 
     def type_of(self, path: str, entry: Entry | None) -> DocumentType | None:
-        return next((type for type in self.types.values() if type.holds(path, entry)), None)
+        for type in self.types.values():
+            if type.holds(path, entry):
+                return type
+        return None
 
     def document_set(self, type: DocumentType, snapshot: Snapshot) -> DocumentSet:
         return self._document_sets.once((type.name, snapshot), lambda: DocumentSet(self, type, snapshot))
@@ -100,7 +103,9 @@ class _IdIndex(TreeIndex):
 
     def rows(self, snapshot: Snapshot, batches: Sequence[Batch], total: int) -> Iterator[tuple[Rows, int]]:
         for batch in batches:
-            documents = [Document(snapshot.objects, self.type, *file) for file in batch() if self.covers(*file)]
+            files = [file for file in batch() if self.covers(*file)]
+            documents = [Document(snapshot.objects, self.type, *file) for file in files]
+            snapshot.objects.expect(files)
             self._library.load_headers(documents, total)
             rows: Rows = {}
             for document in documents:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.git.diffs import deltas_within
 from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.objects import Objects
+from socratic_gate.structs import NamedTuple
 
 
 class DocumentVersion(NamedTuple):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from socratic_gate.evidence.facts import Facts, Flag, fact
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.structs import NamedTuple
 
 T = TypeVar("T")
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import TypeVar
@@ -31,6 +32,9 @@ SUBMODULE = "160000"
 _HELD_BYTES = 32 * 1024 * 1024
 _HELD_ENTRIES = 300_000
 _HELD_DERIVED = 4000
+_FETCHED_SINGLY = 2
+_MANY = 50
+_LARGEST_FROM_DISK = 64 * 1024
 DAMAGED = "the repository is damaged or incomplete: try `git fsck` and `git fetch`"
 
 
@@ -45,8 +49,8 @@ class Objects:
         self.unstored: dict[str, Callable[[], bytes | int | None]] = {}
         # What was lately worked out from blobs. One commit's new version is the next one's old.
         self.memo = RecentMemo(_HELD_DERIVED)
-        # The blobs that may be asked for next, and how many of them have been.
-        self._coming: list[str] = []
+        # The blobs that may be asked for next, each with its path, and how many of them have been.
+        self._coming: dict[str, str] = {}
         self._asked = 0
         self._trees: dict[str, _RawEntries] = {git.empty_tree: {}}
         self._tree_entries = 0
@@ -60,7 +64,7 @@ class Objects:
         if wanted and self._blob_bytes - spared > _HELD_BYTES // 4:
             self._blobs.clear()
             self._blob_bytes = self._bytes_ahead = 0
-        for oid, content in zip(wanted, self.git.objects(wanted), strict=True):
+        for oid, content in self._read(wanted):
             self._blobs[oid] = content
             self._blob_bytes += len(content) if isinstance(content, bytes) else 0
             if self._blob_bytes > _HELD_BYTES:
@@ -68,18 +72,38 @@ class Objects:
         if len(wanted) > 1:
             self._bytes_ahead = self._blob_bytes
 
-    def expect(self, entries: Iterable[Entry | None]) -> None:
+    def _read(self, oids: list[str]) -> Iterator[tuple[str, bytes | int | None]]:
+        left = oids
+        if len(oids) >= _MANY and self.git.has_worktree and os.name == "posix":
+            # The checkout has most of them unpacked, which halves the cost.
+            left = []
+            for count, oid in enumerate(oids):
+                is_worth_trying = oid in self._coming and len(left) < _MANY + count // 2
+                content = _checked_out(self.git, self._coming[oid], oid) if is_worth_trying else None
+                if content is None:
+                    left.append(oid)
+                else:
+                    yield oid, content
+        if len(left) > _FETCHED_SINGLY and self.git.is_partial:
+            self.git.fetch_missing(left)
+        yield from zip(left, self.git.objects(left), strict=True)
+
+    def expect(self, files: Iterable[tuple[str, Entry | None]]) -> None:
         """These may be asked for in turn. Once a good share has been, the rest are read together."""
-        self._coming = [entry[1] for entry in entries if entry and entry[0] != SUBMODULE]
+        self._coming = {entry[1]: path for path, entry in files if entry and entry[0] != SUBMODULE}
         self._asked = 0
 
     def _with_those_coming(self, oid: str) -> list[str]:
-        if oid in self._coming:
-            self._asked += 1
-            position = self._coming.index(oid)
-            if self._asked > 2 and self._asked * 4 > position:
-                return self._coming[position:]
-        return [oid]
+        if oid not in self._coming:
+            return [oid]
+        self._asked += 1
+        coming = list(self._coming)
+        position = coming.index(oid)
+        if self.git.is_partial:
+            # Each request may be a trip to the server, and a rule that reads one file reads others of its kind.
+            suffix = posixpath.splitext(self._coming[oid])[1]
+            return [each for each in coming[position:] if posixpath.splitext(self._coming[each])[1] == suffix]
+        return coming[position:] if self._asked > 2 and self._asked * 4 > position else [oid]
 
     def content(self, path: str, entry: Entry | None) -> bytes:
         if entry is None or entry[0] == SUBMODULE:
@@ -117,6 +141,25 @@ class Objects:
             self._trees[oid] = dict(zip(map(itemgetter(1), rows), rows, strict=True))
             self._tree_entries += len(rows)
         return [self._trees[oid] for oid in oids]
+
+
+def blob_id(git: Git, content: bytes) -> str:
+    import hashlib
+
+    return hashlib.new(git.hash_name, b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def _checked_out(git: Git, path: str, oid: str) -> bytes | None:
+    """The content of a small file in the working tree, if that is exactly the blob's."""
+    try:
+        descriptor = os.open(f"{git.top}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            content = os.read(descriptor, _LARGEST_FROM_DISK)
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
+        return None
+    return content if blob_id(git, content) == oid else None
 
 
 def _entry(row: tuple[bytes, bytes, bytes]) -> Entry:

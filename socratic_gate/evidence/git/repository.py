@@ -6,8 +6,10 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from socratic_gate.errors import GateError
+from socratic_gate.structs import lazy
 
 MAX_CONTENT = 20 * 1024 * 1024
 
@@ -92,12 +94,7 @@ class Git:
 
     def close(self) -> None:
         while self._readers or self._expected:
-            _, reader = (self._readers or self._expected).popitem()
-            reader.kill()
-            try:
-                reader.communicate()
-            except (OSError, ValueError):
-                reader.wait()
+            _end((self._readers or self._expected).popitem()[1])
 
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, cwd: str | None = None
@@ -156,6 +153,25 @@ class Git:
             answers = self._read_batch(names[done : done + _BATCH])
             done += len(answers)
             yield from answers
+
+    @lazy
+    def is_partial(self) -> bool:
+        """Whether it may lack objects, which git then fetches one at a time as they are read."""
+        with suppress(OSError):
+            packs = os.listdir(os.path.join(self.common_dir, "objects", "pack"))
+            return any(name.endswith(".promisor") for name in packs)
+        return False
+
+    def fetch_missing(self, oids: Sequence[str]) -> None:
+        """Asks for them as git would, but together. If that fails, so will reading them, which says why."""
+        if "GIT_NO_LAZY_FETCH" in self.env:
+            return
+        marked = self.config(r"^(remote\..*\.promisor|extensions\.partialclone)$")
+        remotes = [name[7:-9] if name.endswith(".promisor") else value for name, value in marked.items()]
+        options = "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--recurse-submodules=no", "--stdin"
+        for remote in remotes[:1]:
+            command = "-c", "fetch.negotiationAlgorithm=noop", "fetch", *options, "--filter=blob:none", "--", remote
+            self.attempt(*NO_HOOKS, *command, stdin="\n".join([*oids, ""]).encode())
 
     def head(self) -> str | None:
         """The id of HEAD's commit, or None before the first. The reader of objects knows, which spares a process."""
@@ -248,6 +264,11 @@ class Git:
                 process.kill()
                 raise
         return subprocess.CompletedProcess(args, process.returncode, output, complaint)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        process.kill()
 
 
 def make_repository(path: str) -> Git:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot
+from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot, blob_id
 from socratic_gate.evidence.git.repository import MAX_CONTENT, Git, to_text
 from socratic_gate.structs import lazy
 
 
 def blob_of(objects: Objects, content: bytes) -> str:
     """The id that git would give this content, which `objects` then serves from memory."""
-    oid = hashlib.new(objects.git.hash_name, b"blob %d\0" % len(content) + content).hexdigest()
+    oid = blob_id(objects.git, content)
     objects.unstored[oid] = lambda: content if len(content) <= MAX_CONTENT else len(content)
     return oid
 

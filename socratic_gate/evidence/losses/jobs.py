@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.losses.levels import Strictness, of_options, place_of, split_command, words_of
+from socratic_gate.structs import NamedTuple
 
 _PROGRAMS = r"pytest|unittest|jest|vitest|mocha|playwright|tox|nox|eslint|ruff|flake8|pylint|mypy|pyright|tsc|clippy"
 _PROGRAMS += r"|nextest|pre-commit|mvnw?|gradlew?|socratic-gate"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from socratic_gate.evidence.facts import Datum, Excerpt
+from socratic_gate.structs import NamedTuple
 
 # An item of a list has one of these levels, and one that is not in its list has 0.
 EXEMPTS, DEMANDS = -1, 1

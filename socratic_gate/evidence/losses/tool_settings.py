@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.losses.levels import (
@@ -19,6 +18,7 @@ from socratic_gate.evidence.losses.levels import (
     split_command,
     words_of,
 )
+from socratic_gate.structs import NamedTuple
 
 
 class _Keys(NamedTuple):

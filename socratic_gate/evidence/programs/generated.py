@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from difflib import unified_diff
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE, Entry
 from socratic_gate.evidence.git.repository import NO_HOOKS, for_system, to_bytes, to_text
 from socratic_gate.evidence.programs.processes import SHOWN_COLUMNS, SHOWN_LINES, Workplace
 from socratic_gate.evidence.programs.trust import Program
 from socratic_gate.outgoing import hide_shapes_in
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import decode, is_binary
 
 _LONG_AGO = 1_000_000_000

@@ -14,11 +14,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, Queue
 from time import monotonic
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
 from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.outgoing import hide_shapes_in
+from socratic_gate.structs import NamedTuple
 
 COLOURS = r"\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
 # How much a finding shows of a program's output, or of a difference.

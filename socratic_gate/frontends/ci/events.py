@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.api import Api
@@ -15,6 +15,7 @@ from socratic_gate.evidence.forge.github import GitHub, GitHubMerges, github_api
 from socratic_gate.evidence.forge.gitlab import GitLabProject
 from socratic_gate.evidence.forge.pull_requests import Merges, PullRequest
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import decode
 
 T = TypeVar("T")

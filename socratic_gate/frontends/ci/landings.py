@@ -6,7 +6,6 @@ Those commits have lost the authors' signatures and trailers, so the pull reques
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from socratic_gate.evidence.forge.pull_requests import MergedPull, Merges
 from socratic_gate.evidence.git.commits import read_commits, tree_of
@@ -17,7 +16,7 @@ from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.runs import LayerRun, Options
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.globs import literal_glob
 
 

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
@@ -24,6 +23,7 @@ from socratic_gate.frontends.git_hooks.managers import (
     scripts_of,
 )
 from socratic_gate.gate.layers import HOOK_MARK
+from socratic_gate.structs import NamedTuple
 
 STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-receive")
 KEPT = ".before-socratic-gate"

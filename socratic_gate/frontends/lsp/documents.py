@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -19,6 +18,7 @@ from socratic_gate.gate.runs import LayerRun
 from socratic_gate.policy.lifecycle import state_of
 from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.formats import read_fields, read_header
 from socratic_gate.syntax.formats.header import FieldText
 from socratic_gate.syntax.regex import compile_regex

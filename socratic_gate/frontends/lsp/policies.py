@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as Kind
@@ -17,6 +16,7 @@ from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.objects import OBJECTS
 from socratic_gate.policy.editor_schema import policy_schema
 from socratic_gate.policy.model import SUBJECTS, Policy
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import JsonSchema

@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
@@ -27,6 +27,7 @@ from socratic_gate.frontends.agents.edits import locate
 from socratic_gate.frontends.lsp import actions, diagnostics, documents, policies
 from socratic_gate.frontends.lsp.repository import Buffers, Repository
 from socratic_gate.frontends.lsp.text import Buffer, without_surrogates
+from socratic_gate.structs import NamedTuple
 from socratic_gate.version import __version__
 
 T = TypeVar("T")

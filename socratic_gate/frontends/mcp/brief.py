@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from socratic_gate.gate.results import REPORT_VERSION, Finding, Fix, Report
 from socratic_gate.report.common import told
 from socratic_gate.report.lines import clipped
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.explain.explanations import Explanation
 
 # In characters of JSON.

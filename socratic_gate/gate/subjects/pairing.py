@@ -109,7 +109,7 @@ def _files(
     for batch in library.batches(files, "Checking files" if kind == "file" else f"Checking {kind} documents"):
         if kind != "file":
             library.load_headers([file.doc for file in batch], len(files))
-        library.objects.expect(file.delta.new for file in batch)
+        library.objects.expect(file.delta[:2] for file in batch)
         for file in batch:
             scope, (path, new, old_path, old) = Scope(shared, change, file, commit), file.delta
             if path == old_path:

@@ -126,9 +126,9 @@ def _files(library: Library, entries: list[tuple[str, Entry]], type: DocumentTyp
         for path, entry in entries
         if type is None or type.holds(path, entry)
     ]
+    library.objects.expect(file.delta[:2] for file in files)
     if type:
         library.load_headers([file.doc for file in files], among)
-    library.objects.expect(file.delta.new for file in files)
     return files
 
 

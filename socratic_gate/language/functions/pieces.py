@@ -25,7 +25,7 @@ def _parts(text: str, spans: list[tuple[int, int]]) -> list[str]:
     return list(text.parts(found)) if isinstance(text, Excerpt) else [part for _, _, part in found]
 
 
-def _check_length(length: int, asker: str) -> None:
+def check_length(length: int, asker: str) -> None:
     if length > MAX_CHARACTERS:
         raise Unknown("invalid", f"{asker}() would give too much text: the limit is {MAX_CHARACTERS:,} characters")
 
@@ -46,7 +46,7 @@ def _split(scope: Scope, text: str, separator: str) -> list[str]:
 )
 def _join(scope: Scope, items: list[object], separator: str) -> str:
     texts = list(map(as_text, items))
-    _check_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1), "join")
+    check_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1), "join")
     return separator.join(texts)
 
 
@@ -57,7 +57,7 @@ def _join(scope: Scope, items: list[object], separator: str) -> str:
 )
 def _replace(scope: Scope, text: str, old: str, new: str) -> str:
     spans = _occurrences(text, old, "replace")
-    _check_length(len(text) + len(spans) * (len(new) - len(old)), "replace")
+    check_length(len(text) + len(spans) * (len(new) - len(old)), "replace")
     changed = text.replace(old, new)
     if not isinstance(text, Excerpt):
         return changed

@@ -15,6 +15,7 @@ from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
+from socratic_gate.language.functions.pieces import check_length
 from socratic_gate.language.terms import Call, Constant, write_term
 from socratic_gate.language.values import KEY_OR_PATH
 from socratic_gate.reads import Reads
@@ -119,9 +120,19 @@ def _key_paths(scope: Scope, value: object) -> list[str]:
     if not isinstance(value, list | dict):
         raise misfit(value, "a list or a mapping")
     if not isinstance(value, DataValue):
-        return list(map(dotted, _ends(refuse_unknowns(value), ())))
+        return [path for _, path in _written(_ends(refuse_unknowns(value), ()))]
     ends = (steps for steps, bare in value.walk() if _is_end(unmarked(bare)))
-    return [Unplaced.standing_for(dotted(steps), value.address_at(steps).of_key()) for steps in ends]
+    return [Unplaced.standing_for(path, value.address_at(steps).of_key()) for steps, path in _written(ends)]
+
+
+def _written(ends: Iterator[Steps]) -> Iterator[tuple[Steps, str]]:
+    """Each path repeats the keys above it, so together they can be far longer than the file."""
+    length = 0
+    for steps in ends:
+        path = dotted(steps)
+        length += len(path)
+        check_length(length, "key_paths")
+        yield steps, path
 
 
 def _is_end(value: object) -> bool:

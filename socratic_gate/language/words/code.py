@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from socratic_gate.evidence.code.nodes import (
     Code,
@@ -31,6 +30,7 @@ from socratic_gate.language.terms import (
     walk,
 )
 from socratic_gate.language.values import either
+from socratic_gate.structs import NamedTuple
 
 ValueOf = Callable[[Term], object]
 

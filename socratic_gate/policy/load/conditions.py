@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError, nearest
 from socratic_gate.language.evaluation import KEYWORDS, NAMES
@@ -22,7 +21,7 @@ from socratic_gate.native.parser import InPolicy, NativeParser, is_native
 from socratic_gate.policy.load.files import PolicyFile
 from socratic_gate.policy.load.own_names import GROWTH, Definitions, OwnNames, loop_over, place_in
 from socratic_gate.reads import NOTHING, Reads
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.nodes import MAX_NODES, MAX_TREE_DEPTH, Node
 from socratic_gate.syntax.shapes import COUNT, each_of, key_mistake, mistake, span_of
 

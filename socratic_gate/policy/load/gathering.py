@@ -6,7 +6,7 @@ import hashlib
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from socratic_gate.errors import Mistakes, PolicyError, TextError, nearest
 from socratic_gate.policy.load import keys
@@ -15,6 +15,7 @@ from socratic_gate.policy.load.programs import canon_spec, judge_spec, program_i
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
 from socratic_gate.policy.sources import PolicySource
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import Key, KeyValues, items, key_mistake, map_of, mistake, raw, read_record
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.code.tree import CodeNode
 
 # What each variable stands for. Inside a string, it stands for a part of the text.

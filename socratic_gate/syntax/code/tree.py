@@ -6,10 +6,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import TextError
-from socratic_gate.structs import Memo
+from socratic_gate.structs import Memo, NamedTuple
 from socratic_gate.syntax.code.gaps import without_gaps
 from socratic_gate.syntax.code.parsing import MOST_DEPTH, Refuse, first_error, parse, parse_plain
 from socratic_gate.syntax.places import Source

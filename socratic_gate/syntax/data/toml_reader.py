@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import tomli
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import (
     MAX_DEPTH,
     MAX_NODES,

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from socratic_gate.structs import lazy
+from socratic_gate.structs import NamedTuple, lazy
 from socratic_gate.syntax.decoding import decode, decode_as_stored
 from socratic_gate.syntax.places import Source
 

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 from io import StringIO
 from itertools import takewhile
 from time import monotonic
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ast_grep_py import SgNode
 
 from socratic_gate.errors import GateError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.code.parsing import first_error, parse, where_stuck
 from socratic_gate.syntax.shell.arguments import arguments_of
 from socratic_gate.syntax.shell.launchers import script_launched

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.shell.arguments import is_option
 from socratic_gate.syntax.shell.wrappers import Inner, inner_command, program_name
 

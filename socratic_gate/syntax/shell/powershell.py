@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
+from socratic_gate.structs import NamedTuple
 
 _DEEPEST = 60
 _BETWEEN = re.compile(r"(?s)(?:[^\S\n]++|`\r?\n|<#.*?#>|#[^\n]*+|,)*+")

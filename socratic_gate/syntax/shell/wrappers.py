@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from socratic_gate.structs import NamedTuple
 
 SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # These may follow `time`, which the grammar takes for a program.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from fractions import Fraction
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.unknown import Ambiguous
@@ -17,6 +17,7 @@ from socratic_gate.language.words.statements import statement
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, TooLarge, fixed_rails, rails
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
+from socratic_gate.structs import NamedTuple
 
 OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from itertools import product
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.entailment.clauses import Formula
 
 # Atoms and operators in one problem, after grounding.

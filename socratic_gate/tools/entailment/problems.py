@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
-from typing import NamedTuple
 
 from socratic_gate.logic.diagram import MAX_NODES, TooLarge
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import decode, split_lines
 from socratic_gate.tools.entailment.cases import MAX_SYMBOLS, Refusal, check_size, ground
 from socratic_gate.tools.entailment.clauses import Clauses, Formula

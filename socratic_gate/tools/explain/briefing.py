@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from socratic_gate.evidence.documents.types import FIELD_TYPES, DocumentType, Field, Lifecycle
 from socratic_gate.language.values import either
@@ -14,6 +13,7 @@ from socratic_gate.policy.checks import HasSection
 from socratic_gate.policy.examples import good_one
 from socratic_gate.policy.model import Policy, Rule, UsedPack
 from socratic_gate.report.lines import clipped
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.explain.requirements import as_code, as_sentence, in_words, requirement_of
 
 # Hosts cut what a hook adds, or move it to a file, at about 10,000 characters.

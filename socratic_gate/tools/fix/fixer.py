@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
 
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.objects import LINK, Objects, Snapshot
@@ -19,7 +18,7 @@ from socratic_gate.gate.layers import Policies
 from socratic_gate.gate.results import Report
 from socratic_gate.gate.runs import LayerRun, Options, Run
 from socratic_gate.gate.subjects.selection import rules_named
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.editing.splices import EditedText, StoredText
 from socratic_gate.tools.fix.safe_fixes import Chooser, SafeFixes
 from socratic_gate.tools.fix.saving import Disk, NewFile, Stage, save

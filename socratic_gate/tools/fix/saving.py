@@ -7,14 +7,13 @@ import signal
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.merges import index_listing
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.git.repository import Git, for_system, to_text
 from socratic_gate.evidence.git.worktree import store_blobs
-from socratic_gate.structs import lazy
+from socratic_gate.structs import NamedTuple, lazy
 from socratic_gate.syntax.editing.splices import EditedText, StoredText
 
 _NOTHING_WRITTEN = "nothing was written"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from socratic_gate.evidence.documents.types import DocumentType, Field, Lifecycle
 from socratic_gate.evidence.unknown import Unknown
@@ -35,7 +35,7 @@ from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy import checks
 from socratic_gate.policy.model import Check, Policy
 from socratic_gate.reads import Reads
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.identity import (
     BuiltinCall,

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from copy import copy
 from hashlib import sha256
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from socratic_gate.errors import PolicyError
 from socratic_gate.evidence.cache import Cache
@@ -22,6 +22,7 @@ from socratic_gate.policy.checks import MovesLegally
 from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import SEVERITIES, WEAKENED, Policy, Rule
 from socratic_gate.policy.sources import FolderSource, PolicySource, StoredSource, TextSource
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.moves import lets_a_move_through, pairing_matters

@@ -5,7 +5,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
@@ -18,6 +17,7 @@ from socratic_gate.gate.layers import Policies, cache_of, folders_at, stored_sou
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PolicySource, TextSource
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import show
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
 from socratic_gate.tools.proof.diff_text import diff_lines, diff_markdown
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Constant, Member, PredicateCall, Term, Variable, constant_texts, walk
@@ -16,6 +15,7 @@ from socratic_gate.native.nodes import NativeCall
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.reads import Reads
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts

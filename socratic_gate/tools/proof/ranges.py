@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from itertools import pairwise
 from math import floor, nan
-from typing import NamedTuple
 
 from socratic_gate.evidence.facts import WEEKDAYS, Bit, CanonRecord, Matches, Weekday
 from socratic_gate.language.functions import counted
 from socratic_gate.language.terms import Member, Name, Term
 from socratic_gate.logic.tree import Truth
 from socratic_gate.reads import Reads
+from socratic_gate.structs import NamedTuple
 
 STATUS = Member(Name("file"), "status")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from typing import NamedTuple
 
 from socratic_gate.language.conditions import AS_CONDITION
 from socratic_gate.language.evaluation import ambiguities_of
@@ -26,7 +25,7 @@ from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import NativeCall, Subtree
 from socratic_gate.policy.model import Rule
 from socratic_gate.reads import file_facts
-from socratic_gate.structs import lazy
+from socratic_gate.structs import NamedTuple, lazy
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.inclusion import within

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import permutations
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from socratic_gate.evidence.plain import quote
 from socratic_gate.language.functions import FUNCTIONS
@@ -15,6 +15,7 @@ from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, fixed_rails
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import BareBoolean
 from socratic_gate.reads import NOTHING, Reads
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
 from socratic_gate.tools.proof.ranges import ConstantTest, Described, Ranges
 

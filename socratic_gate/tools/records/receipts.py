@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.canon.sources import Canon
@@ -26,7 +26,7 @@ from socratic_gate.gate.runs import Options, Run
 from socratic_gate.logic.tree import Result, Truth, truth_name
 from socratic_gate.outgoing import forget_secrets, masked, masked_data, masked_quote
 from socratic_gate.policy.model import Rule
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.tools.proof.policy_edits import policy_edits
 from socratic_gate.tools.testing.examples import disagreements
 from socratic_gate.version import __version__

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import NamedTuple
 
 from socratic_gate.errors import GateError, PolicyError, TextError, nearest
 from socratic_gate.evidence.documents.library import Progress
@@ -20,7 +19,7 @@ from socratic_gate.policy.lock import NAME_HINT, Lock, Pin, content_hash, is_pac
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.packs import pack_names
 from socratic_gate.policy.sources import COPIES, LOCK
-from socratic_gate.structs import replace
+from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.tools.backtest.replay import Backtest, backtest, recent_span
 from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
 from socratic_gate.tools.sharing.draft import Changes, Draft

@@ -8,7 +8,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import git
@@ -17,7 +17,7 @@ from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
 from socratic_gate.policy.sources import is_part_of_pack
-from socratic_gate.structs import lazy
+from socratic_gate.structs import NamedTuple, lazy
 
 MOST_FILES = 1000
 MOST_BYTES = 10 * 1024 * 1024

@@ -6,7 +6,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
@@ -14,6 +13,7 @@ from socratic_gate.options import ProgressBar
 from socratic_gate.report.formats import write_json
 from socratic_gate.report.lines import Line, count_of, show
 from socratic_gate.report.markup import escape, escape_markdown, whole_page
+from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.status.debts import status
 from socratic_gate.tools.status.rows import STATUS_VERSION, PackVersion, Row
 

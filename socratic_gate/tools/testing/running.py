@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, TypedDict
+from typing import Any, NoReturn, TypedDict
 
 from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.sources import Canon, CanonSource
@@ -31,6 +31,7 @@ from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.submissions import Submission, ToolCall
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.dates import parse_timestamp
 
 PolicyTest = Mapping[str, Any]

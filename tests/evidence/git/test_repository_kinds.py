@@ -138,3 +138,28 @@ def test_a_check_writes_nothing_but_its_cache(repo):
     for options in ({}, {"mode": "worktree"}, {"mode": "all"}, {"range": "HEAD^..HEAD"}):
         repo.check(**options)
         assert state() == before
+
+
+def test_a_partial_clone_fetches_what_it_lacks_together(repo):
+    pages = {f"docs/p{number}.md": f"# Page {number}\n" for number in range(30)}
+    repo.policy("use: [links]", {"README.md": "# Start\n", "docs/big.bin": b"\0" * 1000, **pages})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    partial = clone(repo, "--filter=blob:none", "--sparse", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+    partial.git("sparse-checkout", "set", ".socratic-gate")
+    partial.stage({"README.md": "# Start\n\n[Gone](docs/p30.md) and [there](docs/p29.md)\n"})
+    packs = partial.path / ".git/objects/pack"
+    before = len(list(packs.glob("*.pack")))
+    assert [finding["line"] for finding in partial.report()["findings"]] == [3]
+    assert len(list(packs.glob("*.pack"))) - before <= 5
+    unread = repo.git("rev-parse", "HEAD:docs/big.bin")
+    assert f"?{unread}" in partial.git("rev-list", "--objects", "--missing=print", "HEAD")
+
+
+def test_the_checkout_stands_in_only_for_a_blob_that_it_holds_exactly(repo):
+    repo.policy(NO_TODO)
+    branch(repo)
+    files = {f"notes/{number:04}.txt": f"note {number}\n" for number in range(200)}
+    repo.stage({**files, "notes/0100.txt": "TODO\n"})
+    repo.write({"notes/0100.txt": "done\n", "notes/0101.txt": "TODO\n", "notes/0102.txt": None})
+    assert repo.outcomes() == {("no-todo", "notes/0100.txt"): "fail"}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from socratic_gate.errors import TextError
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.formats.header import ASIDES, Pairs, field_key
 from socratic_gate.syntax.formats.inline.blocks import (
     HEADER_SECTIONS,
