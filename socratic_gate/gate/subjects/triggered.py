@@ -76,7 +76,7 @@ class _Candidates(TreeIndex):
         change = Change(library, snapshot, snapshot, [])
         for batch in batches:
             entries = [file for file in batch() if self.globs.match(file[0]) and self.covers(*file)]
-            library.objects.expect(entry for _, entry in entries)
+            library.objects.expect(entries)
             scopes = (Scope(self._shared, change, File.unchanged(library, *file, self.type)) for file in entries)
             yield {scope.file.path: [_MAY_APPLY] for scope in scopes if self._may_apply(scope)}, len(entries)
 
