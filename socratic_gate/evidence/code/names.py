@@ -1,4 +1,4 @@
-"""The dotted names that a file uses, and what its variables are given."""
+"""The dotted names that a file uses, and which of them are the language's own."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 # In any language: the kinds of node whose `name` is used and not declared, and those that list parameters.
 _USES_ITS_NAME = r"jsx_(opening|self).*|(marker_)?annotation|struct_expression|generic_type|export_specifier"
 _DECLARES = r".*parameters|typed_parameter|package_clause"
-# These hand on the value inside them.
-_WRAPPERS = ("await", "await_expression", "try_expression", "parenthesized_expression", "as_expression")
-_MOST_STEPS = 8
+# What holds the builtins, and how an import starts if it is of the repository's own code.
+_HOLDS_BUILTINS = "builtins|window|globalThis|global"
+_OWN_MODULE = (".", "@/", "~", "#", "$")
 
 
 def names_used(file: CodeFile) -> Iterator[CodeNode]:
@@ -40,59 +40,52 @@ def _as_code(node: CodeNode) -> CodeNode | None:
     return node
 
 
-def values_given(file: CodeFile, variable: str, at: CodeNode) -> list[CodeNode]:
-    """In the nearest function that gives it any, or else in the file."""
-    given = file.memo.once(_assignments, lambda: _assignments(file)).get(variable, {})
-    for around in at.ancestors() if given else ():
-        if around in given or file.is_parameter(variable, around):
-            return given.get(around, [])
-    return []
+def spellings(file: CodeFile, use: CodeNode) -> list[str]:
+    """What a ban may call it. A builtin's bare name is kept for the builtin, or what a package puts in its place."""
+    name, written, builtins = file.called(use), file.written(use).names, file.language.builtins
+    if (plain := re.sub(rf"^({_HOLDS_BUILTINS})\.", "", name)) != name and plain.partition(".")[0] in builtins:
+        return [name, plain]
+    if written[0] not in builtins:
+        return [name]
+    if file.is_imported(written[0]):
+        return [name] if name.startswith(_OWN_MODULE) else list(dict.fromkeys([name, ".".join(written)]))
+    hidden = file.memo.once(_hidden_builtins, lambda: _hidden_builtins(file))
+    around = (hidden.get((written[0], each), ()) for each in (use, *use.ancestors()))
+    return [f".{name}" if any(start <= use.start for starts in around for start in starts) else name]
 
 
-def origin_of(file: CodeFile, use: CodeNode, steps: int = _MOST_STEPS) -> str:
-    """Its name, with a variable or a call at its start replaced by the name that the value came from."""
-    language, names = file.language, file.written(use).names
-    kinds = (*language.call_kinds, *language.name_kinds)
-    if steps and not names[0]:
-        inner = (each for each in use.path_to(use.start)[1:] if each.kind in language.call_kinds)
-        if receiver := next(inner, None):
-            return ".".join([_value_name(file, receiver, steps - 1), *names[1:]])
-    for count in range(len(names) if steps else 0, 0, -1):
-        given = map(_unwrapped, values_given(file, ".".join(names[:count]), use))
-        values = [each for each in given if each.kind in kinds and not each.start <= use.start < each.end]
-        # `const fs = require("fs")` is an import.
-        if values := [each for each in values if all(each != one.statement for one in file.imports)]:
-            latest = next((each for each in reversed(values) if each.end <= use.start), values[0])
-            return ".".join([_value_name(file, latest, steps - 1), *names[count:]])
-    return file.called(use)
-
-
-def _value_name(file: CodeFile, value: CodeNode, steps: int) -> str:
-    """What a call returns is marked, so that it is not taken for a part of what was called."""
-    return origin_of(file, value, steps) + ("()" if value.kind in file.language.call_kinds else "")
-
-
-def _assignments(file: CodeFile) -> dict[str, dict[CodeNode, list[CodeNode]]]:
-    """For each variable, and each function or file in which it is given values: those values."""
-    language = file.outlined
-    found: dict[str, dict[CodeNode, list[CodeNode]]] = {}
-    for node in file.root.find(list(language.assignments)):
-        targets, values = (_listed(node, field) for field in language.assignments[node.kind])
-        function = next((each for each in node.ancestors() if each.kind in language.function_kinds), file.root)
-        for target, value in zip(targets, values, strict=False):
-            # A field, such as `self.a`, outlives the function.
-            holder = file.root if "." in target.text else function
-            found.setdefault(target.text, {}).setdefault(holder, []).append(value)
+def _hidden_builtins(file: CodeFile) -> dict[tuple[str, CodeNode], list[int]]:
+    """For a builtin's name and a node: from where on the file has a meaning of its own for it there."""
+    language = file.language
+    found: dict[tuple[str, CodeNode], list[int]] = {}
+    for node in file.root.find([*language.function_kinds, *language.class_kinds, *language.declarations]):
+        target = node.field(language.declarations.get(node.kind, "name"))
+        body, value = node.field("body"), node.field("right") or node.field("value")
+        parameters = language.parameters(node) if node.kind in language.function_kinds else ()
+        for word in (word for each in parameters for word in _bound(each.name) if word.text in language.builtins):
+            found[word.text, word] = found[word.text, body or word] = [0]
+        for word in (word for word in _bound(target) if word.text in language.builtins):
+            # `declare const process` and `const {console} = window` still mean the builtin.
+            is_same = value and re.match(rf"({_HOLDS_BUILTINS}|{word.text})\b", value.text)
+            if is_same or any(each.kind == "ambient_declaration" for each in node.ancestors()):
+                continue
+            found[word.text, word] = [0]
+            scope = next(each for each in node.ancestors() if each.is_block or each.field("body"))
+            if body and node.kind in language.declarations:
+                found[word.text, body] = [0]
+            elif node.kind == "for_in_clause":
+                found[word.text, scope.parts[0]] = [0]
+            elif (scope.parent or scope).kind not in language.class_kinds and (
+                not body or language.is_in_scope(node, scope)
+            ):
+                found.setdefault((word.text, scope), []).append(body.start if body else node.end)
     return found
 
 
-def _listed(assignment: CodeNode, field: str) -> list[CodeNode]:
-    sides = assignment.fields(field) if field else assignment.parts[:1]
-    lists = ("expression_list", "pattern_list")
-    return [each for side in sides for each in (side.parts if side.kind in lists else [side]) if each.is_named]
-
-
-def _unwrapped(value: CodeNode) -> CodeNode:
-    while value.kind in _WRAPPERS and value.parts:
-        value = value.parts[0]
-    return value
+def _bound(target: CodeNode | None) -> Iterator[CodeNode]:
+    """The variables in what is declared, which may take a value apart."""
+    if target and target.kind in ("identifier", "shorthand_property_identifier_pattern"):
+        yield target
+    elif target and re.search("pattern|_list$", target.kind):
+        for each in target.fields("left") or target.fields("value") or target.parts:
+            yield from _bound(each)

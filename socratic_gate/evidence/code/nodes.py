@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from socratic_gate.evidence.code.names import origin_of, values_given
+from socratic_gate.evidence.code.origins import origin_of, sources_of
 from socratic_gate.evidence.documents.document import FieldMapping
 from socratic_gate.evidence.facts import Excerpt, Flag, InScope, fact
 from socratic_gate.evidence.unknown import Unknown
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _DECORATORS = "Its decorators, attributes or annotations, without `@` or `#[]`."
 _BRIEF = 60
+# As a decorator or a base, these start with its name.
+_AROUND_A_NAME = "(marker_)?annotation|attribute|subscript|generic_type"
 # The kinds of node that make a parameter one that needs no argument, in any language.
 _OPTIONAL = re.compile(r"splat|rest_pattern|(optional|variadic|spread)_parameter").search
 
@@ -129,9 +131,16 @@ class Code(Excerpt):
     def in_test(self) -> bool:
         return self.file.is_in_test(self.node)
 
-    @fact("list of code", "Itself and, if it is a variable, each value that its function or its file assigns to it.")
+    @fact("list of code", "Itself, and each value that its file may give it. A `+=` is listed whole too.")
     def sources(self) -> list[Code]:
-        return self._parts([self.node, *values_given(self.file, self.node.text, self.node)])
+        return self._parts(sources_of(self.file, self.node))
+
+    @fact("text", "What it names or calls, through imports and variables: after `s = a.B()`, `s.get` is `a.B().get`.")
+    def origin(self) -> Excerpt:
+        node, kinds = self.node, self.file.outlined.name_kinds
+        while node.kind not in kinds and re.fullmatch(_AROUND_A_NAME, node.kind):
+            node = node.parts[0]
+        return self._here(origin_of(self.file, node))
 
     @fact("text", "What a string literal holds. Absent for any other node.")
     def value(self) -> Excerpt:
@@ -217,14 +226,15 @@ class CodeUse(Code):
     """A call, or a dotted name."""
 
     has_name = True
+    spelling = ""
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, self.spelling
 
     @fact("text", "Its name, with dots and through the file's imports; `.method` if the receiver is worked out.")
     def name(self) -> Excerpt:
-        return self._here(self.file.called(self.node))
-
-    @fact("text", "Its name through variables too, with `()` for each call: after `s = a.B()`, `s.get` is `a.B().get`.")
-    def origin(self) -> Excerpt:
-        return self._here(origin_of(self.file, self.node))
+        return self._here(self.spelling or self.file.called(self.node))
 
 
 class CodeName(CodeUse):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from socratic_gate.evidence.code.names import names_used
+from socratic_gate.evidence.code.names import names_used, spellings
 from socratic_gate.evidence.code.nodes import Code, CodeCall, CodeClass, CodeFunction, CodeImport, CodeName, CodeTest
 from socratic_gate.evidence.facts import Facts, fact
 
@@ -42,7 +42,8 @@ class Outline(Facts):
 
     @fact("list of dotted name", "Every use of a name, called or not, with all its dots.")
     def names(self) -> list[CodeName]:
-        return [CodeName.of(node, self.file) for node in (names_used(self.file) if self.file.is_there else ())]
+        used = names_used(self.file) if self.file.is_there else ()
+        return [CodeName.of(node, self.file, spelling=name) for node in used for name in spellings(self.file, node)]
 
     @fact("list of function", "The functions and methods that have a name.")
     def functions(self) -> list[CodeFunction]:

@@ -143,9 +143,9 @@ class CodeFile:
 
     def called(self, use: CodeNode) -> str:
         parts = self.written(use)
-        return ".".join(parts.names) if parts.is_on_variable else self._resolved(parts.names, use)
+        return ".".join(parts.names) if parts.is_on_variable else self.resolved(parts.names, use)
 
-    def _resolved(self, names: Sequence[str], at: CodeNode) -> str:
+    def resolved(self, names: Sequence[str], at: CodeNode) -> str:
         """A dotted name, with the import that gives its first part filled in."""
         first, language = names[0], self.language
         given = self._bindings.get(first, [])
@@ -156,11 +156,14 @@ class CodeFile:
         for around in at.ancestors() if given else ():
             if meanings := [meaning for holder, meaning in given if holder == around]:
                 return ".".join([meanings[0], *names[1:]])
-            if around in self._definitions.get(first, ()) or self.is_parameter(first, around):
+            if around in self._definitions.get(first, ()) or self._is_parameter(first, around):
                 break
         return ".".join(names)
 
-    def is_parameter(self, name: str, function: CodeNode) -> bool:
+    def is_imported(self, name: str) -> bool:
+        return name in self._bindings
+
+    def _is_parameter(self, name: str, function: CodeNode) -> bool:
         if function.kind not in self.language.function_kinds:
             return False
         listed = self.language.parameters

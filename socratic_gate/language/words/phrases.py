@@ -15,13 +15,14 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.conditions import holder_and_key
 from socratic_gate.language.evaluation import NAMES, value_of
 from socratic_gate.language.faults import Clarity
-from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unwrapped
+from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unaliased, unwrapped
 from socratic_gate.language.objects import flag_of
 from socratic_gate.language.terms import (
     Alias,
     Arithmetic,
     Call,
     Comparison,
+    Comprehension,
     Constant,
     Index,
     ListOf,
@@ -65,6 +66,16 @@ def globs_in_words(globs: Sequence[str], mark: Callable[[object], str]) -> str:
         for n, (is_out, run) in enumerate(groupby(globs, lambda glob: glob.startswith("!")))
     )
     return ", ".join(runs)
+
+
+def sought(term: Term) -> str:
+    """The items of a list that has no name, by how the rule picks them."""
+    match unaliased(term):
+        case Comprehension(item=Comprehension() as inner, splices=True):
+            return sought(inner)
+        case Comprehension(source=source, tests=[*tests]) if tests:
+            return f"items of `{write_term(source)}` with `{' and '.join(map(write_term, tests))}`"
+    return f"items in `{write_term(unaliased(term))}`"
 
 
 def sentence_for(truth: bool, if_false: str, if_true: str) -> str:
@@ -322,7 +333,7 @@ class Words:
             case Member(Name("file"), name) if is_list:
                 return f"the number of {name.replace('_', ' ')}"
         if self.scope and is_list and self.name(term) is None:
-            return self.unclear("the number of items that the rule counts")
+            return self.unclear(f"the number of {sought(term)}")
         return f"the {'number' if is_list else 'length'} of {self.noun(term)}"
 
     def argument(self, term: Term) -> str:

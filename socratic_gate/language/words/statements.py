@@ -17,18 +17,18 @@ from socratic_gate.language.terms import (
     PredicateCall,
     Term,
     parts_of,
+    write_term,
 )
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.code import defaulted
-from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, where
+from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sought, where
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
 from socratic_gate.native.nodes import Argument, BareBoolean, FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
 
 _LONGEST_HEADLINE = 160
 _MOST_OPTIONS = 6
-_NOTHING_FOUND = "the rule finds nothing of what it looks for"
 
 
 def fault_of(leaf: Result, evidence: dict[str, object]) -> Fault:
@@ -124,7 +124,7 @@ def _statement(words: Words, leaf: Result) -> str:
         return _with_detail(f"{bare}, but that is opinion, not evidence", facts.get("opinion"))
     if isinstance(node, Loop):
         name = words.name(node.term)
-        empty = f"{name} is empty" if name else words.unclear(_NOTHING_FOUND)
+        empty = f"{name} is empty" if name else words.unclear(f"there are no {sought(node.term)}")
         return words.own_clause(unaliased(node.term), False) or empty
     if found := _found_by_predicate(words, node, facts):
         return found
@@ -151,7 +151,9 @@ def _statement(words: Words, leaf: Result) -> str:
         if before := words.name_before(asked):
             return f"there was no {before} before this change"
         if not words.name(asked):
-            return words.own_clause(unaliased(asked), False) or words.unclear(_NOTHING_FOUND)
+            return words.own_clause(unaliased(asked), False) or words.unclear(
+                f"`{write_term(unaliased(asked))}` finds nothing"
+            )
         return f"{name} is missing" if name.startswith(("the ", "a ")) else f"there is no {name}"
     sentence = words.own_clause(term, truth)
     if sentence and facts:
@@ -183,7 +185,7 @@ def _of_expression(words: Words, term: Term, truth: bool, sentence: str | None) 
         if _value_said(words, first) and str(tested) not in sentence and not isinstance(tested, Code):
             return words.with_tested(sentence, tested, f"it is {quote(tested)}")
     if not sentence and isinstance(value := words.value(term), list) and not words.name(term):
-        return words.unclear(f"the rule finds {quoted(value) if value else 'nothing of what it looks for'}")
+        return words.unclear(f"the rule finds {quoted(value)}" if value else f"there are no {sought(term)}")
     return sentence or ", and ".join(values)
 
 

@@ -153,7 +153,7 @@ def _together(first: Node, between: str, second: Node) -> Node:
 
 def _stages(instructions: list[Node]) -> Iterator[Node]:
     defaults: dict[str, str] = {}
-    earlier = {"scratch"}
+    earlier: dict[str, dict[str, Node]] = {"scratch": {}}
     groups: list[tuple[dict[str, Node], list[Node]]] = []
     for instruction in instructions:
         assert isinstance(instruction.value, dict)
@@ -166,12 +166,16 @@ def _stages(instructions: list[Node]) -> Iterator[Node]:
             members = {} if image.text.lower() in earlier else {"image": standing_for(image.text, arguments[0])}
             if members and image.text in ("", arguments[0].text):
                 members["image"] = arguments[0].cut(0, len(arguments[0].text))
+            if user := earlier.get(image.text.lower(), {}).get("user"):
+                members["user"] = standing_for(user.text, user)
             if len(arguments) == 3:
                 members["name"] = standing_for(arguments[2].text, arguments[2])
-                earlier.add(arguments[2].text.lower())
+                earlier[arguments[2].text.lower()] = members
             groups.append((members, []))
         if groups:
             groups[-1][1].append(instruction)
+            if name == "USER" and arguments:
+                groups[-1][0]["user"] = standing_for(arguments[0].text, arguments[0])
         # Only an ARG above the first FROM has a part in any FROM.
         elif name == "ARG":
             for variable, equals, default in (each.text.partition("=") for each in arguments):

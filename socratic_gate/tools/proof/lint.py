@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from socratic_gate.language.functions import FUNCTIONS
-from socratic_gate.language.terms import Call, Constant, Member, PredicateCall, Term, Variable, constant_texts, walk
+from socratic_gate.language.terms import (
+    Call,
+    Comparison,
+    Constant,
+    Member,
+    PredicateCall,
+    Term,
+    Variable,
+    constant_texts,
+    walk,
+)
 from socratic_gate.language.trees import WithTerm
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, TooLarge
 from socratic_gate.logic.tree import TreeNode
@@ -65,10 +75,14 @@ def is_written_here(rule: Rule) -> bool:
     return not rule.pack and not rule.is_declared
 
 
-def _is_a_ban(rule: Rule) -> bool:
-    """`when: X` with `forbid: true` is a fair way to say "never X"."""
+def is_a_ban(rule: Rule) -> bool:
+    """`when: X` with `forbid: true` is a fair way to say "never X", and so is to demand that the file be deleted."""
     first = rule.requirement.children[0] if rule.requirement.children else rule.requirement
-    return rule.when is not None and isinstance(first, WithTerm) and isinstance(first.term, Constant)
+    match first.term if isinstance(first, WithTerm) and rule.when else None:
+        case Comparison(sign, Member(_, "status"), Constant("deleted")):
+            return sign == ("!=" if rule.requirement.op == "not" else "==")
+        case term:
+            return isinstance(term, Constant)
 
 
 def _logic(policy: Policy, each: str) -> Iterator[LintProblem]:
@@ -103,7 +117,7 @@ def _flaw(model: RuleModel, given: int) -> tuple[str, str] | None:
         return None
     if not possible(given, applies):
         return "never-applies", "it can never apply: its `when` cannot be true"
-    if not possible(given, applies, met) and not _is_a_ban(rule):
+    if not possible(given, applies, met) and not is_a_ban(rule):
         return "never-passes", "it can never pass where it applies"
     # A rule with `agree` or a vote may do its work by being undecided.
     if not possible(given, model.fails) and not _can_conflict(rule):
@@ -118,7 +132,7 @@ def _can_conflict(rule: Rule) -> bool:
 def _contradictions(space: Space, models: list[RuleModel], declared: list[RuleModel]) -> Iterator[LintProblem]:
     """A rule that cannot be met together with one that applies wherever it does."""
     diagram = space.diagram
-    others = [model for model in (*declared, *models) if not _is_a_ban(model.rule)]
+    others = [model for model in (*declared, *models) if not is_a_ban(model.rule)]
     applies = [diagram.all([model.has_subject, model.when[0]]) for model in others]
     met = [space.possible(applies[n], model.requirement[0]) for n, model in enumerate(others)]
     refuses = [diagram.all([applies[n], diagram.negation(model.requirement[0])]) for n, model in enumerate(others)]
@@ -212,7 +226,7 @@ def _globs_used(policy: Policy) -> list[tuple[str, str, str, bool]]:
     used: list[tuple[str, str, str, bool]] = []
     for rule in policy.rules:
         if is_written_here(rule):
-            used += [(rule.id, *use) for use in _globs(rule.when, _is_a_ban(rule))]
+            used += [(rule.id, *use) for use in _globs(rule.when, is_a_ban(rule))]
             used += [(rule.id, *use) for use in _globs(rule.requirement, False)]
         elif rule.id == f"{rule.each}.parse" and not rule.pack:
             used += [(rule.id, glob, rule.at, False) for glob in policy.types[rule.each].paths]
@@ -241,8 +255,9 @@ def unknown_settings(policy: Policy, paths: Sequence[str]) -> Iterator[LintProbl
 
 
 def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
+    named = {rule.id: sorted(path for each in rule.examples for path in each.files) for rule in policy.rules}
     for name, glob, at, is_banned in _globs_used(policy):
-        if not _matches_any(glob, paths):
+        if not _matches_any(glob, paths) and not _matches_any(glob, named.get(name, [])):
             # What a rule keeps out of the repository is not expected to be in it.
             yield LintProblem(
                 "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"

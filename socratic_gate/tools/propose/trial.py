@@ -36,8 +36,9 @@ from socratic_gate.report.common import told
 from socratic_gate.report.lines import clipped, count_of
 from socratic_gate.structs import replace
 from socratic_gate.syntax.globs import compile_globs
+from socratic_gate.syntax.shapes import KeyValues
 from socratic_gate.tools.backtest.replay import Backtest, OutsideInHistory, recent_backtest
-from socratic_gate.tools.proof.lint import is_written_here, lint
+from socratic_gate.tools.proof.lint import is_a_ban, is_written_here, lint
 from socratic_gate.tools.propose.holes import unfollowed_imports, unguarded_deletions
 from socratic_gate.tools.testing.examples import run_examples
 from socratic_gate.tools.testing.running import gate_runs, run_test
@@ -49,6 +50,7 @@ _BATCH = 100
 _SHOWN = 3
 _ENOUGH_BAD = 3
 _MOST_CHARACTERS = 200
+_NAME_A_FILE = "if it is for files to come, name one in an example, as in `bad: {PATH: CONTENT}`"
 
 
 class BriefFinding(TypedDict):
@@ -120,7 +122,8 @@ def try_rules(git: Git, draft: PolicyFile, tests: PolicyFile | None = None) -> T
     if not rules:
         raise GateError(f"{draft.path} adds no rule", "`socratic-gate propose --guide` shows how to write one")
     tried = {rule.id: _untried(rule) for rule in rules}
-    _run_examples(policy, source, rules, tests, tried)
+    written = read_tests(tests, [rule.id for rule in policy.rules]) if tests else []
+    _run_examples(policy, source, rules, written, tried)
     with worktree_staged(git, untracked=False):
         paths = _try_on_files(git, policy, rules, tried)
         history = recent_backtest(git, policy, rules, SECONDS)
@@ -128,12 +131,14 @@ def try_rules(git: Git, draft: PolicyFile, tests: PolicyFile | None = None) -> T
         if judged := history.commits - history.not_in_history.get(id, 0):
             found = _briefly(list({each.commit: each for each in history.findings if each.rule == id}.values())[::-1])
             tried[id]["history"] = Tally(tried=judged, fail=counts["fail"], unknown=counts["unknown"], findings=found)
-    for problem in lint(policy, paths, date.today()):
-        if problem.rule in tried and problem.level == "warning":
-            is_wrong = problem.kind not in ("unmatched-glob", "expired-waiver")
-            tried[problem.rule]["errors" if is_wrong else "warnings"].append(problem.message)
+    tested = [path for test in written for path in (*test.get("before", ()), *test.get("after", ()))]
+    for problem in lint(policy, [*paths, *tested], date.today()):
+        if problem.rule in tried and (problem.level == "warning" or problem.kind == "root-only-glob"):
+            is_wrong = problem.kind not in ("unmatched-glob", "root-only-glob", "expired-waiver")
+            said = problem.message + (f"; {_NAME_A_FILE}" if problem.kind == "unmatched-glob" else "")
+            tried[problem.rule]["errors" if is_wrong else "warnings"].append(said)
     for rule in rules:
-        tried[rule.id]["warnings"][:0] = _warnings(rule, tried[rule.id])
+        tried[rule.id]["warnings"][:0] = _warnings(rule, tried[rule.id], tested)
     return Trial(list(tried.values()), history)
 
 
@@ -157,9 +162,8 @@ def _untried(rule: Rule) -> TriedRule:
 
 
 def _run_examples(
-    policy: Policy, source: PolicySource, rules: Sequence[Rule], tests: PolicyFile | None, tried: dict[str, TriedRule]
+    policy: Policy, source: PolicySource, rules: Sequence[Rule], written: list[KeyValues], tried: dict[str, TriedRule]
 ) -> None:
-    written = read_tests(tests, [rule.id for rule in policy.rules]) if tests else []
     results = [run_test(*pair).result for pair in gate_runs(written, lambda test: policy)] if written else []
     expected = Counter(pair for test in written for pair in test["expect"].items())
     for rule in (rule for rule in rules if not rule.pack):
@@ -237,9 +241,10 @@ def _briefly(findings: Sequence[Finding]) -> list[BriefFinding]:
     return [brief(each) for each in findings[:_SHOWN]]
 
 
-def _warnings(rule: Rule, tried: TriedRule) -> Iterator[str]:
-    today = tried["today"]
-    if tried["covers"] == 0 and is_written_here(rule):
+def _warnings(rule: Rule, tried: TriedRule, tested: list[str]) -> Iterator[str]:
+    today, named = tried["today"], [*tested, *(path for each in rule.examples for path in each.files)]
+    is_meant = is_a_ban(rule) or any(not rule.paths or compile_globs(tuple(rule.paths)).match(path) for path in named)
+    if tried["covers"] == 0 and is_written_here(rule) and not is_meant:
         yield "it covers no file today; globs start at the root, and only `**` crosses folders"
     if not tried["bad"] and is_written_here(rule):
         yield "it has no `bad` example, and no test in which it fails, so nothing shows that it can block"

@@ -45,6 +45,28 @@ def test_each_use_is_listed_once_by_its_longest_name(value, path, code, expected
         ("a.py", "s = A()\ns = s.b()\ns.get()", "A().b().get"),
         ("a.py", "r = a.post()\nr.json().get()", "a.post().json().get"),
         ("a.py", "a.B().get()", "a.B().get"),
+        ("a.py", "a.B().c.d.get()", "a.B().c.d.get"),
+        ("a.py", "a.B()[1].get()", "a.B()[].get"),
+        ("a.py", "def f():\n  s = A()\n  return s\nf().get()", "A().get"),
+        ("a.py", "async def f() -> 'A': return g()\nasync def h(): (await f()).get()", "A().get"),
+        ("a.py", "def f(): yield A()\nwith f() as s: s.get()", "A().get"),
+        ("a.py", "def f(): return f()\nf().get()", "f().get"),
+        ("a.py", "class C:\n  def f(self): return A()\n  def g(self): self.f().get()", "A().get"),
+        ("a.py", "class C:\n  @property\n  def s(self): return A()\n  def g(self): self.s.get()", "A().get"),
+        ("a.py", "import requests as r\ndef f(s: Optional[r.Session]): s.get()", "requests.Session().get"),
+        ("a.py", "s: A | None = f()\ns.get()", "A().get"),
+        ("a.py", "s: Base = A()\ns.get()", "A().get"),
+        ("a.py", "def f(s: list[A]): s.get()", "list().get"),
+        ("a.py", "class C:\n  s: A\n  def g(self): self.s.get()", "A().get"),
+        ("a.py", "class C:\n  s: A\n  def g(self): s.get()", "s.get"),
+        ("a.py", "class C:\n  def f(self, s): self.s = s or A()\n  def g(self): self.s.get()", "A().get"),
+        ("a.py", "class C:\n  def f(self): self.s = B()\nclass D:\n  def g(self): self.s.get()\n  s = A()", "A().get"),
+        ("a.ts", "const f = () => new A(); f().b.get()", "A().b.get"),
+        ("a.ts", "class C { constructor(private s: A) {} g() { this.s.get() } }", "A().get"),
+        ("a.go", 'package a\nimport h "net/http"\nfunc f(c *h.Client) { c.get() }', "http.Client().get"),
+        ("a.rs", "use a::B;\nfn f<'x>(s: &'x mut B) { s.get(); }", "a.B().get"),
+        ("A.java", "import a.B;\nclass A { B s; void f() { s.get(); } }", "a.B().get"),
+        ("A.java", "class A { B g() { return h(); } void f() { g().c.get(); } }", "B().c.get"),
         ("a.js", "const f = require('fs'); const p = f.promises; p.get()", "fs.promises.get"),
         ("a.go", "package a\nfunc f() { s, err := b.New(); s.get() }", "b.New().get"),
         ("a.rs", "fn f() { let s = B::new()?; s.get(); }", "B.new().get"),
@@ -55,9 +77,58 @@ def test_an_origin_follows_variables(value, path, code, expected):
     assert value('[c.origin for c in file.code.calls if ends_with(c.name, ".get")]', {path: code}) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", "from a import B as X, C\n@X(1)\nclass D(C[T]): pass"),
+        ("a.ts", "import {B as X, C} from 'a'\n@X(1)\nclass D extends C<T> {}"),
+        ("D.java", "import a.B; import a.C;\n@B(1) class D extends C<T> {}"),
+    ],
+)
+def test_a_decorator_and_a_base_have_an_origin(value, path, code):
+    assert value("[d.origin for c in file.code.classes for d in c.decorators + c.bases]", {path: code}) == [
+        "a.B",
+        "a.C",
+    ]
+
+
 def test_the_sources_of_a_variable(value):
     sources = "[v.text for v in file.code.calls[0].arguments[0].sources]"
-    assert value(sources, {"a.py": "q = 1\ndef f():\n  q = 2\n  q += 3\n  g(q)"}) == ["q", "2", "3"]
+    assert value(sources, {"a.py": "q = 1\ndef f():\n  q = 2\n  q += 3\n  g(q)"}) == ["q", "2", "q += 3", "3"]
+    assert value(sources, {"a.py": "a = 1\nq = (a if b else q)\ng(q)"}) == ["q", "(a if b else q)", "a", "q", "1"]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "lines"),
+    [
+        ("a.py", "from rich import print\nprint(1)", [2]),
+        ("a.py", "import builtins as b\nb.print(1)", [2]),
+        ("a.py", "from .log import print\nprint(1)", []),
+        ("a.py", "def f(print): print(1)\nprint(2)", [2]),
+        ("a.py", "def f(print=print):\n  print(1)", [1]),
+        ("a.py", "p = print\ndef print(): pass\nprint(1)", [1]),
+        ("a.py", "print = partial(\n  print)\nprint(1)", [2]),
+        ("a.py", "class A:\n  print = 1\n  def f(self): print(1)", [3]),
+        ("a.py", "class A:\n  def print(self):\n    print(1)", [3]),
+        ("a.py", "for a, print in b: print(1)\n[print for print in b]\nwith a as print: print(1)\nprint(2)", [4]),
+        ("a.ts", "function f() { const fetch = () => g(); fetch() }\nfetch()", [2]),
+        ("a.ts", "if (a) { const fetch = g }\nfetch()", [2]),
+        ("a.ts", "const f = ({fetch}) => fetch(); const {a: [print]} = b; print()", []),
+        ("a.ts", "declare const fetch: F\nfetch()", [2]),
+        ("a.js", "fetch = wrap(g)\nfetch()\nwindow.fetch()", [1, 2, 3]),
+        ("a.js", "import fetch from 'node-fetch'\nfetch()", [2]),
+        ("a.js", "import {fetch} from '../api'\nfetch()", []),
+        ("a.go", "package a\nfunc f(print F) { print() }\nfunc g() { print() }", [3]),
+    ],
+)
+def test_a_bare_name_means_the_builtin_or_a_stand_in_from_a_package(value, path, code, lines):
+    assert value('[n.number for n in file.code.names if n.name in ["print", "fetch"]]', {path: code}) == lines
+
+
+def test_a_function_that_hides_a_builtin_can_still_be_banned(value):
+    files = {"a.py": "from rich import print\ndef open(): pass\nprint(open())"}
+    assert value("[n.name for n in file.code.names]", files) == ["rich.print", "print", ".open"]
+    assert value("[c.name for c in file.code.calls]", files) == ["rich.print", "open"]
 
 
 def test_a_name_is_under_whole_parts_only(value):

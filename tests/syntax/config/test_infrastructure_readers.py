@@ -82,3 +82,9 @@ def test_which_files_are_dockerfiles():
     names = ["Dockerfile", "a/Containerfile", "a.Dockerfile", "dockerfile.dev"]
     others = ["Dockerfile.dockerignore", "Dockerfile.dev.dockerignore", "Dockerfile.md", "Dockerfile/a", "dockerfiles"]
     assert [name for name in names + others if reader_for(name) is READERS["dockerfile"]] == names
+
+
+def test_a_stage_has_the_user_that_it_sets_or_inherits():
+    text = "FROM a AS b\nUSER root\nUSER app\nFROM b AS c\nFROM C AS d\nFROM d\nUSER 0\nFROM e\nFROM d\n"
+    stages = READERS["dockerfile"](text).natural()["stages"]
+    assert [stage.get("user") for stage in stages] == ["app", "app", "app", "0", None, "app"]

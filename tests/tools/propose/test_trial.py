@@ -51,6 +51,21 @@ def test_it_warns_of_a_rule_that_shows_nothing(repo, tried):
         assert words in rules[rule]["warnings"][0]
 
 
+def test_a_glob_may_match_nothing_if_it_is_a_ban_or_an_example_names_a_file(repo, tried):
+    repo.commit({"src/a.json": "{}"})
+    rules = tried("""
+        rules:
+          ban: {paths: ["**/.env", "**/*.pem"], forbid: true, bad: [a, b, c]}
+          gone: {paths: "**/*.key", require: file.status == "deleted", bad: [a, b, c]}
+          kept: {paths: "**/*.key", forbid: file.status == "deleted"}
+          later: {paths: web/*.txt, forbid: '"a" in file.text', bad: [a, aa, {web/a.txt: a}]}
+          typo: {paths: wbe/*.txt, forbid: '"a" in file.text', bad: [a, aa, aaa]}
+          shallow: {paths: "*.json", forbid: '"a" in file.text', bad: [a, aa, {a.json: a}]}
+    """)
+    assert [rule for rule in rules if rules[rule]["warnings"]] == ["kept", "typo", "shallow"]
+    assert "matches no file" in rules["kept"]["warnings"][-1] and "src/a.json" in rules["shallow"]["warnings"][0]
+
+
 def test_a_wrong_example_or_test_is_an_error(repo, tried):
     rules = tried(
         NO_PRINT.replace("bad: print(1)", "bad: [print(1), pprint(2)]") + "  kept: {forbid: 'deleted(\"a\")'}",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from itertools import takewhile
@@ -76,6 +76,11 @@ class Language:
     name_kinds: ClassVar[Sequence[str]] = ()
     # What gives a variable a value, with the fields that hold the two. An empty field stands for the first part.
     assignments: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    # What makes a new variable, with the field that holds it; and what hands a value out of a function.
+    declarations: ClassVar[Mapping[str, str]] = {}
+    return_kinds: ClassVar[Sequence[str]] = ("return_statement",)
+    # The names that need no import, and that a file may yet use for something of its own.
+    builtins: ClassVar[Collection[str]] = ()
     string_kinds: ClassVar[Sequence[str]] = ()
     comment_kinds: ClassVar[Sequence[str]] = ()
     # What stands before a definition as its sibling, and is a part of it.
@@ -101,7 +106,7 @@ class Language:
 
     def is_built_in(self, name: str) -> bool:
         """Such a name is not taken to come from a `*` import."""
-        return False
+        return name in self.builtins
 
     def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
         """The file that an import in `path` leads to, or "" for an outside package. Raises Unknown if in doubt."""

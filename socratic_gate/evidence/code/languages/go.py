@@ -43,6 +43,8 @@ class Go(Language):
     call_kinds = ("call_expression", "type_conversion_expression")
     name_kinds = (*_ACCESSES, *_NAMES)
     assignments = _ASSIGNMENTS
+    declarations = dict.fromkeys(("short_var_declaration", "range_clause"), "left") | {"var_spec": "name"}
+    builtins = ("close", "copy", "delete", "new", "panic", "print", "println", "recover")
     string_kinds = ("interpreted_string_literal", "raw_string_literal")
     comment_kinds = ("comment",)
     skip_marks = r"\.Skip(?:f|Now)?\(|//go:build|if .*(?:Getenv|testing\.Short).*\{\s*return\b"

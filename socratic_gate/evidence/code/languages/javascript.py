@@ -22,6 +22,10 @@ _NAMERS = ("variable_declarator", "assignment_expression", "pair", "field_defini
 _NAME_FIELDS = ("name", "left", "key", "property")
 _ASSIGNMENTS = dict.fromkeys(("assignment_expression", "augmented_assignment_expression"), ("left", "right"))
 _ASSIGNMENTS |= {"variable_declarator": ("name", "value")}
+_DECLARATIONS = {"variable_declarator": "name", "for_in_statement": "left", "catch_clause": "parameter"}
+_GLOBALS = """alert close confirm console crypto document escape eval event fetch history isFinite isNaN localStorage
+location name navigator open parseFloat parseInt print process prompt screen sessionStorage setInterval setTimeout
+status Buffer Date EventSource Function Math Promise WebSocket Worker XMLHttpRequest"""
 _TAKEN_APART = ("shorthand_property_identifier_pattern", "pair_pattern")
 # What stands between a definition and its statement.
 _DECLARING = ("lexical_declaration", "variable_declaration", "expression_statement", "ambient_declaration")
@@ -52,6 +56,8 @@ class JavaScript(Language):
         *_TAKEN_APART,
     )
     assignments = _ASSIGNMENTS
+    declarations = _DECLARATIONS
+    builtins = frozenset(_GLOBALS.split())
     string_kinds = _STRINGS
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)

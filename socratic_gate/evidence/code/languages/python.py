@@ -42,6 +42,9 @@ class Python(Language):
     call_kinds = ("call",)
     name_kinds = ("identifier", "attribute")
     assignments = _ASSIGNMENTS
+    declarations = dict.fromkeys(("assignment", "for_statement", "for_in_clause"), "left") | {"as_pattern": "alias"}
+    return_kinds = ("return_statement", "yield")
+    builtins = frozenset(vars(builtins))
     string_kinds = ("string",)
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
@@ -66,9 +69,6 @@ class Python(Language):
             return {alias or name: module if name == "*" else f"{module.removesuffix('.')}.{name}"}
         top = module.partition(".")[0]
         return {alias: module} if alias else {top: top}
-
-    def is_built_in(self, name: str) -> bool:
-        return name in vars(builtins)
 
     def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
         module = imported.module.lstrip(".")

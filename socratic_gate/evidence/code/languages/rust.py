@@ -28,7 +28,8 @@ class Rust(Language):
     class_kinds = ("struct_item", "enum_item", "union_item", "trait_item")
     call_kinds = ("call_expression", "macro_invocation")
     name_kinds = (*_PATHS, "identifier", "type_identifier", "field_expression", "macro_invocation")
-    assignments = _ASSIGNMENTS
+    assignments = _ASSIGNMENTS | {"compound_assignment_expr": ("left", "right")}
+    return_kinds = ("return_expression",)
     string_kinds = ("string_literal", "raw_string_literal")
     comment_kinds = ("line_comment", "block_comment")
     leading_kinds = ("attribute_item",)
