@@ -24,7 +24,7 @@ _OPERATOR = r"[=!]==?|[-=]>|:=|\|\|"
 _SAFE_ACCESS = {"?.": ".", "&.": ".", "?->": "->"}
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
 # What a pattern may leave unsaid.
-_OPTIONAL_KINDS = {";", "?.", "optional_chain", "async", "static", "decorator", "throws", "extern_modifier"}
+_OPTIONAL_KINDS = {";", "?.", "optional_chain", "async", "const", "static", "decorator", "throws", "extern_modifier"}
 _OPTIONAL_KINDS |= {"type_annotation", "type_arguments", "type_parameters", "type_parameter", "where_clause"}
 _OPTIONAL_KINDS |= {"modifier", "modifiers", "function_modifiers", "visibility_modifier", "accessibility_modifier"}
 _TYPE_FIELDS = {":": "type", "->": "return_type", "::": "type_arguments"}

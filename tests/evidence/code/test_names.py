@@ -149,3 +149,8 @@ def test_a_python_package_with_no_init_is_its_folder(value):
     others = ["app/__init__.py", "app/api/v1/a.py", "app/static/a.css", "space/inner/a.py", "alembic/env.py"]
     files = {"app/domain/a.py": "\n".join(imports), **dict.fromkeys(others, "")}
     assert value("[i.path for i in file.code.imports]", files) == list(imports.values())
+
+
+def test_const_may_be_left_out_of_a_pattern_but_counts_where_it_is_written(value):
+    found = '[len(find_code(file, p)) for p in ["enum $E {$$$}", "const enum $E {$$$}", "const $A = 1", "let $A = 1"]]'
+    assert value(found, {"a.ts": "const enum A {B}\nenum C {D}\nlet e = 1\nconst f = 1"}) == [2, 1, 1, 1]
