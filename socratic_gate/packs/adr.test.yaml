@@ -31,6 +31,9 @@
 - name: dates in names are not numbers
   after: {docs/adr/2024-05-01-queue.md: *proposed, docs/adr/2024-06-01-cache.md: *proposed}
   expect: {adr.unique: pass}
+- name: names that differ only after a dot
+  after: {docs/adr/use-node.js.md: *proposed, docs/adr/use-node.mjs.md: *proposed, docs/adr/use-node.md: *proposed}
+  expect: {adr.unique: pass}
 - name: a proposal is reworded and accepted, in any letter case
   before: {docs/adr/0001-queue.md: *proposed}
   after:

@@ -13,8 +13,8 @@ settings:
   id_pattern:
     about: A regular expression whose first group is the id, in a file's name, an `id` field or a reference to a record.
     form: regex
-    # The number without its zeros; or the whole name, if that starts with a date or with no number.
-    default: '(?i)^\[?(?:adrs-adr|adrs?|decision |record )?[-_#\pZ]*0*(\d{4}-\d\d-\d\d[^.]*|\d{8}[^.]*|\d+|(?:\b[a-z]|[^[:ascii:]])[^.]*|^.+)'
+    # The number without its zeros; or the whole name up to any `.md`, if that starts with a date or with no number.
+    default: '(?i)^\[?(?:adrs-adr|adrs?|decision |record )?[-_#\pZ]*0*((?:\d{4}-\d\d-\d\d|\d{8}|\b[a-z]|[^[:ascii:]])(?:[^.]|\.[^m.\s]|\.m[^d.])*|\d+|^.+)'
   status_pattern:
     about: A regular expression whose first group is the status, in all that is written as one.
     form: regex

@@ -87,10 +87,9 @@ def choice(*options: str) -> Shape[str]:
 
 
 def _read_boolean(node: Node, what: str) -> bool:
-    value = node.natural() if isinstance(node.value, str) else None
-    if not isinstance(value, bool):
+    if node.kind != "boolean":
         raise mistake(node, f"{what} must be true or false", "no other word is a boolean here")
-    return value
+    return node.text.lower() == "true"
 
 
 def _read_count(node: Node, what: str) -> int:

@@ -29,7 +29,8 @@ class OpenMapping:
 
 
 def source_of(text: str) -> Source:
-    require_unicode(text)
+    """A line of comment may hold bytes that are not UTF-8, as Windows saves an accent: they alter no value."""
+    require_unicode(re.sub(r"(?m)^[ \t]*+(?:[#;]|//)[^\n\0]*+$", "", text))
     return Source(text)
 
 

@@ -12,12 +12,12 @@ from socratic_gate.syntax.config.building import (
     joined,
     mistake,
     quoted,
-    source_of,
     standing_for,
     substituted,
 )
+from socratic_gate.syntax.decoding import require_unicode
 from socratic_gate.syntax.nodes import MAX_DEPTH, Node, values_too_deep
-from socratic_gate.syntax.places import trimmed
+from socratic_gate.syntax.places import Source, trimmed
 
 # Of the characters that entities and default attributes add to what was written.
 MAX_EXPANSION = 1_000_000
@@ -72,7 +72,8 @@ class _Element(OpenMapping):
 
 class _XmlParser:
     def __init__(self, text: str) -> None:
-        self.source = source_of(text)
+        require_unicode(text)
+        self.source = Source(text)
         self.text = text
         self.data = text.encode()
         self.parser = expat.ParserCreate("utf-8")
