@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Literal, ParamSpec, TypeVar
+from collections.abc import Callable, Hashable
+from typing import Literal, ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -59,6 +59,21 @@ class Ambiguous(Unknown):
 
 class BrokenCode(Unknown):
     """A syntax error in code. Whoever is writing the file may be half done."""
+
+
+class Attempts(dict[Hashable, object]):
+    """Facts that are fetched once. One that was unknown is not tried again."""
+
+    def once(self, key: Hashable, fetch: Callable[[], T]) -> T:
+        if key not in self:
+            try:
+                self[key] = fetch()
+            except Unknown as unknown:
+                self[key] = unknown
+        found = self[key]
+        if isinstance(found, Unknown):
+            raise found
+        return cast(T, found)
 
 
 def never_absent(work_out: Callable[P, T]) -> Callable[P, T]:

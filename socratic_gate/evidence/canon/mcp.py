@@ -8,8 +8,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from socratic_gate.evidence.canon.stores import Store, failure, refuse_constant
+from socratic_gate.evidence.canon.stores import Store, failure
 from socratic_gate.evidence.programs.processes import ChildProcess
+from socratic_gate.syntax.data.foreign import refuse_constant
 from socratic_gate.version import __version__
 
 
@@ -20,7 +21,6 @@ class McpStore(Store):
     def __init__(self, name: str, server: ChildProcess) -> None:
         self.name = name
         self.server = server
-        self._requests = 0
         client = {"name": "socratic-gate", "version": __version__}
         self._result(self._ask("initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo=client))
         server.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -48,9 +48,7 @@ class McpStore(Store):
         return [row for part in parts for row in (part if isinstance(part, list) else [part])]
 
     def _ask(self, method: str, **params: object) -> dict[str, Any]:
-        self._requests += 1
-        self.server.send({"jsonrpc": "2.0", "id": self._requests, "method": method, "params": params})
-        return self.server.answer(self._requests)
+        return self.server.ask({"jsonrpc": "2.0", "method": method, "params": params})
 
     def _result(self, reply: dict[str, object]) -> dict[str, Any]:
         result, error = reply.get("result"), reply.get("error")

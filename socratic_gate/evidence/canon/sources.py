@@ -1,4 +1,4 @@
-"""Canon: the recorded state of the world, in state-canon's formats."""
+"""Canon's sources, in state-canon's formats: finding each, telling its age, and asking them for records."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.canon.stores import JsonStore, Store, failure
 from socratic_gate.evidence.facts import CanonRecord, to_record
+from socratic_gate.evidence.git.objects import LINK, Snapshot
 from socratic_gate.evidence.settings import ProgramSpec
-from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import lazy
+from socratic_gate.evidence.unknown import Attempts, Unknown
 from socratic_gate.syntax.dates import parse_timestamp
 
 _CLOCK_DRIFT = timedelta(minutes=5)
@@ -28,6 +29,28 @@ def file_store(name: str, path: str) -> Store:
     return JsonStore(name, path) if path.lower().endswith(".json") else SqliteStore(name, path, 5)
 
 
+def canon_file(name: str, candidates: Sequence[str], before: Snapshot, head: Snapshot) -> bytes | str:
+    """A tracked file's content from before the change, or the path of an untracked one."""
+    top = before.objects.git.top
+    for path in candidates:
+        if (entry := before.file(path)) and entry[0] != LINK:
+            return before.objects.content(path, entry)
+    for path in candidates:
+        real = os.path.realpath(os.path.join(top, path))
+        inside = real[len(top) + 1 :].replace(os.sep, "/") if real.startswith(top + os.sep) else ""
+        tracked = before.file(inside) if inside else None
+        # The change may bring the file itself, a link on the way to it, or the file that a link leads to.
+        on_the_way = [*accumulate(path.split("/"), "{}/{}".format), "" if tracked else inside]
+        if any(head.file(step) not in (None, before.file(step)) for step in on_the_way if step):
+            reason = f"is missing: {path} comes with this change, and only the target's copy counts"
+            raise failure(name, reason, f"land {path} on the target first")
+        if tracked:
+            return before.objects.content(inside, tracked)
+        if os.path.isfile(real):
+            return real
+    raise failure(name, f"is missing: there is no file {candidates[0]}")
+
+
 class CanonSource:
     """Opened when first asked, and once. A failure is remembered too."""
 
@@ -36,73 +59,58 @@ class CanonSource:
         self.spec = spec
         self._open = open
         self._now = now
-        self._domains: dict[str, list[CanonRecord] | Unknown | None] = {}
-
-    @lazy
-    def _store(self) -> Store | Unknown:
-        try:
-            return self._open()
-        except Unknown as problem:
-            return problem
+        self._attempts = Attempts()
 
     @property
     def store(self) -> Store:
-        if isinstance(self._store, Unknown):
-            raise self._store
-        return self._store
+        return self._attempts.once("store", self._open)
 
     def records(self, domain: str) -> list[CanonRecord] | None:
         """None if the source has no such domain."""
-        records = self._read(domain)
-        if records is not None and "max_age" in self.spec and self._staleness:
-            raise self._staleness
+        records = self._of_any_age(domain)
+        if records is not None:
+            self._attempts.once("age", self._refuse_if_stale)
         return records
 
     def fault(self) -> Unknown | None:
         """Why no question could be answered from this source, if that is so."""
         try:
-            if isinstance(self._store, Unknown):
-                return self._store
-            return self._staleness if "max_age" in self.spec else None
+            self._attempts.once("store", self._open)
+            self._attempts.once("age", self._refuse_if_stale)
         except Unknown as problem:
             return problem
+        return None
 
-    def _read(self, domain: str) -> list[CanonRecord] | None:
-        if domain not in self._domains:
+    def _of_any_age(self, domain: str) -> list[CanonRecord] | None:
+        def read() -> list[CanonRecord] | None:
             store = self.store
-            try:
-                listed = store.domains is None or domain in store.domains
-                rows = store.rows(domain) if listed else []
-                # A server that cannot list its domains answers for an unknown one as for an empty one.
-                known = listed and (bool(rows) or store.domains is not None)
-                records = [to_record(row, f"the {domain} record in canon", store.has_bits) for row in rows]
-                self._domains[domain] = records if known else None
-            except Unknown as problem:
-                self._domains[domain] = problem
-        found = self._domains[domain]
-        if isinstance(found, Unknown):
-            raise found
-        return found
+            if store.domains is not None and domain not in store.domains:
+                return None
+            records = [to_record(row, f"the {domain} record in canon", store.has_bits) for row in store.rows(domain)]
+            # A server that cannot list its domains answers for an unknown one as for an empty one.
+            return records if records or store.domains is not None else None
 
-    @lazy
-    def _staleness(self) -> Unknown | None:
+        return self._attempts.once(("domain", domain), read)
+
+    def _refuse_if_stale(self) -> None:
+        if "max_age" not in self.spec:
+            return
         domain, _, field = self.spec.get("as_of", "meta.reconciled_at").partition(".")
-        stamps = [record.get(field) for record in self._read(domain) or ()]
+        stamps = [record.get(field) for record in self._of_any_age(domain) or ()]
         refresh = f"reconcile canon {self.name}, and try again"
         if not stamps or None in stamps:
             reason = f"has no {domain}.{field}, so its age cannot be told"
-            return failure(self.name, reason, "record that time, or name another field with `as_of`")
+            raise failure(self.name, reason, "record that time, or name another field with `as_of`")
         try:
             # Data is as old as its oldest part.
             oldest = min(map(_moment, stamps))
         except (GateError, ValueError, OverflowError, OSError) as problem:
-            return failure(self.name, f"has a {domain}.{field} that is not a time: {problem}", refresh)
+            raise failure(self.name, f"has a {domain}.{field} that is not a time: {problem}", refresh) from None
         shown = oldest.isoformat(timespec="minutes")
         if oldest > self._now() + _CLOCK_DRIFT:
-            return failure(self.name, f"is dated {shown}, which is in the future", refresh)
+            raise failure(self.name, f"is dated {shown}, which is in the future", refresh)
         if (self._now() - oldest).total_seconds() > self.spec["max_age"]:
-            return failure(self.name, f"is stale: it dates from {shown}, which is past its max_age", refresh)
-        return None
+            raise failure(self.name, f"is stale: it dates from {shown}, which is past its max_age", refresh)
 
 
 def _moment(stamp: object) -> datetime:
@@ -132,8 +140,10 @@ class Canon:
 
     def _domain(self, named: str) -> list[CanonRecord]:
         name, _, domain = named.partition(":")
-        sources = [self.sources[name]] if domain and name in self.sources else list(self.sources.values())
-        domain = domain if domain and name in self.sources else named
+        if domain and name in self.sources:
+            sources = [self.sources[name]]
+        else:
+            domain, sources = named, list(self.sources.values())
         # The first source, in the policy's order, that has the domain. One that cannot be read might have had it.
         for source in sources:
             if (records := source.records(domain)) is not None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import json
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 from socratic_gate.evidence.git.repository import MAX_CONTENT
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.data.foreign import strict_json
 from socratic_gate.syntax.decoding import decode
 
 
 class Store:
     """An opened source."""
 
+    # Whether it keeps true and false as 1 and 0.
     has_bits = False
     # None where the source cannot list them.
     domains: Collection[str] | None = None
@@ -38,7 +38,7 @@ class JsonStore(Store):
         if len(where) > MAX_CONTENT:
             raise failure(name, f"is past the limit of {MAX_CONTENT >> 20} MB")
         try:
-            state = json.loads(decode(where), object_pairs_hook=_without_duplicates, parse_constant=refuse_constant)
+            state = strict_json(decode(where))
         except (ValueError, RecursionError) as problem:
             raise failure(name, f"is corrupt: {problem}") from None
         if not isinstance(state, dict):
@@ -50,16 +50,3 @@ class JsonStore(Store):
 
     def rows(self, domain: str) -> Sequence[object]:
         return self._rows[domain]
-
-
-def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f'the key "{repeated}" is given twice')
-    return found
-
-
-def refuse_constant(constant: str) -> None:
-    """Python's reader takes NaN and Infinity, and no comparison with NaN is true."""
-    raise ValueError(f"{constant} is not JSON")

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import sleep, time
-from typing import TypeVar, cast
+from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Attempts, Unknown
 from socratic_gate.evidence.web import Reply, fetch
 
 T = TypeVar("T")
@@ -22,14 +22,8 @@ _MAX_PAGES = 100
 _MAX_REDIRECTS = 5
 
 
-class Refusal(Unknown):
+class ApiRefusal(Unknown):
     """An answer that neither waiting nor asking again would change."""
-
-
-def field(value: object, *names: str) -> object:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
 
 
 class Api:
@@ -40,7 +34,7 @@ class Api:
         self.url = url.rstrip("/")
         self.has_token = bool(token)
         self._token, self._headers, self._token_header = token, headers, token_header
-        self._answers: dict[str, object] = {}
+        self._answers = Attempts()
         self._patience: float = _MAX_WAIT
 
     def item(self, path: str, remedy: str) -> object:
@@ -65,7 +59,7 @@ class Api:
             wait = None if method == "POST" else 0.5 * attempt
             try:
                 reply = self._redirected(method, url, data)
-            except Refusal:
+            except ApiRefusal:
                 raise
             except Unknown as unreachable:
                 problem = unreachable
@@ -74,7 +68,7 @@ class Api:
                     return reply
                 said, limited = f"{self.what} answered with HTTP {reply.status}", _rate_limit_wait(reply)
                 if limited is None and reply.status < 500:
-                    raise Refusal("unreadable", f"{said}: it refused")
+                    raise ApiRefusal("unreadable", f"{said}: it refused")
                 reason = "it failed" if limited is None else "its rate limit is used up"
                 problem = Unknown("unreadable", f"{said}: {reason}")
                 wait = wait if limited is None else limited
@@ -83,15 +77,10 @@ class Api:
         raise problem
 
     def _once(self, path: str, remedy: str, read: Callable[[], T]) -> T:
-        if path not in self._answers:
-            try:
-                self._answers[path] = read()
-            except Unknown as problem:
-                self._answers[path] = Unknown("unreadable", f"cannot read {path}: {problem.reason}", None, remedy)
-        found = self._answers[path]
-        if isinstance(found, Unknown):
-            raise found
-        return cast(T, found)
+        try:
+            return self._answers.once(path, read)
+        except Unknown as problem:
+            raise Unknown("unreadable", f"cannot read {path}: {problem.reason}", None, remedy) from None
 
     def _pages(self, url: str) -> list[dict[str, object]]:
         items = []
@@ -113,13 +102,13 @@ class Api:
             if reply.status not in (301, 302, 307, 308) or "location" not in reply.headers:
                 return reply
             url = self._on_this_host(url, reply.headers["location"], "it redirects to")
-        raise Refusal("unreadable", f"{self.what} redirects without end")
+        raise ApiRefusal("unreadable", f"{self.what} redirects without end")
 
     def _on_this_host(self, url: str, link: str, said: str) -> str:
         with suppress(ValueError):
             if urlsplit(whole := urljoin(url, link))[:2] == urlsplit(self.url)[:2]:
                 return whole
-        raise Refusal("unreadable", f"{said} another host, which is not given the token")
+        raise ApiRefusal("unreadable", f"{said} another host, which is not given the token")
 
 
 def _rate_limit_wait(reply: Reply) -> float | None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from socratic_gate.evidence.forge.api import Api, field
+from socratic_gate.evidence.forge.api import Api
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import Struct
+from socratic_gate.syntax.data.foreign import at
 
 _MARK = "<!-- socratic-gate -->"
 
@@ -38,7 +39,7 @@ class Comments(Struct, kw_only=True):
         own = [
             each
             for each in api.items(self.path, self.remedy)
-            if field(each, *self.author_keys) == account and str(each.get("body")).startswith(_MARK)
+            if at(each, *self.author_keys) == account and str(each.get("body")).startswith(_MARK)
         ]
         if not own:
             api.send("POST", api.url + self.path, {"body": body})

@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import quote, urljoin
 
-from socratic_gate.evidence.forge.api import Api, Refusal, field
+from socratic_gate.evidence.forge.api import Api, ApiRefusal
 from socratic_gate.evidence.forge.comments import Comments
 from socratic_gate.evidence.forge.pull_requests import MergedPull, merged_pull
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.data.foreign import at
 
 _WHAT = "GitHub's API"
 # In seconds. For a while after a merge, its pull request is not listed.
@@ -20,8 +21,8 @@ def github_api(url: str, token: str) -> Api:
     return Api(_WHAT, url, token, {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"})
 
 
-class GitHub:
-    """The reviews of one pull request."""
+class GitHubReviews:
+    """Those of one pull request."""
 
     def __init__(self, api: Api, repository: str, number: int, head: str, author: str) -> None:
         self.api = api
@@ -33,8 +34,8 @@ class GitHub:
     def approvers(self) -> list[str]:
         standing: dict[str, bool] = {}
         for review in self.api.items(self.reviews, "give the job `pull-requests: read` and a token, or run it again"):
-            login = field(review, "user", "login")
-            is_person = field(review, "user", "type") != "Bot"
+            login = at(review, "user", "login")
+            is_person = at(review, "user", "type") != "Bot"
             # A comment, or a review not yet sent, leaves an earlier verdict standing.
             if isinstance(login, str) and is_person and review.get("state") not in ("COMMENTED", "PENDING"):
                 standing[login] = review.get("state") == "APPROVED" and review.get("commit_id") == self.head
@@ -46,7 +47,7 @@ class GitHub:
         path = f"{self.collaborators}/{quote(login, safe='')}/permission"
         remedy = "use the workflow's own token, or one that can read the repository's metadata, or run the job again"
         # GitHub gives `maintain` as `write` here, and a custom role as the one that it is based on.
-        permission = field(self.api.item(path, remedy), "permission")
+        permission = at(self.api.item(path, remedy), "permission")
         if not isinstance(permission, str):
             raise Unknown("unreadable", f"{_WHAT} did not say whether {login} can write", None, remedy)
         return permission in ("admin", "write")
@@ -78,16 +79,16 @@ class GitHubMerges:
     def _listed(self, oid: str, branch: str, afresh: bool) -> list[MergedPull]:
         found = []
         for pull in self.api.items(f"{self.commits}/{oid}/pulls", "give the job `pull-requests: read`", afresh):
-            if pull.get("merged_at") and field(pull, "base", "ref") == branch:
-                number, head = pull.get("number"), field(pull, "head", "sha")
+            if pull.get("merged_at") and at(pull, "base", "ref") == branch:
+                number, head = pull.get("number"), at(pull, "head", "sha")
                 found += merged_pull(number, head, pull.get("merge_commit_sha"), f"refs/pull/{number}/head")
         return found
 
     def is_by_forge(self, oid: str) -> bool:
         """Anyone can give GitHub's name as the committer, but only GitHub can sign as it."""
         commit = self.api.item(f"{self.commits}/{oid}", "give the job `contents: read`")
-        is_signed = field(commit, "commit", "verification", "verified") is True
-        return is_signed and field(commit, "committer", "login") == "web-flow"
+        is_signed = at(commit, "commit", "verification", "verified") is True
+        return is_signed and at(commit, "committer", "login") == "web-flow"
 
 
 def github_comments(api: Api, repository: str, number: int) -> Comments:
@@ -105,11 +106,11 @@ def github_comments(api: Api, repository: str, number: int) -> Comments:
 
 
 def _own_login(api: Api) -> object:
-    with suppress(Refusal):
-        return field(api.send("GET", f"{api.url}/user").json(), "login")
+    with suppress(ApiRefusal):
+        return at(api.send("GET", f"{api.url}/user").json(), "login")
     # The token is an app's, and only GraphQL tells which. A workflow's own is that of GitHub's app for Actions.
     app = None
-    with suppress(Refusal):
+    with suppress(ApiRefusal):
         reply = api.send("POST", urljoin(api.url, "graphql"), {"query": "{viewer{login}}"})
-        app = field(reply.json(), "data", "viewer", "login")
+        app = at(reply.json(), "data", "viewer", "login")
     return f"{str(app or 'github-actions').removesuffix('[bot]')}[bot]"

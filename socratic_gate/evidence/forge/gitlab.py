@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
-from socratic_gate.evidence.forge.api import Api, field
+from socratic_gate.evidence.forge.api import Api
 from socratic_gate.evidence.forge.comments import Comments
 from socratic_gate.evidence.forge.pull_requests import MergedPull, merged_pull
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.syntax.data.foreign import at
 
 _WHAT = "GitLab's API"
 _REMEDY = "use a GitLab that lets a job's token read merge requests, or run the job again"
@@ -35,10 +36,10 @@ class GitLabProject:
         return False
 
     def author(self, number: str) -> object:
-        return field(self.api.item(self._request(number), _REMEDY), "author", "username")
+        return at(self.api.item(self._request(number), _REMEDY), "author", "username")
 
     def description(self, number: str) -> object:
-        text = field(self.api.item(self._request(number), _REMEDY), "description")
+        text = at(self.api.item(self._request(number), _REMEDY), "description")
         return text.replace("\r\n", "\n") if isinstance(text, str) else None
 
     def comments(self, number: str, token: str) -> Comments:
@@ -50,7 +51,7 @@ class GitLabProject:
             edit_path=path,
             edit_method="PUT",
             author_keys=("author", "id"),
-            own_account=lambda: field(api.send("GET", f"{api.url}/user").json(), "id"),
+            own_account=lambda: at(api.send("GET", f"{api.url}/user").json(), "id"),
             room=900_000,
             remedy="set GITLAB_TOKEN to a token with the scope `api`; a fork's pipeline does not get it",
         )

@@ -22,7 +22,7 @@ def _size(word: str) -> int:
     return len(word.encode("utf-8", "replace")) + 12
 
 
-def in_batches(run: Sequence[str], paths: Iterable[str]) -> Iterator[list[str]]:
+def _in_batches(run: Sequence[str], paths: Iterable[str]) -> Iterator[list[str]]:
     room = _MOST_BYTES
     if sys.platform != "win32":
         # The environment shares the system's limit, and grows a little before the command starts.
@@ -67,12 +67,10 @@ class CommandRun:
         except Unknown as unknown:
             self.unknown = unknown
         found = self.evidence.get("problems")
-        self.problems: list[Evidence] = (
-            [_seen_from(head.folder, each) for each in found] if isinstance(found, list) else []
-        )
+        self.problems = [_seen_from(head.folder, each) for each in found] if isinstance(found, list) else []
 
-    def finished(self) -> list[CommandRun]:
-        """Runs that have looked at all these files between them.
+    def with_the_rest(self) -> list[CommandRun]:
+        """This run, and any more that are needed until each of its files has been looked at.
 
         After an odd exit status, a file that no problem names may be clean, or the command may have crashed before it.
         """
@@ -99,8 +97,8 @@ class CommandRun:
             groups.setdefault(group_of(path), []).append(path)
         runs = list(map(self._again, groups.values())) if len(groups) > 1 else []
         # A fault that only shows when the files are together is the fault of them all.
-        is_same = any(not run.has_passed and bool(run.unknown) == bool(self.unknown) for run in runs)
-        return [each for run in runs for each in run.finished()] if is_same else [self]
+        fails_apart = any(not run.has_passed and bool(run.unknown) == bool(self.unknown) for run in runs)
+        return [each for run in runs for each in run.with_the_rest()] if fails_apart else [self]
 
     def answer(self) -> CommandAnswer:
         if self.unknown:
@@ -113,8 +111,8 @@ def _runs(outside: Outside, name: str, head: Snapshot, paths: Sequence[str]) -> 
     batches: Iterable[Sequence[str]] = [paths]
     if spec.get("pass_files"):
         present = {path for path in paths if (entry := head.file(path)) and entry[0] != SUBMODULE}
-        batches = in_batches(spec["run"], sorted(present))
-    return [run for batch in batches for run in CommandRun(outside, name, head, batch).finished()]
+        batches = _in_batches(spec["run"], sorted(present))
+    return [run for batch in batches for run in CommandRun(outside, name, head, batch).with_the_rest()]
 
 
 def _each_once(runs: Iterable[CommandRun]) -> Iterator[tuple[CommandRun, Evidence]]:

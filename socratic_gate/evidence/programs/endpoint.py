@@ -55,16 +55,15 @@ class Endpoint:
     def _post(self, request: Mapping[str, object], left_out: set[str]) -> Reply:
         sent = {name: value for name, value in request.items() if name not in left_out}
         body = json.dumps(_unbounded(sent) if "bounds" in left_out else sent).encode()
-        waited, attempt = 0.0, 1
-        while True:
+        waited = 0.0
+        for attempt in range(1, _ATTEMPTS + 1):
             reply = fetch("the judge", self.url, self.key, {"Content-Type": "application/json"}, body, self.timeout)
-            if reply.status != 429 or attempt == _ATTEMPTS:
-                return reply
             wait = _retry_after(reply, attempt)
-            if waited + wait > self.timeout:
-                return reply
+            waited += wait
+            if reply.status != 429 or attempt == _ATTEMPTS or waited > self.timeout:
+                break
             sleep(wait)
-            waited, attempt = waited + wait, attempt + 1
+        return reply
 
     def _shown(self, reply: Reply) -> str:
         words = without(self.key, _reason(reply)).split()[:_MAX_REASON]

@@ -41,24 +41,24 @@ class ProgramFiles:
         self._read = read
         run, listed = spec.get("run", []), [*spec.get("files", ()), *spec.get("paths", ())]
         self._globs = compile_globs(tuple(spec["files"])) if spec.get("files") else None
-        # What a state-canon server is told to serve is canon, not code.
-        words = [part for word in run for part in word.split("=", 1)] if spec.get("kind") == "mcp" else []
-        self.state = [_path(path) for option, path in pairwise(words) if option in ("--state", "--sqlite")]
         self.writes = compile_globs(tuple(spec["writes"])) if "writes" in spec else None
+        self.state = _state_files(run) if spec.get("kind") == "mcp" else []
+
         roles = list(_roles(run)) if is_command else [(word, "option") for word in run]
+        mentioned = _paths_in([*run, *listed])
         scripts = _paths_in(word for word, role in roles if role == "script")
-        generated = set(filter(self._is_generated, _paths_in([*run, *listed]))) - scripts
+        generated = set(filter(self._is_generated, mentioned)) - scripts
         own = _paths_in(word for word, role in roles if role != "operand").difference(self.state, generated)
         operands = {_path(word) for word, role in roles if role == "operand"} - own - _paths_in(listed) - generated
         self.checked = {path for path in operands if not self._is_listed(path)}
-        self.named = sorted((own | _paths_in([*run, *listed])).difference(self.checked, self.state, generated))
+        self.named = sorted((own | mentioned).difference(self.checked, self.state, generated))
         self._scripts = sorted(own)
+
+        self._modules = _python_modules([word for word, _ in roles]) if is_command else []
+        # Where Python looks first: beside a script, or for `-m` in the folder that it runs in.
         self._folders = {posixpath.dirname(path) for path in self.named if run and path.endswith(".py")}
-        words = [word for word, _ in roles] if is_command else []
-        is_python = any(re.match(r"python|pypy|py$", posixpath.basename(word)) for word in words)
-        # Python looks for the module of `-m` in the folder that it runs in.
-        self._modules = [name for option, name in pairwise(words) if option == "-m" and is_python]
-        self._folders.update("" for _ in self._modules)
+        if self._modules:
+            self._folders.add("")
 
     def _is_generated(self, path: str) -> bool:
         return bool(self.writes and self.writes.match(path))
@@ -109,6 +109,17 @@ class ProgramFiles:
 def files_by_program(settings: Settings, read: FileReader) -> dict[str, ProgramFiles]:
     commands = settings.commands.values()
     return {what: ProgramFiles(spec, spec in commands, read) for what, spec in settings.programs.items()}
+
+
+def _state_files(run: Sequence[str]) -> list[str]:
+    """What a state-canon server is told to serve, which is canon and not code."""
+    words = [part for word in run for part in word.split("=", 1)]
+    return [_path(path) for option, path in pairwise(words) if option in ("--state", "--sqlite")]
+
+
+def _python_modules(words: Sequence[str]) -> list[str]:
+    is_python = any(re.match(r"python|pypy|py$", posixpath.basename(word)) for word in words)
+    return [name for option, name in pairwise(words) if option == "-m" and is_python]
 
 
 def _path(word: str) -> str:

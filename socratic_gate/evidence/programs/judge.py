@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from socratic_gate.evidence.canon.stores import refuse_constant
 from socratic_gate.evidence.programs.endpoint import Endpoint
 from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Outage, Unknown
 from socratic_gate.evidence.web import without
 from socratic_gate.outgoing import masked_data
+from socratic_gate.syntax.data.foreign import refuse_constant
 
 MIN_CONFIDENCE = 0.75
 MAX_CHANGE = 100_000

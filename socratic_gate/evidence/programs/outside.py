@@ -6,20 +6,20 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.canon.sources import Canon, CanonSource
-from socratic_gate.evidence.canon.stores import JsonStore, Store, failure
+from socratic_gate.evidence.canon.sources import Canon, CanonSource, canon_file
+from socratic_gate.evidence.canon.stores import JsonStore, Store
 from socratic_gate.evidence.facts import Moment
-from socratic_gate.evidence.git.objects import LINK, Snapshot
+from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.git.worktree import Worktree
 from socratic_gate.evidence.settings import PolicyOrigin, ProgramSpec, Settings
-from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.evidence.unknown import Attempts, Unknown
 from socratic_gate.logic.tree import Truth
 from socratic_gate.outgoing import masked_data, masked_quote
 from socratic_gate.structs import Struct, lazy
@@ -30,10 +30,9 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.programs.processes import ChildProcess, Workplace
     from socratic_gate.evidence.programs.trust import Program
 
-T = TypeVar("T")
 Evidence = dict[str, object]
-# Tells one set of files from another.
-State = tuple[str, str]
+# A tree, and what is laid over it.
+SnapshotKey = tuple[str, str]
 
 _PLUGIN_TIMEOUT = 30
 _CANON_TIMEOUT = 10
@@ -59,7 +58,7 @@ class OutsideInputs(Struct):
     is_stop: bool = False
 
 
-def _settled(head: Snapshot) -> Snapshot:
+def _finished(head: Snapshot) -> Snapshot:
     if isinstance(head, Worktree):
         raise Unknown("pending", "programs are run on a finished change, not on each edit")
     return head
@@ -73,33 +72,22 @@ class Outside:
         self.settings = inputs.settings
         self.git = inputs.head.objects.git
         self.stack = ExitStack()
-        self._known: dict[Hashable, Any] = {}
-        self._calls = 0
-        self._last_state: tuple[Snapshot, State] | None = None
+        # Nothing outside is asked twice in one check, even if it failed.
+        self._asked = Attempts()
+        self._last_key: tuple[Snapshot, SnapshotKey] | None = None
         # One plugin process at a time: a long range would otherwise keep one, and a checkout, for every commit.
-        self._host: tuple[State, ChildProcess] | None = None
+        self._host: tuple[SnapshotKey, ChildProcess] | None = None
         self._host_stack = self.stack.enter_context(ExitStack())
         self._broken_predicates: dict[str, Unknown] = {}
 
-    def once(self, key: Hashable, find: Callable[[], T]) -> T:
-        """Nothing outside is asked twice in one check, even if it failed."""
-        if key not in self._known:
-            try:
-                self._known[key] = find()
-            except Unknown as unknown:
-                self._known[key] = unknown
-        if isinstance(self._known[key], Unknown):
-            raise self._known[key]
-        found: T = self._known[key]
-        return found
-
     def trusted(self, what: str, change: Snapshot) -> Program:
         from socratic_gate.evidence.programs.files import files_by_program
-        from socratic_gate.evidence.programs.trust import Program, TrustStore, unstaged
+        from socratic_gate.evidence.programs.trust import Program, TrustStore
+        from socratic_gate.evidence.programs.workplaces import unstaged
 
         origin = self.inputs.origin
         home = origin.snapshot or self.inputs.head
-        own = self.once(files_by_program, lambda: files_by_program(self.settings, home.read))[what]
+        own = self._asked.once(files_by_program, lambda: files_by_program(self.settings, home.read))[what]
         program = Program(what, self.settings.programs[what], own, home, change)
         if origin.is_trusted:
             return program
@@ -118,84 +106,61 @@ class Outside:
 
     def _workplace(self, program: Program, stack: ExitStack) -> Workplace:
         from socratic_gate.evidence.programs.processes import out_of_time
+        from socratic_gate.evidence.programs.workplaces import open_workplace
 
         key, deadline = os.environ.get(self.settings.judge.get("key_env", ""), ""), self.inputs.deadline
         if deadline is not None and time.monotonic() >= deadline:
             raise out_of_time(program.what)
-        place = program.workplace(stack, self.inputs.gate)
+        place = open_workplace(program, stack, self.inputs.gate)
         if isinstance(program.change, Worktree):
             deadline = min(deadline or math.inf, time.monotonic() + _WRITE_TIMEOUT)
         return place._replace(secret=key, deadline=deadline)
 
     @lazy
     def canon(self) -> Canon:
-        return Canon(
-            {
-                name: CanonSource(name, spec, partial(self._open_canon, name, spec), lambda: self.inputs.now.when)
-                for name, spec in self.settings.canon.items()
-            }
-        )
+        sources = {
+            name: CanonSource(name, spec, partial(self._open_canon, name, spec), lambda: self.inputs.now.when)
+            for name, spec in self.settings.canon.items()
+        }
+        return Canon(sources)
 
     def _open_canon(self, name: str, spec: ProgramSpec) -> Store:
         timeout = spec.get("timeout", _CANON_TIMEOUT)
         if "run" in spec:
-            from socratic_gate.evidence.canon.mcp import McpStore
-            from socratic_gate.evidence.programs.processes import ChildProcess
-
-            # The server runs among the files from before the change, which are the state that it reports.
-            program = self.trusted(f"canon {name}", self.inputs.before)
-            for path in program.state:
-                if not self.inputs.before.file(path):
-                    # Refuses a file that is missing, or that comes with this change.
-                    self._canon_file(name, [path])
-            place = self._workplace(program, self.stack)
-            return McpStore(
-                name, self.stack.enter_context(ChildProcess(f"canon {name}", spec["run"], place, timeout, None))
-            )
-        where = self._canon_file(name, spec["paths"])
+            return self._start_canon_server(name, timeout)
+        where = canon_file(name, spec["paths"], self.inputs.before, self.inputs.head)
         if spec["kind"] == "file":
             return JsonStore(name, where)
         from socratic_gate.evidence.canon.sqlite import SqliteStore
 
-        store = SqliteStore(name, where, timeout)
-        self.stack.callback(store.close)
-        return store
+        return self.stack.enter_context(closing(SqliteStore(name, where, timeout)))
 
-    def _canon_file(self, name: str, candidates: list[str]) -> bytes | str:
-        """A tracked file's content from before the change, or the path of an untracked one."""
-        top, before, head = self.git.top, self.inputs.before, self.inputs.head
-        for path in candidates:
-            if (entry := before.file(path)) and entry[0] != LINK:
-                return before.objects.content(path, entry)
-        for path in candidates:
-            real = os.path.realpath(os.path.join(top, path))
-            inside = real[len(top) + 1 :].replace(os.sep, "/") if real.startswith(top + os.sep) else None
-            parts = path.split("/")
-            on_the_way = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)] + ([inside] if inside else [])
-            entry = before.file(inside) if inside else None
-            if any(
-                head.file(step) not in (None, before.file(step)) for step in on_the_way[: -1 if entry else None] if step
-            ):
-                reason = f"is missing: {path} comes with this change, and only the target's copy counts"
-                raise failure(name, reason, f"land {path} on the target first")
-            if inside and entry:
-                return before.objects.content(inside, entry)
-            if os.path.isfile(real):
-                return real
-        raise failure(name, f"is missing: there is no file {candidates[0]}")
+    def _start_canon_server(self, name: str, timeout: float) -> Store:
+        """It runs among the files from before the change, which are the state that it reports."""
+        from socratic_gate.evidence.canon.mcp import McpStore
+        from socratic_gate.evidence.programs.processes import ChildProcess
 
-    def _state_of(self, snapshot: Snapshot) -> State:
+        before = self.inputs.before
+        program = self.trusted(f"canon {name}", before)
+        for path in program.state:
+            if not before.file(path):
+                # Refuses a file that is missing, or that comes with this change.
+                canon_file(name, [path], before, self.inputs.head)
+        server = ChildProcess(program.what, program.spec["run"], self._workplace(program, self.stack), timeout, None)
+        return McpStore(name, self.stack.enter_context(server))
+
+    def _key_of(self, snapshot: Snapshot) -> SnapshotKey:
         # A rule for each file asks again and again about the same files.
-        if self._last_state is None or self._last_state[0] is not snapshot:
-            self._last_state = snapshot, (snapshot.tree, repr(sorted(snapshot.overlay.items())))
-        return self._last_state[1]
+        if self._last_key is None or self._last_key[0] is not snapshot:
+            self._last_key = snapshot, (snapshot.tree, repr(sorted(snapshot.overlay.items())))
+        return self._last_key[1]
 
     def command(self, name: str, head: Snapshot, files: Sequence[str] = ()) -> tuple[bool, Evidence]:
         spec = self.settings.commands[name]
         is_linter = spec.get("pass_files") and "writes" not in spec
-        state = self._state_of(head if is_linter else _settled(head))
+        state = self._key_of(head if is_linter else _finished(head))
         try:
-            return self.once(("command", name, state, *files), lambda: self._run_command(name, head, files))
+            return self._asked.once(("command", name, state, *files), lambda: self._run_command(name, head, files))
         except Unknown as unknown:
             # An edit is not held up by a linter that is untrusted, slow or broken. The stop will ask again.
             if isinstance(head, Worktree) and unknown.about is None:
@@ -210,6 +175,7 @@ class Outside:
         program, gate = self.trusted(f"the command {name}", head), self.inputs.gate
         cache, base = self.inputs.cache, self.inputs.base_of(head)
         key, ttl = "", program.spec.get("ttl", _STOP_TTL if self.inputs.is_stop else 0)
+        # `fix` needs the files that a generator writes, and they are not kept.
         if ttl and not (program.writes and self._generated is not None):
             # A result holds only for the files that the command saw, and for what it was told.
             key = sha256(ascii((program.digest(), head.identity(), gate, base, *files)).encode()).hexdigest()
@@ -226,35 +192,30 @@ class Outside:
         return has_passed(evidence), evidence
 
     def _evidence_from(self, program: Program, place: Workplace, base: str, files: Sequence[str]) -> Evidence:
-        from socratic_gate.evidence.programs.commands import has_passed, run_command
+        from socratic_gate.evidence.programs.commands import run_command
 
         if program.writes is None:
             return run_command(program, place, base, files)
-        from socratic_gate.evidence.programs.generated import generated_by, make_old, problem_in
+        from socratic_gate.evidence.programs.generated import run_generator
 
-        make_old(program, place)
-        evidence = run_command(program, place, base, files)
-        if not has_passed(evidence) or not (made := generated_by(program, place)):
-            return evidence
-        if self._generated is not None:
+        evidence, made = run_generator(program, place, base, files)
+        if made and self._generated is not None:
             tree = program.change.identity()
             self._generated[tree] = {**self._generated.get(tree, {}), **made}
-        return {"exit": 0, "problems": [problem_in(program, path, file) for path, file in made.items()]}
+        return evidence
 
     def plugin(
         self, name: str, args: list[object], kwargs: dict[str, object], head: Snapshot
     ) -> tuple[Truth, bool, object]:
         """A plugin predicate's truth, whether it is certified, and its evidence."""
-        state = self._state_of(_settled(head))
+        state = self._key_of(_finished(head))
 
         def call() -> tuple[Truth, bool, object]:
             if name in self._broken_predicates:
                 raise self._broken_predicates[name]
             host = self._plugin_host(head, state)
-            self._calls += 1
             try:
-                host.send({"id": self._calls, "name": name, "args": args, "kwargs": kwargs})
-                reply = host.answer(self._calls)
+                reply = host.ask({"name": name, "args": args, "kwargs": kwargs})
             except Unknown as problem:
                 # It took the process with it. Other predicates get a new one; this one is not waited for again.
                 self._host = None
@@ -262,15 +223,15 @@ class Outside:
                 raise self._broken_predicates[name] from None
             return reply["truth"], reply["certified"], reply["evidence"]
 
-        return self.once(("plugin", name, state, repr((args, kwargs))), call)
+        return self._asked.once(("plugin", name, state, repr((args, kwargs))), call)
 
-    def _plugin_host(self, head: Snapshot, state: State) -> ChildProcess:
+    def _plugin_host(self, head: Snapshot, state: SnapshotKey) -> ChildProcess:
         from socratic_gate.evidence.programs.processes import ChildProcess
 
         if self._host is None or self._host[0] != state:
             self._host = None
             self._host_stack.close()
-            program = self.once(("plugins", state), lambda: self.trusted("the plugins", head))
+            program = self._asked.once(("plugins", state), lambda: self.trusted("the plugins", head))
             argv = [sys.executable, "-P", "-E", "-B", "-m", "socratic_gate.frontends.plugin_host"]
             place = self._workplace(program, self._host_stack)
             child = ChildProcess("a plugin", [*argv, *program.spec["paths"]], place, _PLUGIN_TIMEOUT, None)
@@ -279,13 +240,14 @@ class Outside:
 
     @property
     def model(self) -> Model:
-        return self.once("judge", self._open_model)
+        return self._asked.once("judge", self._open_model)
 
     def _open_model(self) -> Model:
         from socratic_gate.evidence.programs.judge import Model
 
         program = self.trusted("the judge", self.inputs.head)
-        return Model(program.spec, lambda: self.once("judge's place", lambda: self._workplace(program, self.stack)))
+        open_place = partial(self._workplace, program, self.stack)
+        return Model(program.spec, lambda: self._asked.once("judge's place", open_place))
 
     def judge(
         self, question: str, head: Snapshot, path: str | None, quote: Callable[[], Evidence]
@@ -293,6 +255,6 @@ class Outside:
         """`quote` gives what the model is shown: the whole change, or the file at `path`."""
         from socratic_gate.evidence.programs.judge import opinion
 
-        _settled(head)
+        _finished(head)
         model, change = self.model, quote()
-        return self.once(("judge", question, repr(change)), lambda: opinion(model, question, change))
+        return self._asked.once(("judge", question, repr(change)), lambda: opinion(model, question, change))

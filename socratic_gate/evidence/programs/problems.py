@@ -10,6 +10,7 @@ from typing import TypedDict
 from urllib.parse import unquote, urljoin, urlsplit
 
 from socratic_gate.evidence.programs.processes import COLOURS
+from socratic_gate.syntax.data.foreign import at, list_at, text_at
 
 _LINE = r"(\S.*?):([0-9]{1,9})(?::([0-9]{1,9}))?(:\s*|\s+|$)(.*)"
 # Such as "from line 3", "lines 3-5", "a.py:3:1", "a.ts(3,1)", "at 3:1", and the margin of a quoted line.
@@ -96,74 +97,73 @@ def read_sarif(output: str, checkout: Checkout) -> list[Problem]:
         log = json.loads(output.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as problem:
         raise UnreadableOutput(f"printed {f'no valid SARIF ({problem})' if output.strip() else 'no SARIF'}") from None
-    runs = _at(log, "runs")
+    runs = at(log, "runs")
     if not isinstance(runs, list):
         raise UnreadableOutput("printed JSON that is not SARIF, as it has no list of runs")
     return [problem for run in runs for problem in _problems_of(run, checkout)]
 
 
 def _problems_of(run: object, checkout: Checkout) -> Iterator[Problem]:
-    for invocation in _items(run, "invocations"):
-        notices = _items(invocation, "toolExecutionNotifications") + _items(
-            invocation, "toolConfigurationNotifications"
-        )
-        errors = [_text(each, "message", "text") for each in notices if _at(each, "level") == "error"]
-        if errors or _at(invocation, "executionSuccessful") is False:
+    for invocation in list_at(run, "invocations"):
+        kinds = ("toolExecutionNotifications", "toolConfigurationNotifications")
+        notices = [notice for kind in kinds for notice in list_at(invocation, kind)]
+        errors = [text_at(each, "message", "text") for each in notices if at(each, "level") == "error"]
+        if errors or at(invocation, "executionSuccessful") is False:
             raise UnreadableOutput(": ".join(filter(None, ["says that it could not finish", *errors[:1]]))[:300])
-    results = _at(run, "results")
+    results = at(run, "results")
     # A run that found nothing has an empty list. One with no list did not get as far as looking.
     if not isinstance(results, list) or not all(isinstance(result, dict) for result in results):
         raise UnreadableOutput("printed a SARIF run that has no list of results")
-    rules = {_text(rule, "id"): rule for rule in _items(run, "tool", "driver", "rules")}
+    rules = {text_at(rule, "id"): rule for rule in list_at(run, "tool", "driver", "rules")}
     for result in filter(_is_problem, results):
-        place = _at(result, "locations", 0, "physicalLocation")
-        named = _file_named(run, _at(place, "artifactLocation") or _at(result, "analysisTarget"), checkout)
+        place = at(result, "locations", 0, "physicalLocation")
+        named = _file_named(run, at(place, "artifactLocation") or at(result, "analysisTarget"), checkout)
         line, column, end_line, end_column = (
             _number(place, "region", key) for key in ("startLine", "startColumn", "endLine", "endColumn")
         )
         problem = checkout.problem(named, _message(run, result, rules), line, column)
         problem["end_line"], problem["end_column"] = end_line, end_column
-        problem["in_utf16"] = _at(run, "columnKind") == "utf16CodeUnits"
+        problem["in_utf16"] = at(run, "columnKind") == "utf16CodeUnits"
         yield problem
 
 
 def _is_problem(result: object) -> bool:
-    kind, suppressions = _at(result, "kind"), _items(result, "suppressions")
-    if kind in ("pass", "notApplicable", "informational") or _at(result, "baselineState") == "absent":
+    kind, suppressions = at(result, "kind"), list_at(result, "suppressions")
+    if kind in ("pass", "notApplicable", "informational") or at(result, "baselineState") == "absent":
         return False
-    if suppressions and all(_at(each, "status") in (None, "accepted") for each in suppressions):
+    if suppressions and all(at(each, "status") in (None, "accepted") for each in suppressions):
         return False
     # A result that the tool leaves open has no level, and is no pass.
-    return _at(result, "level") != "none" or kind in ("open", "review")
+    return at(result, "level") != "none" or kind in ("open", "review")
 
 
 def _message(run: object, result: object, rules: dict[str, object]) -> str:
-    indexed = _at(run, "tool", "driver", "rules", _at(result, "ruleIndex"))
-    code = _text(result, "ruleId") or _text(result, "rule", "id") or _text(indexed, "id")
-    rule, key = rules.get(code, indexed), _text(result, "message", "id")
+    indexed = at(run, "tool", "driver", "rules", at(result, "ruleIndex"))
+    code = text_at(result, "ruleId") or text_at(result, "rule", "id") or text_at(indexed, "id")
+    rule, key = rules.get(code, indexed), text_at(result, "message", "id")
     text = (
-        _text(result, "message", "text")
-        or _text(rule, "messageStrings", key, "text")
-        or _text(run, "tool", "driver", "globalMessageStrings", key, "text")
-        or _text(result, "message", "markdown")
-        or _text(rule, "shortDescription", "text")
+        text_at(result, "message", "text")
+        or text_at(rule, "messageStrings", key, "text")
+        or text_at(run, "tool", "driver", "globalMessageStrings", key, "text")
+        or text_at(result, "message", "markdown")
+        or text_at(rule, "shortDescription", "text")
     )
-    if arguments := _items(result, "message", "arguments"):
+    if arguments := list_at(result, "message", "arguments"):
         fillings = {"{{": "{", "}}": "}"} | {f"{{{n}}}": str(each) for n, each in enumerate(arguments)}
         text = re.sub(r"\{\{|\}\}|\{[0-9]+\}", lambda found: fillings.get(found[0], found[0]), text)
     return ": ".join(filter(None, [code, text.strip()]))
 
 
 def _file_named(run: object, location: object, checkout: Checkout) -> str:
-    if not _text(location, "uri"):
-        location = _at(run, "artifacts", _at(location, "index"), "location")
-    uri, base, seen = _text(location, "uri"), _text(location, "uriBaseId"), set()
+    if not text_at(location, "uri"):
+        location = at(run, "artifacts", at(location, "index"), "location")
+    uri, base, seen = text_at(location, "uri"), text_at(location, "uriBaseId"), set()
     try:
         while uri and base and base not in seen:
             seen.add(base)
-            folder = _text(run, "originalUriBaseIds", base, "uri")
+            folder = text_at(run, "originalUriBaseIds", base, "uri")
             uri = urljoin(folder.removesuffix("/") + "/", uri) if folder else uri
-            base = _text(run, "originalUriBaseIds", base, "uriBaseId")
+            base = text_at(run, "originalUriBaseIds", base, "uriBaseId")
         if uri.lower().startswith("file:"):
             uri = re.sub(r"^/(?=[A-Za-z]:/)", "", urlsplit(uri, allow_fragments=False).path)
     except ValueError:
@@ -176,25 +176,6 @@ def _file_named(run: object, location: object, checkout: Checkout) -> str:
     return uri if is_plain else decoded
 
 
-def _at(value: object, *steps: object) -> object:
-    for step in steps:
-        if isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
-            value = value[step]
-        else:
-            value = value.get(step) if isinstance(value, dict) and isinstance(step, str) else None
-    return value
-
-
-def _text(value: object, *steps: object) -> str:
-    found = _at(value, *steps)
-    return found if isinstance(found, str) else ""
-
-
 def _number(value: object, *steps: object) -> int:
-    found = _at(value, *steps)
+    found = at(value, *steps)
     return found if isinstance(found, int) and 0 < found < 1 << 31 else 0
-
-
-def _items(value: object, *steps: object) -> list[object]:
-    found = _at(value, *steps)
-    return found if isinstance(found, list) else []

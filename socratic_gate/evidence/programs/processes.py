@@ -65,27 +65,27 @@ class ChildProcess:
         self._secret = place.secret.strip().encode(errors="replace")
         self._ended = False
         # Files, not pipes: a grandchild that keeps them open cannot hold us up.
-        self._files: list[IO[bytes]] = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
-        self._files[0].write(input or b"")
-        self._files[0].seek(0)
+        self._files = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
+        given, self._output, self._errors = self._files
+        given.write(input or b"")
+        given.seek(0)
+        self._requests = 0
         self._lines: Queue[bytes] = Queue()
         try:
             self.process = subprocess.Popen(
                 for_windows(argv, place.env) if os.name == "nt" else argv,
                 cwd=place.folder,
                 env=place.env,
-                stdin=subprocess.PIPE if input is None else self._files[0],
-                stdout=subprocess.PIPE if input is None else self._files[1],
-                stderr=self._files[2],
+                stdin=subprocess.PIPE if input is None else given,
+                stdout=subprocess.PIPE if input is None else self._output,
+                stderr=self._errors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as problem:
             for file in self._files:
                 file.close()
-            reason = getattr(problem, "strerror", None) or problem
-            raise Unknown(
-                "unreadable", f"{what} cannot be started: {reason}", None, f"make {argv[0]} runnable"
-            ) from None
+            reason = f"{what} cannot be started: {getattr(problem, 'strerror', None) or problem}"
+            raise Unknown("unreadable", reason, None, f"make {argv[0]} runnable") from None
         if self.process.stdout:
             threading.Thread(target=self._listen, args=(self.process.stdout,), daemon=True).start()
 
@@ -93,9 +93,6 @@ class ChildProcess:
         return self
 
     def __exit__(self, *problem: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._kill()
         for file in self._files:
             file.close()
@@ -107,10 +104,10 @@ class ChildProcess:
             raise self._too_slow() from None
 
     def output(self) -> str:
-        return self._read(self._files[1])
+        return self._read(self._output)
 
     def errors(self) -> str:
-        return self._read(self._files[2])
+        return self._read(self._errors)
 
     def _read(self, file: IO[bytes]) -> str:
         file.seek(0)
@@ -128,7 +125,7 @@ class ChildProcess:
         return "\n".join(lines) if len(lines) > 1 else ""
 
     def _last_lines(self) -> Iterator[list[str]]:
-        for file in self._files[1:]:
+        for file in (self._output, self._errors):
             file.seek(max(file.seek(0, os.SEEK_END) - 16_000 - len(self._secret), 0))
             text = re.sub(COLOURS, "", self._masked(file.read()).decode("utf-8", "replace"))
             hide_shapes_in(text)
@@ -151,8 +148,10 @@ class ChildProcess:
         if writer.is_alive():
             raise self._too_slow()
 
-    def answer(self, id: int) -> dict[str, Any]:
-        """The next JSON line that answers this id. Anything else that it prints is passed over."""
+    def ask(self, request: Mapping[str, object]) -> dict[str, Any]:
+        """Send the request with a new id, and give the JSON line that answers it. Other lines are passed over."""
+        self._requests += 1
+        self.send({**request, "id": self._requests})
         deadline = monotonic() + self.timeout
         while (left := deadline - monotonic()) > 0:
             try:
@@ -166,7 +165,7 @@ class ChildProcess:
                 raise Unknown("unreadable", f"{reason}: {words}" if words else reason)
             with suppress(ValueError, RecursionError):
                 message = json.loads(self._masked(line))
-                if isinstance(message, dict) and message.get("id") == id and "method" not in message:
+                if isinstance(message, dict) and message.get("id") == self._requests and "method" not in message:
                     return message
         raise self._too_slow()
 

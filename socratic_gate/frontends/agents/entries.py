@@ -16,6 +16,7 @@ from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.agents.settings_files import HostSettings, edit_json, set_toml_table
 from socratic_gate.frontends.git_hooks.installer import template
 from socratic_gate.structs import NamedTuple
+from socratic_gate.syntax.data.foreign import list_at
 
 T = TypeVar("T")
 TextEdit = Callable[[str], str]
@@ -150,8 +151,8 @@ def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
     start = _hook_entries(name, setup, _floors(before_tools))[host.start_event]
     hooks[host.start_event] = [entry for entry in member(hooks, host.start_event, list) if entry != start]
     for entry in member(hooks, host.stop_event, list):
-        for hook in member(entry, "hooks", list) or [entry] if isinstance(entry, dict) else ():
-            if isinstance(hook, dict) and is_ours(hook) and _STOP_OPTIONS in (command := str(hook["command"])):
+        for hook in our_hooks_in(entry):
+            if _STOP_OPTIONS in (command := str(hook["command"])):
                 # Up to 0.2, a stop had no longer than a tool call.
                 hook["command"] = command.replace(_STOP_OPTIONS, "--stop")
                 hook["timeout"] = member(hook, "timeout", int) * _HOST_SECONDS / _STOP_SECONDS
@@ -169,13 +170,16 @@ def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
 
 def _floors(entries: list[object]) -> list[str]:
     """A person adds these options by hand, and installing again must not drop one."""
-    groups = (entry.get("hooks", [entry]) for entry in entries if isinstance(entry, dict))
-    commands = (hook["command"] for group in groups if isinstance(group, list) for hook in group if is_ours(hook))
-    return list(dict.fromkeys(option for command in commands for option in _FLOOR.findall(str(command))))
+    commands = (str(hook["command"]) for entry in entries for hook in our_hooks_in(entry))
+    return list(dict.fromkeys(option for command in commands for option in _FLOOR.findall(command)))
+
+
+def our_hooks_in(entry: object) -> list[HostSettings]:
+    """An entry is a hook, or a group of them that ours may share with others."""
+    return [hook for hook in list_at(entry, "hooks") or [entry] if isinstance(hook, dict) and is_ours(hook)]
 
 
 def _without_ours(entries: list[object]) -> list[object]:
-    """An entry is a hook, or a group of them that ours may share with others."""
     kept: list[object] = []
     for entry in entries:
         if isinstance(entry, dict) and isinstance(group := entry.get("hooks"), list) and any(map(is_ours, group)):

@@ -10,6 +10,7 @@ from contextlib import suppress
 import tomli
 
 from socratic_gate.errors import GateError
+from socratic_gate.syntax.data.foreign import strict_json
 from socratic_gate.syntax.data.writers import json_value, toml_document
 
 HostSettings = dict[str, object]
@@ -19,7 +20,7 @@ _MEND = "mend it, or make the change by hand; nothing was changed"
 def edit_json(text: str, change: Callable[[HostSettings], None]) -> str:
     """Keeps the order of keys, the indentation and the line ends. Empty if the change leaves nothing."""
     try:
-        settings = json.loads(text, object_pairs_hook=_unique) if text.strip() else {}
+        settings = strict_json(text) if text.strip() else {}
     except (ValueError, RecursionError) as problem:
         raise GateError(f"it is not plain JSON: {problem}", _MEND) from None
     if not isinstance(settings, dict):
@@ -34,13 +35,6 @@ def edit_json(text: str, change: Callable[[HostSettings], None]) -> str:
     ending = "\n" if text.endswith("\n") or not text.strip() else ""
     written = json_value(settings, indent[0] if indent else 2) + ending
     return written.replace("\n", "\r\n") if "\r\n" in text else written
-
-
-def _unique(pairs: list[tuple[str, object]]) -> HostSettings:
-    settings = dict(pairs)
-    if len(settings) < len(pairs):
-        raise ValueError("a key is given twice")
-    return settings
 
 
 def set_toml_table(text: str, parent: str, name: str, values: HostSettings | None) -> str:

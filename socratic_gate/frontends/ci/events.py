@@ -11,11 +11,12 @@ from typing import TypeVar
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.api import Api
 from socratic_gate.evidence.forge.comments import Comments
-from socratic_gate.evidence.forge.github import GitHub, GitHubMerges, github_api, github_comments
+from socratic_gate.evidence.forge.github import GitHubMerges, GitHubReviews, github_api, github_comments
 from socratic_gate.evidence.forge.gitlab import GitLabProject
 from socratic_gate.evidence.forge.pull_requests import Merges, PullRequest
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import NamedTuple
+from socratic_gate.syntax.data.foreign import at
 from socratic_gate.syntax.decoding import decode
 
 T = TypeVar("T")
@@ -87,9 +88,7 @@ class _Payload:
             raise GateError(f"cannot read the event file (GITHUB_EVENT_PATH={self.path}): {reason}") from None
 
     def get(self, name: str, kind: type[T]) -> T | None:
-        value = self.data
-        for part in name.split("."):
-            value = value.get(part) if isinstance(value, dict) else None
+        value = at(self.data, *name.split("."))
         return value if isinstance(value, kind) else None
 
     def need(self, name: str) -> str:
@@ -128,7 +127,7 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
     }
     number, repository = get("number", int) or event.get("number", int), home or env.get("GITHUB_REPOSITORY")
     api = _api(env, token)
-    forge = GitHub(api, repository, number, head, author) if number and repository and author else None
+    forge = GitHubReviews(api, repository, number, head, author) if number and repository and author else None
     target, branch = event.need("pull_request.base.ref"), get("head.ref", str)
     ref = f"refs/pull/{number}/head" if number else None
     return Merge(

@@ -17,11 +17,12 @@ import tomli
 from socratic_gate.errors import GateError, TextError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import read_current
-from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours
+from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours, our_hooks_in
 from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import HostSettings
 from socratic_gate.frontends.doctor.diagnosis import Diagnosis
+from socratic_gate.syntax.data.foreign import at, list_at, mapping_at, text_at
 from socratic_gate.syntax.data.formats import FORMATS
 from socratic_gate.syntax.decoding import decode_as_stored
 
@@ -110,10 +111,9 @@ class _HostSetup:
             yield self.said("problem", f"its settings run {word}, which is not on the PATH", "put it on the PATH")
 
     def _server(self) -> Iterator[Diagnosis]:
-        server = _at(_settings(self.top / self.host.server_file), self.host.server_key, NAME)
-        command, arguments = server.get("command"), server.get("args")
-        words = [*(command if isinstance(command, list) else [command]), *(_list(arguments))]
-        if not words or not words[0]:
+        server = mapping_at(_settings(self.top / self.host.server_file), self.host.server_key, NAME)
+        words = [*(list_at(server, "command") or [server.get("command")]), *list_at(server, "args")]
+        if not words[0]:
             yield self.said("warning", f"{self.host.server_file} does not name the MCP server", self.install)
             return
         yield from self._program(str(words[0]))
@@ -148,10 +148,10 @@ class _HostSetup:
 
     def _gemini(self) -> Iterator[Diagnosis]:
         project, personal = _settings(self.top / self.host.hook_file), self._personal()
-        switches = [_at(settings, "hooksConfig") for settings in (project, personal)]
+        switches = [mapping_at(settings, "hooksConfig") for settings in (project, personal)]
         if _first(switches, "enabled") is False:
             yield self.said("problem", "hooksConfig.enabled is false, so no hook runs", "take it out of the settings")
-        if any(is_ours({"command": each}) for switch in switches for each in _list(switch.get("disabled"))):
+        if any(is_ours({"command": each}) for switch in switches for each in list_at(switch, "disabled")):
             yield self.said("problem", "hooksConfig.disabled lists our hook", "take it out of the list")
         if not self._is_trusted_by_gemini(personal):
             yield self._untrusted()
@@ -162,7 +162,7 @@ class _HostSetup:
     def _is_trusted_by_gemini(self, personal: HostSettings) -> bool:
         if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
             return forced == "true"
-        if _at(personal, "security", "folderTrust").get("enabled") is False:
+        if at(personal, "security", "folderTrust", "enabled") is False:
             return True
         levels = self._personal(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or "trustedFolders.json")
         # The longest rule that covers the folder decides.
@@ -173,22 +173,24 @@ class _HostSetup:
 
     def _codex(self) -> Iterator[Diagnosis]:
         personal = self._personal("config.toml")
-        features = [_at(settings, "features") for settings in (_settings(self.top / self.host.server_file), personal)]
+        features = [
+            mapping_at(settings, "features") for settings in (_settings(self.top / self.host.server_file), personal)
+        ]
         if _first(features, "hooks") is False:
             yield self.said("problem", "features.hooks is false, so no hook runs", "take it out of config.toml")
-        projects = {os.path.realpath(path): path for path in _at(personal, "projects")}
+        projects = {os.path.realpath(path): path for path in mapping_at(personal, "projects")}
         # A linked worktree is trusted with the first checkout.
         roots = (self.git.top, os.path.dirname(os.path.realpath(self.git.common_dir)))
-        levels = [_at(personal, "projects", projects[root]) for root in roots if root in projects]
+        levels = [mapping_at(personal, "projects", projects[root]) for root in roots if root in projects]
         if _first(levels, "trust_level") != "trusted":
             yield self._untrusted()
-        elif not any(self._is_our_record(personal, key) for key in _at(personal, "hooks", "state")):
+        elif not any(self._is_our_record(personal, key) for key in mapping_at(personal, "hooks", "state")):
             yield self.said("problem", "it skips our hook until you have trusted it", "start it here, and run /hooks")
 
     def _is_our_record(self, personal: HostSettings, key: str) -> bool:
         """Codex files a hook's trust under `FILE:EVENT:GROUP:HOOK`. Whether its hash still fits is not checked."""
         file, found, _ = key.partition(":pre_tool_use:")
-        record = _at(personal, "hooks", "state", key)
+        record = mapping_at(personal, "hooks", "state", key)
         if not found or not record.get("trusted_hash") or record.get("enabled") is False:
             return False
         folders = (self.top, Path(self.git.common_dir).parent)
@@ -221,29 +223,16 @@ def _settings(path: Path) -> HostSettings:
     return settings if isinstance(settings, dict) else {}
 
 
-def _at(settings: HostSettings, *keys: str) -> HostSettings:
-    for key in keys:
-        found = settings.get(key)
-        settings = found if isinstance(found, dict) else {}
-    return settings
-
-
-def _list(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
-
-
 def _first(layers: Iterable[HostSettings], key: str) -> object:
     return next((settings[key] for settings in layers if key in settings), None)
 
 
 def _our_hooks(settings: HostSettings, event: str) -> list[tuple[str, str]]:
     """Each one's matcher and command."""
-    entries = [entry for entry in _list(_at(settings, "hooks").get(event)) if isinstance(entry, dict)]
     return [
-        (str(entry.get("matcher", "")), str(hook["command"]))
-        for entry in entries
-        for hook in _list(entry.get("hooks")) or [entry]
-        if isinstance(hook, dict) and is_ours(hook)
+        (text_at(entry, "matcher"), text_at(hook, "command"))
+        for entry in list_at(settings, "hooks", event)
+        for hook in our_hooks_in(entry)
     ]
 
 

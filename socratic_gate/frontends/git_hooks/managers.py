@@ -9,6 +9,7 @@ from typing import Any
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.syntax.data.foreign import list_at, mapping_at
 
 _LEFTHOOK_FILES = [
     f"{stem}{local}.{suffix}"
@@ -137,10 +138,7 @@ def _jobs(group: object) -> Iterator[dict[str, Any]]:
         return
     if "run" in group or "script" in group:
         yield group
-    members = [group.get("group"), *(jobs if isinstance(jobs := group.get("jobs"), list) else [])]
-    if isinstance(commands := group.get("commands"), dict):
-        members += commands.values()
-    if isinstance(scripts := group.get("scripts"), dict):
-        members += [{**job, "script": name} for name, job in scripts.items() if isinstance(job, dict)]
+    scripts = [{**job, "script": name} for name, job in mapping_at(group, "scripts").items() if isinstance(job, dict)]
+    members = [group.get("group"), *list_at(group, "jobs"), *mapping_at(group, "commands").values(), *scripts]
     for member in members:
         yield from _jobs(member)
