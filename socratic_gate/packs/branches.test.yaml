@@ -31,3 +31,6 @@
   settings: {protected: [release/*]}
   push: {ref: refs/heads/release/2, is_delete: true}
   expect: {branches.no-deletion: fail}
+- name: the name that a forge's web editor gives
+  branch: SomeLogin-patch-12
+  expect: {branches.name: pass}

@@ -9,7 +9,7 @@ settings:
   exempt:
     about: Globs for names that tools choose, which need not match.
     form: glob
-    default: ["{dependabot,renovate,gh-readonly-queue}/**", "revert-*", "revert-*/**"]
+    default: ["{dependabot,renovate,gh-readonly-queue}/**", "revert-*", "revert-*/**", "*-patch-[0-9]*"]
   protected:
     about: Globs for the branches that are protected as the target is.
     form: glob

@@ -43,7 +43,7 @@
   message: Retry three times
   expect: {changelog.updated: pass}
 - name: a fragment in towncrier's own folder
-  before: {pyproject.toml: "[tool.towncrier]\ndirectory = './notes/next/'\n"}
+  before: {pyproject.toml: "[tool.towncrier]\ndirectory = './notes/next/'\nsection = [{path = ''}, {path = 'api'}]\n"}
   after: {src/app.py: "retries = 3\n", notes/next/api/12.feature.md: "Retry.\n"}
   message: Retry three times
   expect: {changelog.updated: pass}
@@ -82,3 +82,39 @@
   after: {src/app.py: "retries = 3\n", package.json: "{}"}
   message: Retry three times
   expect: {changelog.updated: pass}
+- name: tests beside the code need none
+  after: {cart/cart_test.go: a, src/cart.test.tsx: b, src/test_cart.py: c}
+  message: Test the cart
+  expect: &met {changelog.updated: pass}
+- name: a blank line, a bare heading and a line that only moves are no entry
+  before: {CHANGELOG.md: "# Changes\n- One.\n"}
+  after: {app.py: a, CHANGELOG.md: "# Changes\n\n### Fixed\n\n  - One.\n"}
+  message: Retry
+  expect: &unmet {changelog.updated: fail}
+- name: under a version that is released
+  before: &log {CHANGES.md: "## Version 1.1\n\nUnreleased\n\n## Version 1.0\n\nReleased May 5, 2024\n\n- One.\n"}
+  after: {app.py: a, CHANGES.md: "## Version 1.1\n\nUnreleased\n\n## Version 1.0\n\nReleased May 5, 2024\n\n- One.\n- Two.\n"}
+  message: Retry
+  expect: *unmet
+- name: under a version that is to come
+  before: *log
+  after: {app.py: a, CHANGES.md: "## Version 1.1\n\nUnreleased\n\n- Two.\n\n## Version 1.0\n\nReleased May 5, 2024\n\n- One.\n"}
+  message: Retry
+  expect: *met
+- name: the release itself
+  before: *log
+  after: {app.py: a, CHANGES.md: "## Version 1.1\n\nReleased 2024-06-01\n\n## Version 1.0\n\nReleased May 5, 2024\n\n- One.\n"}
+  message: Release
+  expect: *met
+- name: a type that towncrier does not know, and a folder that it does not read
+  before: {towncrier.toml: "[tool.towncrier]\npackage = 'app'\n"}
+  after: {app.py: a, app/newsfragments/12.bugfx.rst: Retry., app/newsfragments/old/12.bugfix.rst: Retry.}
+  message: Retry
+  expect: *unmet
+- name: a type of the project's own
+  before: &types {pyproject.toml: "[tool.towncrier]\ndirectory = 'news'\n[[tool.towncrier.type]]\nname = 'Fixed'\n"}
+  after: {app.py: a, news/12.fixed.md: Retry.}
+  message: Retry
+  expect: *met
+- {name: which replaces the usual ones, before: *types, after: {app.py: a, news/12.bugfix.md: Retry.}, message: Retry, expect: *unmet}
+- {name: a changeset with no header, after: {app.py: a, .changeset/owls.md: "Retry.\n"}, message: Retry, expect: *unmet}

@@ -70,3 +70,71 @@
   after: {action.yml: "runs:\n steps:\n - run: echo ${{ inputs.name }}"}
   expect: {github-actions.injection: pass, github-actions.pasted-input: fail}
 - {name: an unfinished expression, after: {action.yml: "runs:\n steps:\n - run: ${{ a"}, expect: {github-actions.injection: unknown}}
+- name: a later tag, and one more use, of an action that was not pinned
+  before: *tagged
+  after: {.github/workflows/ci.yml: "jobs: {b: {steps: [uses: actions/checkout@v5]}, a: {steps: [uses: actions/checkout@v5]}}"}
+  expect: {github-actions.pinned: existing}
+- name: another action beside it
+  before: *tagged
+  after: {.github/workflows/ci.yml: "jobs: {a: {steps: [uses: actions/checkout@v4, uses: actions/cache@v4]}}"}
+  expect: *loose
+- name: a pin is given up
+  before: {action.yml: "runs: {steps: [uses: a/b@0123456789abcdef0123456789abcdef01234567]}"}
+  after: {action.yml: "runs: {steps: [uses: a/b@v2]}"}
+  expect: *loose
+- name: SLSA's generator, by its version
+  after: {.github/workflows/a.yml: "jobs: {a: {uses: slsa-framework/slsa-github-generator/.github/workflows/g.yml@v2.1.0}}"}
+  expect: {github-actions.pinned: pass}
+- name: SLSA's generator, by a branch
+  after: {.github/workflows/a.yml: "jobs: {a: {uses: slsa-framework/slsa-github-generator/.github/workflows/g.yml@main}}"}
+  expect: *loose
+- {name: a field of a comment's JSON, after: {action.yml: "runs:\n steps:\n - run: ${{ fromJSON(github.event.comment.body).id }}"}, expect: *injected}
+- name: by way of everything in turn
+  after:
+    .github/workflows/a.yml: |
+      env: {A: "${{ github.event.issue.title }}"}
+      jobs:
+        one:
+          outputs: {e: "${{ steps.s.outputs.d }}"}
+          steps:
+            - {env: {B: "${{ env.A }}"}, run: 'local="$B"; echo "C=$local" >> "$GITHUB_ENV"'}
+            - {id: s, run: "{\n echo 'd<<END'\n echo \"$C\"\n echo END\n} >> $GITHUB_OUTPUT"}
+        two:
+          strategy: {matrix: {include: [{f: "${{ needs.one.outputs.e }}"}]}}
+          steps: [{env: {G: "${{ matrix.f }}"}, run: "echo ${{ env.G }}"}]
+  expect: *injected
+- name: by way of github-script's output
+  after:
+    action.yml: |
+      runs:
+        steps:
+          - {id: s, uses: actions/github-script@v7, with: {script: "core.setOutput('t', context.payload.issue.title)"}}
+          - run: echo ${{ steps.s.outputs.t }}
+  expect: *injected
+- name: a command works on it first
+  after:
+    action.yml: |
+      runs:
+        steps:
+          - {id: s, run: 'echo "slug=$(slugify "$GITHUB_HEAD_REF")" >> $GITHUB_OUTPUT'}
+          - run: echo ${{ steps.s.outputs.slug }}
+  expect: {github-actions.injection: pass, github-actions.pasted-input: fail}
+- name: what only stands near a stranger's text
+  after:
+    .github/workflows/a.yml: |
+      permissions: {}
+      env: {T: "${{ github.event.issue.title }}", EVENT: "${{ toJSON(github.event) }}"}
+      jobs:
+        a:
+          outputs: {loop: "${{ needs.b.outputs.loop }}"}
+          strategy: {matrix: {title: ["${{ github.event.issue.title }}"], os: [linux]}}
+          steps:
+            - run: echo ${{ env.LATER }} ${{ matrix.os }} ${{ fromJSON(env.EVENT).number }} ${{ needs.b.outputs.loop }}
+            - id: s
+              run: |
+                if [ "$T" = x ]; then echo "is_x=true" >> $GITHUB_OUTPUT; fi
+                echo "title=$T" >> $GITHUB_OUTPUT && echo "size=${#T}" >> $GITHUB_OUTPUT
+                echo "LATER=$T" >> $GITHUB_ENV
+            - run: echo ${{ steps.s.outputs.is_x }} ${{ steps.s.outputs.size }} ${{ steps.s.outcome }}
+        b: {outputs: {loop: "${{ needs.a.outputs.loop }}"}}
+  expect: *sound

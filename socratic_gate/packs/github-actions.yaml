@@ -22,12 +22,16 @@ data:
     default|disabled|distinct|visibility|due_on|(original_|start_)?(line|position|side)|reactions\\.\\w+|\
     additions|deletions|changed_files|(review_)?comments|(open|closed)_issues|forks|stargazers|watchers|\
     pull_request\\.commits|(repo|repository|head_repository)\\.(name|full_name))$"
-  # Whoever sends one of these chooses the names of its fields too.
-  free_form: '(?i-m)^github\.event\.(inputs|client_payload|deployment\.payload)\.'
+  # Whoever writes one of these chooses the names of its fields too.
+  free_form: '(?i-m)^github\.event\.(inputs|client_payload|deployment\.payload|.+\.(body|title|message))\.'
   # What comes from a caller, or takes write access to set.
   from_members: "(?i-m)^(inputs|github\\.(ref|ref_name|base_ref|event\\.(\
     inputs|ref|base_ref|release|label|milestone|repository|merge_group\\.(base|head)_ref|\
     pull_request\\.base|(issue|pull_request)\\.(labels|milestone))))($|\\.)"
+  # An action's name, or an image's, without its version.
+  action: '\A\s*(.+?)(?:@.*|:[^/]*)?\s*\z'
+  # SLSA's generators refuse to run unless they are named by a full version.
+  needs_a_tag: '(?i)\Aslsa-framework/slsa-github-generator/\.github/workflows/'
 
 define:
   is_checked: not glob(file.path, data.exclude) and file.mode != "120000"
@@ -42,41 +46,43 @@ define:
     [get(step.run, "")] + [get(input.value, "") for input in items(get(step["with"], {}))
      if lower(input.key) == "script" and starts_with(lower(get(step.uses, "")), "actions/github-script@")]
   pasted_in(step): '[value for script in scripts(step) for value in pasted(text(script))]'
-  env_of(holder): items(holder.env) if kind(get(holder.env, "")) == "mapping" else []
-  # ${{ env.NAME }} pastes whatever the nearest `env` put there.
-  sources(value, job, step): >-
-    [value] + [source
-     for setting in [each for each in env_of(top) + env_of(job) + env_of(step) if lower("env." + each.key) == lower(value)][-1:]
-     for source in pasted(text(get(setting.value, "")))]
   is_harmless(value): matches(value, data.harmless) and not matches(value, data.free_form)
+  is_from_strangers(value): matches(value, data.event) and not matches(value, data.from_members) and not is_harmless(value)
+  is_from_members(value): matches(value, data.from_members) and lower(value) not in typed_inputs and not is_harmless(value)
+  origin(value, sources): '"" if value in sources else " (from " + sources[0] + ")"'
+  is_pinned(uses): >-
+    matches(uses, "@sha256:[0-9a-f]{64}\s*\z") if starts_with(uses, "docker://")
+    else matches(uses, "@[0-9a-fA-F]{40}\s*\z") or (matches(uses, data.needs_a_tag) and matches(uses, "@v\d+\.\d+\.\d+"))
+  all_uses: >-
+    [each.uses for job in jobs_and_runs for each in [job] + steps(job) if has(get(each.uses, ""))]
+    + [job.image for job in jobs_and_runs if starts_with(get(job.image, ""), "docker://")]
+  action_of(uses): get(find_all(lower(uses), data.action)[0], uses)
   typed_inputs: >-
     [lower(prefix + input.key) for inputs in nested([get(top.on, {})], "inputs") for input in items(inputs)
      if get(input.value.type, "") in ["boolean", "number", "choice"] for prefix in ["inputs.", "github.event.inputs."]]
 
 rules:
   pinned:
-    message: "{uses} is not pinned"
+    message: "{its_uses[0]} is not pinned"
     why: Whoever controls an action can move its tags, and the new code then runs with this repository's secrets.
     paths: &workflows_and_actions [".github/workflows/*.{yml,yaml}", "**/action.{yml,yaml}"]
     existing: allow
-    for:
-      job: jobs_and_runs
-      uses: >-
-        [each.uses for each in [job] + steps(job) if has(get(each.uses, ""))]
-        + ([job.image] if starts_with(get(job.image, ""), "docker://") else [])
+    # The fault is the action's, so another tag or another use of it is no new one.
+    for: {action: unpinned_actions}
     let:
-      is_image: starts_with(uses, "docker://")
+      unpinned: >-
+        [uses for uses in all_uses if not starts_with(uses, "./", "$/") and not is_pinned(uses)
+         and not any(starts_with(lower(uses), lower(name) + "/", lower(name) + "@") for name in data.trusted)]
+      unpinned_actions: unique([action_of(uses) for uses in unpinned])
+      its_uses: '[uses for uses in unpinned if action_of(uses) == action]'
       pin: >-
-        "the image's digest, as in @sha256:..." if is_image
+        "the image's digest, as in @sha256:..." if starts_with(action, "docker://")
+        else "a full version, as in @v2.1.0" if matches(action, data.needs_a_tag)
         else "the commit's full hash, and keep the version in a comment"
-    when: >-
-      is_checked and not starts_with(uses, "./", "$/")
-      and not any(starts_with(lower(uses), lower(name) + "/", lower(name) + "@") for name in data.trusted)
-    require:
-      all:
-        - {if: is_image, then: 'matches(uses, "@sha256:[0-9a-f]{64}\s*\z")'}
-        - {if: not is_image, then: 'matches(uses, "@[0-9a-fA-F]{40}\s*\z")'}
-    fix: name it by {pin}
+      everywhere: '"" if len(its_uses) == 1 else ", in all " + text(len(its_uses)) + " places"'
+    when: is_checked
+    forbid: action in unpinned_actions
+    fix: name it by {pin}{everywhere}
 
   permissions:
     message: "the job {name} does not say which permissions it needs"
@@ -112,30 +118,30 @@ rules:
     fix: 'move "{scope.key}: write" to the permissions of the job that needs it'
 
   injection:
-    message: "{value} is pasted into a script, and a stranger can choose its text"
+    message: "{value}{origin(value, sources)} is pasted into a script, and a stranger can choose its text"
     why: GitHub fills in an expression before the script is read, so a title or a branch name can run as code.
     paths: *workflows_and_actions
     for: &each_pasted_value {job: jobs_and_runs, step: steps(job), value: pasted_in(step)}
     let:
-      event_text: >-
-        [source for source in sources(value, job, step)
-         if matches(source, data.event) and not matches(source, data.from_members) and not is_harmless(source)]
+      sources: '[each.context for each in pasted_from(value, top, step) if each.is_copied and is_from_strangers(each.context)]'
+      event_text: '[value] if sources else []'
     when: is_checked
     forbid: event_text
     fix: &through_env >-
       put it in a variable under the step's `env`, and read that as "$NAME" in a shell, or process.env.NAME in JavaScript
 
   pasted-input:
-    message: "{value} is pasted into a script, where its text can run as code"
+    message: "{value}{origin(value, sources)} is pasted into a script, where its text can run as code"
     why: An input or a tag's name may hold quotes and commands, and a caller may pass on a stranger's words.
     paths: *workflows_and_actions
     severity: advise
     existing: allow
     for: *each_pasted_value
     let:
-      free_text: >-
-        [source for source in sources(value, job, step)
-         if matches(source, data.from_members) and lower(source) not in typed_inputs and not is_harmless(source)]
+      sources: >-
+        [each.context for each in pasted_from(value, top, step)
+         if is_from_members(each.context) or (not each.is_copied and is_from_strangers(each.context))]
+      free_text: '[value] if sources else []'
     when: is_checked
     forbid: free_text
     fix: *through_env

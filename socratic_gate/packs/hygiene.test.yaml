@@ -28,3 +28,7 @@
   before: {a.txt: "one\n", A.txt: "two\n"}
   after: {a.txt: "three\n"}
   expect: {hygiene.case-conflicts: existing}
+- name: a large lockfile
+  settings: {max_bytes: 10}
+  after: {web/pnpm-lock.yaml: "lockfileVersion: 9\n"}
+  expect: {hygiene.large-files: pass}

@@ -10,6 +10,12 @@ settings:
     form: glob
     default: []
 
+data:
+  # A line of seven = is left alone: it also underlines headings.
+  marker: '(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?$'
+  # A package manager writes these, and they must be in the repository whatever their size.
+  lockfiles: ["**/{*.lock,*.lockb,*.lockfile,*[-.]lock.{json,yaml},npm-shrinkwrap.json,go.sum}"]
+
 rules:
   conflict-markers:
     message: the file holds conflict markers
@@ -17,9 +23,12 @@ rules:
     each: file
     # The content of a larger file cannot be read, and `large-files` answers for it.
     when: not glob(file.path, data.exclude) and file.size <= 20000000 and not file.is_binary
-    # A line of seven = is left alone: it also underlines headings.
-    forbid: >-
-      find_all(file.text, "(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?$")
+    forbid: find_all(file.text, data.marker)
+    # In a page's block of code, an example cannot be told from a real conflict.
+    advise_when: >-
+      glob(lower(file.name), "*.{md,mdx,markdown}") and all(
+        any(code.number <= marker.number and marker.number < code.number + len(lines(code)) for code in file.code_blocks)
+        for marker in find_all(file.text, data.marker))
     fix: finish the merge in {file.path}, and remove the marker lines
 
   large-files:
@@ -27,7 +36,7 @@ rules:
     why: Every clone carries a large file for good, even after it is deleted.
     each: file
     history: true
-    when: not glob(file.path, data.exclude)
+    when: not glob(file.path, data.exclude) and not glob(file.path, data.lockfiles)
     require: file.size <= data.max_bytes
     fix: keep {file.path} in Git LFS or outside the repository, or list it in this pack's `exclude`
 

@@ -53,3 +53,24 @@ def test_a_new_dependency_is_named_once_at_its_place_and_a_trailer_confirms_it(r
     assert blocked.returncode and blocked.output.count("ms is a new dependency") == 1
     assert "package.json:2:" in blocked.output
     assert repo.try_commit(manifest, "Parse durations\n\nGate-Waive: dependencies.new it is small").returncode == 0
+
+
+def test_conflict_markers_are_advice_only_while_all_are_in_a_block_of_code(repo):
+    repo.policy("use: [hygiene]")
+    conflict = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> work\n"
+    repo.stage(
+        {"a.md": f"```\n{conflict}```\n", "b.md": f"```\n{conflict}```\n{conflict}", "c.py": f"```\n{conflict}```"}
+    )
+    blocking = {each["path"]: each["blocking"] for each in repo.check()["findings"]}
+    assert blocking == {"a.md": False, "b.md": True, "c.py": True}
+
+
+def test_what_the_target_releases_meanwhile_takes_no_entry(repo):
+    log = "# Log\n\n## Unreleased\n\n{}- One.\n- Two.\n- Three.\n"
+    repo.policy("use: [changelog]", {"CHANGELOG.md": log.format("")})
+    repo.git("switch", "-qc", "work")
+    repo.commit({"app.py": "a\n", "CHANGELOG.md": log.format("") + "- Retry.\n"})
+    assert repo.outcomes(range="main..work") == {}
+    repo.git("switch", "-q", "main")
+    repo.commit({"CHANGELOG.md": log.format("## 1.0.0 - 2024-01-05\n\n")})
+    assert repo.outcomes(range="main..work") == {("changelog.updated", "CHANGELOG.md"): "fail"}

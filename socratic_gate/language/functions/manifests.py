@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from socratic_gate.evidence.facts import Excerpt, as_kind, excerpt
+from socratic_gate.evidence.facts import Datum, Excerpt, as_kind, excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, misfit
 from socratic_gate.evidence.scope import Scope
@@ -114,3 +114,19 @@ def _pasted(scope: Scope, text: str) -> list[str]:
         part if part == each.path else part.rewritten(each.path, [(len(each.path), 0, len(part))])
         for each, part in zip(found, written, strict=True)
     ]
+
+
+@function(
+    "pasted_from(context: text, workflow: any, step: any) -> list of any",
+    "A context in a step's script, and those that reach it through `env`, outputs and matrices. Each has `.context`, "
+    "and `.is_copied`, which is false if a script works on the text on its way.",
+)
+def _pasted_from(scope: Scope, context: str, workflow: object, step: object) -> list[object]:
+    from socratic_gate.syntax.workflow_flows import Workflow
+
+    def is_step(each: object) -> bool:
+        return isinstance(each, Datum) and isinstance(step, Datum) and each.identity == step.identity
+
+    if not (sources := Workflow(workflow).sources(str(context), is_step)):
+        raise misfit(step, "a step of that workflow")
+    return [each._asdict() for each in sources]
