@@ -118,3 +118,14 @@
   expect: *met
 - {name: which replaces the usual ones, before: *types, after: {app.py: a, news/12.bugfix.md: Retry.}, message: Retry, expect: *unmet}
 - {name: a changeset with no header, after: {app.py: a, .changeset/owls.md: "Retry.\n"}, message: Retry, expect: *unmet}
+- {name: another usual name, after: {app.py: a, History.md: "* Retry.\n"}, message: Retry, expect: *met}
+- name: examples and development tools need none
+  before: &manifest {package.json: '{"dependencies": {"a": "1"}, "devDependencies": {"b": "1"}}'}
+  after: {examples/a.js: a, package.json: '{"dependencies": {"a": "1"}, "devDependencies": {"b": "2"}}'}
+  message: Update b
+  expect: *met
+- name: a dependency does
+  before: *manifest
+  after: {package.json: '{"dependencies": {"a": "2"}, "devDependencies": {"b": "1"}}'}
+  message: Update a
+  expect: *unmet

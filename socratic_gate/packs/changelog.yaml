@@ -7,6 +7,7 @@ settings:
     form: glob
     default:
       - "**/{CHANGELOG,Changelog,ChangeLog,changelog,CHANGES,HISTORY,NEWS}{,.md,.rst,.txt,.adoc}"
+      - "**/{Changes,History,News,RELEASE{_,-}NOTES}.{md,rst,txt,adoc}"
       - "{changelog,changes,CHANGES,news,{doc,docs}/{changelog,changes}}/**"
       - "**/{changelog.d,newsfragments,upcoming_changes,.changeset}/**"
       # What towncrier and changesets keep beside the fragments.
@@ -17,7 +18,7 @@ settings:
     default:
       - "**"
       - "!**/*.{md,rst}"
-      - "!{.*,.*/**,docs/**,doc/**}"
+      - "!{.*,.*/**,docs/**,doc/**,{example,examples,benches,benchmark,benchmarks}/**}"
       - "!**/{test,tests,__tests__,testdata,__snapshots__}/**"
       - "!**/{*_test.{go,py},test_*.py,conftest.py,*_spec.rb,*.{test,spec}.{,c,m}[jt]s{,x}}"
       - "!{changelog,changes,CHANGES,news}/**"
@@ -47,7 +48,7 @@ define:
      if matches(heading, data.version) and not matches(join(stamp(heading), " "), data.to_come)
      and any(matches(each, data.date) and each.number not in new for each in stamp(heading))]
   is_under_any(line, headings): >-
-    any(each.number < line.number and line.number < each.body.number + len(lines(each.body)) for each in headings)
+    any(line.number - each.number > 0 and line.number - each.body.number < len(lines(each.body)) for each in headings)
   has_news(log): >-
     any(not matches(line, data.no_news) and trim(line) not in moved and not is_under_any(line, past)
         for moved in [[trim(each) for each in log.removed_lines]] for past in [released(log)] for line in log.added_lines)
@@ -57,6 +58,8 @@ define:
   is_entry(entry): >-
     entry.added_lines and ends_with(entry.name, ".md") and matches(entry.text, "(?s)\A\s*---.*\n\s*---")
     if glob(entry.path, "**/.changeset/*") else (entry.status == "added" and is_fragment(entry)) or has_news(entry)
+  for_users(manifest): '[[each.key, each.value] for each in items(manifest) if each.key != "devDependencies"]'
+  is_only_tooling(f): f.name == "package.json" and f.status == "modified" and for_users(f.data) == for_users(f.old_data)
   towncrier: get(read("towncrier.toml").old_data.tool.towncrier, get(read("pyproject.toml").old_data.tool.towncrier, {}))
   towncrier_types: >-
     keys(towncrier.fragment) if has(get(towncrier.fragment, {}))
@@ -91,6 +94,7 @@ rules:
         - >-
           any((entry.status == "added" or has_news(entry)) and any(part in towncrier_types for part in split(entry.name, ".")[1:])
               for entry in fragments)
+        - len([f for f in changed(data.paths) if not is_only_tooling(f)]) == 0
         - any(lower(value) == "none" for value in trailers("Changelog"))
         - has(authors) and all(is_bot(author) for author in authors)
         - data.skip_label != "" and data.skip_label in pr.labels

@@ -27,7 +27,7 @@ rules:
     # In a page's block of code, an example cannot be told from a real conflict.
     advise_when: >-
       glob(lower(file.name), "*.{md,mdx,markdown}") and all(
-        any(code.number <= marker.number and marker.number < code.number + len(lines(code)) for code in file.code_blocks)
+        any(marker.number - code.number >= 0 and marker.number - code.number < len(lines(code)) for code in file.code_blocks)
         for marker in find_all(file.text, data.marker))
     fix: finish the merge in {file.path}, and remove the marker lines
 
