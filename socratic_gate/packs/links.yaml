@@ -68,6 +68,7 @@ rules:
       advice: >-
         "match the letter case of " + spelt[0] if spelt and spelt[0] != sibling(path)
         else "link to a page of the site, or give the whole address of " + sibling(path) if has(resolve(path))
+        else "link to where the page or file is now, or add it to the site" if on_site
         else "link to where the file is now, or add " + sibling(path) + " to git"
       # What follows any ./ and ../, if it needs no escapes.
       names: find_all(link.path, "\A(?:\.{0,2}/)*([\w./-]+)\z")[0]
@@ -88,9 +89,11 @@ rules:
       page: own_page if link.path == "" else published(page_at(path_of(link)))
       # GitHub forgives letter case, and takes an anchor with or without its own prefix.
       anchor: link.anchor if on_site else replace(lower(link.anchor), "user-content-", "")
+      # Where a site is known to make anchors that no file shows, nearly every finding would be false.
+      is_filled_in: on_site and anchor not in page.fragments and may_be_built(link, page)
     when: >-
       glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + data.unwritten)
-      and has(page) and matches(page.path, data.markdown)
+      and has(page) and matches(page.path, data.markdown) and not is_filled_in
     require: anchor in page.fragments
     advise_when: may_be_built(link, page)
     fix: link to a heading that {page.path} has, or keep the old anchor there with <a id="{link.anchor}"></a>

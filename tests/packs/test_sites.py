@@ -26,19 +26,21 @@ def test_just_the_planted_faults_block(repo, site):
 
 
 @pytest.mark.parametrize(
-    ("settings", "folder"),
+    ("settings", "folder", "advised"),
     [
-        (PLUGINS, "docs"),
-        ({"mkdocs.yml": "site_name: [\n"}, "docs"),
-        ({"docs/.vitepress/config/shared.ts": "export default {rewrites: {}, slugify}"}, "docs"),
-        ({"site/astro.config.mjs": ""}, "site/docs"),
+        (PLUGINS, "docs", ["target"]),
+        ({"mkdocs.yml": "site_name: [\n"}, "docs", ["target"]),
+        ({"docs/.vitepress/config/shared.ts": "export default {rewrites: {}, slugify}"}, "docs", ["target"]),
+        ({"site/astro.config.mjs": ""}, "site/docs", ["anchor", "target"]),
     ],
 )
-def test_what_a_build_may_make_is_advice_unless_the_change_took_it_away(repo, settings, folder):
+def test_what_a_build_may_make_blocks_only_if_the_change_took_it_away(repo, settings, folder, advised):
     old = "[a](b.md#one) [c](c.md)\n"
     repo.policy("use: [links]", settings | {f"{folder}/a.md": old, f"{folder}/b.md": "# One\n", f"{folder}/c.md": "c"})
     repo.stage({f"{folder}/new.md": "[a](api/orders) [b](b.md#made)\n"})
-    assert severities(repo) == ["advise", "advise"]
+    assert [(rule, severity) for rule, *_, severity in outcomes(repo)] == [
+        (f"links.{each}", "advise") for each in advised
+    ]
     repo.stage({f"{folder}/new.md": None, f"{folder}/b.md": "# Two\n", f"{folder}/c.md": None})
     assert severities(repo) == ["block", "block"]
 
@@ -46,7 +48,7 @@ def test_what_a_build_may_make_is_advice_unless_the_change_took_it_away(repo, se
 def test_a_page_that_the_build_fills_in_may_have_any_anchor(repo):
     repo.policy("use: [links]", PLAIN | {"docs/api.md": "::: shop.Cart\n", "docs/how.md": "```\n::: shop.Cart\n```\n"})
     repo.stage({"docs/a.md": "[a](api.md#shop.Cart)", "docs/b.md": "[a](how.md#shop.Cart)"})
-    assert severities(repo) == ["advise", "block"]
+    assert outcomes(repo) == [("links.anchor", "docs/b.md", "fail", "block")]
 
 
 def test_a_page_outside_the_site_is_read_as_on_github(repo):
