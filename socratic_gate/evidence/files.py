@@ -15,13 +15,13 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import is_binary, split_lines
-from socratic_gate.syntax.markup.dialects import COMMONMARK, Dialect
-from socratic_gate.syntax.markup.parts import MarkupHeading, named_anchors
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.outline import Outline
     from socratic_gate.evidence.data.content import ParsedData
+    from socratic_gate.syntax.markup.dialects import Dialect
+    from socratic_gate.syntax.markup.parts import MarkupHeading
 
 T = TypeVar("T")
 
@@ -33,7 +33,6 @@ _IDENTIFYING = ("library", "delta", "moved", "document_type", "dialect", "_is_ne
 
 class File(Facts):
     moved: Delta | None = None
-    dialect = COMMONMARK
     _is_new_here = False
 
     def __init__(
@@ -79,6 +78,12 @@ class File(Facts):
     @lazy
     def document_type(self) -> DocumentType | None:
         return self.library.type_of(self.delta.path, self.delta.new or self.delta.old)
+
+    @lazy
+    def dialect(self) -> Dialect:
+        from socratic_gate.syntax.markup.dialects import COMMONMARK
+
+        return COMMONMARK
 
     @lazy
     def doc(self) -> Document:
@@ -280,6 +285,8 @@ class File(Facts):
         depends_on_type=True,
     )
     def fragments(self) -> list[str]:
+        from socratic_gate.syntax.markup.parts import named_anchors
+
         def names() -> list[str]:
             # Where nothing says who publishes a page, any generator may.
             has_own_ids = self.dialect.attributes or not self.dialect.is_site

@@ -134,6 +134,8 @@ class Docusaurus(Site):
         self.folders = [folder for name in named if (folder := _joined(self.home, name))]
         self.versions = _joined(self.home, "versioned_docs")
         super().__init__(files, self._folder_of(page) or "..", page)
+        if not page.endswith(".mdx") and {"md", "detect"} & set(_literals(self.config, "format")):
+            self.dialect = self.dialect._replace(is_mdx=False)
         self.adds_pages = bool(re.search(r"\bplugins\b(?!: *\[\])", self.config))
 
     def may_build(self, path: str) -> bool:

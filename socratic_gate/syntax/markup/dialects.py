@@ -13,7 +13,8 @@ from socratic_gate.syntax.markup.parts import numbered, slugs
 _MATH = r"\$\$[^$`]++\$\$|(?<!\[)\$(?!\s)[^$`\n]++(?<!\s)\$(?![\w$])"
 _EMOJI = r"(?<![\w:]):[a-z][\w+-]*+:(?![\w:])"
 _FOOTNOTE = r"\[\^[^\]\n]++\]:"
-_SCRIPT_COMMENT = r"\{/\*(?:[^*]|\*(?!/)|\*/(?!\}))*+\*/\}"
+# Each stops where another starts, so that one which is never closed is not searched again and again.
+_COMMENT = r"\{/\*(?:(?!\{/\*|\*/\})[\s\S])*+\*/\}|<!--(?:(?!<!--|-->)[\s\S])*+-->"
 _ATTRIBUTES = r"\{:? *+(?:[.#]|[\w-]++=)[^{}\n]*+\}"
 
 
@@ -49,8 +50,8 @@ def _vitepress_slugs(titles: Iterable[str]) -> Iterator[str]:
 COMMONMARK = Dialect()
 GITHUB = Dialect(opaque=_MATH, opener=_FOOTNOTE)
 MDX = Dialect(
-    opaque=rf"{_MATH}|{_SCRIPT_COMMENT}|<!--(?:[^-]|-(?!->))*+-->|(?m:^)(?:import|export) (?:.|\n(?=.))*+",
-    attributes=r"\{#[^{}\s]++\}|\{/\* *+#[^\s*]++ *+\*/\}|<!-- *+#\S+? *+-->",
+    opaque=rf"{_MATH}|{_COMMENT}|(?m:^)(?:import|export) (?:.|\n(?=.))*+",
+    attributes=r"\{#[^{}\s]++\}|\{/\* *+#[^\s*]++ *+\*/\}|<!-- *+#[^\s<]+? *+-->",
     is_mdx=True,
 )
 DOCUSAURUS = MDX._replace(is_site=True)

@@ -73,7 +73,7 @@ def code_trace(source: Source, first: int, code: str) -> Trace:
 def named_anchors(text: str) -> list[str]:
     """Site generators let a heading name its own anchor, as in `## Set up {#install}`, or in a comment at its end."""
     named = r"""\{:? *+(?:[^{}\s]++ ++)*?(?:#|id=["']?)([^{}\s"']++)[^{}\n]*+\}"""
-    return ["".join(each) for each in re.findall(rf"{named}|<!-- *+#(\S+?) *+--> *+(?m:$)", text)]
+    return ["".join(each) for each in re.findall(rf"{named}|<!-- *+#([^\s<]+?) *+--> *+(?m:$)", text)]
 
 
 def slugs(titles: Iterable[str]) -> Iterator[str]:
