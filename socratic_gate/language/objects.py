@@ -51,6 +51,7 @@ class ComparableEntry(Protocol):
     versions: str
 
     def old_versions(self) -> str: ...
+    def old_manifests(self) -> list[str]: ...
     def is_new(self) -> bool: ...
     def goes_down(self) -> bool: ...
 
@@ -86,8 +87,16 @@ class Dependency(Excerpt):
         return self.entry.is_new()
 
     @fact(
+        "list of text",
+        "The paths of the manifests that took it from its usual registry before the change.",
+        _OLD_MANIFESTS | Reads(any_file=True, paths=True),
+    )
+    def old_manifests(self) -> list[str]:
+        return self.entry.old_manifests()
+
+    @fact(
         "boolean",
-        "Whether its lower bound falls, or it is capped below the old one.",
+        "Whether its lower bound falls, or is taken away.",
         _OLD_MANIFESTS,
         Flag("at a lower version than before", ("ask for the old version again", "ask for a lower version")),
     )

@@ -6,15 +6,16 @@ settings:
     about: Globs for the manifests, and for the files that name registries.
     form: glob
     default:
-      - "**/{package.json,pnpm-workspace.yaml,.npmrc,.yarnrc,.yarnrc.yml}"
-      - "**/{pyproject.toml,Pipfile,uv.toml}"
+      - "**/{package.json,pnpm-workspace.yaml,.npmrc,.yarnrc,.yarnrc.yml,bunfig.toml}"
+      - "**/{pyproject.toml,Pipfile,uv.toml,setup.cfg,setup.py}"
       - "**/{*requirements*,requirements/**/*,constraints*,*-constraints}.{txt,in}"
-      - "**/{Cargo.toml,.cargo/config.toml,go.mod,go.work}"
+      - "**/{Cargo.toml,.cargo/config.toml,go.mod,go.work,pom.xml}"
   exclude:
     about: Globs for manifests that are not the project's own.
     form: glob
     default:
       - "**/{node_modules,vendor,third_party,fixtures,__fixtures__,testdata,*cookiecutter.*}/**"
+      - "**/src/{it,test/resources,main/resources}/**"
       - "**/{README,LICENSE,CMakeLists}*"
   allow:
     about: Globs for the names of packages that may be added without confirming, such as `@types/*`.
@@ -22,8 +23,10 @@ settings:
     default: []
 
 define:
+  is_ours(path): glob(path, data.paths) and not glob(path, data.exclude)
   # A link's target is checked where it stands.
-  is_manifest: glob(file.path, data.paths) and not glob(file.path, data.exclude) and file.mode != "120000"
+  is_manifest: is_ours(file.path) and file.mode != "120000"
+  is_in_use(dependency): dependency.is_new and any(is_ours(path) for path in dependency.old_manifests)
 
 rules:
   new:
@@ -32,7 +35,7 @@ rules:
     each: file
     severity: confirm
     for: {dependency: unique(dependencies(file))}
-    when: is_manifest and not glob(dependency, data.allow)
+    when: is_manifest and not glob(dependency, data.allow) and not is_in_use(dependency)
     forbid: dependency.is_new
     fix: check that {dependency} is the package that you mean and that it is needed, or take it out
 
@@ -48,7 +51,7 @@ rules:
     fix: check that the project trusts it, or take the package from where it came before
 
   downgrade:
-    message: "{dependency} goes down from {dependency.old_versions} to {dependency.versions}"
+    message: '{dependency} goes down from {dependency.old_versions} to {dependency.versions if dependency.versions != "" else "any version"}'
     why: An older version brings back the faults that were mended since, and is often the slip of a merge.
     each: file
     severity: confirm

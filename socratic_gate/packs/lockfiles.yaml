@@ -1,5 +1,5 @@
 version: 1
-about: When the dependencies in a manifest change, so does the lockfile that governs it.
+about: A lockfile holds what its manifests ask for.
 
 settings:
   lockfiles:
@@ -8,7 +8,9 @@ settings:
     default:
       package.json: [package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock, bun.lockb]
       pnpm-workspace.yaml: [pnpm-lock.yaml]
+      .yarnrc.yml: [yarn.lock]
       pyproject.toml: [uv.lock, poetry.lock, pdm.lock]
+      uv.toml: [uv.lock]
       Pipfile: [Pipfile.lock]
       Cargo.toml: [Cargo.lock]
       go.mod: [go.sum, go.work.sum]
@@ -19,17 +21,20 @@ settings:
 
 define:
   lockfiles(manifest): lockfiles_of(manifest, data.lockfiles[manifest.name])
+  # The manifests beside a changed lockfile, which the change does not touch.
+  left_alone: >-
+    [read(path) for path in unique([each.dir + "/" + name for each in files for name in data.lockfiles
+    if each.name in data.lockfiles[name]]) if exists(path) and read(path).status == "unchanged"]
 
 rules:
   updated:
-    message: '{manifest.path} changes {join(locked_changes(manifest, lockfile), ", ")}, and {lockfile.path} does not follow'
+    message: '{lockfile.path} does not follow {manifest.path}: {join(locked_changes(manifest, lockfile), ", ")}'
     why: Installs follow the lockfile, so a dependency that is changed only in the manifest is not the one that runs.
     each: branch
     severity: confirm
     for:
-      manifest: "[each for each in files if each.name in data.lockfiles]"
+      manifest: "[each for each in files if each.name in data.lockfiles] + left_alone"
       lockfile: lockfiles(manifest)
-    when: lockfile.status == "unchanged"
     forbid: locked_changes(manifest, lockfile)
     fix: run the package manager's install or lock command, and commit {lockfile.path}
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-import re
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import ManifestEntry, PackageList, data_of, is_own_folder, table, text_at
-from socratic_gate.evidence.packages.versions import Comparator, Version, read_range
 from socratic_gate.evidence.packages.workspaces import cargo_tables
 
 
@@ -54,27 +52,4 @@ def _add_origin(listing: PackageList, name: str, fields: object) -> None:
         if address := text_at(fields, key):
             listing.add_address(name, address)
     if (registry := text_at(fields, "registry")) and registry != "crates-io":
-        listing.add_source(f"the registry {registry} for {name}", registry)
-
-
-def allows(versions: str, locked: str) -> bool:
-    """Whether a requirement of Cargo's admits a version. One that cannot be read admits none."""
-    choices = read_range(versions) or []
-    return len(choices) == 1 and all(each.is_semver and _meets(each, locked) for each in choices[0])
-
-
-def _meets(comparator: Comparator, locked: str) -> bool:
-    if not comparator.known:
-        return True
-    sign = comparator.sign or ("^" if comparator.known == comparator.version else "=")
-    bound, version = comparator.padded(), Version(locked)
-    given = [int(part) for part in re.findall(r"\d+", comparator.known)[:3]]
-    ours = [int(part) for part in re.findall(r"\d+", locked)[: len(given)]]
-    if sign in ("^", "~"):
-        # A caret holds the parts up to the first that is not zero.
-        held = 2 if sign == "~" else next((count for count, part in enumerate(given, 1) if part), len(given))
-        return ours[:held] == given[:held] and version >= bound
-    is_same = version == bound if len(given) == 3 else ours == given
-    if is_same:
-        return sign in ("=", "<=", ">=")
-    return sign in (">", ">=") if version > bound else sign in ("<", "<=")
+        listing.add_named_registry(name, registry)

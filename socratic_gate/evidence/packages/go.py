@@ -69,7 +69,7 @@ def _add_replacements(listing: PackageList, version: Document, files: Snapshot) 
         if not wanted and is_own_folder(folder, target) and _module_in(files, folder_at(folder, target)):
             own.add(name)
             continue
-        listing.replaced.add(name)
+        listing.elsewhere.add(name)
         listing.add_source(f"an override of {name}" if target == name else f"{target} for {name}", name)
         if wanted:
             listing.entries.append(ManifestEntry(target, name, "replace", wanted[0], is_override=True))

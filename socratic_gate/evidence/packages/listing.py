@@ -15,7 +15,8 @@ from socratic_gate.evidence.plain import as_text, misfit
 from socratic_gate.evidence.unknown import Unknown
 
 _DEFAULT_REGISTRY = re.compile(
-    r"(?:sparse\+)?https://(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.(?:python\.)?org/simple|index\.crates\.io)"
+    r"(?:sparse\+)?https://(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.(?:python\.)?org/simple|index\.crates\.io"
+    r"|repo(?:1\.maven|\.maven\.apache)\.org/maven2)"
 )
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tgz|tar(?:\.\w+)?)$")
 
@@ -34,6 +35,14 @@ class ManifestEntry(NamedTuple):
     is_inherited: bool = False
     # It sets the version of a package that something else asks for.
     is_override: bool = False
+    # The name under which it is installed, if that is another.
+    alias: str = ""
+
+    @property
+    def package(self) -> str:
+        """Its name, which for a Go module is the same at every major version."""
+        is_go = self.table in ("require", "replace")
+        return re.sub(r"/v\d+$|(?<=^gopkg\.in/)(.*)\.v\d+$", r"\1", self.name) if is_go else self.name
 
     @property
     def is_fetched(self) -> bool:
@@ -45,8 +54,8 @@ class PackageList:
         self.entries: list[ManifestEntry] = []
         # Each in words, and standing where the file names it.
         self.sources: list[str] = []
-        # The Go modules that are taken from somewhere else.
-        self.replaced: set[str] = set()
+        # The packages that it takes from somewhere other than the usual registry.
+        self.elsewhere: set[str] = set()
 
     def add_source(self, words: str, at: str) -> None:
         self.sources.append(standing_at(words, at))
@@ -56,8 +65,13 @@ class PackageList:
         if not _DEFAULT_REGISTRY.fullmatch(address):
             self.add_source(f"the registry {address}" + (f" for {scope}" if scope else ""), as_text(url))
 
+    def add_named_registry(self, name: str, registry: str) -> None:
+        self.elsewhere.add(name)
+        self.add_source(f"the registry {registry} for {name}", registry)
+
     def add_address(self, name: str, address: str) -> None:
         """Another branch or commit of the same repository is the same source."""
+        self.elsewhere.add(name)
         plain = _without_password(address).partition("#")[0]
         if plain.startswith(("git+", "hg+", "svn+", "bzr+")):
             plain = re.sub(r"(://[^/]*/[^@]*)@.*", r"\1", plain).removeprefix("git+")

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from socratic_gate.evidence.changes import Change
+from socratic_gate.evidence.documents.catalog import Batch, Rows, TreeIndex
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import LINK, Snapshot
-from socratic_gate.evidence.packages import cargo, go, npm, python
+from socratic_gate.evidence.packages import cargo, go, maven, npm, python, setuptools
 from socratic_gate.evidence.packages.listing import ManifestEntry, PackageList
 from socratic_gate.evidence.packages.requirements import read_requirement
 from socratic_gate.evidence.packages.versions import Version, read_range
@@ -22,9 +23,12 @@ ManifestReader = Callable[[Document, Snapshot], PackageList]
 
 # The end of a path, the ecosystem whose names it uses, and its reader.
 _KINDS: list[tuple[str, str, ManifestReader]] = [
-    (r"package\.json|pnpm-workspace\.yaml", "npm", npm.read_manifest),
+    (r"package\.json|pnpm-workspace\.yaml|\.yarnrc\.yml", "npm", npm.read_manifest),
     (r"\.npmrc", "npm", npm.read_npmrc),
-    (r"\.yarnrc(?:\.yml)?", "npm", npm.read_yarnrc),
+    (r"\.yarnrc", "npm", npm.read_yarnrc),
+    (r"bunfig\.toml", "npm", npm.read_bunfig),
+    (r"setup\.cfg", "python", setuptools.read_settings),
+    (r"setup\.py", "python", setuptools.read_script),
     (r"pyproject\.toml", "python", python.read_project),
     (r"Pipfile", "python", python.read_pipfile),
     (r"uv\.toml", "python", python.read_uv_settings),
@@ -33,6 +37,7 @@ _KINDS: list[tuple[str, str, ManifestReader]] = [
     (r"\.cargo/config\.toml", "cargo", cargo.read_settings),
     (r"go\.mod", "go", go.read_manifest),
     (r"go\.work", "go", go.read_workspace),
+    (r"pom\.xml", "maven", maven.read_manifest),
 ]
 _PATTERNS = [(re.compile(rf"(?:^|/)(?:{end})$"), ecosystem, read) for end, ecosystem, read in _KINDS]
 
@@ -46,7 +51,9 @@ def _kind(path: str) -> tuple[str, ManifestReader]:
         return kind
     if path.endswith((".txt", ".in", ".pip")):
         return "python", python.read_requirements
-    raise Unknown("invalid", f"{path} is no manifest of npm, Python, Cargo or Go", None, "leave it out of this rule")
+    raise Unknown(
+        "invalid", f"{path} is no manifest of npm, Python, Cargo, Go or Maven", None, "leave it out of this rule"
+    )
 
 
 def listing_of(version: Document, files: Snapshot) -> PackageList:
@@ -78,21 +85,45 @@ class _Departures:
                 old, new = old_listing_of(file, change), listing_of(file.doc, change.head)
             except Unknown:
                 continue
-            kept = {entry.name for entry in new.entries if entry.is_fetched and not entry.is_override}
+            kept = {entry.package for entry in new.entries if entry.is_fetched and not entry.is_override}
             for entry in old.entries:
-                if entry.is_fetched and entry.name not in kept:
-                    self.entries[entry.name].append(entry)
+                if entry.is_fetched and entry.package not in kept:
+                    self.entries[entry.package].append(entry)
             self.sources |= set(old.sources) - set(new.sources)
 
 
-_DEPARTURES: WeakKeyDictionary[Change, dict[str, _Departures]] = WeakKeyDictionary()
+class _ManifestIndex(TreeIndex):
+    """Each manifest, filed under its ecosystem."""
+
+    kind, doing = "manifests", "Listing manifests"
+
+    def rows(self, snapshot: Snapshot, batches: Sequence[Batch], total: int) -> Iterator[tuple[Rows, int]]:
+        for files in (batch() for batch in batches):
+            yield (
+                {path: [kind[0]] for path, entry in files if entry[0] != LINK and (kind := _known_kind(path))},
+                len(files),
+            )
+
+
+def _askers(change: Change, ecosystem: str) -> dict[str, list[str]]:
+    """For each package, the manifests that took it from its usual registry before the change."""
+    base, index = change.base, _ManifestIndex(change.library, None, "")
+    catalog = index.refiled(index.of_tree(base.tree)[0], base, base.overlay, base)
+    found = defaultdict(list)
+    for path in sorted(catalog.paths(ecosystem)):
+        with suppress(Unknown):
+            listing = listing_of(Document.untyped(base, path), base)
+            asked = (each for each in listing.entries if each.is_fetched and not each.is_override)
+            for package in {each.package for each in asked if each.name not in listing.elsewhere}:
+                found[package].append(path)
+    return found
 
 
 class Manifest:
     """A manifest as a change leaves it. Its old version is read only if a rule asks about that."""
 
     def __init__(self, file: File, change: Change) -> None:
-        self._file, self._change = file, change
+        self._file, self._change, self._ecosystem = file, change, _kind(file.path)[0]
         self.listing = listing_of(file.doc, change.head)
 
     @lazy
@@ -101,16 +132,19 @@ class Manifest:
 
     @lazy
     def _departures(self) -> _Departures:
-        known, ecosystem = _DEPARTURES.setdefault(self._change, {}), _kind(self._file.path)[0]
-        if ecosystem not in known:
-            known[ecosystem] = _Departures(self._change, ecosystem)
-        return known[ecosystem]
+        return self._change.memo.once(
+            (_Departures, self._ecosystem), lambda: _Departures(self._change, self._ecosystem)
+        )
+
+    def askers(self, entry: ManifestEntry) -> list[str]:
+        known = self._change.memo.once((_askers, self._ecosystem), lambda: _askers(self._change, self._ecosystem))
+        return known.get(entry.package, [])
 
     @lazy
     def _old_by_name(self) -> dict[str, list[ManifestEntry]]:
         found = defaultdict(list)
         for entry in (entry for entry in self._old.entries if not entry.is_own):
-            found[entry.name].append(entry)
+            found[entry.package].append(entry)
         return found
 
     @lazy
@@ -118,9 +152,9 @@ class Manifest:
         return set(map(_asking, self.listing.entries))
 
     def is_new(self, entry: ManifestEntry) -> bool:
-        if entry.is_override or any(not each.is_override for each in self._old_by_name[entry.name]):
+        if entry.is_override or any(not each.is_override for each in self._old_by_name[entry.package]):
             return False
-        return all(each.is_override for each in self._departures.entries[entry.name])
+        return all(each.is_override for each in self._departures.entries[entry.package])
 
     def old_sources(self) -> list[str]:
         old = set(self._old.sources)
@@ -130,27 +164,29 @@ class Manifest:
 
     def replaced_by(self, entry: ManifestEntry) -> list[ManifestEntry]:
         """The old entries whose place it takes: the most alike of those that are gone."""
-        olds = self._old_by_name[entry.name]
+        olds = self._old_by_name[entry.package]
         if _asking(entry) in map(_asking, olds):
             return []
         gone = [each for each in olds if _asking(each) not in self._asked]
         if not olds:
-            gone = self._departures.entries[entry.name]
+            gone = self._departures.entries[entry.package]
         in_table = [each for each in gone if each.table == entry.table]
         return [each for each in in_table if each.details == entry.details] or in_table or gone
 
     def goes_down(self, entry: ManifestEntry) -> bool:
         # A peer's range says what the package can work with, and installs nothing older.
-        olds = [_lowest(each.versions) for each in self.replaced_by(entry) if entry.table != "peerDependencies"]
+        lowest_in = _lowest_in_maven if self._ecosystem == "maven" else _lowest
+        olds = [lowest_in(each.versions) for each in self.replaced_by(entry) if entry.table != "peerDependencies"]
         floors = [floor for floor in olds if floor is not None]
         if not floors or len(floors) < len(olds):
             return False
-        if (lowest := _lowest(entry.versions)) is not None:
+        if (lowest := lowest_in(entry.versions)) is not None:
             return lowest < min(floors)
-        choices = read_range(entry.versions) or []
-        caps = [each for each in choices[0] if each.sign in ("<", "<=") and each.known] if len(choices) == 1 else []
-        floor = min(floors)
-        return any(Version(cap) < floor if sign == "<=" else Version(cap) <= floor for sign, cap in caps)
+        if self._ecosystem == "maven" or entry.name in self.listing.elsewhere:
+            # Its version is then set by a parent, or by an address.
+            return False
+        alike = (each for each in self.listing.entries if each.package == entry.package)
+        return min(floors) > Version("0.0.0") and all(_is_unbounded(each.versions) for each in alike)
 
 
 class ListedEntry:
@@ -166,12 +202,27 @@ class ListedEntry:
     def is_new(self) -> bool:
         return self._manifest.is_new(self._entry)
 
+    def old_manifests(self) -> list[str]:
+        return self._manifest.askers(self._entry)
+
     def goes_down(self) -> bool:
         return self._manifest.goes_down(self._entry)
 
 
 def _asking(entry: ManifestEntry) -> tuple[str, ...]:
     return entry.name, entry.table, entry.versions, entry.details
+
+
+def _is_unbounded(versions: str) -> bool:
+    """Whether it is a range that lets in the oldest version. A tag such as `latest` is none."""
+    choices = read_range(versions) or []
+    return any(not any(each.is_lower_bound and each.known for each in choice) for choice in choices)
+
+
+def _lowest_in_maven(versions: str) -> Version | None:
+    """Only the numbers count, since a qualifier such as `-jre` need not be about age."""
+    found = re.match(r"[\[(]?\s*(\d{1,20}(?:\.\d{1,20}){0,5})", versions)
+    return Version(found[1]) if found else None
 
 
 def _lowest(versions: str) -> Version | None:

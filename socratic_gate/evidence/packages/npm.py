@@ -1,9 +1,10 @@
-"""package.json, and the files in which npm, Yarn and pnpm keep registries, catalogs and overrides."""
+"""package.json, and the files in which npm, Yarn, pnpm and Bun keep registries, catalogs and overrides."""
 
 from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from socratic_gate.evidence.documents.document import Document
@@ -28,20 +29,44 @@ _PATH = re.compile(r"(?:file|link|portal):(.*)|(\.\.?(?:/.*)?)")
 
 
 def read_manifest(version: Document, files: Snapshot) -> PackageList:
-    """It reads pnpm-workspace.yaml too, which has the same tables of catalogs and overrides."""
+    """It reads pnpm-workspace.yaml and .yarnrc.yml, which have the same tables of catalogs and overrides."""
     data, folder, listing = data_of(version), posixpath.dirname(version.path), PackageList()
     tables = {name: table(data, name) for name in TABLES}
     for holder in (data, value_at(data, "workspaces")):
         if isinstance(holder, dict):
-            catalogs = {"default": table(holder, "catalog"), **table(holder, "catalogs")}
-            tables |= {f"catalogs.{name}": table(catalog) for name, catalog in catalogs.items() if catalog}
+            tables |= {f"catalogs.{name}": catalog for name, catalog in catalogs_in(holder).items()}
+    for path in ("packageExtensions", "pnpm.packageExtensions"):
+        tables |= {f"{path}.{name}": table(each, "dependencies") for name, each in table(data, path).items()}
+    for path in ("configDependencies", "pnpm.configDependencies"):
+        # A version there may have its checksum after it, or stand in a mapping with one.
+        specs = {
+            key: text_at(each, "integrity") if isinstance(each, dict) else each
+            for key, each in table(data, path).items()
+        }
+        tables[path] = {key: as_text(spec).partition("+")[0] for key, spec in specs.items()}
     own = _own_names(files, root_of(files, folder, "package.json"))
     for name, specs in tables.items():
         for key, spec in specs.items():
             listing.entries.append(_entry(listing, folder, own, ManifestEntry(key, key, name), as_text(spec or "")))
     for name in ("overrides", "resolutions", "pnpm.overrides"):
         _add_overrides(listing, folder, name, table(data, name), "")
+    if not version.path.endswith(".json"):
+        scopes = {f"@{name}": text_at(each, "npmRegistryServer") for name, each in table(data, "npmScopes").items()}
+        _add_registries(listing, {"": value_at(data, "registry") or value_at(data, "npmRegistryServer"), **scopes})
+        _add_registries(listing, table(data, "registries"))
     return listing
+
+
+def _add_registries(listing: PackageList, by_scope: Mapping[str, object]) -> None:
+    for scope, registry in by_scope.items():
+        if "://" in scope:
+            listing.add_registry(scope)
+        elif url := text_at(registry, "url") if isinstance(registry, dict) else registry:
+            listing.add_registry(url, "" if scope == "default" else scope)
+
+
+def catalogs_in(data: object) -> dict[str, dict[str, object]]:
+    return {"default": table(data, "catalog")} | {name: table(each) for name, each in table(data, "catalogs").items()}
 
 
 def _own_names(files: Snapshot, root: str) -> set[str]:
@@ -61,12 +86,13 @@ def _entry(listing: PackageList, folder: str, own: set[str], entry: ManifestEntr
     path = _PATH.fullmatch(spec)
     if spec.startswith("workspace:") or (path and is_own_folder(folder, path[1] or path[2] or ".")):
         return entry._replace(is_own=True)
-    if spec.startswith(("catalog:", "$")):
+    # In pnpm, an override of "-" takes the package away.
+    if spec.startswith(("catalog:", "$")) or spec == "-":
         return entry._replace(is_inherited=True)
     if alias := _ALIAS.fullmatch(spec):
         if alias[1] != entry.name:
             listing.add_source(f"the alias npm:{alias[1]} for {entry.name}", spec)
-        return entry._replace(name=alias[1], versions=alias[2] or "")
+        return entry._replace(name=alias[1], alias=entry.name, versions=alias[2] or "")
     if spec.startswith("patch:"):
         listing.add_source(f"a patch of {entry.name}", spec)
     elif re.search(r"[:/]|\.(?:tgz|tar|tar\.gz)$", spec.removeprefix("npm:")):
@@ -88,7 +114,7 @@ def _add_overrides(listing: PackageList, folder: str, name: str, specs: dict[str
             before = len(listing.sources)
             entry = _entry(listing, folder, set(), ManifestEntry(package, key, name, is_override=True), as_text(spec))
             listing.entries.append(entry)
-            if len(listing.sources) == before and not entry.is_own:
+            if len(listing.sources) == before and not entry.is_own and spec != "-":
                 listing.add_source(f"an override of {package}", key)
 
 
@@ -101,15 +127,14 @@ def read_npmrc(version: Document, files: Snapshot) -> PackageList:
     return listing
 
 
+def read_bunfig(version: Document, files: Snapshot) -> PackageList:
+    data, listing = data_of(version), PackageList()
+    _add_registries(listing, {"": value_at(data, "install.registry")} | table(data, "install.scopes").copy())
+    return listing
+
+
 def read_yarnrc(version: Document, files: Snapshot) -> PackageList:
     listing = PackageList()
-    if version.path.endswith(".yml"):
-        data = data_of(version)
-        scopes = {f"@{name}": each for name, each in table(data, "npmScopes").items()}
-        for scope, holder in {"": data, **scopes}.items():
-            if url := text_at(holder, "npmRegistryServer"):
-                listing.add_registry(url, scope)
-        return listing
     for found in re.finditer(r'(?m)^\s*"?(?:--)?(?:(@[^:\s]+):)?registry"?[ \t]+"?([^"\s]+)', version.text):
         listing.add_registry(version.text.parts([(*found.span(2), found[2])])[0], found[1] or "")
     return listing

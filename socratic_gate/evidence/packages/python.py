@@ -44,7 +44,7 @@ def read_project(version: Document, files: Snapshot) -> PackageList:
     for path, lines in lists.items():
         # A mapping there includes another group.
         for line in (line for line in lines if not isinstance(line, dict)):
-            _add_line(listing, folder, path, as_text(line))
+            add_line(listing, folder, path, as_text(line))
     for path, specs in poetry_tables(data).items():
         _add_table(listing, folder, path, specs)
     for path in ("tool.poetry.source", "tool.pdm.source"):
@@ -85,7 +85,7 @@ def read_requirements(version: Document, files: Snapshot) -> PackageList:
     for line in listed(ParsedData(text, FORMATS["requirements"], version.path).only_document("")):
         if not as_text(line).startswith("-r "):
             # pip takes paths from where it is run, which is the file's folder or one above it.
-            _add_line(listing, posixpath.dirname(version.path), "requirements", as_text(line), is_constraints)
+            add_line(listing, posixpath.dirname(version.path), "requirements", as_text(line), is_constraints)
     for option, node in options_in(text):
         value = text.parts([(node.start, node.end, node.text)])[0]
         if option == "--trusted-host":
@@ -111,7 +111,7 @@ def read_uv_settings(version: Document, files: Snapshot) -> PackageList:
     return listing
 
 
-def _add_line(listing: PackageList, folder: str, path: str, line: str, is_override: bool = False) -> None:
+def add_line(listing: PackageList, folder: str, path: str, line: str, is_override: bool = False) -> None:
     text = line.strip().removeprefix("-e ").strip()
     is_address = _ADDRESS.match(text) and not re.match(r"[\w.-]+@\w+[+:]", text)
     parts = address_line(text) if is_address else named_line(text)
@@ -151,7 +151,7 @@ def _add_origin(listing: PackageList, folder: str, name: str, source: object) ->
             listing.add_address(name, address)
     for key in ("source", "index"):
         if (index := text_at(source, key)) and index.lower() != "pypi":
-            listing.add_source(f"the registry {index} for {name}", index)
+            listing.add_named_registry(name, index)
 
 
 def _add_indexes(listing: PackageList, indexes: list[object]) -> None:
@@ -171,6 +171,6 @@ def _add_uv_settings(listing: PackageList, folder: str, settings: dict[str, obje
     for key in ("constraint-dependencies", "override-dependencies"):
         start = len(listing.entries)
         for line in listed(settings, key):
-            _add_line(listing, folder, f"tool.uv.{key}", as_text(line), is_override=True)
+            add_line(listing, folder, f"tool.uv.{key}", as_text(line), is_override=True)
         for entry in listing.entries[start:] if key.startswith("override") else ():
             listing.add_source(f"an override of {entry.name}", entry.key)

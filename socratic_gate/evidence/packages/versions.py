@@ -110,3 +110,31 @@ def read_range(text: str) -> list[list[Comparator]] | None:
         else:
             return None
     return choices
+
+
+def allows(versions: str, locked: str, bare: str) -> bool | None:
+    """Whether a range of npm's or Cargo's admits a version. None if either is of another kind.
+
+    `bare` is the sign that a version with none has.
+    """
+    choices = read_range(versions)
+    if choices is None or not _SEMVER.fullmatch(locked) or not all(each.is_semver for one in choices for each in one):
+        return None
+    return any(all(_meets(each, locked, bare) for each in choice) for choice in choices)
+
+
+def _meets(comparator: Comparator, locked: str, bare: str) -> bool:
+    if not comparator.known:
+        return True
+    sign = comparator.sign.replace("~>", "~") or (bare if comparator.known == comparator.version else "=")
+    bound, version = comparator.padded(), Version(locked)
+    given = [int(part) for part in re.findall(r"\d+", comparator.known)[:3]]
+    ours = [int(part) for part in re.findall(r"\d+", locked)[: len(given)]]
+    if sign in ("^", "~"):
+        # A caret holds the parts up to the first that is not zero.
+        held = 2 if sign == "~" else next((count for count, part in enumerate(given, 1) if part), len(given))
+        return ours[:held] == given[:held] and version >= bound
+    is_same = version == bound if len(given) == 3 else ours == given
+    if is_same:
+        return sign in ("=", "<=", ">=")
+    return sign in (">", ">=") if version > bound else sign in ("<", "<=")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -16,6 +16,7 @@ from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import (
     data_at,
     folder_at,
+    is_own_folder,
     listed,
     outwards,
     table,
@@ -118,18 +119,23 @@ def _cargo_root(files: Snapshot, folder: str) -> str:
             if _declares(files, root, folder, "Cargo.toml"):
                 return root
             # What a member depends on by its path is a member too, without being declared.
-            return root if folder in _reached_by_path(files, root) else folder
+            left_out = [
+                folder_at(root, as_text(each))
+                for each in listed(data_at(files, root, "Cargo.toml"), "workspace.exclude")
+            ]
+            is_left_out = not set(outwards(folder)).isdisjoint(left_out)
+            return root if not is_left_out and folder in reached_by_path(files, root) else folder
     return folder
 
 
-def _reached_by_path(files: Snapshot, root: str) -> set[str]:
+def reached_by_path(files: Snapshot, root: str) -> set[str]:
     def reach() -> set[str]:
         waiting = [root, *members(files, root, "Cargo.toml")]
         found = set(waiting)
         for folder in waiting:
             for specs in cargo_tables(data_at(files, folder, "Cargo.toml")).values():
                 paths = (text_at(spec, "path") for spec in specs.values() if isinstance(spec, dict))
-                fresh = {folder_at(folder, path) for path in paths} - found
+                fresh = {folder_at(folder, path) for path in paths if is_own_folder(folder, path)} - found
                 found |= fresh
                 waiting += fresh
         return found
@@ -148,11 +154,25 @@ def members(files: Snapshot, root: str, manifest: str) -> list[str]:
     """The folders of the members that a root declares."""
 
     def find() -> list[str]:
-        paths = files.files([root]) if member_globs(files, root, manifest) else ()
-        folders = (posixpath.dirname(path) for path in paths if posixpath.basename(path) == manifest)
+        globs = (glob for glob in member_globs(files, root, manifest) if not glob.startswith("!"))
+        paths = {path for glob in globs for path in _candidates(files, root, glob)}
+        folders = (
+            posixpath.dirname(path) for path in paths if posixpath.basename(path) == manifest and files.file(path)
+        )
         return sorted(folder for folder in folders if _declares(files, root, folder, manifest))
 
     return once(files, ("members", root, manifest), find)
+
+
+def _candidates(files: Snapshot, root: str, glob: str) -> Iterable[str]:
+    """The paths that a glob may match, found by listing no more folders than it leads through."""
+    paths = [root]
+    for part in glob.split("/"):
+        if "**" in part or "{" in part:
+            return files.files(paths)
+        is_wild = not set(part).isdisjoint("*?[")
+        paths = [posixpath.join(path, name) for path in paths for name in (files.names_in(path) if is_wild else [part])]
+    return paths
 
 
 def go_folders(files: Snapshot, root: str) -> set[str]:

@@ -79,18 +79,18 @@ def _old_package_sources(scope: Scope, file: object) -> list[str]:
 def _lockfiles_of(scope: Scope, manifest: object, names: list[object]) -> list[File]:
     from socratic_gate.evidence.packages.lockfiles import governing
 
-    paths = governing(scope.change.head, _as_file(manifest), list(map(as_text, names)))
+    paths = governing(scope.change.head, _as_file(manifest).path, list(map(as_text, names)))
     return [read_file(scope, path) for path in paths]
 
 
 @function(
     "locked_changes(manifest: any, lockfile: any) -> list of text",
-    "What the change alters in a manifest that this lockfile must follow: dependencies by name, and other fields.",
+    "Where the change makes a manifest and its lockfile disagree: dependencies by name, and other fields.",
     reads=_CHANGED_MANIFESTS,
     wording=Wording(
-        says=("{1} records nothing that changes in {0}", "the change to {value} belongs in {1}"),
-        general=("{1} records nothing that changes in {0}", "{1} records something that changes in {0}"),
-        general_noun="the changes to {0} that {1} records",
+        says=("{1} agrees with {0}", "{0} and {1} disagree on {value}"),
+        general=("{1} agrees with {0}", "{1} disagrees with {0}"),
+        general_noun="what {0} and {1} disagree on",
     ),
 )
 def _locked_changes(scope: Scope, manifest: object, lockfile: object) -> list[str]:

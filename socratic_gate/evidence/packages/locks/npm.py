@@ -1,0 +1,286 @@
+"""The lockfiles of npm, pnpm and Yarn."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from socratic_gate.evidence.packages.listing import ManifestEntry, data_at, data_of, outwards, table, text_at, value_at
+from socratic_gate.evidence.packages.locks import MEMBERS, Item, Lockfile, differing, fields, plain_at
+from socratic_gate.evidence.packages.npm import TABLES, catalogs_in
+from socratic_gate.evidence.packages.versions import allows
+from socratic_gate.evidence.packages.workspaces import root_of
+from socratic_gate.evidence.plain import as_text
+from socratic_gate.structs import lazy
+
+# Each has the last word over those before it.
+_INSTALLED = ("devDependencies", "dependencies", "optionalDependencies")
+_PNPM_DEFAULTS = {"autoInstallPeers": True, "excludeLinksFromLockfile": False, "injectWorkspacePackages": False}
+# A range or an alias. A lockfile may spell a path or an address in its own way.
+_is_plain = re.compile(r"npm:.*|[^:/$]*").fullmatch
+
+
+def _specs(data: object, *tables: str) -> dict[str, str]:
+    return {str(key): str(as_text(spec or "")) for name in tables for key, spec in table(data, name).items()}
+
+
+class _JavaScriptLockfile(Lockfile):
+    manifest_name = "package.json"
+
+    @lazy
+    def _home(self) -> str:
+        """A member may have a lockfile of its own, and still take its settings from the root."""
+        return root_of(self.files, self.root, self.manifest_name)
+
+    @lazy
+    def _settings(self) -> object:
+        return data_at(self.files, self._home, self.settings_name)
+
+    def _root_entries(self) -> list[ManifestEntry]:
+        return self.entries(self._home) + self.entries(self._home, self.settings_name)
+
+    @lazy
+    def _overrides(self) -> dict[str, list[ManifestEntry]]:
+        found = defaultdict(list)
+        for entry in self._root_entries():
+            if entry.is_override and entry.table.partition(".")[0] in self._override_tables:
+                found[entry.alias or entry.name].append(entry)
+        return found
+
+    _override_tables: tuple[str, ...] = ("resolutions",)
+
+    def names(self, folder: str) -> set[str]:
+        own = _specs(self.manifest(folder), *_INSTALLED)
+        return {*own, *(self._overrides if folder == self.root else ())}
+
+    def _choices(self, parent: str, name: str, spec: str) -> list[str]:
+        """What may be installed for a request. An override that depends on more than the parent may not apply."""
+        overrides = self._overrides.get(name, [])
+        keys = (name, f"**/{name}", f"{parent}/{name}")
+        applies = any(each.key in keys and each.table.partition(".")[2] in ("", parent) for each in overrides)
+        return [each.details for each in overrides] + ([] if applies else [spec])
+
+    def _from_catalog(self, name: str, spec: str) -> str:
+        if not spec.startswith("catalog:"):
+            return spec
+        return _specs(catalogs_in(self._settings).get(spec.removeprefix("catalog:") or "default"), "").get(name, spec)
+
+
+class NpmLockfile(_JavaScriptLockfile):
+    _override_tables = ("overrides",)
+
+    @lazy
+    def _packages(self) -> dict[str, object]:
+        return table(data_of(self.version), "packages")
+
+    def shows(self, folder: str) -> bool:
+        return "" in self._packages
+
+    def gaps(self, folder: str, names: set[str]) -> set[Item]:
+        path = "" if folder == self.root else self.relative(folder)
+        data, record = self.manifest(folder), self._packages.get(path)
+        is_recorded = record is not None and not value_at(record, "extraneous")
+        if not (is_recorded and self.is_member(folder)):
+            # A folder that is no member may be recorded because something depends on it.
+            is_wanted = self.has_manifest(folder) if is_recorded else self.is_member(folder)
+            return {MEMBERS} if is_recorded != is_wanted else set()
+        asked, held = map(self._recorded, (data, record))
+        for key in (key for key in ("name", "version") if text_at(data, key) and text_at(record, key)):
+            asked[f"its {key}"], held[f"its {key}"] = (text_at(each, key).removeprefix("v") for each in (data, record))
+        needed = _specs(data, "dependencies", "devDependencies").keys() - _specs(data, "optionalDependencies")
+        missing: set[Item] = {(name, "") for name in needed if self._installed(path, name) is None}
+        return differing(asked, held) | missing | {gap for name in names for gap in self._unmet(name)}
+
+    def _recorded(self, data: object) -> dict[str, object]:
+        tables: dict[str, dict[str, str]] = defaultdict(dict)
+        for kind in TABLES:
+            for name, spec in _specs(data, kind).items():
+                if kind != "dependencies" or name not in table(data, "optionalDependencies"):
+                    tables[name][kind] = spec
+        return {**tables, **{f"its {key}": plain_at(data, key) for key in ("workspaces", "peerDependenciesMeta")}}
+
+    def _installed(self, path: str, name: str) -> object:
+        places = (posixpath.join(folder, "node_modules", name) for folder in outwards(path))
+        return next((self._packages[place] for place in places if place in self._packages), None)
+
+    def _unmet(self, name: str) -> Iterator[Item]:
+        for path, spec in self._requests.get(name, ()):
+            version = text_at(self._installed(path, name), "version")
+            choices = self._choices(path.rpartition("node_modules/")[2], name, spec)
+            if all(allows(choice, version, "=") is False for choice in choices):
+                yield name, (version, *choices)
+
+    @lazy
+    def _requests(self) -> dict[str, list[tuple[str, str]]]:
+        found = defaultdict(list)
+        for path, package in table(plain_at(self._packages, "")).items():
+            for name, spec in _specs(package, *_INSTALLED).items():
+                found[name].append((path, spec))
+        return found
+
+
+class PnpmLockfile(_JavaScriptLockfile):
+    settings_name = "pnpm-workspace.yaml"
+    _override_tables = ("overrides", "resolutions", "pnpm")
+
+    @lazy
+    def _data(self) -> dict[str, object]:
+        return self.data_without(r"^(?:packages|snapshots):\n(?:(?: .*)?\n)*+", "yaml")
+
+    def shows(self, folder: str) -> bool:
+        is_recent = "settings" in self._data or text_at(self._data, "lockfileVersion").startswith(("6.", "9."))
+        # A pnpmfile is a program, and may rewrite any manifest.
+        return is_recent and "pnpmfileChecksum" not in self._data
+
+    def names(self, folder: str) -> set[str]:
+        return set()
+
+    def gaps(self, folder: str, names: set[str]) -> set[Item]:
+        record = table(self._data.get("importers", {".": self._data})).get(self.relative(folder))
+        if not self.is_member(folder):
+            return set()
+        data, settings = self.manifest(folder), table(self._data, "settings")
+        peers = _specs(data, "peerDependencies") if settings.get("autoInstallPeers") else {}
+        asked = {name: ("dependencies", spec) for name, spec in peers.items()}
+        asked |= {name: (kind, spec) for kind in _INSTALLED for name, spec in _specs(data, kind).items()}
+        held = {
+            str(name): (kind, str(text_at(each, "specifier")))
+            for kind in _INSTALLED
+            for name, each in table(record, kind).items()
+        }
+        gaps = self._setting_gaps() if folder == self.root else set()
+        for name, (kind, spec) in list(asked.items()):
+            overrides = [each.details for each in self._overrides.get(name, ())]
+            if name not in held:
+                if "-" in overrides or (spec.startswith("link:") and settings.get("excludeLinksFromLockfile")):
+                    del asked[name]
+            elif held[name][1] in overrides or not all(map(_is_plain, overrides)):
+                asked[name] = kind, held[name][1]
+            elif spec.startswith("catalog:"):
+                catalog = table(self._data, "catalogs").get(spec.removeprefix("catalog:") or "default")
+                locked = text_at(table(catalog).get(name), "specifier")
+                gaps |= differing({name: self._from_catalog(name, spec)}, {name: locked})
+        return gaps | differing(asked, held)
+
+    def _setting(self, key: str) -> object:
+        """Settings have moved from .npmrc and package.json to the workspace's file."""
+        old_key = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", key)
+        in_npmrc = {"true": True, "false": False}.get(text_at(data_at(self.files, self._home, ".npmrc"), old_key))
+        places = (plain_at(self._settings, key), plain_at(self.manifest(self._home), f"pnpm.{key}"), in_npmrc)
+        return next((each for each in places if each is not None), _PNPM_DEFAULTS.get(key))
+
+    def _setting_gaps(self) -> set[Item]:
+        keys = _PNPM_DEFAULTS if "settings" in self._data else {}
+        asked = {f"its {key}": self._setting(key) for key in keys}
+        held = {f"its {key}": plain_at(self._data, f"settings.{key}") for key in keys}
+        for key in ("ignoredOptionalDependencies", "patchedDependencies"):
+            for side, value in ((asked, self._setting(key)), (held, plain_at(self._data, key))):
+                side[f"its {key}"] = sorted(map(str, value)) if isinstance(value, list | dict) else None
+        asked["its packageExtensions"] = bool(self._setting("packageExtensions"))
+        held["its packageExtensions"] = "packageExtensionsChecksum" in self._data
+        locked = _specs(self._data, "overrides")
+        overrides = {str(each.key): str(each.details) for alike in self._overrides.values() for each in alike}
+        overrides |= {key: locked[key] for key in locked if not _is_plain(overrides.get(key, ""))}
+        return differing(asked, held) | differing(overrides, locked)
+
+    def unshown(self, folder: str) -> set[Item]:
+        keys = ("packageExtensions", "configDependencies") if folder == self.root else ()
+        shared = fields({key: self._setting(key) for key in keys}, " ".join(keys))
+        return shared | fields(self.manifest(folder), "dependenciesMeta")
+
+
+class YarnLockfile(_JavaScriptLockfile):
+    """It has an entry for each `name@range`, whoever asks for it. From version 2 on, it has one for each member."""
+
+    settings_name = ".yarnrc.yml"
+
+    @lazy
+    def _is_classic(self) -> bool:
+        return "__metadata:" not in self.version.text
+
+    @lazy
+    def _ranges(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for head in re.findall(r"(?m)^(?:\? )?([^\s#].*?):?$", self.version.text):
+            for pattern in filter(None, (each.strip('"') for each in head.split(", "))):
+                name, _, spec = pattern[1:].partition("@")
+                found[pattern[0] + name].add(spec.removeprefix("npm:"))
+        return found
+
+    @lazy
+    def _requests(self) -> dict[str, list[tuple[str, str]]]:
+        found = defaultdict(list)
+        for parent, body in re.findall(r'(?m)^(?:\? )?"?(@?[^@\s]+)@.*\n((?:[ :] .*\n?)*+)', self.version.text):
+            for lines in re.findall(r"(?m)^  (?:optionalD|d)ependencies:\n((?:    .*\n?)*+)", body):
+                for name, spec in re.findall(r'(?m)^    "?([^"\s:]+)"?:? "?(.*?)"?$', lines):
+                    found[name].append((parent, spec))
+        return found
+
+    @lazy
+    def _workspaces(self) -> dict[str, object]:
+        records = self.data_without(r"^(?!.*@workspace:)[\"\w].*:\n(?:  .*\n)*+", "yaml").values()
+        return {text_at(each, "resolution").partition("@workspace:")[2]: each for each in records}
+
+    def shows(self, folder: str) -> bool:
+        return self._is_classic or "." in self._workspaces
+
+    def gaps(self, folder: str, names: set[str]) -> set[Item]:
+        data = self.manifest(folder)
+        if self._is_classic:
+            return {(name, spec) for name in names for spec in self._classic_gaps(name)}
+        record = self._workspaces.get(self.relative(folder))
+        if record is None or not self.is_member(folder):
+            return {MEMBERS} if record or self.is_member(folder) else set()
+        asked, held = map(self._recorded, (data, record))
+        if name := text_at(data, "name"):
+            asked["its name"], held["its name"] = name, text_at(record, "resolution").partition("@workspace:")[0]
+        return differing(asked, held) | {gap for name in names for gap in self._unmet(name)}
+
+    def _recorded(self, data: object) -> dict[str, object]:
+        # Unlike the others, Yarn gives devDependencies the last word over dependencies.
+        own = _specs(data, "dependencies", "devDependencies", "optionalDependencies")
+        peers = _specs(data, "peerDependencies")
+        optional = {*_specs(data, "optionalDependencies")}
+        for kind in ("dependenciesMeta", "peerDependenciesMeta"):
+            optional |= {str(name) for name, meta in table(data, kind).items() if value_at(meta, "optional")}
+        return {
+            name: (own.get(name, "-").removeprefix("npm:"), peers.get(name), name in optional) for name in own | peers
+        }
+
+    def _unmet(self, name: str) -> Iterator[Item]:
+        locked = self._ranges.get(name, set())
+        protocols = {each.partition(":")[0] for each in locked}
+        for parent, spec in self._requests.get(name, ()):
+            choices = [self._from_catalog(name, each) for each in self._choices(parent, name, spec)]
+            if not any(
+                each.removeprefix("npm:") in locked
+                if _is_plain(each)
+                else ":" not in each or each.split(":")[0] in protocols
+                for each in choices
+            ):
+                yield name, tuple(choices)
+
+    def _classic_gaps(self, name: str) -> set[str]:
+        wanted = {spec for _, spec in self._requests.get(name, ())}
+        entries = self._classic_entries.get(name, [])
+        needed = {each.details.removeprefix("npm:") for each in entries if not each.is_own and _is_plain(each.details)}
+        wanted = {spec.removeprefix("npm:") for spec in (*wanted, *(each.details for each in entries))}
+        locked = self._ranges.get(name, set())
+        return (needed - locked) | set(filter(_is_plain, locked - wanted))
+
+    @lazy
+    def _classic_entries(self) -> dict[str, list[ManifestEntry]]:
+        found = defaultdict(list, {name: list(entries) for name, entries in self._overrides.items()})
+        for folder in (self.root, *self.members()):
+            entries = {
+                str(each.key): each for kind in _INSTALLED for each in self.entries(folder) if each.table == kind
+            }
+            for key, entry in entries.items():
+                found[key].append(entry)
+        return found
+
+    def unshown(self, folder: str) -> set[Item]:
+        specs = _specs(self.manifest(folder), *_INSTALLED, "resolutions") if self._is_classic else {}
+        return {(name, spec) for name, spec in specs.items() if not _is_plain(spec)}
