@@ -28,10 +28,42 @@
   before: {a/package.json: '{"dependencies": {"a": "1"}}'}
   after: {a/package.json: null, b/package.json: '{"name": "b", "private": true, "dependencies": {"a": "1"}}'}
   expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
-- name: another package's dependency is new to this one
-  before: {a/package.json: '{"dependencies": {"a": "1"}}', b/package.json: '{}'}
+- name: another package has it already
+  before: {a/package.json: '{"dependencies": {"a": "1"}}'}
   after: {b/package.json: '{"dependencies": {"a": "1"}}'}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: only a fixture has it
+  before: {fixtures/package.json: '{"dependencies": {"a": "1"}}'}
+  after: {package.json: '{"dependencies": {"a": "1"}}'}
   expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: another package has it from git
+  before: {a/package.json: '{"dependencies": {"a": "team/a"}}'}
+  after: {package.json: '{"dependencies": {"a": "1"}}'}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: another ecosystem has the name
+  before: {requirements.txt: "a\n"}
+  after: {package.json: '{"dependencies": {"a": "1"}}'}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: any version will do
+  before: {package.json: '{"dependencies": {"a": "^2"}}'}
+  after: {package.json: '{"dependencies": {"a": "*"}}'}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: fail}
+- name: an override takes a package away
+  after: {pnpm-workspace.yaml: "overrides: {a>b: '-'}"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: pnpm's registries
+  after: {pnpm-workspace.yaml: "registries: {default: https://npm.example.com}"}
+  expect: {dependencies.new: pass, dependencies.source: fail, dependencies.downgrade: pass}
+- name: a package that configures pnpm
+  after: {pnpm-workspace.yaml: "configDependencies: {a: 1.0.0+sha512-x/y}"}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: Yarn's catalog
+  before: {.yarnrc.yml: "catalog: {a: ^2}"}
+  after: {.yarnrc.yml: "catalog: {a: ^1, b: ^1}"}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: fail}
+- name: Bun's registry
+  after: {bunfig.toml: "install.scopes.a.url = 'https://npm.example.com'"}
+  expect: {dependencies.new: pass, dependencies.source: fail, dependencies.downgrade: pass}
 - name: the workspace's own packages
   before: {package.json: '{"workspaces": ["p/*"]}', p/b/package.json: '{"name": "b"}'}
   after: {p/a/package.json: '{"dependencies": {"b": "^1", "c": "workspace:*", "d": "file:../d"}}'}
@@ -142,9 +174,27 @@
   before: {requirements.txt: "a>=2\n"}
   after: {requirements.txt: "a<2\n"}
   expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: fail}
-- name: a pin is lifted
+- name: the lower bound is taken away
   before: {requirements.txt: "a==2\n"}
   after: {requirements.txt: "a\n"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: fail}
+- name: it moves to a constraint
+  before: {pyproject.toml: "project.dependencies = ['a>=2']"}
+  after: {pyproject.toml: "project.dependencies = ['a']\ntool.uv.constraint-dependencies = ['a>=2']"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: setup.cfg
+  before: {setup.cfg: "[options]\ninstall_requires = a>=2\n"}
+  after: {setup.cfg: "[options]\ninstall_requires =\n  a>=1 # old\n[options.extras_require]\nx = b\n"}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: fail}
+- name: setup.cfg names a file
+  after: {setup.cfg: "[options]\ninstall_requires = file: base.in\n[flake8]\nselect = E\n"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: setup.py, through a variable
+  before: {setup.py: "base = ['a']\nsetup(install_requires=base)"}
+  after: {setup.py: "base = ['a']\nbase.append('b')\nsetup(install_requires=base)"}
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: what setup.py computes, and the names of its extras
+  after: {setup.py: "setup(name='c', install_requires=read('base.txt'), extras_require={'x': ['c[y]']})"}
   expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
 - name: one of two markers goes down
   before: {requirements.txt: "a==1; os_name=='nt'\na==3; os_name!='nt'\n"}
@@ -214,4 +264,82 @@
   expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
 - name: a replacement in go.work
   after: {go.work: "replace (\n  x.test/a => ../a\n)\n"}
+  expect: {dependencies.new: pass, dependencies.source: fail, dependencies.downgrade: pass}
+- name: the next major version
+  before: {go.mod: "require (\nx.test/a v1.0.0\ngopkg.in/b.v2 v2.0.0\n)"}
+  after: {go.mod: "require (\nx.test/a/v2 v2.0.0\ngopkg.in/b.v3 v3.0.0\n)"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: an earlier one
+  before: {go.mod: "require x.test/a/v4 v4.0.0"}
+  after: {go.mod: "require x.test/a/v3 v3.0.0"}
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: fail}
+
+# Maven
+- name: a new artifact
+  before:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId><version>1</version>
+      </dependency></dependencies></project>
+  after:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>b</artifactId><version>1</version>
+      </dependency></dependencies></project>
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: a plugin in a profile
+  after:
+    pom.xml: >-
+      <project><profiles><profile><build><plugins><plugin><artifactId>p</artifactId></plugin></plugins></build>
+      </profile></profiles></project>
+  expect: {dependencies.new: fail, dependencies.source: pass, dependencies.downgrade: pass}
+- name: a qualifier has no order
+  before:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId><version>33.0-jre</version>
+      </dependency></dependencies></project>
+  after:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId>
+      <version>33.0-android</version></dependency></dependencies></project>
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: the version is left to the parent
+  before:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId><version>2</version>
+      </dependency></dependencies></project>
+  after:
+    pom.xml: >-
+      <project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId></dependency></dependencies>
+      </project>
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: a property goes down, which a module uses
+  before:
+    pom.xml: >-
+      <project><groupId>our</groupId><artifactId>top</artifactId><modules><module>m</module><module>n</module>
+      </modules><properties><v>1.10</v></properties></project>
+    m/pom.xml: >-
+      <project><parent><groupId>our</groupId><artifactId>top</artifactId></parent><dependencies><dependency>
+      <groupId>g</groupId><artifactId>a</artifactId><version>${v}</version></dependency></dependencies></project>
+  after:
+    pom.xml: >-
+      <project><groupId>our</groupId><artifactId>top</artifactId><modules><module>m</module><module>n</module>
+      </modules><properties><v>1.9.RELEASE</v></properties></project>
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: fail}
+- name: another module of the build
+  before:
+    pom.xml: >-
+      <project><groupId>our</groupId><artifactId>top</artifactId><modules><module>m</module><module>n</module>
+      </modules></project>
+    n/pom.xml: >-
+      <project><parent><groupId>our</groupId><artifactId>top</artifactId></parent><artifactId>n</artifactId>
+      </project>
+  after:
+    m/pom.xml: >-
+      <project><parent><groupId>our</groupId><artifactId>top</artifactId></parent><dependencies><dependency>
+      <groupId>${project.groupId}</groupId><artifactId>n</artifactId><version>${project.version}</version></dependency>
+      </dependencies></project>
+  expect: {dependencies.new: pass, dependencies.source: pass, dependencies.downgrade: pass}
+- name: a repository
+  after:
+    pom.xml: >-
+      <project><repositories><repository><url>https://maven.example.com</url></repository></repositories></project>
   expect: {dependencies.new: pass, dependencies.source: fail, dependencies.downgrade: pass}

@@ -53,7 +53,17 @@
   after: {package.json: '{"devDependencies": {"a": "1"}}'}
   expect: {lockfiles.updated: fail}
 - name: Yarn does not
-  before: {package.json: '{"dependencies": {"a": "1"}}', yarn.lock: "__metadata:\n"}
+  before:
+    package.json: '{"dependencies": {"a": "1"}}'
+    yarn.lock: &berry |
+      __metadata:
+        version: 8
+      "a@npm:1":
+        resolution: "a@npm:1.0.0"
+      "shop@workspace:.":
+        resolution: "shop@workspace:."
+        dependencies:
+          a: "npm:1"
   after: {package.json: '{"devDependencies": {"a": "1"}}'}
   expect: {lockfiles.updated: pass}
 - name: Yarn records peers from version 2 on
@@ -70,7 +80,7 @@
   expect: {lockfiles.updated: fail}
 - name: a member, with the root's lockfile
   before: {package.json: '{"workspaces": ["./p/*/", "!p/old"]}', p/a/package.json: '{}', package-lock.json: "{}"}
-  after: {p/a/package.json: '{"dependencies": {"a": "1"}}', package-lock.json: "{ }"}
+  after: {p/a/package.json: '{"dependencies": {"a": "1"}}', package-lock.json: '{"a": 1}'}
   expect: {lockfiles.updated: pass}
 - name: a new member
   before: {package.json: '{"workspaces": ["./p/*/", "!p/old"]}', package-lock.json: "{}"}
@@ -124,11 +134,18 @@
   after: {package.json: '{}'}
   expect: {lockfiles.updated: fail}
 - name: a catalog's entry that is in use
-  before: {pnpm-workspace.yaml: "catalog: {a: ^1, b: ^1}", pnpm-lock.yaml: "catalogs: {default: {a: {}}}"}
+  before: &catalog
+    package.json: '{"dependencies": {"a": "catalog:"}}'
+    pnpm-workspace.yaml: "catalog: {a: ^1, b: ^1}"
+    pnpm-lock.yaml: |
+      lockfileVersion: '9.0'
+      settings: {autoInstallPeers: true}
+      catalogs: {default: {a: {specifier: ^1}}}
+      importers: {.: {dependencies: {a: {specifier: 'catalog:'}}}}
   after: {pnpm-workspace.yaml: "catalog: {a: ^2, b: ^1}"}
   expect: {lockfiles.updated: fail}
 - name: one that is not
-  before: {pnpm-workspace.yaml: "catalog: {a: ^1, b: ^1}", pnpm-lock.yaml: "catalogs: {default: {a: {}}}"}
+  before: *catalog
   after: {pnpm-workspace.yaml: "catalog: {a: ^1, b: ^2}"}
   expect: {lockfiles.updated: pass}
 - name: a folder joins the workspace
@@ -162,8 +179,16 @@
   after: {pyproject.toml: "dependency-groups.dev = ['a']"}
   expect: {lockfiles.updated: fail}
 - name: uv records the version
-  before: {pyproject.toml: "project.version = '1'", uv.lock: ""}
-  after: {pyproject.toml: "project.version = '2'"}
+  before: &uv
+    pyproject.toml: "project = {name = 'a', version = '1', dependencies = ['b>=1']}"
+    uv.lock: |
+      version = 1
+      [[package]]
+      name = "a"
+      version = "1"
+      source = {virtual = "."}
+      metadata.requires-dist = [{name = "b", specifier = ">=1"}]
+  after: {pyproject.toml: "project = {name = 'a', version = '2', dependencies = ['b>=1']}"}
   expect: {lockfiles.updated: fail}
 - name: Poetry does not
   before: {pyproject.toml: "project.version = '1'", poetry.lock: ""}
@@ -252,9 +277,9 @@
 - name: a crate that is a member by its path
   before:
     Cargo.toml: "workspace = {}\ndependencies.b.path = 'b'"
-    b/Cargo.toml: ""
-    Cargo.lock: "package = [{name='a', version='1.0.0', dependencies=['log']}, {name='log', version='0.4.9', source='x'}]"
-  after: {b/Cargo.toml: "dependencies.rand = '0.8'"}
+    b/Cargo.toml: "package.name = 'b'"
+    Cargo.lock: "package = [{name='b', version='0.0.0'}]"
+  after: {b/Cargo.toml: "package.name = 'b'\ndependencies.rand = '0.8'"}
   expect: {lockfiles.updated: fail}
 - name: a crate joins the workspace
   before:
@@ -271,6 +296,89 @@
     Cargo.lock: "package = [{name='a', version='1.0.0', dependencies=['log']}, {name='log', version='0.4.9', source='x'}]"
   after: {fuzz/Cargo.toml: "dependencies.rand = '0.8'", a/tests/broken/Cargo.toml: "["}
   expect: {lockfiles.updated: pass}
+
+# What the lockfile holds decides, whether or not it is touched
+- name: npm's lockfile gains one package of two
+  before: &npm
+    package.json: '{"dependencies": {"a": "^1"}}'
+    package-lock.json: '{"packages": {"": {"dependencies": {"a": "^1"}}, "node_modules/a": {"version": "1.2.0"}}}'
+  after:
+    package.json: '{"dependencies": {"a": "^1", "b": "1", "c": "1"}}'
+    package-lock.json: &two >-
+      {"packages": {"": {"dependencies": {"a": "^1", "b": "1"}},
+      "node_modules/a": {"version": "1.2.0"}, "node_modules/b": {"version": "1.0.0"}}}
+  expect: {lockfiles.updated: fail}
+- name: it gains the only one
+  before: *npm
+  after: {package.json: '{"dependencies": {"a": "^1", "b": "1"}}', package-lock.json: *two}
+  expect: {lockfiles.updated: pass}
+- name: only the lockfile gains it
+  before: *npm
+  after: {package-lock.json: *two}
+  expect: {lockfiles.updated: fail}
+- name: the manifest catches up with it
+  before: {package.json: '{"dependencies": {"a": "^1"}}', package-lock.json: *two}
+  after: {package.json: '{"dependencies": {"a": "^1", "b": "1"}}'}
+  expect: {lockfiles.updated: pass}
+- name: an old disagreement stays
+  before: {package.json: '{"dependencies": {"a": "^1"}}', package-lock.json: *two}
+  after: {package.json: '{"dependencies": {"a": "^1"}, "private": true}'}
+  expect: {lockfiles.updated: pass}
+- name: a range is edited in both by hand
+  before: *npm
+  after:
+    package.json: '{"dependencies": {"a": "^2"}}'
+    package-lock.json: '{"packages": {"": {"dependencies": {"a": "^2"}}, "node_modules/a": {"version": "1.2.0"}}}'
+  expect: {lockfiles.updated: fail}
+- name: an override that the locked version meets
+  before: *npm
+  after: {package.json: '{"dependencies": {"a": "^1"}, "overrides": {"a": "1.2.0"}}'}
+  expect: {lockfiles.updated: pass}
+- name: a lockfile is broken
+  before: *npm
+  after: {package-lock.json: "<<<<<<< ours"}
+  expect: {lockfiles.updated: unknown}
+- name: a blank line is no answer, in a lockfile of any kind
+  before: {Gemfile: "gem 'a'", Gemfile.lock: "a\n"}
+  after: {Gemfile: "gem 'b'", Gemfile.lock: "a\n\n"}
+  expect: {lockfiles.updated: fail}
+- name: a resolution that Yarn has not locked
+  before: {package.json: '{"dependencies": {"a": "1"}}', yarn.lock: *berry}
+  after: {package.json: '{"dependencies": {"a": "1"}, "resolutions": {"a": "1.1.0"}}'}
+  expect: {lockfiles.updated: fail}
+- name: a setting of pnpm's
+  before: *catalog
+  after: {pnpm-workspace.yaml: "{catalog: {a: ^1}, autoInstallPeers: false}"}
+  expect: {lockfiles.updated: fail}
+- name: its default, written out
+  before: *catalog
+  after: {pnpm-workspace.yaml: "{catalog: {a: ^1}, autoInstallPeers: true}"}
+  expect: {lockfiles.updated: pass}
+- name: a setting of uv's
+  before: *uv
+  after: {uv.toml: "resolution = 'lowest'"}
+  expect: {lockfiles.updated: fail}
+- name: uv takes another spelling, saved on Windows
+  before: *uv
+  after: {pyproject.toml: "\uFEFF[project]\r\nname = 'A'\r\nversion = '1.0'\r\ndependencies = ['B >= 1.0']\r\n"}
+  expect: {lockfiles.updated: pass}
+- name: Poetry's hash is that of the manifest
+  before: {pyproject.toml: "", poetry.lock: ""}
+  after:
+    pyproject.toml: "project.dependencies = ['a', 'b']"
+    poetry.lock: &poetry |
+      # This file is automatically @generated by Poetry 2.5.4
+      [metadata]
+      content-hash = "a7f221f79ef43be1f9849a8a4c31f988ac2acf999763212c3a41dcd28d4169ab"
+  expect: {lockfiles.updated: pass}
+- name: even another order changes it
+  before: {pyproject.toml: "project.dependencies = ['a', 'b']", poetry.lock: *poetry}
+  after: {pyproject.toml: "project.dependencies = ['b', 'a']"}
+  expect: {lockfiles.updated: fail}
+- name: go.sum gains another module's sum
+  before: {go.mod: "require x.test/a v1.0.0", go.sum: "x.test/a v1.0.0/go.mod h1:x\n"}
+  after: {go.mod: "require x.test/a v1.1.0", go.sum: "x.test/b v1.1.0/go.mod h1:x\n"}
+  expect: {lockfiles.updated: fail}
 
 # Go, and the others
 - name: the version of Go, and a sum that is there

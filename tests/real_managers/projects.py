@@ -160,6 +160,12 @@ UV = PYTHON | {
     | {f"{PY} tool uv sources": {"example": {"path": "example"}}},
     "takes a member": asking("six>=1.10,<2", "idna>=3", "our-a")
     | {f"{PY} tool uv sources": {"our-a": {"workspace": True}}},
+    "takes a folder with groups": asking("six>=1.10,<2", "idna>=3", "example")
+    | {
+        f"{PY} tool uv sources": {"example": {"path": "example"}},
+        "example/pyproject.toml dependency-groups x": ["zipp"],
+    },
+    "root is no project": {f"{PY} project": None},
     "member adds": {f"{PY_A} project dependencies": ["zipp>=3", "six"]},
     "member's older Python": {f"{PY_A} project requires-python": ">=3.9"},
     "member's newer Python": {f"{PY_A} project requires-python": ">=3.11"},

@@ -12,7 +12,7 @@ from typing import TypeVar
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.objects import Snapshot
+from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.packages import python
 from socratic_gate.evidence.packages.listing import data_of, folder_at, outwards
 from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, fields
@@ -110,9 +110,13 @@ class ManifestChange:
             return False
 
     def _is_rewritten(self) -> bool:
+        """Whether it changes in more than white space."""
         path, new, _, old = self.lockfile.delta
-        read = self.change.head.objects.content
-        return new != old and read(path, new).split() != read(path, old).split()
+
+        def ink(entry: Entry | None) -> bytes:
+            return self.change.head.objects.content(path, entry).translate(None, b" \t\r\n")
+
+        return new != old and self.change.memo.once(("rewritten", path), lambda: ink(new) != ink(old))
 
     def _new_gaps(self, old: Lockfile, new: Lockfile) -> list[str]:
         is_rewritten = self._is_rewritten()
@@ -146,7 +150,9 @@ class ManifestChange:
         is_about_settings = is_changed(new.root, new.settings_name) and not is_changed(new.root)
         if is_about_settings != (manifest.name == new.settings_name):
             return []
-        members = {*new.members(), *(_or_empty(lambda: set(old.members())) if old.root == new.root else ())}
+        members = set(new.members())
+        if old.root == new.root and (is_about_settings or is_changed(new.root)):
+            members |= _or_empty(lambda: set(old.members()))
         return [new.root, *filter(is_left_to_root, sorted(members - {new.root}))]
 
     def _edits(self) -> list[str]:

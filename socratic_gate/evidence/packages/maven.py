@@ -51,7 +51,7 @@ def _text(element: object, path: str) -> str:
 class _Pom:
     def __init__(self, files: Snapshot, path: str) -> None:
         self.files, self.path = files, path
-        self.project = table(data_at(files, path), "project")
+        self.project = table(data_at(files, path))
         # A profile has the same tables as the project.
         self.holders = [self.project, *_elements(self.project, "profiles.profile")]
         self.group = _text(self.project, "groupId") or _text(self.project, "parent.groupId")

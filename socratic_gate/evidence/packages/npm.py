@@ -92,7 +92,7 @@ def _entry(listing: PackageList, folder: str, own: set[str], entry: ManifestEntr
     if alias := _ALIAS.fullmatch(spec):
         if alias[1] != entry.name:
             listing.add_source(f"the alias npm:{alias[1]} for {entry.name}", spec)
-        return entry._replace(name=alias[1], alias=entry.name, versions=alias[2] or "")
+        return entry._replace(name=alias[1], alias=entry.name, versions=alias[2] or "", is_own=alias[1] in own)
     if spec.startswith("patch:"):
         listing.add_source(f"a patch of {entry.name}", spec)
     elif re.search(r"[:/]|\.(?:tgz|tar|tar\.gz)$", spec.removeprefix("npm:")):

@@ -98,7 +98,9 @@ class CargoLockfile(Lockfile):
 
     def _meets(self, asked: _Crate, held: _Crate) -> bool:
         sources = (asked.source, *(each.source for each in self._patches if each.name == asked.name))
-        return asked.name == held.name and held.source in sources and allows(asked.version, held.version, "^") is not False
+        return (
+            asked.name == held.name and held.source in sources and allows(asked.version, held.version, "^") is not False
+        )
 
     @lazy
     def _patches(self) -> set[_Crate]:
@@ -139,4 +141,6 @@ class CargoLockfile(Lockfile):
         """A patch that is in use cannot go unnoticed, though only the registry knows what would take its place."""
         if folder != self.root:
             return set()
-        return fields(self.manifest(folder), "replace") | {(each.name, each) for each in self._patches if self._is_among(each)}
+        return fields(self.manifest(folder), "replace") | {
+            (each.name, each) for each in self._patches if self._is_among(each)
+        }

@@ -12,8 +12,8 @@ from socratic_gate.evidence.packages.locks import MEMBERS, Item, Lockfile, diffe
 from socratic_gate.evidence.packages.npm import TABLES, catalogs_in
 from socratic_gate.evidence.packages.versions import allows
 from socratic_gate.evidence.packages.workspaces import root_of
-from socratic_gate.evidence.plain import as_text
 from socratic_gate.structs import lazy
+from socratic_gate.syntax.data.bare import unmarked
 
 # Each has the last word over those before it.
 _INSTALLED = ("devDependencies", "dependencies", "optionalDependencies")
@@ -23,7 +23,9 @@ _is_plain = re.compile(r"npm:.*|[^:/$]*").fullmatch
 
 
 def _specs(data: object, *tables: str) -> dict[str, str]:
-    return {str(key): str(as_text(spec or "")) for name in tables for key, spec in table(data, name).items()}
+    specs = (pair for name in tables for pair in dict.items(table(data, name)))
+    # A table stores its values without their places, which is all that is needed, and much quicker.
+    return {key: text if isinstance(text := unmarked(spec), str) else "" for key, spec in specs}
 
 
 class _JavaScriptLockfile(Lockfile):
@@ -145,11 +147,8 @@ class PnpmLockfile(_JavaScriptLockfile):
         peers = _specs(data, "peerDependencies") if settings.get("autoInstallPeers") else {}
         asked = {name: ("dependencies", spec) for name, spec in peers.items()}
         asked |= {name: (kind, spec) for kind in _INSTALLED for name, spec in _specs(data, kind).items()}
-        held = {
-            str(name): (kind, str(text_at(each, "specifier")))
-            for kind in _INSTALLED
-            for name, each in table(record, kind).items()
-        }
+        locked = ((kind, *pair) for kind in _INSTALLED for pair in dict.items(table(record, kind)))
+        held = {name: (kind, _specs(each, "").get("specifier", "")) for kind, name, each in locked}
         gaps = self._setting_gaps() if folder == self.root else set()
         for name, (kind, spec) in list(asked.items()):
             overrides = [each.details for each in self._overrides.get(name, ())]

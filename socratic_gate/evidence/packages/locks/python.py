@@ -100,17 +100,24 @@ class UvLockfile(Lockfile):
         dynamic = {"dependencies", "optional-dependencies"} & set(map(as_text, listed(data, "project.dynamic")))
         extras = {normalized(name): listed(each) for name, each in table(data, "project.optional-dependencies").items()}
         groups = {normalized(name): listed(each) for name, each in table(data, "dependency-groups").items()}
-        groups["dev"] = groups.get("dev", []) + listed(data, "tool.uv.dev-dependencies")
+        if "dev-dependencies" in table(data, "tool.uv"):
+            groups["dev"] = groups.get("dev", []) + listed(data, "tool.uv.dev-dependencies")
         asked = [(group, line) for group in groups for line in _included(groups, group)]
         locked = table(metadata, "requires-dev") or table(metadata, "dependency-groups")
         held = [(str(group), each) for group, entries in locked.items() for each in listed(entries)]
         if dynamic:
             return _unequal(asked, held)
-        asked += [("", line) for lines in (listed(data, "project.dependencies"), *extras.values()) for line in lines]
-        gaps = _unequal(asked, held + [("", each) for each in listed(metadata, "requires-dist")])
-        if value_at(self._data, "revision"):
-            provided = sorted(map(str, listed(metadata, "provides-extras")))
-            gaps |= differing({"its extras": sorted(extras)}, {"its extras": provided})
+        asked += [("[]", line) for line in listed(data, "project.dependencies")]
+        asked += [(f"[{extra}]", line) for extra, lines in extras.items() for line in lines]
+        for each in listed(metadata, "requires-dist"):
+            held += [(f"[{extra}]", each) for extra in re.findall("extra == '(.*?)'", text_at(each, "marker")) or [""]]
+        gaps = _unequal(asked, held)
+        # Older lockfiles leave out the lists that are empty.
+        if value_at(self._data, "revision") and value_at(data, "project"):
+            gaps |= {
+                ("its extras", str(name)) for name in extras.keys() ^ set(map(str, listed(metadata, "provides-extras")))
+            }
+            gaps |= {("its dependency-groups", str(name)) for name in groups.keys() ^ set(locked)}
         return gaps
 
     def _setting_gaps(self) -> set[Item]:
