@@ -19,7 +19,7 @@ def install(folder: Path) -> None:
     for command in (
         ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *FROM_NPM],
         [program("uv"), "venv", "--quiet", "--allow-existing", folder / "python"],
-        [program("uv"), "pip", "install", "--quiet", "--python", folder / "python", *FROM_PYPI],
+        [program("uv"), "pip", "install", "--quiet", "--compile-bytecode", "--python", folder / "python", *FROM_PYPI],
     ):
         if subprocess.run(list(map(str, command))).returncode:
             sys.exit("The package managers could not be installed.")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(
     "PACKAGE_MANAGERS_FOLDER" not in os.environ, reason="run `python scripts/test_managers.py`"
 )
 # What a lockfile records in a form that cannot be compared. Any rewriting of the lockfile passes for these.
-UNSEEN = {"pnpm": ["config"]}
+UNSEEN = {"pnpm": ["config"], "uv": ["capped Python", "environments"]}
 
 
 class Project:
@@ -58,8 +58,10 @@ def test_the_gate_agrees(name, tmp_path, capsys):
         for edit in project.manager.edits
         for way, before, after in project.changes(edit)
     ]
-    (tmp_path / "real.test.yaml").write_text(json.dumps(cases))
-    _, report = json_from(tmp_path, "test", "--pack", "lockfiles", "real.test.yaml")
+    files = [tmp_path / f"{number}.test.yaml" for number in range(len(cases))]
+    for file, case in zip(files, cases, strict=True):
+        file.write_text(json.dumps([case]))
+    _, report = json_from(tmp_path, "test", "--pack", "lockfiles", *files)
     differing = {each["name"]: each["findings"] for each in report["tests"] if not each["ok"]}
     stale = sum(each["expect"]["lockfiles.updated"] == "fail" for each in cases)
     with capsys.disabled():

@@ -84,7 +84,8 @@ class ManifestChange:
     def unrecorded(self) -> list[str]:
         """Where the two disagree, and did not before."""
         manifest = self.manifest
-        if manifest.delta.new is None and manifest.dir == self.lockfile.dir:
+        is_settings = manifest.name in ("pnpm-workspace.yaml", ".yarnrc.yml", "uv.toml")
+        if manifest.delta.new is None and manifest.dir == self.lockfile.dir and not is_settings:
             return []
         if self.lockfile.name in _READERS:
             old, new = self.change.memo.once((Lockfile, self.lockfile.path), self._readers)

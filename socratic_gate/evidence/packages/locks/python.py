@@ -82,7 +82,8 @@ class UvLockfile(Lockfile):
         is_package = table(data, "tool.uv").get("package", "build-system" in table(data))
         is_virtual = bool(text_at(record, "source.virtual"))
         # A member that another depends on is built even with no build system.
-        if is_member and is_package == is_virtual and (is_package or not value_at(self._data, "manifest.members")):
+        is_needed = self.version.text.count(f'editable = "{self.relative(folder)}"') > 1
+        if is_member and is_package == is_virtual and (is_package or not is_needed):
             gaps.add(("its build-system", is_package))
         if is_member and not self._has_python_of(folder):
             gaps.add(("its requires-python", str(text_at(data, "project.requires-python"))))
