@@ -147,8 +147,8 @@ class PnpmLockfile(_JavaScriptLockfile):
         peers = _specs(data, "peerDependencies") if settings.get("autoInstallPeers") else {}
         asked = {name: ("dependencies", spec) for name, spec in peers.items()}
         asked |= {name: (kind, spec) for kind in _INSTALLED for name, spec in _specs(data, kind).items()}
-        locked = ((kind, *pair) for kind in _INSTALLED for pair in dict.items(table(record, kind)))
-        held = {name: (kind, _specs(each, "").get("specifier", "")) for kind, name, each in locked}
+        records = ((kind, *pair) for kind in _INSTALLED for pair in dict.items(table(record, kind)))
+        held = {name: (kind, _specs(each, "").get("specifier", "")) for kind, name, each in records}
         gaps = self._setting_gaps() if folder == self.root else set()
         for name, (kind, spec) in list(asked.items()):
             overrides = [each.details for each in self._overrides.get(name, ())]

@@ -85,6 +85,9 @@ class UvLockfile(Lockfile):
         is_needed = self.version.text.count(f'editable = "{self.relative(folder)}"') > 1
         if is_member and is_package == is_virtual and (is_package or not is_needed):
             gaps.add(("its build-system", is_package))
+        if is_member and isinstance(revision := self._data.get("revision"), int) and revision >= 5:
+            ours, theirs = (_default_groups(each) for each in (table(data, "tool.uv"), table(record)))
+            gaps |= differing({"its default-groups": ours}, {"its default-groups": theirs})
         if is_member and not self._has_python_of(folder):
             gaps.add(("its requires-python", str(text_at(data, "project.requires-python"))))
         return gaps | self._requirement_gaps(data, value_at(record, "metadata"))
@@ -143,6 +146,10 @@ class UvLockfile(Lockfile):
         caps = re.findall(r"(?:<|!|[~=]=)[^,]*", text_at(data, "project.requires-python").replace(" ", ""))
         items |= {("its requires-python", cap) for cap in caps}
         return items | (fields(self._settings, _UV_UNSHOWN) if folder == self.root else set())
+
+
+def _default_groups(holder: dict[str, object]) -> list[str]:
+    return sorted({normalized(as_text(each)) for each in listed(holder.get("default-groups", "dev"))})
 
 
 def _included(groups: dict[str, list[object]], group: str) -> Iterator[object]:
