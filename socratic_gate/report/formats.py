@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
 from socratic_gate.outgoing import masked_data
+from socratic_gate.report.lines import Line, columns, show
 
 if TYPE_CHECKING:
     from socratic_gate.gate.results import Report
@@ -23,8 +25,15 @@ def write_json(value: object, stream: TextIO, with_secrets: bool = False) -> Non
     stream.write(json.dumps(value, indent=2).replace("##[", "##\\u005b") + "\n")
 
 
+def write_answer(format: str, data: Mapping[str, object], lines: Iterable[Line | str]) -> None:
+    """What a command has to say: its data if the format is JSON, and otherwise its lines."""
+    if format == "json":
+        write_json({"version": 1, **data}, sys.stdout)
+    else:
+        show([[(line, "")] if isinstance(line, str) else line for line in lines], sys.stdout)
+
+
 def _text(report: Report, stream: TextIO, verbose: bool) -> None:
-    from socratic_gate.report.lines import columns, show
     from socratic_gate.report.text import report_lines
 
     show(report_lines(report, width=columns(stream), verbose=verbose), stream)

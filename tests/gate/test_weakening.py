@@ -159,6 +159,22 @@ def test_a_trailer_does_not_answer_for_a_further_weakening(work):
     assert at_commit_and_push(work, edit("<= 50", "<= 90"))["blocking"]
 
 
+@pytest.mark.parametrize(
+    ("keys", "steps"),
+    [
+        ("closed: true, fields: {%s}", ["a: {}", "a: {}, b: {}", "a: {}, b: {}, c: {}"]),
+        ("fields: {s: {one_of: [a, b, c]}}, lifecycle: {field: s, frozen: [%s]}", ["a, b, c", "a, b", "a"]),
+        ("schema: {required: [%s]}", ["a, b, c", "a, b", "a"]),
+    ],
+)
+def test_each_loosening_of_a_document_type_needs_its_own_trailer(repo, keys, steps):
+    strict, loose, looser = ({POLICY: f"documents: {{note: {{paths: a/*.md, {keys % each}}}}}"} for each in steps)
+    on_a_branch(repo, strict).commit(loose, message=TRAILER)
+    assert weakening(repo.check(range="main..work"))["outcome"] == "waived"
+    repo.commit(looser)
+    assert weakening(repo.check(range="main..work"))["blocking"]
+
+
 def test_the_hooks_and_the_server_ask_for_the_trailer(work, tmp_path):
     work.git("clone", "-q", "--bare", "-b", "main", ".", tmp_path / "server")
     Repo(tmp_path / "server").install()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from math import isfinite
+from operator import ge, le
 from typing import Any
 
-from socratic_gate.evidence.documents.types import DocumentType, Field, Lifecycle
+from socratic_gate.evidence.documents.types import Field, Lifecycle
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.evaluation import ambiguities_of
 from socratic_gate.language.functions import FUNCTIONS, presence_asked
@@ -33,14 +33,13 @@ from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Sign, TreeNode, Truth
 from socratic_gate.native.nodes import FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS
 from socratic_gate.policy import checks
-from socratic_gate.policy.model import Check, Policy
+from socratic_gate.policy.model import Check, Rule
 from socratic_gate.reads import Reads
 from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.proof.identity import (
     BuiltinCall,
     Namer,
-    ScriptDigests,
     canonical,
     conversion,
     field_forms,
@@ -65,18 +64,15 @@ class Atom(NamedTuple):
     negated: bool = False
 
 
-class Meanings:
+class Meanings(Namer):
     """The leaves of one policy's rules for one kind of subject."""
 
-    def __init__(self, policy: Policy, each: str, scripts: ScriptDigests | None = None) -> None:
-        self.policy = policy
-        self.each = each
-        self.type = policy.types.get(each)
-        self.scripts = scripts or {}
-        self._namer = Namer(policy, each, self.scripts)
-
-    def name(self, what: object, reads: Reads, shapes: bool = True) -> str:
-        return self._namer.name(what, reads, shapes)
+    def name_of(self, rule: Rule) -> str:
+        """Differs whenever the rule's conditions do, or anything that they rest on."""
+        # A check's limits, such as the frozen states, are in its document type and not in the tree.
+        atoms = [self._check(leaf) for leaf in rule.tree.walk() if isinstance(leaf, Check)]
+        limits = [(atom.family, atom.setting) for atom in atoms]
+        return self.name([rule.tree, rule.advise_when], rule.reads) + canonical(limits)
 
     def settled(self, node: TreeNode) -> Truth:
         """The node's truth, if it is the same for every subject."""
@@ -87,13 +83,12 @@ class Meanings:
 
     def of(self, leaf: TreeNode, variables: Variables) -> ConstantTest | Atom:
         reads = leaf.reads
-        if isinstance(leaf, Check) and self.type:
-            field = self.type.fields[leaf.field_key] if isinstance(leaf, checks.FieldCheck) else None
-            return (field and self._field_test(leaf, field)) or self._check(leaf, self.type, field)
+        if isinstance(leaf, Check):
+            return self._field_test(leaf) or self._check(leaf)
+        if isinstance(leaf, NativeCall) and not leaf.kwargs:
+            return Atom(self.name(_builtin_call(leaf.name, leaf.args) or leaf, reads))
         if not isinstance(leaf, Leaf):
-            is_plain = isinstance(leaf, NativeCall) and not leaf.kwargs
-            call = _builtin_call(leaf.name, leaf.args) if isinstance(leaf, NativeCall) and is_plain else None
-            return Atom(self.name(call or leaf, reads))
+            return Atom(self.name(leaf, reads))
         term = renamed(leaf.term, variables)
         match term:
             case Comparison(sign, left, right):
@@ -154,11 +149,15 @@ class Meanings:
         is_own = self._is_own_field(term)
         return self.type.fields.get(term.name) if is_own and self.type and isinstance(term, Member) else None
 
-    def _field_test(self, leaf: Check, field: Field) -> ConstantTest | None:
+    def _field_checked_by(self, leaf: Check) -> Field | None:
+        return self.policy.types[self.each].fields[leaf.field_key] if isinstance(leaf, checks.FieldCheck) else None
+
+    def _field_test(self, leaf: Check) -> ConstantTest | None:
         """On plain text, a type's checks ask about the very value that expressions see."""
-        operand = Member(Name("doc"), field.key)
-        if conversion(field):
+        field = self._field_checked_by(leaf)
+        if field is None or conversion(field):
             return None
+        operand = Member(Name("doc"), field.key)
 
         def is_text(state: object) -> Truth:
             return None if state is Special.UNREADABLE else isinstance(state, str) or state is Special.ABSENT
@@ -175,7 +174,8 @@ class Meanings:
                 return self._test(operand, _FIELDS, ["", *field.one_of], is_listed)
         return None
 
-    def _check(self, leaf: Check, own: DocumentType, field: Field | None) -> Atom:
+    def _check(self, leaf: Check) -> Atom:
+        own, field = self.policy.types[self.each], self._field_checked_by(leaf)
         form = conversion(field)
         # Spellings follow from the options and states, which are compared as settings.
         form.pop("spellings", None)
@@ -190,9 +190,9 @@ class Meanings:
             case checks.OneOf(_, options):
                 return Atom(family(), sorted(options), _subset)
             case checks.MinLength(_, least):
-                return Atom(family(), least, lambda ours, theirs: bool(ours >= theirs))
+                return Atom(family(), least, ge)
             case checks.MaxLength(_, most):
-                return Atom(family(), most, lambda ours, theirs: bool(ours <= theirs))
+                return Atom(family(), most, le)
             case checks.Closed(declared):
                 derived = {each.name: conversion(each) for each in own.derived}
                 return Atom(family(derived), sorted(declared), _subset)
@@ -206,13 +206,10 @@ class Meanings:
                 return Atom(family(), own.paths, lambda ours, theirs: within(theirs, ours))
             case checks.Refers(_, name):
                 target = self.policy.types[name]
-                return Atom(
-                    family(target.id_key, field_forms(target, [target.id_key or ""]), target.format),
-                    target.paths,
-                    within,
-                )
+                found_by = target.id_key, field_forms(target, [target.id_key or ""]), target.format
+                return Atom(family(*found_by), target.paths, within)
             case checks.Parses():
-                return Atom(family(), own.needs_header, lambda ours, theirs: bool(ours >= theirs))
+                return Atom(family(), own.needs_header, ge)
             case checks.FitsSchema():
                 typed = {key: conversion(each) for key, each in own.fields.items() if each.is_typed}
                 return Atom(family(own.schema, typed))
@@ -312,8 +309,8 @@ def renamed(term: Term, variables: Variables) -> Term:
         case Alias(_, value):
             return renamed(value, variables)
         case Comprehension(_, variable, source) | Quantified(_, _, variable, source):
-            within = with_parts(
-                replace(term, source=Constant(None)), partial(renamed, variables=(*variables, variable))
-            )
-            return replace(within, variable="", source=renamed(source, variables))
+            # The list is outside the variable's scope.
+            body = replace(term, source=Constant(None))
+            body = with_parts(body, lambda part: renamed(part, (*variables, variable)))
+            return replace(body, variable="", source=renamed(source, variables))
     return with_parts(term, lambda part: renamed(part, variables))

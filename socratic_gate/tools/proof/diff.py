@@ -94,20 +94,16 @@ class Side:
         self.contents = contents
         self.rules = {rule.id: rule for rule in policy.rules}
         self.scripts = {what: digest(files) for what, files in contents.items()}
-        self._meanings = {each: Meanings(policy, each, self.scripts) for each in policy.kinds}
+        self.meanings = {each: Meanings(policy, each, self.scripts) for each in policy.kinds}
 
     def varied(self, policy: Policy, contents: dict[str, dict[str, str]]) -> Side:
         side = copy(self)
         side._take(policy, contents)
         return side
 
-    def name_of(self, rule: Rule) -> str:
-        """Differs whenever the rule's conditions do, or anything that they rest on."""
-        return self._meanings[rule.each].name([rule.tree, rule.advise_when], rule.reads)
-
     def model(self, space: Space, name: str) -> RuleModel:
         rule = self.rules[name]
-        return RuleModel(space, rule, self._meanings[rule.each])
+        return RuleModel(space, rule, self.meanings[rule.each])
 
 
 def diff(old: Side, new: Side) -> PolicyDiff:

@@ -53,9 +53,13 @@ def _essentials(value: object) -> dict[str, object]:
     return {"": type(value).__name__, **kept}
 
 
+def _as_json(value: object) -> object:
+    return sorted(value) if isinstance(value, frozenset) else _essentials(value)
+
+
 def canonical(value: object) -> str:
     """Terms, trees and plain data as one text, which leaves out all that is incidental."""
-    return json.dumps(value, default=_essentials, sort_keys=True)
+    return json.dumps(value, default=_as_json, sort_keys=True)
 
 
 def parts(value: object) -> Iterator[object]:
@@ -76,11 +80,11 @@ ScriptDigests = Mapping[str, str]
 class Namer:
     """For one policy and one kind of subject."""
 
-    def __init__(self, policy: Policy, each: str, scripts: ScriptDigests) -> None:
-        self.settings = policy.settings
-        self.scripts = scripts
-        self.types = policy.types
+    def __init__(self, policy: Policy, each: str, scripts: ScriptDigests | None = None) -> None:
+        self.policy = policy
+        self.each = each
         self.type = policy.types.get(each)
+        self.scripts = scripts or {}
         self._names: dict[str, str] = {}
 
     def name(self, what: object, reads: Reads, shapes: bool = True) -> str:
@@ -94,19 +98,19 @@ class Namer:
         return self._names[key]
 
     def _name(self, what: object, reads: Reads, shapes: bool) -> str:
-        trees = {name: self.settings.trees[name] for name in reads.trees}
+        trees = {name: self.policy.settings.trees[name] for name in reads.trees}
         inside = list(parts([what, trees]))
         words = {part for part in inside if isinstance(part, str)}
         is_open = reads.plugin or any(map(_picks_by_name, inside))
         fields = None if is_open else {field_key(word) for word in words}
         context = {"trees": trees, **self._settings(reads, words), **self._documents(reads, inside, fields, shapes)}
         if any(isinstance(part, NativeCall | PredicateCall | BuiltinCall) for part in inside):
-            constants = self.settings.constants
+            constants = self.policy.settings.constants
             context["data"] = {name: value for name, value in constants.items() if is_open or name in words}
         return canonical([what, context])
 
     def _settings(self, reads: Reads, words: set[str]) -> dict[str, object]:
-        settings = self.settings
+        settings = self.policy.settings
         context: dict[str, object] = {}
         for name in reads.commands:
             context[f"command {name}"] = settings.commands[name], self.scripts.get(f"the command {name}")
@@ -131,7 +135,7 @@ class Namer:
         self, reads: Reads, inside: list[object], fields: set[str] | None, shapes: bool
     ) -> dict[str, object]:
         context: dict[str, object] = {}
-        for type in (self.types[name] for name in reads.document_types):
+        for type in (self.policy.types[name] for name in reads.document_types):
             with_id = None if fields is None else {*fields, type.id_key or ""}
             context[f"type {type.name}"] = type.paths, type.id_key, type.format, field_forms(type, with_id)
         owners = [owner for part in inside if (owner := _owner_of_typed_fact(part))]
@@ -149,7 +153,7 @@ class Namer:
         of_any_type = any(not self.type or owner != Name("file") for owner in owners) or any(map(_gives_any, inside))
         if of_any_type or (reads_fields and not self.type):
             # In order, as a file is of the first type whose paths it matches.
-            context["any type"] = [(name, type.paths, reading(type)) for name, type in self.types.items()]
+            context["any type"] = [(name, type.paths, reading(type)) for name, type in self.policy.types.items()]
         return context
 
 

@@ -43,9 +43,11 @@ _ANY_PATHS = ("any.name", "any/folder/any.name")
 
 def policy_edits(before: PolicySource, after: PolicySource, cache: Cache) -> list[PolicyEdit]:
     """Weakenings come first."""
-    does = "has `ignore_policies` switch off the policy" if after.paths else "removes the policy"
+    # Loading empties the `paths` of a folder that the root ignores.
+    has_files = bool(after.paths)
     old, new = Side(before, cache), Side(after, cache)
     if not after.paths:
+        does = "has `ignore_policies` switch off the policy" if has_files else "removes the policy"
         return [PolicyEdit(f"{does} of {after.folder}" if after.folder else does, "weakening")] if before.paths else []
     if (old.policy.hash, old.policy.data_files, old.contents) == (new.policy.hash, new.policy.data_files, new.contents):
         return []
@@ -133,16 +135,23 @@ def _rule_edits(old: Side, new: Side) -> Iterator[PolicyEdit]:
         yield PolicyEdit(f"adds {named}", "harmless") if is_added else PolicyEdit(f"removes {named}", "weakening")
     folded = {rule for pack in result["packs"] for rule in pack["rules"]}
     for change in result["changes"]:
-        if change["relation"] != "equivalent" and change["rule"] not in folded:
-            weakens, now = change["relation"] in WEAKENING, new.rules.get(change["rule"])
-            form = _form_of(now, new) if weakens and now else [new.policy.targets] * (change["rule"] == TARGET)
-            yield PolicyEdit(_sentence(change, old, new), "weakening" if weakens else "harmless", form)
+        if change["relation"] == "equivalent" or change["rule"] in folded:
+            continue
+        if change["relation"] in WEAKENING:
+            yield PolicyEdit(_sentence(change, old, new), "weakening", _identity(change["rule"], new))
+        else:
+            yield PolicyEdit(_sentence(change, old, new), "harmless")
 
 
-def _form_of(rule: Rule, side: Side) -> object:
+def _identity(name: str, side: Side) -> object:
+    """What a weakened rule has become. A trailer answers for that, and for no further edit."""
+    if name == TARGET:
+        return side.policy.targets
+    if (rule := side.rules.get(name)) is None:
+        return None
     flags = rule.severity, rule.advises_on_unknown, rule.allows_existing, rule.in_history
     type = side.policy.types.get(rule.each)
-    return side.name_of(rule), flags, canonical(type and type.paths)
+    return side.meanings[rule.each].name_of(rule), flags, canonical(type and type.paths)
 
 
 def _sentence(change: Difference, old: Side, new: Side) -> str:
