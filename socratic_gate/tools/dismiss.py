@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, datetime
 
@@ -12,8 +11,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.check import open_run
 from socratic_gate.gate.dismissals import dismiss, was_advised
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import say
+from socratic_gate.report.formats import write_answer
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,8 +33,6 @@ def run(arguments: Namespace) -> int:
             hint = "copy the 16 digits that `socratic-gate check` shows under the advice"
             raise GateError(f"no advice in this clone has the fingerprint {fingerprint}", hint)
         until = dismiss(git, fingerprint, chosen.now or datetime.now(UTC)).isoformat(timespec="minutes")
-    if arguments.format == "json":
-        write_json({"version": 1, "fingerprint": fingerprint, "until": until}, sys.stdout)
-    else:
-        say(f"hidden in this clone until {until}")
+    said = f"hidden in this clone until {until}"
+    write_answer(arguments.format, {"fingerprint": fingerprint, "until": until}, [said])
     return 0

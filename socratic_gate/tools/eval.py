@@ -58,7 +58,8 @@ def evaluate_expression(git: Git, text: str, message: str | None, options: Optio
 
 def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tuple[Term, Policy]:
     """The term, and the policy with the named trees that the term evaluates."""
-    loader, file, settings = Loader(source) if source.paths else None, PolicyFile("expression", b""), policy.settings
+    file, settings = PolicyFile("expression", b""), policy.settings
+    loader = Loader(source) if source.paths else None
     definitions = {name: (entry.file, entry.value) for name, entry in loader.named["define"].items()} if loader else {}
     predicates = loader.gathered.predicates if loader else ()
     context = Vocabulary(

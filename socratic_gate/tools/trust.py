@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,8 +17,7 @@ from socratic_gate.evidence.programs.trust import Program, TrustStore
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.gate.check import StagedFiles
 from socratic_gate.gate.layers import Policies, stored_source
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import say
+from socratic_gate.report.formats import write_answer
 
 
 @contextmanager
@@ -62,11 +60,8 @@ def run(arguments: Namespace) -> int:
                 rows.append({"what": program.what, **program.spec, "files": program.paths, "trusted": trusted})
                 lines.append(f"{'trusted' if trusted else 'not trusted'}: {program.what}, to {_action(program.spec)}")
                 lines += [f"  {path}" for path in program.paths]
-    if arguments.format == "json":
-        write_json({"version": 1, "programs": rows}, sys.stdout)
-    else:
-        nothing = "nothing is trusted in this clone now" if arguments.revoke else "this policy runs no code"
-        say(*lines or [nothing])
+    nothing = "nothing is trusted in this clone now" if arguments.revoke else "this policy runs no code"
+    write_answer(arguments.format, {"programs": rows}, lines or [nothing])
     return 0
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 
 from socratic_gate import options
@@ -19,9 +19,9 @@ from socratic_gate.gate.layers import working_policy
 from socratic_gate.gate.subjects.selection import path_in_repository
 from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.lock import Lock
-from socratic_gate.policy.model import names_folder_rule
+from socratic_gate.policy.model import Policy, names_folder_rule
 from socratic_gate.policy.sources import FOLDERS, FolderSource
-from socratic_gate.report.formats import write_json
+from socratic_gate.report.formats import write_answer
 from socratic_gate.report.lines import say
 from socratic_gate.syntax.data.writers import yaml_value
 from socratic_gate.syntax.data.yaml_reader import read_yaml
@@ -46,45 +46,58 @@ def run(arguments: Namespace) -> int:
     with Git() as git:
         policy = working_policy(git, arguments.policy)
         globs = [_from_the_root(git, given) for given in arguments.path or ()]
-        named = [] if arguments.policy or ":" not in arguments.rule else working_sources(git.top)
-    # One folder's rule is waived in that folder's own policy.
-    own = next((each for each in named if arguments.rule.startswith(f"{each.folder}:")), None)
-    source = own or FolderSource(git.top, arguments.policy)
-    lock, within = Lock(source), source.folder
-    first = next((path for path in source.paths if not lock.holds(path)), FOLDERS[0])
-    rules = [rule.id for rule in policy.all_rules]
-    rules += (rule.id for each in ([own] if own else named) for rule in load_policy(each).all_rules)
-    for pattern in (arguments.rule, *(arguments.path or ())):
-        check_glob(pattern)
-    matches = compile_globs((arguments.rule,), exact=True).match
-    if not any(name == arguments.rule or matches(name) or names_folder_rule(arguments.rule, name) for name in rules):
-        raise GateError(f'there is no rule "{arguments.rule}"', nearest(arguments.rule, rules))
-    expires = parse_date(arguments.expires)
-    if expires < Moment(options.options_of(arguments).now, policy.settings.timezone).when.date():
-        raise GateError(f"{expires} is past, so the waiver would never hold")
-    if not arguments.reason.strip():
-        raise GateError("a waiver needs a reason")
-    paths = {"paths": [_from_its_folder(within, glob) for glob in globs]} if globs else {}
-    rule = arguments.rule.removeprefix(f"{within}:")
-    waiver = {"rule": rule, **paths, "reason": " ".join(arguments.reason.split()), "expires": str(expires)}
-    folder = os.path.dirname(first) if arguments.policy else from_root(within, first.partition("/")[0])
-    os.makedirs(os.path.join(git.top, folder), exist_ok=True)
-    names = (f"{folder}/waivers-{n}.yaml" if n > 1 else f"{folder}/waivers.yaml" for n in count(1))
-    path = next(name for name in names if _append(os.path.join(git.top, name), waiver))
-    with Git() as git:
-        folders = [within] if own else ["", *(each.folder for each in named)]
-        edited = (FolderSource(git.top, within=each) for each in folders)
+        folders = working_sources(git.top) if ":" in arguments.rule and not arguments.policy else []
+        # One folder's rule is waived in that folder's own policy.
+        own = next((each for each in folders if arguments.rule.startswith(f"{each.folder}:")), None)
+        source = own or FolderSource(git.top, arguments.policy)
+        for pattern in (arguments.rule, *(arguments.path or ())):
+            check_glob(pattern)
+        _require_rule(arguments.rule, [policy, *map(load_policy, [own] if own else folders)])
+        waiver = _waiver(arguments, globs, source.folder, policy.settings.timezone)
+        path = _write(git.top, _home_of(source, is_named=bool(arguments.policy)), waiver)
+        # They are listed afresh, since the waiver may be in a new file.
+        edited = (FolderSource(git.top, within=each.folder) for each in ([own] if own else [source, *folders]))
         trailer = TRAILER if arguments.policy is None and any(needs_trailer(git, each) for each in edited) else None
-    if arguments.format == "json":
-        write_json({"version": 1, "file": path, "waiver": waiver, "trailer": trailer}, sys.stdout)
-    else:
-        said = f"added to {path}. Commit it: at push and in CI it counts once it is on the target."
-        say(said, *([TRAILER_NOTE] if trailer else ()))
+    said = [f"added to {path}. Commit it: at push and in CI it counts once it is on the target."]
+    said += [TRAILER_NOTE] if trailer else []
+    write_answer(arguments.format, {"file": path, "waiver": waiver, "trailer": trailer}, said)
     for glob in globs:
-        if _WILD.isdisjoint(glob) and not os.path.isfile(os.path.join(git.top, glob)):
-            hint = f"write {glob.rstrip('/')}/** for a folder" if os.path.isdir(os.path.join(git.top, glob)) else ""
-            say(f"note: there is no file {glob} now; {hint or 'paths start at the root'}", file=sys.stderr)
+        if _WILD.isdisjoint(glob) and not os.path.isfile(on_disk := os.path.join(git.top, glob)):
+            hint = f"write {glob.rstrip('/')}/** for a folder" if os.path.isdir(on_disk) else "paths start at the root"
+            say(f"note: there is no file {glob} now; {hint}", file=sys.stderr)
     return 0
+
+
+def _require_rule(pattern: str, policies: Iterable[Policy]) -> None:
+    rules = [rule.id for policy in policies for rule in policy.all_rules]
+    matches = compile_globs((pattern,), exact=True).match
+    if not any(name == pattern or matches(name) or names_folder_rule(pattern, name) for name in rules):
+        raise GateError(f'there is no rule "{pattern}"', nearest(pattern, rules))
+
+
+def _waiver(arguments: Namespace, globs: list[str], folder: str, timezone: str) -> dict[str, object]:
+    """As the policy of `folder` would write it."""
+    expires = parse_date(arguments.expires)
+    if expires < Moment(options.options_of(arguments).now, timezone).when.date():
+        raise GateError(f"{expires} is past, so the waiver would never hold")
+    if not (reason := " ".join(arguments.reason.split())):
+        raise GateError("a waiver needs a reason")
+    paths = {"paths": [_from_its_folder(folder, glob) for glob in globs]} if globs else {}
+    return {"rule": arguments.rule.removeprefix(f"{folder}:"), **paths, "reason": reason, "expires": str(expires)}
+
+
+def _home_of(source: FolderSource, is_named: bool) -> str:
+    """The folder that holds the policy's own files, as opposed to copies of packs."""
+    lock = Lock(source)
+    first = next((path for path in source.paths if not lock.holds(path)), FOLDERS[0])
+    return os.path.dirname(first) if is_named else from_root(source.folder, first.partition("/")[0])
+
+
+def _write(top: str, home: str, waiver: Mapping[str, object]) -> str:
+    """Gives the path of the first file of waivers that could take it."""
+    os.makedirs(os.path.join(top, home), exist_ok=True)
+    names = (f"{home}/waivers-{n}.yaml" if n > 1 else f"{home}/waivers.yaml" for n in count(1))
+    return next(name for name in names if _append(os.path.join(top, name), waiver))
 
 
 def _from_the_root(git: Git, given: str) -> str:

@@ -9,7 +9,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.check import last_blocked_message, open_run
-from socratic_gate.report.formats import write_json
+from socratic_gate.report.formats import write_answer
 from socratic_gate.report.lines import say
 from socratic_gate.tools.ask.interview import Attestation, Interview, ask
 
@@ -40,10 +40,7 @@ def run(arguments: Namespace) -> int:
             result = ask(gate_run, given, put, arguments.max_questions, arguments.threshold)
         if arguments.message_file and result["trailers"]:
             _add_trailers(git, arguments.message_file, result)
-    if arguments.format == "json":
-        write_json(result, sys.stdout)
-    else:
-        say(*_lines(result, at_terminal, arguments.message_file))
+    write_answer(arguments.format, result, _lines(result, at_terminal, arguments.message_file))
     return int(result["verdict"] == "block")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
 from typing import NotRequired, TypedDict
 
@@ -17,53 +17,8 @@ from socratic_gate.language.words.statements import statement
 from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, TooLarge, fixed_rails, rails
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Rule
-from socratic_gate.structs import NamedTuple
 
-OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
-
-
-class Inquiry(NamedTuple):
-    # Each question in the order asked, with its answer if it got one.
-    asked: list[tuple[Hashable, bool | None]]
-    # threshold, max_questions or no_question.
-    halt: str
-    # The verdict as a function of what is still open.
-    verdict: int
-
-
-def confidence(diagram: Diagram, verdict: int) -> Fraction:
-    """The share of the ways to settle the open leaves that agree with the likelier verdict."""
-    share = diagram.share(verdict)
-    return max(share, 1 - share)
-
-
-def best_question(diagram: Diagram, verdict: int, askable: Collection[Hashable]) -> Hashable | None:
-    """The one whose answer raises confidence most, on average; among equals, the one that matters most."""
-
-    def worth(name: Hashable) -> tuple[Fraction, Fraction]:
-        no, yes = (diagram.given(verdict, name, value) for value in (False, True))
-        return confidence(diagram, no) + confidence(diagram, yes), abs(diagram.share(yes) - diagram.share(no))
-
-    return max((name for name in diagram.support(verdict) if name in askable), key=worth, default=None)
-
-
-def inquire(
-    diagram: Diagram,
-    verdict: int,
-    askable: Collection[Hashable],
-    answer: Callable[[Hashable], bool | None],
-    most: int,
-    threshold: Fraction,
-) -> Inquiry:
-    asked: dict[Hashable, bool | None] = {}
-    while confidence(diagram, verdict) < threshold:
-        name = best_question(diagram, verdict, [each for each in askable if each not in asked])
-        if name is None or len(asked) == most:
-            return Inquiry(list(asked.items()), "no_question" if name is None else "max_questions", verdict)
-        value = asked[name] = answer(name)
-        if value is not None:
-            verdict = diagram.given(verdict, name, value)
-    return Inquiry(list(asked.items()), "threshold", verdict)
+_OPTIONS = [{"n": 1, "label": "yes"}, {"n": 2, "label": "no"}, {"n": 3, "label": "cannot say"}]
 
 
 class Attestation(TypedDict):
@@ -95,10 +50,41 @@ class _OpenVerdict:
         self.diagram = Diagram()
         self.questions: dict[Hashable, Attestation] = {}
         self.others: dict[Hashable, dict[str, object]] = {}
+        # In the order in which they were given. None is "cannot say".
+        self.answers: dict[Hashable, bool | None] = {}
         self.function = TRUE
         findings = gate_run.report(observe=self._observe).findings
         if any(finding.blocking and finding.outcome == "fail" for finding in findings):
             self.function = FALSE
+
+    def answer(self, key: Hashable, value: bool | None) -> None:
+        self.answers[key] = value
+        if value is not None:
+            self.function = self.diagram.given(self.function, key, value)
+
+    def confidence(self, function: int) -> Fraction:
+        """The share of the ways to settle the open leaves that agree with the likelier verdict."""
+        share = self.diagram.share(function)
+        return max(share, 1 - share)
+
+    def inquire(self, put: Callable[[Attestation], bool | None], most: int | None, threshold: Fraction) -> str:
+        """Puts the best question until there is a reason to halt, and gives that reason."""
+        asked = 0
+        while self.confidence(self.function) < threshold:
+            matter = self.diagram.support(self.function)
+            if not (keys := [key for key in matter if key in self.questions and key not in self.answers]):
+                return "no_question"
+            if asked == most:
+                return "max_questions"
+            best = max(keys, key=self._worth)
+            self.answer(best, put(self.questions[best]))
+            asked += 1
+        return "threshold"
+
+    def _worth(self, key: Hashable) -> tuple[Fraction, Fraction]:
+        """How far its answer raises confidence, on average; and among equals, how much it matters."""
+        no, yes = (self.diagram.given(self.function, key, value) for value in (False, True))
+        return self.confidence(no) + self.confidence(yes), abs(self.diagram.share(yes) - self.diagram.share(no))
 
     def _observe(self, rule: Rule, result: Result, outcome: str) -> None:
         waits_for_a_person = outcome == "deferred" and rule.reads.attestation
@@ -138,7 +124,7 @@ class _OpenVerdict:
         if None in truths:
             return None
         asked = Attestation(
-            key=key, question=question, leaf=leaf.node.text, rule=rule.id, why=rule.why, options=OPTIONS
+            key=key, question=question, leaf=leaf.node.text, rule=rule.id, why=rule.why, options=_OPTIONS
         )
         self.questions.setdefault(key, asked)
         variable, yes, no = self.diagram.variable(key), fixed_rails(truths[0]), fixed_rails(truths[1])
@@ -158,23 +144,20 @@ def ask(
     """
     if not (most is None or 1 <= most <= 3) or not (threshold is None or 0 <= threshold <= 1):
         raise GateError("the most questions is 1 to 3, and the threshold 0 to 1")
+    if threshold is not None:
+        most = most or 3
     try:
         verdict = _OpenVerdict(gate_run)
-        diagram, questions = verdict.diagram, verdict.questions
-        for key in given.keys() - questions.keys():
-            raise GateError(f'no open question has the key "{key}"', nearest(key, map(str, questions)))
-
-        left = verdict.function
         for key, value in given.items():
-            left = left if value is None else diagram.given(left, key, value)
-        askable = questions.keys() - given.keys()
-        most = most or (len(askable) if threshold is None else 3)
-        enough = Fraction(1 if threshold is None else str(threshold))
-        inquiry = inquire(diagram, left, askable, lambda key: put(questions[key]), most, enough)
-        answers = {str(key): value for key, value in [*given.items(), *inquiry.asked] if value is not None}
-        left = inquiry.verdict
+            if key not in verdict.questions:
+                raise GateError(f'no open question has the key "{key}"', nearest(key, map(str, verdict.questions)))
+            verdict.answer(key, value)
+        halt = verdict.inquire(put, most, Fraction(1 if threshold is None else str(threshold)))
     except TooLarge as problem:
         raise GateError(str(problem)) from None
+    diagram, questions, left = verdict.diagram, verdict.questions, verdict.function
+    asked = {key: value for key, value in verdict.answers.items() if key not in given}
+    answers = {str(key): value for key, value in verdict.answers.items() if value is not None}
     remaining = [verdict.others.get(name) or _unanswered(questions[name]) for name in diagram.support(left)]
     for part in gate_run.parts:
         part.shared.answers.update(answers)
@@ -183,11 +166,11 @@ def ask(
     return {
         "version": 1,
         "verdict": "pass" if passes else "block",
-        "questions": [{**questions[key], "answer": _word(value)} for key, value in inquiry.asked],
+        "questions": [{**questions[key], "answer": _word(value)} for key, value in asked.items()],
         "answers": {key: _word(value) for key, value in answers.items()},
         "trailers": [f"Gate-Attest: {key}={_word(value)}" for key, value in answers.items()],
-        "halt": inquiry.halt,
-        "confidence": float(confidence(diagram, left)),
+        "halt": halt,
+        "confidence": float(verdict.confidence(left)),
         "remaining": remaining,
         "best_guess": "pass" if diagram.share(left) > Fraction(1, 2) else "block",
     }

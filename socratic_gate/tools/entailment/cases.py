@@ -20,7 +20,7 @@ _QUANTIFIER_KEYS = ("quantifier", "quantifiers", "forall", "for_all", "exists", 
 _ARGUMENT_KEYS = ("args", "arguments", "arity", "terms", "entities", "vars", "subject", "object", "entity2", "var2")
 
 
-class Refusal(GateError):
+class RefusedProblem(GateError):
     """A problem that gets no answer. `reason` is the public name of the cause."""
 
     def __init__(self, reason: str, message: str) -> None:
@@ -62,17 +62,17 @@ def ground(case: object) -> tuple[list[Formula], Formula]:
     """The premises (the facts, then each rule for each entity) and the query. Raises Refusal."""
     case = _object(case, "the case")
     if "premises" in case:
-        raise Refusal("malformed_case", "a problem has either `premises` or `entities`, `facts` and `rules`")
+        raise RefusedProblem("malformed_case", "a problem has either `premises` or `entities`, `facts` and `rules`")
     names = _list(case.get("entities"), "entities")
     entities = dict.fromkeys(_name(name, f"entities[{n}]") for n, name in enumerate(names))
     if not entities:
-        raise Refusal("empty_case", "the case has no entities")
+        raise RefusedProblem("empty_case", "the case has no entities")
     written_facts, written_rules = _list(case.get("facts", []), "facts"), _list(case.get("rules", []), "rules")
     facts = [_literal(fact, f"facts[{n}]", entities, ()) for n, fact in enumerate(written_facts)]
     rules = [_rule(rule, f"rules[{n}]", entities) for n, rule in enumerate(written_rules)]
     query = _literal(case.get("query"), "query", entities, ())
     if not facts and not rules:
-        raise Refusal("empty_case", "the case has no facts and no rules")
+        raise RefusedProblem("empty_case", "the case has no facts and no rules")
     check_size(len(facts) + sum(rule.size(len(entities)) for rule in rules))
     premises = [fact.formula({}) for fact in facts]
     for rule in rules:
@@ -82,7 +82,7 @@ def ground(case: object) -> tuple[list[Formula], Formula]:
 
 def check_size(symbols: int) -> None:
     if symbols > MAX_SYMBOLS:
-        raise Refusal("too_large", f"the problem is past the limit of {MAX_SYMBOLS:,} atoms and operators")
+        raise RefusedProblem("too_large", f"the problem is past the limit of {MAX_SYMBOLS:,} atoms and operators")
 
 
 def _rule(value: object, where: str, entities: Collection[str]) -> _CaseRule:
@@ -90,7 +90,7 @@ def _rule(value: object, where: str, entities: Collection[str]) -> _CaseRule:
     _only(rule, where, ("if", "then"))
     conditions = _list(rule.get("if"), f"{where}.if")
     if not conditions:
-        raise Refusal("malformed_case", f"{where}.if is empty")
+        raise RefusedProblem("malformed_case", f"{where}.if is empty")
     body = [_literal(each, f"{where}.if[{n}]", entities, None) for n, each in enumerate(conditions)]
     variables = list(dict.fromkeys(literal.term for literal in body if literal.is_variable))
     return _CaseRule(body, _literal(rule.get("then"), f"{where}.then", entities, variables), variables)
@@ -101,28 +101,30 @@ def _literal(value: object, where: str, entities: Collection[str], bound: Collec
     literal = _object(value, where)
     terms = [key for key in ("entity", "var") if key in literal]
     if any(key in literal for key in _ARGUMENT_KEYS) or any(isinstance(literal[key], list) for key in terms):
-        raise Refusal("unsupported_predicate_arity", f"{where}: a predicate takes one `entity` or one `var`")
+        raise RefusedProblem("unsupported_predicate_arity", f"{where}: a predicate takes one `entity` or one `var`")
     _only(literal, where, ("predicate", "entity", "var", "polarity"))
     if len(terms) != 1:
-        raise Refusal("malformed_case", f"{where} must have either `entity` or `var`")
+        raise RefusedProblem("malformed_case", f"{where} must have either `entity` or `var`")
     predicate = _name(literal.get("predicate"), f"{where}.predicate")
     term, is_variable = _name(literal[terms[0]], f"{where}.{terms[0]}"), "var" in literal
     if not is_variable and term not in entities:
-        raise Refusal("unknown_entity", f'{where}: "{term}" is not among the entities')
+        raise RefusedProblem("unknown_entity", f'{where}: "{term}" is not among the entities')
     if is_variable and bound is not None and term not in bound:
-        raise Refusal("unknown_variable", f'{where}: no `if` binds the variable "{term}"')
+        raise RefusedProblem("unknown_variable", f'{where}: no `if` binds the variable "{term}"')
     polarity = literal.get("polarity", True)
     if not isinstance(polarity, bool):
-        raise Refusal("malformed_case", f"{where}.polarity must be true or false")
+        raise RefusedProblem("malformed_case", f"{where}.polarity must be true or false")
     return _CaseLiteral(predicate, term, is_variable, polarity)
 
 
 def _object(value: object, where: str) -> dict[str, object]:
     if not isinstance(value, dict):
-        raise Refusal("malformed_case", f"{where} must be an object")
+        raise RefusedProblem("malformed_case", f"{where} must be an object")
     for key in _QUANTIFIER_KEYS:
         if key in value:
-            raise Refusal("unsupported_quantifier", f"{where} has `{key}`; only a rule's `var` ranges over entities")
+            raise RefusedProblem(
+                "unsupported_quantifier", f"{where} has `{key}`; only a rule's `var` ranges over entities"
+            )
     return value
 
 
@@ -130,21 +132,23 @@ def _only(value: dict[str, object], where: str, keys: tuple[str, ...]) -> None:
     # A key such as `unless` or `negated` would change the meaning, so none but a label is passed over.
     for key in value:
         if key not in keys and key not in ("id", "text"):
-            raise Refusal("malformed_case", f'{where} has the unknown key "{key[:40]}"; expected {", ".join(keys)}')
+            raise RefusedProblem(
+                "malformed_case", f'{where} has the unknown key "{key[:40]}"; expected {", ".join(keys)}'
+            )
 
 
 def _list(value: object, where: str) -> list[object]:
     if not isinstance(value, list):
-        raise Refusal("malformed_case", f"{where} must be a list")
+        raise RefusedProblem("malformed_case", f"{where} must be a list")
     return value
 
 
 def _name(value: object, where: str) -> str:
     if not isinstance(value, str):
-        raise Refusal("malformed_case", f"{where} must be text")
+        raise RefusedProblem("malformed_case", f"{where} must be text")
     if not _NAME.fullmatch(value) or "__" in value:
         message = f'{where}: "{value[:40]}" is not a name: use a-z, 0-9 and single _, with a letter first'
-        raise Refusal("unsafe_symbol", message)
+        raise RefusedProblem("unsafe_symbol", message)
     if len(value) > MAX_NAME:
-        raise Refusal("too_large", f"{where} is past the limit of {MAX_NAME} characters")
+        raise RefusedProblem("too_large", f"{where} is past the limit of {MAX_NAME} characters")
     return value

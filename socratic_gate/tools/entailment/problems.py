@@ -9,7 +9,7 @@ from hashlib import sha256
 from socratic_gate.logic.diagram import MAX_NODES, TooLarge
 from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.decoding import decode, split_lines
-from socratic_gate.tools.entailment.cases import MAX_SYMBOLS, Refusal, check_size, ground
+from socratic_gate.tools.entailment.cases import MAX_SYMBOLS, RefusedProblem, check_size, ground
 from socratic_gate.tools.entailment.clauses import Clauses, Formula
 from socratic_gate.tools.entailment.elimination import Contradiction
 from socratic_gate.tools.entailment.formulas import FormulaError, parse_formula
@@ -78,8 +78,8 @@ def _answer(text: str, line: int) -> AnsweredProblem:
         gold = problem.get("gold")
         name = _id_of(problem)
         result = decide(*_formulas(problem))
-    except (Refusal, TooLarge) as cause:
-        reason = cause.reason if isinstance(cause, Refusal) else "too_large"
+    except (RefusedProblem, TooLarge) as cause:
+        reason = cause.reason if isinstance(cause, RefusedProblem) else "too_large"
         fields = {"id": name, "outcome": "refused", "reason": reason, "trace_hash": trace_hash([reason, text])}
         return AnsweredProblem({**fields, "line": line, "detail": str(cause)}, gold)
     fields = {"id": name, "outcome": result.outcome, "reason": None, "trace_hash": result.trace_hash}
@@ -89,15 +89,15 @@ def _answer(text: str, line: int) -> AnsweredProblem:
 
 def _read(text: str) -> dict[str, object]:
     if len(text) > MAX_LINE:
-        raise Refusal("too_large", f"the line is past the limit of {MAX_LINE:,} characters")
+        raise RefusedProblem("too_large", f"the line is past the limit of {MAX_LINE:,} characters")
     try:
         problem = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise Refusal("malformed_case", f"not JSON at column {error.colno}: {error.msg}") from None
+        raise RefusedProblem("malformed_case", f"not JSON at column {error.colno}: {error.msg}") from None
     except (ValueError, RecursionError):
-        raise Refusal("malformed_case", "the JSON is nested too deeply, or holds too long a number") from None
+        raise RefusedProblem("malformed_case", "the JSON is nested too deeply, or holds too long a number") from None
     if not isinstance(problem, dict):
-        raise Refusal("malformed_case", "a problem must be a JSON object")
+        raise RefusedProblem("malformed_case", "a problem must be a JSON object")
     return problem
 
 
@@ -105,7 +105,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     values = {}
     for key, value in pairs:
         if key in values:
-            raise Refusal("malformed_case", f'the key "{key[:40]}" is given twice')
+            raise RefusedProblem("malformed_case", f'the key "{key[:40]}" is given twice')
         values[key] = value
     return values
 
@@ -115,19 +115,19 @@ def _id_of(problem: dict[str, object]) -> str | int | None:
     name = problem.get("id", case.get("id") if isinstance(case, dict) else None)
     if name is None or isinstance(name, str | int):
         return name
-    raise Refusal("malformed_case", "id must be text or a whole number")
+    raise RefusedProblem("malformed_case", "id must be text or a whole number")
 
 
 def _formulas(problem: dict[str, object]) -> tuple[list[Formula], Formula]:
     if problem.keys() <= {"id", "gold"}:
-        raise Refusal("empty_case", "the line holds no problem")
+        raise RefusedProblem("empty_case", "the line holds no problem")
     if not problem.keys().isdisjoint(("entities", "facts", "rules")):
         return ground(problem)
     if "case" in problem and "premises" not in problem:
         return ground(problem["case"])
     written = problem.get("premises")
     if not isinstance(written, list):
-        raise Refusal("malformed_case", "premises must be a list of formulas")
+        raise RefusedProblem("malformed_case", "premises must be a list of formulas")
     query = _formula(problem.get("query"), "query")
     premises, symbols = [], len(query)
     for place, text in enumerate(written):
@@ -139,11 +139,11 @@ def _formulas(problem: dict[str, object]) -> tuple[list[Formula], Formula]:
 
 def _formula(text: object, where: str) -> Formula:
     if not isinstance(text, str):
-        raise Refusal("malformed_case", f"{where} must be a formula, as text")
+        raise RefusedProblem("malformed_case", f"{where} must be a formula, as text")
     if len(text) > MAX_SYMBOLS:
         # Counting is far quicker than parsing.
         check_size(sum(map(text.count, "~&|>(")))
     try:
         return parse_formula(text)
     except FormulaError as error:
-        raise Refusal(error.reason, f"{where}:{error.line}:{error.column}: {error.message}") from None
+        raise RefusedProblem(error.reason, f"{where}:{error.line}:{error.column}: {error.message}") from None

@@ -19,7 +19,7 @@ _GUESS = -1
 class Solver:
     """A model is the set of variables that are true."""
 
-    def __init__(self, problem: Clauses, limit: int, patience: int = PATIENCE) -> None:
+    def __init__(self, problem: Clauses, limit: int, patience: int) -> None:
         self._limit, self._patience = limit, patience
         self._atoms = set(problem.atoms.values())
         self._clauses: list[Clause] = []
@@ -32,6 +32,7 @@ class Solver:
         self._learnt_from: dict[int, list[int]] = {}
         for clause in problem.clauses:
             self._add(clause)
+        # How many of the true literals rest on no guess.
         self._settled = 0
 
     def model(self) -> set[int]:
@@ -54,11 +55,9 @@ class Solver:
         self._settled = len(self._true)
         model = set(known or ())
         for component in list(self._components()):
-            if known is not None and all(
-                any((abs(each) in known) == (each > 0) for each in c) for c in component.values()
-            ):
+            if known is not None and all(_satisfies(known, clause) for clause in component.values()):
                 continue
-            if not self._guess(component):
+            if not self._search(component):
                 try:
                     values = eliminate(component, self._limit)
                 except Contradiction as found:
@@ -123,7 +122,7 @@ class Solver:
                         component += [(number, left.pop(number)) for number in near if number in left]
             yield dict(component)
 
-    def _guess(self, component: dict[int, Clause]) -> bool:
+    def _search(self, component: dict[int, Clause]) -> bool:
         """Tries "false" for each variable in turn, which solves Horn clauses with no conflict. False if it gives up."""
         uses = Counter(abs(literal) for clause in component.values() for literal in clause)
         # The busiest atoms first. The helper variables follow from the atoms.
@@ -179,3 +178,7 @@ class Solver:
                 used.add(number)
                 waiting += self._learnt_from.get(number, ())
         return Contradiction(sorted(used))
+
+
+def _satisfies(model: Set[int], clause: Clause) -> bool:
+    return any((abs(literal) in model) == (literal > 0) for literal in clause)

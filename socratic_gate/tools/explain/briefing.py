@@ -56,6 +56,7 @@ def briefing_of(policy: Policy) -> str:
     def after(count: int) -> str:
         return _text(entries, dict(cuts[:count]))
 
+    # The fewest cuts after which it fits.
     text = after(bisect_left(range(len(cuts)), True, key=lambda count: len(after(count)) <= MOST_CHARACTERS))
     if len(text) <= MOST_CHARACTERS:
         return text
@@ -65,9 +66,12 @@ def briefing_of(policy: Policy) -> str:
 
 def _text(entries: Sequence[_Entry], details: Mapping[int, int]) -> str:
     sections: dict[str, list[str]] = {}
-    names = [entry.name for n, entry in enumerate(entries) if details.get(n) == _NAME]
+    names = []
     for n, entry in enumerate(entries):
-        for heading, line in entry.versions[details.get(n, _WHOLE)] if details.get(n) != _NAME else ():
+        if (detail := details.get(n, _WHOLE)) == _NAME:
+            names.append(entry.name)
+            continue
+        for heading, line in entry.versions[detail]:
             sections.setdefault(heading, []).append(f"- {line}\n")
     if names:
         sections["Other rules"] = [f"{_listed(names, 'and')}.\n"]

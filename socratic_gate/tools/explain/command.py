@@ -21,8 +21,8 @@ from socratic_gate.gate.subjects.selection import path_in
 from socratic_gate.gate.weakening import weakened_rule
 from socratic_gate.policy.model import Policy, Rule
 from socratic_gate.policy.sources import folders_in_worktree
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import columns, show
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import columns
 from socratic_gate.tools.explain.briefing import briefing_of
 from socratic_gate.tools.explain.explanations import (
     Explanation,
@@ -54,39 +54,36 @@ def run(arguments: Namespace) -> int:
         if arguments.format == "agents":
             if not is_whole:
                 raise GateError("--format agents describes the whole policy", "give it no topic, change or message")
-            sys.stdout.write(briefing_of(working_rules(git, given)))
+            sys.stdout.write(briefing_of(_working_rules(git, given)))
             return 0
         if arguments.format == "html" and is_whole:
-            data = explain_whole(git, given)
+            data = _explain_whole(git, given)
         else:
             data = explain(git, arguments.topic, mode, message, given)
-    if arguments.format == "json":
-        write_json({"version": 1, **data}, sys.stdout)
-    elif arguments.format == "mermaid":
+    if arguments.format == "mermaid":
         sys.stdout.write(diagram(data))
     elif arguments.format == "html":
         sys.stdout.write(page(data))
     else:
-        show(explanation_lines(data, columns(sys.stdout)), sys.stdout)
+        write_answer(arguments.format, data, explanation_lines(data, columns(sys.stdout)))
     return 0
 
 
-def find_rule(policy: Policy, name: str) -> Rule | None:
+def _find_rule(policy: Policy, name: str) -> Rule | None:
     """Also finds a rule that is switched off, and the built-in ones."""
-    return next(
-        (rule for rule in (*policy.all_rules, weakened_rule(policy), examples_rule(policy)) if rule.id == name), None
-    )
+    rules = (*policy.all_rules, weakened_rule(policy), examples_rule(policy))
+    return next((rule for rule in rules if rule.id == name), None)
 
 
-def working_rules(git: Git, options: Options) -> Policy:
+def _working_rules(git: Git, options: Options) -> Policy:
     """Those of the floors, and of the policies as their authors are editing them. A folder's may be broken."""
     objects = Objects(git)
     layers = with_folders(loaded_layers(options.sources(objects)), objects, lambda: folders_in_worktree(git), [])
     return in_one_view(map(as_described, layers))
 
 
-def explain_whole(git: Git, options: Options) -> Explanation:
-    policy = working_rules(git, options)
+def _explain_whole(git: Git, options: Options) -> Explanation:
+    policy = _working_rules(git, options)
     return explain_policy(policy, os.path.basename(git.top), Moment(options.now, policy.settings.timezone).when.date())
 
 
@@ -97,14 +94,13 @@ def explain(
     if topic is None or mode is not None:
         with open_run(git, mode or "staged", message, options) as opened:
             gate_run = opened.including_rules([topic or ""])
-            only = find_rule(gate_run.policy, topic) if topic else None
+            only = _find_rule(gate_run.policy, topic) if topic else None
             if topic and only is None:
-                raise GateError(
-                    f'there is no rule "{topic}"', nearest(topic, [rule.id for rule in gate_run.policy.rules])
-                )
+                known = [rule.id for rule in gate_run.policy.rules]
+                raise GateError(f'there is no rule "{topic}"', nearest(topic, known))
             return explain_change(gate_run, only)
-    policy = working_rules(git, options) if git.has_worktree else None
-    if policy and (rule := find_rule(policy, topic)):
+    policy = _working_rules(git, options) if git.has_worktree else None
+    if policy and (rule := _find_rule(policy, topic)):
         return {**explain_rule(rule), **origin_of(policy, rule)}
     if policy and topic in policy.types:
         return explain_type(policy, policy.types[topic])

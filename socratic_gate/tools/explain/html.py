@@ -47,10 +47,15 @@ _LIMITS = {
 
 
 def page(data: Explanation) -> str:
-    kind = data["kind"]
-    title = f"The rules of {data['name']}" if kind == "policy" else data.get(kind, "How the change was judged")
-    body = _rule(data) if kind == "rule" else {"policy": _policy, "change": _change}.get(kind, _document)(data)
-    return whole_page(title, body)
+    match data["kind"]:
+        case "policy":
+            return whole_page(f"The rules of {data['name']}", _policy(data))
+        case "change":
+            return whole_page("How the change was judged", _change(data))
+        case "rule":
+            return whole_page(data["rule"], _rule(data))
+        case path_or_type:
+            return whole_page(data[path_or_type], _document(data))
 
 
 def _badge(word: str) -> str:
@@ -155,9 +160,8 @@ def _layout(data: Explanation, name: str) -> Iterator[str]:
         yield picture(cycle, name, data["lifecycle"].get("state"))
         start = either(map(code, cycle["start"])) if cycle["start"] else "any state"
         yield f"<div><p>A new document starts as {start}.</p>"
-        yield from _table(
-            ("From", "May move to"), [(code(each), escape(onward(cycle, each))) for each in in_order(cycle)]
-        )
+        moves = [(code(each), escape(onward(cycle, each))) for each in in_order(cycle)]
+        yield from _table(("From", "May move to"), moves)
         if cycle["frozen"]:
             yield f"<p>Once {either(map(code, cycle['frozen']))}, it cannot be deleted or rewritten.</p>"
         yield "</div></div>"

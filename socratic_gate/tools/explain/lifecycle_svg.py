@@ -8,7 +8,9 @@ from __future__ import annotations
 from socratic_gate.report.markup import escape
 from socratic_gate.tools.explain.explanations import Explanation
 
-_ROW, _HEIGHT, _LETTER, _MARGIN, _LONGEST = 52, 36, 8.4, 34, 28
+# In pixels.
+_ROW_HEIGHT, _BOX_HEIGHT, _LETTER_WIDTH, _MARGIN = 52, 36, 8.4, 34
+_MOST_LETTERS = 28
 
 
 def in_order(cycle: Explanation) -> list[str]:
@@ -34,10 +36,10 @@ def picture(cycle: Explanation, name: str, current: str | None = None) -> str:
     """`name` tells this picture's arrowheads from those of others on the page."""
     rows = {state: row for row, state in enumerate(in_order(cycle))}
     moves = [(rows[was], rows[to]) for was, targets in (cycle["moves"] or {}).items() for to in targets if to != was]
-    width = round(_LETTER * min(max(map(len, rows)), _LONGEST)) + 44
+    width = round(_LETTER_WIDTH * min(max(map(len, rows)), _MOST_LETTERS)) + 44
     left = _MARGIN + round(0.75 * max((_reach(a - b) for a, b in moves if b < a), default=0))
     right = _MARGIN + round(0.75 * max((_reach(b - a) for a, b in moves if b > a), default=0))
-    whole, height = left + width + right, _ROW * len(rows)
+    whole, height = left + width + right, _ROW_HEIGHT * len(rows)
     parts = [
         f'<svg class="lifecycle" viewBox="0 0 {whole} {height}" width="{whole}" role="img" '
         f'aria-label="The states of {escape(cycle["field"])}, and the moves between them">'
@@ -59,17 +61,17 @@ def picture(cycle: Explanation, name: str, current: str | None = None) -> str:
     for state, row in rows.items():
         marks = {"start": cycle["start"] or (), "frozen": cycle["frozen"], "current": [current]}
         classes = " ".join(["state", *(mark for mark, states in marks.items() if state in states)])
-        shown = state if len(state) <= _LONGEST else state[: _LONGEST - 1] + "…"
+        shown = state if len(state) <= _MOST_LETTERS else state[: _MOST_LETTERS - 1] + "…"
         parts.append(
-            f'<g class="{classes}"><rect x="{left}" y="{_middle(row) - _HEIGHT // 2}" width="{width}" '
-            f'height="{_HEIGHT}" rx="8"/>'
+            f'<g class="{classes}"><rect x="{left}" y="{_middle(row) - _BOX_HEIGHT // 2}" width="{width}" '
+            f'height="{_BOX_HEIGHT}" rx="8"/>'
             f'<text x="{left + width // 2}" y="{_middle(row) + 5}">{escape(shown)}</text></g>'
         )
     return "\n".join([*parts, "</svg>"])
 
 
 def _middle(row: int) -> int:
-    return row * _ROW + _ROW // 2
+    return row * _ROW_HEIGHT + _ROW_HEIGHT // 2
 
 
 def _reach(rows_apart: int) -> int:

@@ -10,12 +10,13 @@ from socratic_gate.report.lines import Line, labelled
 from socratic_gate.tools.explain.explanations import Explanation
 
 _TRUTH_STYLES = {"true": "green", "false": "red", "unknown": "yellow"}
+_SETTINGS = ("on_unknown", "existing", "history", "advise_when")
 _BLOCKING = ("block", "confirm")
 _OUTCOME_STYLES = {"pass": "green", "fail": "red", "unknown": "yellow"}
 
 
-def explanation_lines(data: Explanation, width: int) -> list[Line]:
-    return list({"rule": _rule, "type": _type, "path": _path, "change": _change}[data["kind"]](data, width))
+def explanation_lines(data: Explanation, width: int) -> Iterator[Line]:
+    return {"rule": _rule, "type": _type, "path": _path, "change": _change}[data["kind"]](data, width)
 
 
 def facts_text(node: Explanation) -> str:
@@ -36,7 +37,7 @@ def subject_of(rule: Explanation) -> str:
     return str(rule["path"] or (f"commit {rule['commit'][:10]}" if rule["commit"] else f"this {rule['each']}"))
 
 
-def tree_lines(node: Explanation, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
+def _tree_lines(node: Explanation, lead: str = "  ", under: str = "  ", role: str = "") -> Iterator[Line]:
     line: Line = [(lead, "dim"), (role, "bold")]
     if "truth" in node:
         opinion = " (opinion)" if node["truth"] != "unknown" and not node["certified"] else ""
@@ -48,13 +49,11 @@ def tree_lines(node: Explanation, lead: str = "  ", under: str = "  ", role: str
     for n, child in enumerate(node["children"]):
         is_last = n == len(node["children"]) - 1
         branch, stem = ("`- ", "   ") if is_last else ("|- ", "|  ")
-        yield from tree_lines(child, under + branch, under + stem, f"{role_of(node, n)} " if implies else "")
+        yield from _tree_lines(child, under + branch, under + stem, f"{role_of(node, n)} " if implies else "")
 
 
 def _rule(data: Explanation, width: int) -> Iterator[Line]:
-    settings = "".join(
-        f", {key}: {data[key]}" for key in ("on_unknown", "existing", "history", "advise_when") if key in data
-    )
+    settings = "".join(f", {key}: {data[key]}" for key in _SETTINGS if key in data)
     yield [(data["rule"], "bold"), (f"  ({data['severity']}, each {data['each']}{settings})", "")]
     yield [("  at:  ", "bold"), (data["at"], "")]
     if "pack" in data:
@@ -62,7 +61,7 @@ def _rule(data: Explanation, width: int) -> Iterator[Line]:
     if data["why"]:
         yield from labelled("  why: ", data["why"], width)
     yield []
-    yield from tree_lines(data["tree"])
+    yield from _tree_lines(data["tree"])
     for key in (key for key in ("bad", "good") if key in data):
         yield []
         for example in data[key]:
@@ -142,7 +141,7 @@ def _change(data: Explanation, width: int) -> Iterator[Line]:
             continue
         style = _OUTCOME_STYLES.get(rule["outcome"], "dim")
         yield [(rule["outcome"], f"bold {style}"), (f" {rule['rule']}", "bold"), (f" on {subject_of(rule)}", "")]
-        yield from tree_lines(rule["tree"])
+        yield from _tree_lines(rule["tree"])
         yield []
     if deferred:
         yield from labelled("deferred: ", ", ".join(dict.fromkeys(deferred)), width)

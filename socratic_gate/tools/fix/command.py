@@ -35,10 +35,8 @@ def run(arguments: Namespace) -> int:
         raise GateError(f"--diff does not go with {other}", "it only prints the patch for the working tree")
     is_asking = sys.stdin.isatty() and sys.stdout.isatty() and not arguments.diff and arguments.format == "text"
     with Git() as git:
-        given = replace(
-            options.options_of(arguments), paths=[path_in_repository(git, each) for each in arguments.paths]
-        )
-        fixer = Fixer(git, given, arguments.rule or (), arguments.all)
+        paths = [path_in_repository(git, each) for each in arguments.paths]
+        fixer = Fixer(git, replace(options.options_of(arguments), paths=paths), arguments.rule or (), arguments.all)
         fixer.mend_worktree(_ask if is_asking else None)
         if arguments.stage:
             fixer.mend_index()
@@ -76,9 +74,8 @@ def _lines(fixer: Fixer, report: Report) -> list[Line]:
 
 
 def _nothing(fixer: Fixer) -> str:
-    return "there is no safe fix to make" + (
-        "" if fixer.old_faults_too else " in this change (--all mends old faults too)"
-    )
+    where = "" if fixer.old_faults_too else " in this change (--all mends old faults too)"
+    return f"there is no safe fix to make{where}"
 
 
 def _print_patch(fixer: Fixer) -> None:
@@ -88,18 +85,15 @@ def _print_patch(fixer: Fixer) -> None:
         colours = {"+": "green", "-": "red", "@": "cyan"}
         rows = to_text(whole).replace("\r\n", "\n").split("\n")[:-1]
         show([[(row, colours.get(row[:1], ""))] for row in rows], sys.stdout, with_secrets=True)
-    elif hasattr(sys.stdout, "buffer"):
-        sys.stdout.buffer.write(whole)
     else:
-        sys.stdout.write(to_text(whole))
+        sys.stdout.buffer.write(whole)
     notes = fixer.notes if whole else [_nothing(fixer), *fixer.notes]
     show([line for note in notes for line in labelled("note: ", visible(note), columns(sys.stderr))], sys.stderr)
 
 
 def _patch(path: str, old: bytes | None, new: bytes | None) -> bytes:
-    was, now = (
-        _quoted_path("/dev/null" if each is None else f"{side}/{path}") for side, each in (("a", old), ("b", new))
-    )
+    was = _quoted_path("/dev/null" if old is None else f"a/{path}")
+    now = _quoted_path("/dev/null" if new is None else f"b/{path}")
     lines = difflib.diff_bytes(difflib.unified_diff, _git_lines(old or b""), _git_lines(new or b""), was, now)
     return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
 

@@ -29,7 +29,7 @@ class SafeFixes:
         # Each proposal that the policy refused, with how many had been made by then.
         self._refused: dict[Hashable, int] = {}
         # For a file whose proposals failed together: how many to try next.
-        self._most: dict[str, int] = {}
+        self._group_sizes: dict[str, int] = {}
         self.is_cut_short = False
 
     def mend(self) -> None:
@@ -37,22 +37,19 @@ class SafeFixes:
         proposed_for, proposals = None, list[ProposedFix]()
         while True:
             if proposed_for is not self.trials.current:
-                wanted = filter(self._is_wanted, self.trials.current.failures)
-                proposed_for, proposals = (
-                    self.trials.current,
-                    [each for each in self.trials.proposals(wanted) if each.safe],
-                )
+                proposed_for = self.trials.current
+                wanted = filter(self._is_wanted, proposed_for.failures)
+                proposals = [each for each in self.trials.proposals(wanted) if each.safe]
+            waiting = [each for each in proposals if _key(each) not in self._refused]
             # What was refused gets another chance at the end, if other edits have been made since.
-            waiting = [each for each in proposals if _key(each) not in self._refused] or [
-                each for each in proposals if self._refused[_key(each)] < len(self.made)
-            ]
+            waiting = waiting or [each for each in proposals if self._refused[_key(each)] < len(self.made)]
             self.is_cut_short = bool(waiting) and self.trials.runs_left <= 0
             if not waiting or self.is_cut_short:
                 self._left = proposals
                 return
             for each in waiting:
                 self._refused.pop(_key(each), None)
-            groups = [group[: self._most.get(_first_path(group))] for group in _grouped(compatible(waiting))]
+            groups = [group[: self._group_sizes.get(_first_path(group))] for group in _grouped(compatible(waiting))]
             for trial in self.trials.search(groups):
                 self._learn_from(trial)
 
@@ -101,7 +98,7 @@ class SafeFixes:
             self.trials.current = trial.after
             self.made += [each for group in trial.groups for each in group] + trial.revealed
         for index in failed or range(len(trial.groups)):
-            self._most.pop(_first_path(trial.groups[index]), None)
+            self._group_sizes.pop(_first_path(trial.groups[index]), None)
         for index in failed:
             group = trial.groups[index]
             # A harmful edit, such as one that breaks the file, can make the others look useless.
@@ -110,7 +107,7 @@ class SafeFixes:
                 refused = list(group)
                 self._broken[_key(group[0])] = sorted(trial.harmful.get(index, ()))
             elif not refused:
-                self._most[_first_path(group)] = len(group) // 2
+                self._group_sizes[_first_path(group)] = len(group) // 2
             self._refused.update(dict.fromkeys(map(_key, refused), len(self.made)))
 
 

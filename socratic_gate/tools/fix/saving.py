@@ -34,7 +34,7 @@ class Disk:
 
     def __init__(self, git: Git) -> None:
         self.top = git.top
-        self.read: dict[str, StoredText] = {}
+        self._texts: dict[str, StoredText] = {}
         # What was at each path that may be written: its bytes, or None if there was no file.
         self.found: dict[str, bytes | None] = {}
         # Why some files must be left alone.
@@ -64,8 +64,8 @@ class Disk:
         elif (found := judged if content == judged.data else StoredText(content)).text != judged.text:
             self.refusals[path] = "git sees other text than the disk has: it has just changed, or passes a filter"
         else:
-            self.read[path] = found
-        return path in self.read
+            self._texts[path] = found
+        return path in self._texts
 
     def content(self, path: str) -> bytes | None:
         """None unless it is a plain file, reached through no link."""
@@ -76,7 +76,7 @@ class Disk:
             return stream.read()
 
     def edited(self, path: str, edits: EditedText) -> bytes:
-        return edits.data if self.read[path] is edits.stored else self.read[path].with_splices(edits.splices)
+        return edits.data if self._texts[path] is edits.stored else self._texts[path].with_splices(edits.splices)
 
 
 class Stage:

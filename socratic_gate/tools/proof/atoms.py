@@ -89,7 +89,7 @@ class Meanings(Namer):
             return Atom(self.name(_builtin_call(leaf.name, leaf.args) or leaf, reads))
         if not isinstance(leaf, Leaf):
             return Atom(self.name(leaf, reads))
-        term = renamed(leaf.term, variables)
+        term = normalised(leaf.term, variables)
         match term:
             case Comparison(sign, left, right):
                 return self._comparison(sign, left, right, reads)
@@ -297,7 +297,7 @@ def _freezes_more(ours: list[list[str]], theirs: list[list[str]]) -> bool:
     return _subset(their_states, our_states) and _subset(our_movable, their_movable)
 
 
-def renamed(term: Term, variables: Variables) -> Term:
+def normalised(term: Term, variables: Variables) -> Term:
     """The term without what does not bear on its value: the names of variables and constants, and spelling."""
     match term:
         case Constant(value):
@@ -307,10 +307,10 @@ def renamed(term: Term, variables: Variables) -> Term:
         case Member(Name("doc" | "old") as owner, name):
             return Member(owner, field_key(name))
         case Alias(_, value):
-            return renamed(value, variables)
+            return normalised(value, variables)
         case Comprehension(_, variable, source) | Quantified(_, _, variable, source):
             # The list is outside the variable's scope.
-            body = replace(term, source=Constant(None))
-            body = with_parts(body, lambda part: renamed(part, (*variables, variable)))
-            return replace(body, variable="", source=renamed(source, variables))
-    return with_parts(term, lambda part: renamed(part, variables))
+            without_list = replace(term, source=Constant(None))
+            body = with_parts(without_list, lambda part: normalised(part, (*variables, variable)))
+            return replace(body, variable="", source=normalised(source, variables))
+    return with_parts(term, lambda part: normalised(part, variables))

@@ -109,13 +109,12 @@ class Side:
 def diff(old: Side, new: Side) -> PolicyDiff:
     changes = [_change(old, new, name) for name in {**old.rules, **new.rules}]
     if old.rules and new.rules and list(old.policy.targets) != list(new.policy.targets):
-        changes.append(
-            _difference(TARGET, "incomparable", "the target differs, and with it what a change is compared to")
-        )
+        reason = "the target differs, and with it what a change is compared to"
+        changes.append(_difference(TARGET, "incomparable", reason))
     was, now = old.policy.weakened_severity, new.policy.weakened_severity
     if old.policy.hash and new.policy.hash and was != now:
-        relation = "weaker" if ("off", *SEVERITIES).index(now) < ("off", *SEVERITIES).index(was) else "stricter"
-        changes.append(_difference(WEAKENED, relation, f"its severity goes from {was} to {now}"))
+        shift = _severity_shift(was, now)
+        changes.append(_difference(WEAKENED, "weaker" if shift.weakens else "stricter", shift.reason))
     weakened = any(change["relation"] in WEAKENING for change in changes)
     packs = [*_packs_only_in(old, new, "removed"), *_packs_only_in(new, old, "added")]
     return {"version": 1, "changes": changes, "packs": packs, "weakened": weakened}
@@ -134,7 +133,7 @@ def _change(old: Side, new: Side, name: str) -> Difference:
         return _difference(name, "added")
     if name not in new.rules:
         is_off = any(rule.id == name for rule in new.policy.all_rules)
-        return _difference(name, "removed", "its severity is now off" if is_off else "", _once_stopped(old, name))
+        return _difference(name, "removed", "its severity is now off" if is_off else "", _a_case_it_stopped(old, name))
     was, now = old.rules[name], new.rules[name]
     if was.each != now.each:
         return _difference(name, "incomparable", f"it was for each {was.each}, and is for each {now.each}")
@@ -144,7 +143,7 @@ def _change(old: Side, new: Side, name: str) -> Difference:
         return _difference(name, "incomparable", "it is too large to compare")
 
 
-def _once_stopped(old: Side, name: str) -> Witness | None:
+def _a_case_it_stopped(old: Side, name: str) -> Witness | None:
     space = Space()
     try:
         stopped = space.possible(space.diagram.negation(old.model(space, name).build().lets_through(by_trailer=False)))
@@ -160,10 +159,10 @@ def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
     before = earlier.build().lets_through(by_trailer=False)
     # An unknown that was only advised on, and still is, is no new way through.
     after = later.build().lets_through(by_trailer=False, by_unknown=was.blocks)
+    # The cases that only the new rule lets through, and those that only the old one does.
     opened = FALSE if before == after else space.possible(after, negation(before))
     closed = FALSE if before == after else space.possible(before, negation(after))
-    shifts = list(_header_shifts(old, new, was, now))
-    shifts += _subject_shifts(old, new, was, now)
+    shifts = [*_header_shifts(old, new, was, now), *_subject_shifts(old, new, was, now)]
     if not opened and not any(shift.weakens for shift in shifts):
         shifts += [_Shift(reason, True) for reason in _ways_around(earlier, later)]
     if not opened and _stops_less_by_other_reading(earlier, later):
@@ -171,8 +170,7 @@ def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
     if not closed and _stops_less_by_other_reading(later, earlier):
         shifts.append(_Shift("a change that passed may now fail it by a second reading", False))
     if was.severity != now.severity:
-        is_lower = SEVERITIES.index(now.severity) < SEVERITIES.index(was.severity)
-        shifts.append(_Shift(f"its severity goes from {was.severity} to {now.severity}", is_lower))
+        shifts.append(_severity_shift(was.severity, now.severity))
     if was.blocks and not now.blocks:
         opened, closed = space.possible(negation(before)), FALSE
     weaker = bool(opened) or any(shift.weakens for shift in shifts)
@@ -184,6 +182,11 @@ def _compare(old: Side, new: Side, was: Rule, now: Rule) -> Difference:
         reasons.append("its `edit` has changed, and with it what `fix` writes")
     case = opened if weaker else closed
     return _difference(was.id, _RELATIONS[weaker, stricter], "; ".join(reasons), space.witness(case) if case else None)
+
+
+def _severity_shift(was: str, now: str) -> _Shift:
+    rank = ("off", *SEVERITIES).index
+    return _Shift(f"its severity goes from {was} to {now}", rank(now) < rank(was))
 
 
 def _stops_less_by_other_reading(one: RuleModel, other: RuleModel) -> bool:

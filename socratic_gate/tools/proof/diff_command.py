@@ -15,8 +15,7 @@ from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.folders import working_sources
 from socratic_gate.gate.layers import Policies, cache_of, folders_at, stored_source
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PolicySource, TextSource
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import show
+from socratic_gate.report.formats import write_answer
 from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
 from socratic_gate.tools.proof.diff_text import diff_lines, diff_markdown
@@ -30,24 +29,22 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with ExitStack() as stack:
-        result = _diff_of_all(_state(arguments.old, stack), _state(arguments.new, stack))
-    if arguments.format == "json":
-        write_json(result, sys.stdout)
-    elif arguments.format == "markdown":
+        result = _diff_of_all(_sources(arguments.old, stack), _sources(arguments.new, stack))
+    if arguments.format == "markdown":
         sys.stdout.write(diff_markdown(result))
     else:
-        show(diff_lines(result), sys.stdout)
+        write_answer(arguments.format, result, diff_lines(result))
     return int(result["weakened"])
 
 
-class _State(NamedTuple):
+class _PolicySources(NamedTuple):
     root: PolicySource
     # None for a policy that is named by its folder, and so has no repository around it.
     folders: Mapping[str, PolicySource] | None = None
     cache: Cache | None = None
 
 
-def _diff_of_all(old: _State, new: _State) -> PolicyDiff:
+def _diff_of_all(old: _PolicySources, new: _PolicySources) -> PolicyDiff:
     roots = Side(old.root, old.cache), Side(new.root, new.cache)
     before, after = (old.folders, new.folders) if old.folders is not None and new.folders is not None else ({}, {})
     if not (before or after or any(side.policy.hash for side in roots)):
@@ -63,13 +60,13 @@ def _diff_of_all(old: _State, new: _State) -> PolicyDiff:
     return result
 
 
-def _state(name: str | None, stack: ExitStack) -> _State:
+def _sources(name: str | None, stack: ExitStack) -> _PolicySources:
     if name is None:
         top = options.project_root()
-        return _State(FolderSource(top), {source.folder: source for source in working_sources(top)})
+        return _PolicySources(FolderSource(top), {source.folder: source for source in working_sources(top)})
     folder = _folder(name) if os.path.exists(name) else None
     if folder and folder.paths:
-        return _State(folder)
+        return _PolicySources(folder)
     # A folder with no policy may share its name with a branch, and may lie outside any repository.
     oid = None
     with suppress(GateError):
@@ -78,10 +75,12 @@ def _state(name: str | None, stack: ExitStack) -> _State:
     if oid:
         objects = Objects(git)
         sources = (Policies(objects, within=each).at(oid) for each in folders_at(objects, oid))
-        return _State(stored_source(objects, oid), {each.folder: each for each in sources if each.paths}, cache_of(git))
+        return _PolicySources(
+            stored_source(objects, oid), {each.folder: each for each in sources if each.paths}, cache_of(git)
+        )
     if folder is None:
         raise GateError(f'"{name}" is no revision and no folder')
-    return _State(folder)
+    return _PolicySources(folder)
 
 
 def _folder(name: str) -> FolderSource:

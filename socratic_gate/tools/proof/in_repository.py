@@ -16,7 +16,7 @@ from socratic_gate.policy.model import Policy, Rule, with_items
 from socratic_gate.policy.sources import FOLDERS, SUFFIXES, FolderSource, folders_holding, is_policy_file, is_test_file
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.tools.proof.lint import is_written_here
+from socratic_gate.tools.proof.lint import LintProblem, is_written_here
 
 _NOT_IN_THE_FILES = Reads(commit=True, change=True, pr=True, branch_name=True, attestation=True)
 # Rules that apply to nothing are tried on every file, and lint should stay quick.
@@ -33,17 +33,18 @@ _LOOKALIKES = (
 _MARKS = ("rules:", "documents:", "use:", "[rules", "[documents", 'socratic("')
 _JSON_MARKS = ('"rules"', '"documents"', '"use"')
 _NOT_POLICY = (".schema", ".md", ".rst", ".py", ".js", ".ts", ".rego")
+_WRONG_SUFFIX = f"only names that end in {', '.join(SUFFIXES)} are loaded"
 # A policy in an example or a fixture is its own project's.
 _OTHER_PROJECTS = {"examples", "tests", "fixtures", "testdata"}
 
 
-def always_unknown(run: LayerRun) -> Iterator[tuple[Rule, str]]:
-    """Each with the first reason. `run` is for all files. No program is started."""
+def always_unknown(run: LayerRun) -> Iterator[LintProblem]:
+    """`run` is for all files. No program is started."""
     with closing(run.shared):
         for kind in ("file", *run.policy.types):
             rules = [rule for rule in run.policy.rules if rule.each == kind and _can_be_tried(rule)]
             if rules:
-                yield from _among(run, kind, rules)
+                yield from _unknown_on_every_file(run, kind, rules)
 
 
 def _can_be_tried(rule: Rule) -> bool:
@@ -53,7 +54,7 @@ def _can_be_tried(rule: Rule) -> bool:
     return reads.fields or reads.content
 
 
-def _among(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, str]]:
+def _unknown_on_every_file(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[LintProblem]:
     whole, type = run.submission.whole, run.policy.types.get(kind)
     reasons: dict[str, list[str]] = {rule.id: [] for rule in rules}
     waiting, evaluations = rules, 0
@@ -70,15 +71,23 @@ def _among(run: LayerRun, kind: str, rules: list[Rule]) -> Iterator[tuple[Rule, 
         evaluations += len(waiting)
         waiting = [rule for rule in waiting if rule.id in reasons and len(reasons[rule.id]) < _ENOUGH]
         if not waiting or evaluations > _MOST_EVALUATIONS:
+            # Too little is known of those that are still waiting.
             rules = [rule for rule in rules if rule not in waiting]
             break
-    yield from ((rule, reasons[rule.id][0]) for rule in rules if reasons.get(rule.id))
+    for rule in rules:
+        if found := reasons.get(rule.id):
+            yield LintProblem("always-unknown", rule.id, f"it is unknown on every file here: {found[0]}", rule.at)
+
+
+def _listed(git: Git, *pathspecs: str) -> list[str]:
+    listing = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+    return to_text(listing).split("\0")[:-1]
 
 
 def working_paths() -> list[str] | None:
     """None outside a repository, where the logic can still be checked."""
     with suppress(GateError), Git() as git:
-        return to_text(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")).split("\0")[:-1]
+        return _listed(git)
     return None
 
 
@@ -86,8 +95,7 @@ def unloaded_files(git: Git) -> Iterator[tuple[str, str]]:
     """Each file, with why it is not loaded."""
     loaded = FolderSource(git.top).paths
     home = loaded[0].partition("/")[0] if loaded else FOLDERS[0]
-    listed = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *FOLDERS, *_LOOKALIKES)
-    known = set(to_text(listed).split("\0")[:-1])
+    known = set(_listed(git, *FOLDERS, *_LOOKALIKES))
     for path in loaded:
         if path not in known:
             yield path, "git ignores it, so only checks of this working tree load it"
@@ -97,10 +105,10 @@ def unloaded_files(git: Git) -> Iterator[tuple[str, str]]:
         if not _looks_like_policy(os.path.join(git.top, path)):
             continue
         if path.startswith(f"{home}/"):
-            yield path, f"only names that end in {', '.join(SUFFIXES)} are loaded"
+            yield path, _WRONG_SUFFIX
         elif folders_holding([path]):
             if not is_policy_file(path) and not Policy().ignores(path):
-                yield path, f"only names that end in {', '.join(SUFFIXES)} are loaded"
+                yield path, _WRONG_SUFFIX
         elif _OTHER_PROJECTS.isdisjoint(path.split("/")[:-1]):
             yield path, f"only files under {home}/ at the repository root, or a folder's {FOLDERS[0]}/, are loaded"
 

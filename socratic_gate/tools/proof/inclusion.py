@@ -16,8 +16,12 @@ def within(inner: Sequence[str], outer: Sequence[str]) -> bool:
     ours, theirs = _split(inner), _split(outer)
     if ours is None or theirs is None:
         return False
-    covered = all(any(_covers(wide, narrow) for wide in theirs[0]) for narrow in ours[0])
-    return covered and all(any(_covers(wide, narrow) for wide in ours[1]) for narrow in theirs[1])
+    (our_included, our_excluded), (their_included, their_excluded) = ours, theirs
+    return _all_covered(our_included, their_included) and _all_covered(their_excluded, our_excluded)
+
+
+def _all_covered(narrow: list[str], wide: list[str]) -> bool:
+    return all(any(_covers(outer, inner) for outer in wide) for inner in narrow)
 
 
 def _split(patterns: Sequence[str]) -> tuple[list[str], list[str]] | None:
@@ -47,6 +51,7 @@ def _covers(wide: str, narrow: str) -> bool:
         # The narrow one may name a folder, and then the wide one must take in all that is under it.
         takes_folder = wide.endswith(("**", "**/*")) or ("{" not in wide and may_name_a_folder(f"/{wide}"))
         return takes_folder and compile_globs((f"/{wide}",), exact=True).match(narrow)
+    # Only `FOLDER/**`, `FOLDER/**/*SUFFIX` and `FOLDER/*SUFFIX` are known to cover another pattern.
     shape = re.fullmatch(r"((?:[^*?\[\]{}\\]*/)?)(\*\*|\*\*/\*|\*)([^*?\[\]{}\\/]*)", wide)
     if shape is None or "\\" in narrow:
         return False

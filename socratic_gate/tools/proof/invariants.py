@@ -22,7 +22,7 @@ from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import canonical
 from socratic_gate.tools.proof.ranges import STATUS
 from socratic_gate.tools.proof.rules import RuleModel
-from socratic_gate.tools.proof.space import Space, Witness, leaf_of, witness_lines
+from socratic_gate.tools.proof.space import TOO_LARGE, Space, Witness, leaf_of, witness_lines
 
 
 class _ProofOutcome(TypedDict, total=False):
@@ -39,6 +39,9 @@ class Proof(_ProofOutcome):
     at: str
 
 
+_NO_GROUNDS: _ProofOutcome = {"premises": [], "assumes": None, "counterexample": None}
+
+
 def prove_invariants(policy: Policy) -> list[Proof]:
     results: list[Proof] = []
     for claim in policy.invariants:
@@ -47,8 +50,7 @@ def prove_invariants(policy: Policy) -> list[Proof]:
             result = _prove(policy, replace(claim, each=each))
         except (TooLarge, RecursionError):
             result = {"outcome": "refused", "reason": "too_large"}
-        nothing: _ProofOutcome = {"premises": [], "assumes": None, "counterexample": None}
-        results.append({"invariant": claim.id, "each": each, "at": claim.at, **nothing, **result})
+        results.append({"invariant": claim.id, "each": each, "at": claim.at, **_NO_GROUNDS, **result})
     return results
 
 
@@ -77,15 +79,15 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
     # Such a claim is about untouched files too, and only a rule with the same `when` is run on those.
     blocking = [rule for rule in blocking if not claim.trigger or canonical(rule.trigger) == canonical(claim.trigger)]
     models = {rule.id: RuleModel(space, rule, meanings) for rule in blocking}
-    name = policy.id_of(f"{claim.each}.lifecycle")
+    lifecycle_rule, parse_rule = (policy.id_of(f"{claim.each}.{part}") for part in ("lifecycle", "parse"))
     lifecycle, type = None, meanings.type
-    if name in models and type and type.lifecycle and type.fields[type.lifecycle.key].type == "text":
+    if lifecycle_rule in models and type and type.lifecycle and type.fields[type.lifecycle.key].type == "text":
         lifecycle = _LegalMoves(space, meanings, type.lifecycle)
     violated = space.diagram.negation(goal.build(within_type=True).holds)
     premises = {rule: model.build(within_type=True).lets_through() for rule, model in models.items()}
     if lifecycle:
-        consequences = lifecycle.consequences(models[name], models.get(policy.id_of(f"{claim.each}.parse")))
-        premises[name] = space.diagram.all([premises[name], consequences])
+        consequences = lifecycle.consequences(models[lifecycle_rule], models.get(parse_rule))
+        premises[lifecycle_rule] = space.diagram.all([premises[lifecycle_rule], consequences])
     premises = _connected(space, violated, premises)
     if goal.may_pass_by_luck:
         # The claim must not plainly fail by another reading either, and there the rules vouch for less.
@@ -104,6 +106,7 @@ def _prove(policy: Policy, claim: Rule) -> _ProofOutcome:
             case = space.possible(violated, *premises.values())
         if case:
             return {"outcome": "counterexample", "counterexample": space.witness(false_case or case)}
+    # The proof names only the rules that it cannot do without.
     for rule in list(premises):
         if not space.possible(violated, *(premise for other, premise in premises.items() if other != rule)):
             del premises[rule]
@@ -153,9 +156,8 @@ class _LegalMoves:
         return leaf
 
     def _state_is(self, version: str, sign: Sign, value: object) -> Leaf:
-        return self._leaf(
-            Comparison(sign, Member(Name(version), self.field), Constant(value)), NAMES[version].fact.reads
-        )
+        state = Member(Name(version), self.field)
+        return self._leaf(Comparison(sign, state, Constant(value)), NAMES[version].fact.reads)
 
     def _rails(self, leaf: Leaf) -> Rails:
         return self.space.rails(leaf, self.meanings, trusting=False)
@@ -191,7 +193,7 @@ def proof_lines(results: list[Proof]) -> list[Line]:
             verdict, detail = ("proved", "bold green"), f"from {', '.join(result['premises']) or 'logic alone'}"
             more = [f"provided that {result['assumes']}"] if result["assumes"] else []
         elif result["outcome"] == "refused":
-            verdict, detail = ("refused", "bold red"), "past the limit of 1,000,000 nodes in a decision diagram"
+            verdict, detail = ("refused", "bold red"), TOO_LARGE
             more = []
         else:
             verdict, detail = ("not proved", "bold red"), "a counterexample passes every rule, yet breaks it"

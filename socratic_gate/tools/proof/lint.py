@@ -31,7 +31,7 @@ from socratic_gate.tools.proof.atoms import Meanings
 from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.invariants import reachable_from
 from socratic_gate.tools.proof.rules import RuleModel
-from socratic_gate.tools.proof.space import Space
+from socratic_gate.tools.proof.space import TOO_LARGE, Space
 
 _MAX_COMPARED = 60
 
@@ -47,15 +47,13 @@ class LintProblem(NamedTuple):
 
 def lint(policy: Policy, paths: Sequence[str] | None, today: date) -> list[LintProblem]:
     """`paths` are the repository's files, if there is one."""
-    problems = list(_states(policy))
+    problems = list(_unreachable_states(policy))
     for each in sorted(policy.kinds):
         try:
-            problems += _logic(policy, each)
+            problems += _flaws_of_logic(policy, each)
         except (TooLarge, RecursionError):
-            message = f"the rules for each {each} are past the limit of 1,000,000 nodes in a decision diagram"
-            problems.append(
-                LintProblem("too-large", None, message, next(rule.at for rule in policy.rules if rule.each == each))
-            )
+            at = next(rule.at for rule in policy.rules if rule.each == each)
+            problems.append(LintProblem("too-large", None, f"the rules for each {each} are {TOO_LARGE}", at))
     for waiver in policy.waivers:
         if waiver.expires < str(today):
             message = f"its waiver expired on {waiver.expires}: delete it, or renew it"
@@ -85,7 +83,7 @@ def is_a_ban(rule: Rule) -> bool:
             return isinstance(term, Constant)
 
 
-def _logic(policy: Policy, each: str) -> Iterator[LintProblem]:
+def _flaws_of_logic(policy: Policy, each: str) -> Iterator[LintProblem]:
     space, meanings = Space(), Meanings(policy, each)
     models = [RuleModel(space, rule, meanings) for rule in policy.rules if rule.each == each]
     for model in models:
@@ -110,10 +108,8 @@ def _flaw(model: RuleModel, given: int) -> tuple[str, str] | None:
     applies, met = model.when[0], model.requirement[0]
     if rule.reads.opinion:
         if rule.blocks and (met == FALSE or model.when == (FALSE, FALSE)):
-            return (
-                "opinion-only",
-                "it blocks, and rests on opinion, which can never pass it: give it `severity: advise`",
-            )
+            message = "it blocks, and rests on opinion, which can never pass it: give it `severity: advise`"
+            return "opinion-only", message
         return None
     if not possible(given, applies):
         return "never-applies", "it can never apply: its `when` cannot be true"
@@ -152,29 +148,27 @@ def _repeats(space: Space, models: list[RuleModel], declared: list[RuleModel]) -
     others = [*declared, *models]
     lets_through = [model.lets_through() for model in others]
     blocks = [space.diagram.negation(function) for function in lets_through]
-    # A case that fails the rule rules out more suspects than one that leaves it unknown.
-    cases = [space.possible(blocks[n], model.fails) or blocks[n] for n, model in enumerate(others)]
-    suspects = _true_in_a_case(space.diagram, blocks, cases)
     if len(others) <= _MAX_COMPARED:
         # A case knows nothing of the links between globs, so where it is affordable every pair is tried.
         suspects = [list(range(len(others)))] * len(others)
+    else:
+        # A case that fails the rule rules out more suspects than one that leaves it unknown.
+        cases = [space.possible(blocks[n], model.fails) or blocks[n] for n, model in enumerate(others)]
+        suspects = _true_in_a_case(space.diagram, blocks, cases)
+
+    def implies(m: int, n: int) -> bool:
+        if m == n or others[n].rule.trigger or space.possible(lets_through[m], blocks[n]):
+            return False
+        by_other_reading = (others[each].by_other_reading().lets_through() for each in (m, n))
+        return not others[n].may_pass_by_luck or space.follows(*by_other_reading)
+
     implied: set[int] = set()
     # Backwards, so that of two rules that say the same, the later is the repeat.
     for n in reversed(range(len(declared), len(others))):
-        for m in suspects[n]:
-            if (
-                m != n
-                and m not in implied
-                and not others[n].rule.trigger
-                and not space.possible(lets_through[m], blocks[n])
-            ):
-                pair = (others[each].by_other_reading().lets_through() for each in (m, n))
-                if others[n].may_pass_by_luck and not space.follows(*pair):
-                    continue
-                implied.add(n)
-                message = f"{others[m].rule.id} implies it, so it blocks nothing more"
-                yield LintProblem("implied", others[n].rule.id, message, others[n].rule.at)
-                break
+        if cause := next((others[m].rule for m in suspects[n] if m not in implied and implies(m, n)), None):
+            implied.add(n)
+            message = f"{cause.id} implies it, so it blocks nothing more"
+            yield LintProblem("implied", others[n].rule.id, message, others[n].rule.at)
 
 
 def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) -> list[list[int]]:
@@ -199,7 +193,7 @@ def _true_in_a_case(diagram: Diagram, functions: list[int], cases: list[int]) ->
     return [[m for m, row in rows if row >> n & 1] for n in range(len(cases))]
 
 
-def _states(policy: Policy) -> Iterator[LintProblem]:
+def _unreachable_states(policy: Policy) -> Iterator[LintProblem]:
     places = {rule.id: rule.at for rule in policy.all_rules}
     for name, type in policy.types.items():
         lifecycle = type.lifecycle
@@ -221,24 +215,32 @@ def _matches_any(glob: str, paths: list[str]) -> bool:
     return False
 
 
-def _globs_used(policy: Policy) -> list[tuple[str, str, str, bool]]:
-    """Those of the policy's own, each after its rule's id, and as `_globs` gives it."""
-    used: list[tuple[str, str, str, bool]] = []
+class _GlobUse(NamedTuple):
+    rule: str
+    glob: str
+    at: str
+    # Whether the rule is against the files that it matches.
+    is_banned: bool = False
+
+
+def _globs_used(policy: Policy) -> list[_GlobUse]:
+    """Those that the policy's author wrote."""
+    used: list[_GlobUse] = []
     for rule in policy.rules:
         if is_written_here(rule):
-            used += [(rule.id, *use) for use in _globs(rule.when, is_a_ban(rule))]
-            used += [(rule.id, *use) for use in _globs(rule.requirement, False)]
+            used += _globs_in(rule.id, rule.when, is_a_ban(rule)) if rule.when else ()
+            used += _globs_in(rule.id, rule.requirement, is_banned=False)
         elif rule.id == f"{rule.each}.parse" and not rule.pack:
-            used += [(rule.id, glob, rule.at, False) for glob in policy.types[rule.each].paths]
-    used += [(waiver.rule, glob, waiver.at, False) for waiver in policy.waivers for glob in waiver.paths]
-    return [use for use in dict.fromkeys(used) if not use[1].startswith("!")]
+            used += (_GlobUse(rule.id, glob, rule.at) for glob in policy.types[rule.each].paths)
+    used += (_GlobUse(waiver.rule, glob, waiver.at) for waiver in policy.waivers for glob in waiver.paths)
+    return [use for use in dict.fromkeys(used) if not use.glob.startswith("!")]
 
 
 def root_only(policy: Policy, paths: Sequence[str]) -> Iterator[LintProblem]:
     """Other tools take a glob with no slash for a name at any depth."""
     used = _globs_used(policy)
-    for name, glob, at, _ in (use for use in used if "/" not in use[1].rstrip("/")):
-        deeper, own = compile_globs((f"**/{glob}",)), compile_globs(tuple(use[1] for use in used if use[0] == name))
+    for name, glob, at, _ in (use for use in used if "/" not in use.glob.rstrip("/")):
+        deeper, own = compile_globs((f"**/{glob}",)), compile_globs(tuple(use.glob for use in used if use.rule == name))
         if missed := next((path for path in paths if deeper.match(path) and not own.match(path)), None):
             advice = f'write "**/{glob}" for any depth, or "/{glob}" for the root alone'
             message = f'the glob "{glob}" matches only at the root, and so not {missed}: {advice}'
@@ -259,19 +261,15 @@ def _unmatched(policy: Policy, paths: list[str]) -> Iterator[LintProblem]:
     for name, glob, at, is_banned in _globs_used(policy):
         if not _matches_any(glob, paths) and not _matches_any(glob, named.get(name, [])):
             # What a rule keeps out of the repository is not expected to be in it.
-            yield LintProblem(
-                "unmatched-glob", name, f'the glob "{glob}" matches no file', at, "note" if is_banned else "warning"
-            )
+            level = "note" if is_banned else "warning"
+            yield LintProblem("unmatched-glob", name, f'the glob "{glob}" matches no file', at, level)
 
 
-def _globs(tree: TreeNode | None, is_banned: bool) -> Iterator[tuple[str, str, bool]]:
-    """Each constant glob, with its place and whether the rule is against what it matches."""
-    if tree is None:
-        return
+def _globs_in(rule: str, tree: TreeNode, is_banned: bool) -> Iterator[_GlobUse]:
     for term in walk(tree.term) if isinstance(tree, WithTerm) else ():
-        yield from ((glob, tree.at, is_banned) for glob in _path_globs(term))
+        yield from (_GlobUse(rule, glob, tree.at, is_banned) for glob in _path_globs(term))
     for child in tree.children:
-        yield from _globs(child, is_banned != (tree.op == "not"))
+        yield from _globs_in(rule, child, is_banned != (tree.op == "not"))
 
 
 def _path_globs(term: Term) -> Iterator[str]:

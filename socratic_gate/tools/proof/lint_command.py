@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,8 +18,8 @@ from socratic_gate.policy.loading import holds_a_pack, load_as_written, load_pol
 from socratic_gate.policy.model import Policy, names_folder_rule
 from socratic_gate.policy.packs import pack_names
 from socratic_gate.policy.sources import FolderSource, PackSource
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, count_of, show
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import Line, count_of
 from socratic_gate.structs import replace
 from socratic_gate.tools.proof.in_repository import always_unknown, unloaded_files, working_paths
 from socratic_gate.tools.proof.lint import LintProblem, lint, unknown_settings
@@ -32,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths, unloaded = working_paths(), []
+    given, paths, unloaded = options.options_of(arguments), working_paths(), []
     with suppress(GateError), Git() as git:
         unloaded = [] if arguments.policy else list(unloaded_files(git))
     source = FolderSource(options.project_root(), arguments.policy)
@@ -47,21 +46,14 @@ def run(arguments: Namespace) -> int:
         # Its globs are about other repositories' files.
         problems += unknown_settings(policy, [])
         policy, paths = _as_written_here(policy), None
-    today = Moment(options.options_of(arguments).now, policy.settings.timezone).when.date()
+    today = Moment(given.now, policy.settings.timezone).when.date()
     problems += lint(policy, paths, today)
     problems += () if arguments.policy else _in_folders(policy, folders, paths or [], today)
-    with suppress(GateError), Git() as git, open_run(git, "all", None, options.options_of(arguments)) as everything:
-        for rule, reason in (
-            each for part in everything.loaded_parts if not part.layer.floor for each in always_unknown(part)
-        ):
-            problems.append(
-                LintProblem("always-unknown", rule.id, f"it is unknown on every file here: {reason}", rule.at)
-            )
+    with suppress(GateError), Git() as git, open_run(git, "all", None, given) as everything:
+        for part in everything.loaded_parts:
+            problems += () if part.layer.floor else always_unknown(part)
     problems = list(dict.fromkeys(problems))
-    if arguments.format == "json":
-        write_json({"version": 1, "problems": [problem._asdict() for problem in problems]}, sys.stdout)
-    else:
-        show(_lines(problems), sys.stdout)
+    write_answer(arguments.format, {"problems": [problem._asdict() for problem in problems]}, _lines(problems))
     return int(any(problem.level == "warning" for problem in problems))
 
 

@@ -54,6 +54,7 @@ class _MeaningsAtStatus(Meanings):
         self._scope = Scope(SharedFacts.__new__(SharedFacts), None, file)
 
     def _mark(self, reads: Reads) -> str:
+        """The status, if a fact that reads these differs by it. It keeps such facts apart, as part of their names."""
         # Owners must approve both paths of a rename.
         of_the_pair = reads.overlaps(_OF_THE_PAIR) or (reads.target_files and reads.changed_files)
         is_gone = self.status == "deleted" and (reads.file_facts or reads.overlaps(_OF_THE_FILE))
@@ -83,11 +84,12 @@ class _MeaningsAtStatus(Meanings):
 def _views(models: Sequence[RuleModel], *statuses: str) -> list[list[RuleModel]]:
     """Each rule for each status, in a space of their own."""
     space = Space()
-    made = [
-        [RuleModel(space, each.rule, _MeaningsAtStatus(each.meanings, status)) for status in statuses]
-        for each in models
-    ]
-    return [[view.build(within_type=True) for view in views] for views in made]
+
+    def view(model: RuleModel, status: str) -> RuleModel:
+        return RuleModel(space, model.rule, _MeaningsAtStatus(model.meanings, status))
+
+    made = [[view(model, status) for status in statuses] for model in models]
+    return [[each.build(within_type=True) for each in views] for views in made]
 
 
 def pairing_matters(earlier: RuleModel, later: RuleModel) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator
 from socratic_gate.language.trees import Loop
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.policy.checks import Unique
-from socratic_gate.tools.proof.atoms import Variables, renamed
+from socratic_gate.tools.proof.atoms import Variables, normalised
 from socratic_gate.tools.proof.rules import RuleModel
 
 # A node, and the truth that is wanted of it.
@@ -50,7 +50,7 @@ def keeps_triggers(earlier: RuleModel, later: RuleModel) -> bool:
     def form(model: RuleModel) -> Hashable:
         rule, lists, variables = model.rule, [], list[str]()
         while rule.loops and rule.has_inner_when and isinstance(loop := rule.requirement, Loop):
-            lists.append(model.meanings.name(renamed(loop.term, tuple(variables)), loop.reads))
+            lists.append(model.meanings.name(normalised(loop.term, tuple(variables)), loop.reads))
             variables.append(loop.variable)
             rule = rule.for_one_item
         return tuple(lists), model.rule.trigger and model.rails(model.rule.trigger, tuple(variables))

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.outgoing import masked_data
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import say, show
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -61,8 +61,5 @@ def _prove_policy(arguments: Namespace) -> int:
     if not results:
         raise GateError("this policy has no `invariants` to prove")
     proved = all(result["outcome"] == "proved" for result in results)
-    if arguments.format == "json":
-        write_json({"version": 1, "proved": proved, "invariants": results}, sys.stdout)
-    else:
-        show(proof_lines(results), sys.stdout)
+    write_answer(arguments.format, {"proved": proved, "invariants": results}, proof_lines(results))
     return int(not proved)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from itertools import starmap
 
 from socratic_gate.language.conditions import AS_CONDITION
 from socratic_gate.language.evaluation import ambiguities_of
@@ -31,6 +32,8 @@ from socratic_gate.tools.proof.identity import parts
 from socratic_gate.tools.proof.inclusion import within
 from socratic_gate.tools.proof.ranges import STATUS
 from socratic_gate.tools.proof.space import Space, leaf_of
+
+_MONOTONE = ("and", "or", "not", "implies", "at_least")
 
 
 class RuleModel:
@@ -143,9 +146,8 @@ class RuleModel:
             return is_wider and self.space.follows(ours.passes, theirs.passes)
 
         waived = _Waived(list(globs), self.passes, _fewer_is_better(self.rule.tree, True))
-        return self.space.fact(
-            Atom("the waived paths", waived, implies), f"the files at issue match {', '.join(globs)}"
-        )[0]
+        text = f"the files at issue match {', '.join(globs)}"
+        return self.space.fact(Atom("the waived paths", waived, implies), text)[0]
 
 
 class _Waived(NamedTuple):
@@ -154,25 +156,27 @@ class _Waived(NamedTuple):
     fewer_is_better: bool
 
 
+def _wanted_of_children(node: TreeNode, wanted: bool | None) -> Iterator[tuple[TreeNode, bool | None]]:
+    """Each child, with the truth by which it helps the node to the wanted one. None stands for either."""
+    for n, child in enumerate(node.children):
+        is_negated = node.op == "not" or (node.op == "implies" and n == 0)
+        yield child, None if wanted is None or node.op not in _MONOTONE else wanted != is_negated
+
+
 def _may_turn(node: TreeNode, wanted: bool | None) -> bool:
     """Whether another reading can take the wanted truth from a node. None stands for either."""
     if node.reads.trees or (isinstance(node, NativeCall) and any(isinstance(each, Subtree) for each in parts(node))):
         return True
     if isinstance(node, WithTerm):
         term = unaliased(node.term)
-        own = [
-            *ambiguities_of(term),
-            *(each for each in AS_CONDITION if each.arises_in(node.term) and not node.children),
-        ]
+        own = list(ambiguities_of(term))
+        if not node.children:
+            own += (each for each in AS_CONDITION if each.arises_in(node.term))
         if any(node.children or wanted is None or each.gives is not wanted for each in own):
             return True
         if any(map(_tests_values, walk(term))) or any(ambiguities_of(each) for each in walk(term) if each is not term):
             return True
-    is_monotone = wanted is not None and node.op in ("and", "or", "not", "implies", "at_least")
-    return any(
-        _may_turn(child, wanted != (node.op == "not" or (node.op == "implies" and n == 0)) if is_monotone else None)
-        for n, child in enumerate(node.children)
-    )
+    return any(starmap(_may_turn, _wanted_of_children(node, wanted)))
 
 
 def _tests_values(term: Term) -> bool:
@@ -182,23 +186,17 @@ def _tests_values(term: Term) -> bool:
             return any(each.arises_in(test) for test in tests for each in AS_CONDITION)
         case Conditional(_, test) | Quantified(_, test):
             return any(each.arises_in(test) for each in AS_CONDITION)
-    return (
-        isinstance(term, Call)
-        and term.is_condition
-        and any(each.kind == "list" for each in FUNCTIONS[term.name].parameters)
-    )
+        case Call(name) if term.is_condition:
+            return any(each.kind == "list" for each in FUNCTIONS[name].parameters)
+    return False
 
 
-def _fewer_is_better(node: TreeNode, wanted: bool) -> bool:
+def _fewer_is_better(node: TreeNode, wanted: bool | None) -> bool:
     """Whether leaving more files out of a change can only help the node to have the wanted truth."""
     reads = node.all_reads()
     if not reads.other_files and not reads.changed_files:
         return True
     if isinstance(node, Leaf):
         return not wanted and selects_changed_files(node.term) and not reads.other_files
-    if not isinstance(node, Connective) or node.op not in ("and", "or", "not", "implies", "at_least"):
-        return False
-    return all(
-        _fewer_is_better(child, wanted != (node.op == "not" or (node.op == "implies" and n == 0)))
-        for n, child in enumerate(node.children)
-    )
+    is_monotone = isinstance(node, Connective) and node.op in _MONOTONE
+    return is_monotone and all(starmap(_fewer_is_better, _wanted_of_children(node, wanted)))

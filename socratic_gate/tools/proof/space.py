@@ -11,16 +11,18 @@ from socratic_gate.evidence.plain import quote
 from socratic_gate.language.functions import FUNCTIONS
 from socratic_gate.language.terms import Call, Comparison, Constant, Term, write_term
 from socratic_gate.language.trees import Leaf, Loop
-from socratic_gate.logic.diagram import FALSE, TRUE, Diagram, Rails, fixed_rails, rails
+from socratic_gate.logic.diagram import FALSE, MAX_NODES, TRUE, Diagram, Rails, fixed_rails, rails
 from socratic_gate.logic.tree import Connective, TreeNode
 from socratic_gate.native.nodes import BareBoolean
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import NamedTuple
-from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, renamed
+from socratic_gate.tools.proof.atoms import Atom, Meanings, Variables, normalised
 from socratic_gate.tools.proof.ranges import ConstantTest, Described, Ranges
 
 # What a witness may say of a fact, each with when that is so.
 _WitnessChoices = Iterable[tuple[object, int]]
+
+TOO_LARGE = f"past the limit of {MAX_NODES:,} nodes in a decision diagram"
 
 _UNDECIDED = fixed_rails(None)
 # Leaving links out is always safe, and a large family would swell the diagram.
@@ -82,12 +84,11 @@ class Space:
         self._supports: dict[int, list[tuple[str, str]]] = {}
 
     def note(self, tree: TreeNode, meanings: Meanings, variables: Variables = ()) -> None:
-        if tree.children:
-            for child in tree.children:
-                self.note(child, meanings, (*variables, tree.variable) if isinstance(tree, Loop) else variables)
-        elif not isinstance(tree, BareBoolean) and isinstance(
-            test := self._meaning(tree, meanings, variables), ConstantTest
-        ):
+        for child in tree.children:
+            self.note(child, meanings, (*variables, tree.variable) if isinstance(tree, Loop) else variables)
+        if tree.children or isinstance(tree, BareBoolean):
+            return
+        if isinstance(test := self._meaning(tree, meanings, variables), ConstantTest):
             assert test.operand not in self._values, "every tree is noted before any is built"
             self._tests.setdefault(test.operand, []).append(test)
 
@@ -108,13 +109,12 @@ class Space:
             case Loop():
                 return self._quantified(tree, meanings, trusting, variables)
             case Connective(op, children, needed):
-                return rails(
-                    self.diagram, op, [self.rails(each, meanings, trusting, variables) for each in children], needed
-                )
-            case Leaf(term=Constant(bool() | str() | list() as value)) if not (
-                isinstance(value, list) and False in value
-            ):
+                below = [self.rails(each, meanings, trusting, variables) for each in children]
+                return rails(self.diagram, op, below, needed)
+            case Leaf(term=Constant(bool() | str() as value)):
                 return fixed_rails(bool(value))
+            case Leaf(term=Constant(list(items))) if False not in items:
+                return fixed_rails(bool(items))
             case Leaf(term=Call(name) | Comparison(_, Call(name))) if FUNCTIONS[name].reads.opinion and not trusting:
                 return _UNDECIDED
         meaning = self._meaning(tree, meanings, variables)
@@ -129,14 +129,13 @@ class Space:
         is_every = tree.op == "and"
         body = self.rails(tree.children[0], meanings, trusting, (*variables, tree.variable))
         sought = body[::-1] if is_every else body
-        family = meanings.name(["some", renamed(tree.term, variables), len(variables)], tree.reads)
+        family = meanings.name(["some", normalised(tree.term, variables), len(variables)], tree.reads)
 
         def implies(ours: Rails, theirs: Rails) -> bool:
             return self.entails(ours[0], theirs[0]) and self.entails(theirs[1], ours[1])
 
-        true, false = self.fact(
-            Atom(family, sought, implies, is_every), f"{tree.text}: {tree.children[0].outline()[:200]}"
-        )
+        text = f"{tree.text}: {tree.children[0].outline()[:200]}"
+        true, false = self.fact(Atom(family, sought, implies, negated=is_every), text)
         if sought[0] != FALSE:
             return true, false
         # No list has an item for which the impossible holds.

@@ -46,8 +46,9 @@ def record_step(git: Git, step: Mapping[str, object], options: Options) -> tuple
         raise GateError("this policy keeps no inference steps", "add `use: [inference]` to it")
     if step.get("version", STEP_VERSION) != STEP_VERSION:
         raise GateError(f"this step is of version {step['version']}", "a newer record needs a newer socratic-gate")
-    for name in step.keys() - {*FIELDS, "version"}:
-        raise GateError(f'a step has no field "{name}"', nearest(name, FIELDS))
+    for key in step:
+        if key not in (*FIELDS, "version"):
+            raise GateError(f'a step has no field "{key}"', nearest(key, FIELDS))
     name = str(step.get("id") or "")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
         raise GateError("a step needs an id of letters, digits, dots, dashes and underscores, since it names its file")

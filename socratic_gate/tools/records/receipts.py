@@ -46,7 +46,18 @@ class _LogEntry(TypedDict, total=False):
     unknown: tuple[UnknownKind, str]
 
 
-class _Logged(Outside):
+def _asked(ask: Callable[[], object]) -> _LogEntry:
+    try:
+        return {"answer": to_json(ask(), whole=True)}
+    except Unknown as unknown:
+        return {"unknown": (unknown.kind, unknown.reason)}
+
+
+def _recorded(log: Mapping[str, _LogEntry], key: str) -> _LogEntry:
+    return log.get(key) or log.get(masked(key)) or {"unknown": ("unreadable", "the receipt does not hold this")}
+
+
+class _LoggedOutside(Outside):
     """Logs the answers of programs and canon. Given an earlier log, it answers from that and runs nothing."""
 
     def __init__(
@@ -60,64 +71,52 @@ class _Logged(Outside):
         self.is_canon_tracked = all("run" not in spec and any(map(inputs.before.file, spec["paths"])) for spec in specs)
         self.canon = _LoggedCanon(self, self.canon)
 
-    def through_log(self, question: Sequence[object], ask: Callable[[], object], again: bool = False) -> Any:
+    def through_log(self, question: Sequence[object], ask: Callable[[], object], afresh: bool = False) -> Any:
+        """With `afresh`, the question is put even where there is an earlier log."""
         key = json.dumps(question, sort_keys=True)
-        if key not in self.log and self.earlier is not None and not again:
-            self.log[key] = (
-                self.earlier.get(key)
-                or self.earlier.get(masked(key))
-                or {"unknown": ("unreadable", "the receipt does not hold this")}
-            )
-        elif key not in self.log:
-            try:
-                self.log[key] = {"answer": to_json(ask(), whole=True)}
-            except Unknown as unknown:
-                self.log[key] = {"unknown": (unknown.kind, unknown.reason)}
+        if key not in self.log:
+            self.log[key] = _asked(ask) if self.earlier is None or afresh else _recorded(self.earlier, key)
         if "unknown" in self.log[key]:
             raise Unknown(*self.log[key]["unknown"])
         return self.log[key]["answer"]
 
-    def _among(self, files: Snapshot) -> list[str]:
+    def _unless_head(self, files: Snapshot) -> list[str]:
         """A program may also be asked about the files as they were, and may then answer differently."""
         return [] if (tree := files.identity()) == self.inputs.head.tree else [tree]
 
     def command(self, name: str, head: Snapshot, files: Sequence[str] = ()) -> tuple[bool, Evidence]:
-        question = ["command", name, *self._among(head), *([list(files)] if files else [])]
+        question = ["command", name, *self._unless_head(head), *([list(files)] if files else [])]
         truth, evidence = self.through_log(question, partial(super().command, name, head, files))
         return truth, evidence
 
     def plugin(
         self, name: str, args: list[object], kwargs: dict[str, object], head: Snapshot
     ) -> tuple[Truth, bool, object]:
-        question = ["plugin", name, args, kwargs, *self._among(head)]
+        question = ["plugin", name, args, kwargs, *self._unless_head(head)]
         truth, certified, evidence = self.through_log(question, partial(super().plugin, name, args, kwargs, head))
         return truth, certified, evidence
 
     def judge(
         self, question: str, head: Snapshot, path: str | None, quote: Callable[[], Evidence]
     ) -> tuple[bool, Evidence]:
-        truth, evidence = self.through_log(
-            ["judge", question, path], partial(super().judge, question, head, path, quote)
-        )
+        ask = partial(super().judge, question, head, path, quote)
+        truth, evidence = self.through_log(["judge", question, path], ask)
         return truth, evidence
 
 
 class _LoggedCanon(Canon):
-    def __init__(self, outside: _Logged, real: Canon) -> None:
+    def __init__(self, outside: _LoggedOutside, real: Canon) -> None:
         super().__init__(real.sources)
         self.outside = outside
 
     def query(self, named: str, filter: Mapping[str, object]) -> list[CanonRecord]:
         def ask() -> dict[str, object]:
             records = Canon.query(self, named, filter)
-            return {
-                "records": records,
-                "bits": any(isinstance(value, Bit) for each in records for value in each.values()),
-            }
+            has_bits = any(isinstance(value, Bit) for each in records for value in each.values())
+            return {"records": records, "bits": has_bits}
 
-        answer = self.outside.through_log(
-            ["canon", named, to_json(filter, whole=True)], ask, self.outside.is_canon_tracked
-        )
+        question = ["canon", named, to_json(filter, whole=True)]
+        answer = self.outside.through_log(question, ask, afresh=self.outside.is_canon_tracked)
         return [to_record(row, f"the {named} record in canon", answer["bits"]) for row in answer["records"]]
 
 
@@ -134,15 +133,17 @@ def _evaluate(git: Git, commit: str, now: datetime | None, earlier: Receipt | No
     when = (now or datetime.now(UTC)).replace(microsecond=0)
     log: dict[str, _LogEntry] = {}
     steps: list[dict[str, object]] = []
-    options = Options(now=when, open_outside=partial(_Logged, earlier["evidence"] if earlier else None, log))
+    options = Options(now=when, open_outside=partial(_LoggedOutside, earlier["evidence"] if earlier else None, log))
     # A receipt from before there were `policy.weakened` and the policies of folders is verified without those.
     if is_recent := earlier is None or _release(earlier["program"]) >= (0, 3, 0):
         options = replace(options, compare_policies=policy_edits, try_examples=disagreements)
     run = range_run(Policies(span.objects), span, options)
     parts = Run(git, "push", [run, *(run.folder_runs if is_recent else ())], options).parts
-    report = combined(
-        "push", [part.verdict(observe=lambda *seen: steps.append(_step(len(steps) + 1, *seen))) for part in parts]
-    )
+
+    def observe(rule: Rule, result: Result, outcome: str) -> None:
+        steps.append(_step(len(steps) + 1, rule, result, outcome))
+
+    report = combined("push", [part.verdict(observe=observe) for part in parts])
     receipt = {
         "version": RECEIPT_VERSION,
         "program": __version__,
@@ -200,8 +201,8 @@ def notes_in(git: Git) -> dict[str, str]:
     return {commit: blob for blob, commit in map(str.split, rows)}
 
 
-def keep_receipt(git: Git, receipt: Receipt, replace: bool) -> None:
-    if not replace and receipt["commit"] in notes_in(git):
+def keep_receipt(git: Git, receipt: Receipt, force: bool) -> None:
+    if not force and receipt["commit"] in notes_in(git):
         raise GateError(f"commit {receipt['commit'][:10]} already has a receipt", "--force replaces it")
     text = json.dumps(receipt, indent=1).encode()
     git.run("notes", f"--ref={NOTES}", "add", "--force", "--file=-", receipt["commit"], stdin=text)

@@ -8,8 +8,9 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.history import commit_named
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.load.files import MAX_BYTES, PolicyFile
-from socratic_gate.report.formats import FORMATS, write_json
-from socratic_gate.report.lines import say
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import columns
+from socratic_gate.report.text import report_lines
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.records.receipts import NOTES, keep_receipt, make_receipt
 
@@ -47,10 +48,8 @@ def _receipt(git: Git, arguments: Namespace) -> int:
         raise GateError("a receipt is made by the policy in the history, so that it can be verified from there")
     receipt = make_receipt(git, commit, options.options_of(arguments).now)
     keep_receipt(git, receipt, arguments.force)
-    if arguments.format == "json":
-        write_json(receipt, sys.stdout)
-    else:
-        say(f"kept the verdict on {commit[:10]} ({receipt['verdict']}); share it with `git push origin {NOTES}`")
+    said = f"kept the verdict on {commit[:10]} ({receipt['verdict']}); share it with `git push origin {NOTES}`"
+    write_answer(arguments.format, receipt, [said])
     return 0
 
 
@@ -65,10 +64,7 @@ def _read_step(path: str) -> dict[str, object]:
 def _step(git: Git, arguments: Namespace, given: dict[str, object]) -> int:
     step = {**(_read_step(arguments.file) if arguments.file else {}), **given}
     path, report = record_step(git, step, options.options_of(arguments))
-    if arguments.format == "json":
-        write_json({"version": 1, "path": path, "written": not report.blocked, "report": report.to_dict()}, sys.stdout)
-        return int(report.blocked)
-    if report.findings:
-        FORMATS["text"](report, sys.stdout, False)
-    say("nothing was written" if report.blocked else f"wrote {path}")
+    lines = report_lines(report, width=columns(sys.stdout)) if report.findings else []
+    data = {"path": path, "written": not report.blocked, "report": report.to_dict()}
+    write_answer(arguments.format, data, [*lines, "nothing was written" if report.blocked else f"wrote {path}"])
     return int(report.blocked)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
@@ -8,8 +7,8 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.gate.ranges import commits_in
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, show
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import Line
 from socratic_gate.tools.records.receipts import NOTES, Verification, notes_in, verify_receipt
 from socratic_gate.version import __version__
 
@@ -36,14 +35,11 @@ def run(arguments: Namespace) -> int:
         raise GateError("none of these commits has a receipt", f"fetch them with `git fetch origin {NOTES}:{NOTES}`")
     verified = sum(not each.problem for each in found.values())
     ok = verified == len(found) and not (arguments.require and missing)
-    if arguments.format == "json":
-        rows = [_row(*each) for each in found.items()]
-        write_json({"version": 1, "verified": ok, "receipts": rows, "missing": missing}, sys.stdout)
-    else:
-        total = f"{verified} of {len(found)} receipts verified; commits without one: {len(missing)}"
-        lines = [line for each in found.items() for line in _lines(*each)]
-        lines += _missing_lines(missing) if arguments.require else []
-        show([*lines, [(total, "bold")]], sys.stdout)
+    lines = [line for each in found.items() for line in _lines(*each)]
+    lines += _missing_lines(missing) if arguments.require else []
+    lines.append([(f"{verified} of {len(found)} receipts verified; commits without one: {len(missing)}", "bold")])
+    rows = [_row(*each) for each in found.items()]
+    write_answer(arguments.format, {"verified": ok, "receipts": rows, "missing": missing}, lines)
     return int(not ok)
 
 

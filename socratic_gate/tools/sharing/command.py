@@ -1,21 +1,21 @@
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.options import ProgressBar
 from socratic_gate.policy.loading import load_policy
+from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.model import Policy
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, count_of, show
-
-if TYPE_CHECKING:
-    from socratic_gate.tools.sharing.draft import Draft
-    from socratic_gate.tools.sharing.operations import Update
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import Line, count_of
+from socratic_gate.tools.backtest.command import backtest_lines
+from socratic_gate.tools.proof.diff_text import diff_lines
+from socratic_gate.tools.proof.policy_edits import TRAILER, TRAILER_NOTE, needs_trailer
+from socratic_gate.tools.sharing.draft import Draft
+from socratic_gate.tools.sharing.operations import Update, add, pinned, plan_update, remove
 
 # What each action takes.
 _TAKES = {
@@ -40,8 +40,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from socratic_gate.tools.sharing.draft import Draft
-
     action = arguments.action
     for name in ("what", "ref", "path", "name", "check", "yes"):
         if getattr(arguments, name) not in (None, False) and name not in _TAKES[action]:
@@ -55,28 +53,16 @@ def run(arguments: Namespace) -> int:
         return act(git, Draft(git.top), arguments)
 
 
-def _tell(arguments: Namespace, data: dict[str, object], lines: list[Line]) -> None:
-    if arguments.format == "json":
-        write_json({"version": 1, **data}, sys.stdout)
-    else:
-        show(lines, sys.stdout)
-
-
 def _tell_with_trailer(
     git: Git, draft: Draft | None, arguments: Namespace, data: dict[str, object], lines: list[Line]
 ) -> None:
-    from socratic_gate.tools.proof.policy_edits import TRAILER, TRAILER_NOTE, needs_trailer
-
     trailer = TRAILER if draft and needs_trailer(git, draft) else None
-    _tell(arguments, {**data, "trailer": trailer}, [*lines, [(TRAILER_NOTE, "yellow")]] if trailer else lines)
+    write_answer(
+        arguments.format, {**data, "trailer": trailer}, [*lines, [(TRAILER_NOTE, "yellow")]] if trailer else lines
+    )
 
 
-def _write(git: Git, draft: Draft) -> None:
-    draft.refuse_unstorable(git)
-    draft.write()
-
-
-def _rules(policy: Policy, pack: str) -> str:
+def _rule_count(policy: Policy, pack: str) -> str:
     return count_of(sum(rule.pack == pack for rule in policy.rules), "rule")
 
 
@@ -90,23 +76,20 @@ def _trust_note(policy: Policy, draft: Draft) -> list[Line]:
 
 
 def _add(git: Git, draft: Draft, arguments: Namespace) -> int:
-    from socratic_gate.tools.sharing.operations import add, pinned
-
     name, draft = add(draft, arguments.what, arguments.ref, arguments.path or ".", arguments.name)
     policy, pin = load_policy(draft), pinned(draft, name)
     note = _trust_note(policy, draft)
-    _write(git, draft)
+    draft.refuse_unstorable(git)
+    draft.write()
     lines: list[Line] = [
-        [(f"added {name} {pin.ref}", "bold green"), (f", with {_rules(policy, name)}", "")],
+        [(f"added {name} {pin.ref}", "bold green"), (f", with {_rule_count(policy, name)}", "")],
         [(f"See what it finds with `socratic-gate check --all`, then commit {draft.home}/.", "")],
     ]
-    _tell(arguments, {"name": name, **pin._asdict(), "files": sorted(draft.changes)}, lines + note)
+    write_answer(arguments.format, {"name": name, **pin._asdict(), "files": sorted(draft.changes)}, lines + note)
     return 0
 
 
 def _remove(git: Git, draft: Draft, arguments: Namespace) -> int:
-    from socratic_gate.tools.sharing.operations import remove
-
     draft, policy = remove(draft, arguments.what)
     draft.write()
     lines: list[Line] = [[(f"removed {arguments.what}", "bold")]]
@@ -117,8 +100,6 @@ def _remove(git: Git, draft: Draft, arguments: Namespace) -> int:
 
 
 def _list(git: Git, draft: Draft, arguments: Namespace) -> int:
-    from socratic_gate.policy.lock import Lock
-
     policy = load_policy(draft) if draft.paths else Policy()
     pins, used = Lock(draft).pins, {pack.name: pack for pack in policy.packs}
     rows, lines = [], list[Line]()
@@ -127,20 +108,19 @@ def _list(git: Git, draft: Draft, arguments: Namespace) -> int:
         rules = [rule.id for rule in policy.rules if rule.pack == name]
         row = {"name": name, "about": about, "shared": pin is not None, "used": name in used, "rules": rules}
         rows.append({**row, **(pin._asdict() if pin else {})})
-        said = f"{_rules(policy, name)}, from {used[name].origin}" if name in used else "copied, but not under `use`"
+        said = (
+            f"{_rule_count(policy, name)}, from {used[name].origin}" if name in used else "copied, but not under `use`"
+        )
         lines.append([(name, "bold"), (f": {said}", "")])
-    _tell(arguments, {"packs": rows}, lines or [[("the policy uses no pack", "")]])
+    write_answer(arguments.format, {"packs": rows}, lines or ["the policy uses no pack"])
     return 0
 
 
 def _update(git: Git, draft: Draft, arguments: Namespace) -> int:
-    from socratic_gate.policy.lock import Lock
-    from socratic_gate.tools.sharing.operations import plan_update
-
     names = list(Lock(draft).pins) if arguments.what is None else [arguments.what]
     if arguments.ref is not None and len(names) != 1:
         raise GateError("--ref needs the name of a pack")
-    rows, lines, outcomes, weaker = [], list[Line](), set(), None
+    rows, lines, weaker = [], list[Line](), None
     with ProgressBar() as progress:
         for name in names:
             update = plan_update(git, draft, name, arguments.ref, progress)
@@ -149,14 +129,14 @@ def _update(git: Git, draft: Draft, arguments: Namespace) -> int:
                 weaker = update.draft
             if update.draft and outcome == "updated":
                 draft = update.draft
-            outcomes.add(outcome)
             rows.append(_row(update, outcome))
             lines += _update_lines(update, outcome)
     if draft.changes:
         lines += _trust_note(load_policy(draft), draft)
-        _write(git, draft)
+        draft.refuse_unstorable(git)
+        draft.write()
     _tell_with_trailer(git, weaker, arguments, {"packs": rows}, lines or [[("the policy has no shared pack", "")]])
-    return int(not outcomes.isdisjoint(("available", "refused")))
+    return int(any(row["outcome"] in ("available", "refused") for row in rows))
 
 
 def _outcome(update: Update, arguments: Namespace) -> str:
@@ -180,9 +160,6 @@ def _row(update: Update, outcome: str) -> dict[str, object]:
 
 
 def _update_lines(update: Update, outcome: str) -> list[Line]:
-    from socratic_gate.tools.backtest.command import backtest_lines
-    from socratic_gate.tools.proof.diff_text import diff_lines
-
     name = update.name
     old, new = (pin.ref if pin.kind == "tag" else pin.commit[:10] for pin in (update.old, update.new))
     if outcome == "current":

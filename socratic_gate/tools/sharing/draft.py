@@ -41,9 +41,8 @@ class Draft(FolderSource):
         """A copy that git would store in part, or altered, would not match its hash in any other clone."""
         paths = [path for path, content in self.changes.items() if content]
         if ignored := set(paths).difference(self.without_ignored(paths)):
-            raise GateError(
-                f"git ignores {min(ignored)}, so it would not be committed", "make an exception in .gitignore"
-            )
+            hint = "make an exception in .gitignore"
+            raise GateError(f"git ignores {min(ignored)}, so it would not be committed", hint)
         names = ("filter", "ident", "working-tree-encoding")
         copied = to_bytes("\0".join(path for path in paths if path in self.copied))
         rows = to_text(git.run("check-attr", "-z", "--stdin", *names, stdin=copied)).split("\0")
@@ -88,5 +87,5 @@ class Draft(FolderSource):
             # The repository's own folder is never empty, so this stops there at the latest.
             os.removedirs(folder)
 
-    def beside(self, name: str) -> str:
+    def in_home(self, name: str) -> str:
         return posixpath.join(self.home, name)

@@ -68,7 +68,7 @@ def _refuse_name(draft: Draft, name: str, pins: Mapping[str, Pin]) -> None:
         raise GateError(f"a pack called {name} ships with socratic-gate", another)
     if name.lower() in map(str.lower, pins):
         raise GateError(f"there is already a pack called {name}", f"run `socratic-gate pack update`, or {another}")
-    folder = draft.beside(f"{COPIES}/{name}")
+    folder = draft.in_home(f"{COPIES}/{name}")
     if any(f"{path}/".lower().startswith(f"{folder}/".lower()) for path in (*draft.listed, *draft.hidden)):
         raise GateError(f"{folder} is already there, and is no pack", another)
 
@@ -78,14 +78,14 @@ def _pin(url: str, path: str, ref: Ref, files: Mapping[str, CopiedFile]) -> Pin:
 
 
 def _with_copy(draft: Draft, name: str, pins: Mapping[str, Pin], files: Mapping[str, CopiedFile]) -> Draft:
-    folder = draft.beside(f"{COPIES}/{name}/")
+    folder = draft.in_home(f"{COPIES}/{name}/")
     old = draft.without_ignored([path for path in draft.copied if path.startswith(folder)])
     old += [path for path in draft.bytecode if path.startswith(folder)]
     changes: dict[str, CopiedFile | None] = {**dict.fromkeys(old), **{folder + path: files[path] for path in files}}
-    changes[draft.beside(LOCK)] = CopiedFile(lock_text(pins)) if pins else None
-    if draft.beside(SCHEMA_NAME) in draft.listed and pins.keys() != Lock(draft).pins.keys():
+    changes[draft.in_home(LOCK)] = CopiedFile(lock_text(pins)) if pins else None
+    if draft.in_home(SCHEMA_NAME) in draft.listed and pins.keys() != Lock(draft).pins.keys():
         # Or an editor would mark the pack's name as a mistake.
-        changes[draft.beside(SCHEMA_NAME)] = CopiedFile(schema_text(list(pins)).encode())
+        changes[draft.in_home(SCHEMA_NAME)] = CopiedFile(schema_text(list(pins)).encode())
     return draft.changed(changes)
 
 
@@ -102,14 +102,14 @@ def _added_to_use(draft: Draft, name: str) -> Changes:
     lists = list(_use_lists(draft))
     if any(name in each.names for each in lists):
         return {}
-    lists = [each for each in lists if each.node or each.rest.keys() & {"rules", "documents"} or "version" in each.rest]
+    lists = [each for each in lists if each.node or each.rest.keys() & {"rules", "documents", "version"}]
     data_files = {}
     with suppress(GateError):
         data_files = dict(load_policy(draft).data_files)
     for each in sorted(lists, key=lambda each: (each.node is None, "/policy." not in each.path))[:3]:
         if each.path not in data_files and (edited := each.with_pack(name)):
             return {each.path: CopiedFile(edited)}
-    names = (draft.beside("policy.yaml" if n == 1 else f"policy-{n}.yaml") for n in count(1))
+    names = (draft.in_home("policy.yaml" if n == 1 else f"policy-{n}.yaml") for n in count(1))
     path = next(path for path in names if path not in draft.listed)
     return {path: CopiedFile(_EMPTY_POLICY + f"use:\n  - {name}\n".encode())}
 
@@ -141,7 +141,7 @@ def remove(draft: Draft, name: str) -> tuple[Draft, Policy | None]:
         raise GateError(f"without {name}, the policy would not load: {problem.summary}", "mend that first") from None
 
 
-def plan_update(git: Git, draft: Draft, name: str, ref: str | None, progress: Progress | None = None) -> Update:
+def plan_update(git: Git, draft: Draft, name: str, ref: str | None, progress: Progress) -> Update:
     old, lock, notes = pinned(draft, name), Lock(draft), []
     remote, path = Remote(old.url, draft.top), inner_path(old.path)
     wanted = _newest(remote, old) if ref is None else remote.named(ref)

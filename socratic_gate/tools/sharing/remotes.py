@@ -8,16 +8,17 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
-
-import git
 
 from socratic_gate.errors import GateError, nearest
 from socratic_gate.evidence.git.objects import LINK, SUBMODULE
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
 from socratic_gate.policy.sources import is_part_of_pack
 from socratic_gate.structs import NamedTuple, lazy
+
+if TYPE_CHECKING:
+    import git
 
 MOST_FILES = 1000
 MOST_BYTES = 10 * 1024 * 1024
@@ -160,6 +161,9 @@ class Remote:
 
 def _commands(scratch: str | None = None) -> git.Git:
     """Git with the user's own settings and credentials, for this clone or for a scratch repository in a folder."""
+    # It is slow to import, and `--help` loads this module too.
+    import git
+
     commands = git.Git()
     settings = ("protocol.ext.allow=never", "gc.auto=0", "maintenance.auto=false")
     commands.set_persistent_git_options(c=[*NO_HOOKS[1::2], *settings])

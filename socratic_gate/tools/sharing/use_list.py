@@ -41,9 +41,8 @@ class UseList:
         node, text = self.node, self.text
         word = json_value(name) if self.path.lower().endswith(".json") else yaml_value(name)
         if node is None:
-            yield Splice(
-                len(text), len(text), ("" if text.endswith("\n") or not text else "\n") + f"use:\n  - {word}\n"
-            )
+            newline = "" if text.endswith("\n") or not text else "\n"
+            yield Splice(len(text), len(text), f"{newline}use:\n  - {word}\n")
             yield Splice(self.root.start + 1, self.root.start + 1, f'"use": [{json_value(name)}], ')
         elif not node.value or node.is_null:
             yield Splice(node.start, node.end, f"[{word}]")

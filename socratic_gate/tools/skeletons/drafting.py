@@ -6,8 +6,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
-from itertools import islice
 
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import Field
@@ -28,12 +26,12 @@ _MOST_LACKS = 3
 
 
 class Drafter:
-    def __init__(self, write_gate: WriteGate, gate_run: LayerRun, series: Series, today: date) -> None:
+    def __init__(self, write_gate: WriteGate, gate_run: LayerRun, series: Series) -> None:
         self.write_gate = write_gate
         self.gate_run = gate_run
         self.series = series
         self.type = series.type
-        self.today = today
+        self.today = gate_run.shared.now.when.date()
         self.sections = explain_type(gate_run.policy, self.type)["sections"]
         self.model: Document | None = None
         with suppress(Unknown):
@@ -41,20 +39,20 @@ class Drafter:
 
     def draft(self, paths: Sequence[str]) -> Explanation:
         """At the first of these paths where one passes. Failing that, the best, with what it lacks."""
-        best: tuple[str, str, list[Finding]] | None = None
+        tried = []
         for path, text, blockers in self._attempts(paths):
-            if best is None or len(blockers) < len(best[2]):
-                best = path, text, blockers
+            tried.append((path, text, blockers))
             if not blockers:
                 break
-        assert best is not None, "there is a path, and so an attempt"
-        data: Explanation = {"skeleton_path": best[0], "skeleton": best[1]}
-        if best[2]:
-            data["skeleton_lacks"] = [f"{each.rule}: {each.message}" for each in best[2][:_MOST_LACKS]]
+        path, text, blockers = min(tried, key=lambda attempt: len(attempt[2]))
+        data: Explanation = {} if self.series.number is None else {"next_id": self.series.id_for(self.series.number)}
+        data |= {"skeleton_path": path, "skeleton": text}
+        if blockers:
+            data["skeleton_lacks"] = [f"{each.rule}: {each.message}" for each in blockers[:_MOST_LACKS]]
         return data
 
     def _attempts(self, paths: Sequence[str]) -> Iterator[tuple[str, str, list[Finding]]]:
-        for path in islice(paths, _MOST_PATHS):
+        for path in paths[:_MOST_PATHS]:
             tried: list[dict[str, object]] = []
             for values in self._field_sets(from_folder(self.gate_run.policy.folder, path)):
                 for _ in range(_MOST_MENDS):
@@ -65,7 +63,7 @@ class Drafter:
                     report = self.write_gate.check_write({path: text.encode("utf-8", "replace")})
                     blockers = [each for each in report.findings if each.blocking]
                     yield path, text, blockers
-                    values = self._in_order({**values, **_settings(blockers, path)})
+                    values = self._in_order({**values, **_fields_set_by_fixes(blockers, path)})
 
     def _field_sets(self, path: str) -> Iterator[dict[str, object]]:
         """What the type requires, and then also what the model has, which a rule of the policy's own may ask for."""
@@ -114,7 +112,7 @@ class Drafter:
         return [self.series.id_for(number)]
 
 
-def _settings(blockers: Sequence[Finding], path: str) -> dict[str, object]:
+def _fields_set_by_fixes(blockers: Sequence[Finding], path: str) -> dict[str, object]:
     """The fields that the first such fix of each finding would set."""
     settings: dict[str, object] = {}
     for finding in blockers:

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from socratic_gate import options
 from socratic_gate.errors import GateError
 from socratic_gate.options import ProgressBar
-from socratic_gate.report.formats import write_json
-from socratic_gate.report.lines import Line, count_of, show
+from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import Line, count_of
 from socratic_gate.report.markup import escape, escape_markdown, whole_page
 from socratic_gate.structs import NamedTuple
 from socratic_gate.tools.status.debts import status
@@ -34,12 +34,10 @@ def run(arguments: Namespace) -> int:
         raise GateError("--repository names one repository, and several are given")
     with ProgressBar() as progress:
         rows = status(arguments.paths or [options.project_root()], options.options_of(arguments), progress)
-    if arguments.format == "json":
-        write_json({"version": STATUS_VERSION, "repositories": rows}, sys.stdout)
-    elif arguments.format == "text":
-        show(status_lines(rows), sys.stdout)
+    if arguments.format in ("html", "markdown"):
+        sys.stdout.write(_page(rows) if arguments.format == "html" else _markdown(rows))
     else:
-        sys.stdout.write(status_page(rows) if arguments.format == "html" else status_markdown(rows))
+        write_answer(arguments.format, {"version": STATUS_VERSION, "repositories": rows}, _lines(rows))
     return int(any("error" in row for row in rows))
 
 
@@ -66,13 +64,20 @@ def _debt(row: Row, rule: str) -> str:
     return f"{count:,}" if count else ""
 
 
+def _debts(row: Row, rules: Sequence[str]) -> list[str]:
+    """The total, and then each rule's."""
+    if "error" in row:
+        return ["not read", *("?" for _ in rules)]
+    return [f"{sum(row['debts'].values()):,}", *(_debt(row, rule) for rule in rules)]
+
+
 def _version(pack: PackVersion) -> str:
     if not pack["url"]:
         return "shipped"
     return pack["commit"][:10] if pack["ref"] == pack["commit"] else f"{pack['ref']} ({pack['commit'][:10]})"
 
 
-def status_lines(rows: Sequence[Row]) -> list[Line]:
+def _lines(rows: Sequence[Row]) -> list[Line]:
     lines: list[Line] = []
     for row in rows:
         lines.append([(row["path"], "bold")])
@@ -98,12 +103,7 @@ def _tables(rows: Sequence[Row]) -> list[_StatusTable]:
     read = [row for row in rows if "error" not in row]
     totals = sum((Counter(row["debts"]) for row in read), Counter[str]())
     rules = sorted(totals, key=lambda rule: (-totals[rule], rule))
-    debts = [
-        [row["path"], "not read", *("?" for _ in rules)]
-        if "error" in row
-        else [row["path"], f"{sum(row['debts'].values()):,}", *(_debt(row, rule) for rule in rules)]
-        for row in rows
-    ]
+    debts = [[row["path"], *_debts(row, rules)] for row in rows]
     if len(rows) > 1:
         debts.append(["All", f"{totals.total():,}", *(f"{totals[rule]:,}" for rule in rules)])
     waivers = sorted(
@@ -112,21 +112,19 @@ def _tables(rows: Sequence[Row]) -> list[_StatusTable]:
         for each in row["waivers"]
     )
     packs = [[pack["name"], _version(pack), row["path"]] for row in read for pack in row["packs"] if pack["url"]]
+    errors = [[row["path"], row["error"]] for row in rows if "error" in row]
+    notes = [[row["path"], note] for row in read for note in row.get("notes", ())]
     tables = [
         _StatusTable("Failures", ["Repository", "Total", *rules], debts, counts=True),
-        _StatusTable(
-            "Could not be read", ["Repository", "Cause"], [[r["path"], r["error"]] for r in rows if "error" in r]
-        ),
+        _StatusTable("Could not be read", ["Repository", "Cause"], errors),
         _StatusTable("Waivers", ["Until", "Repository", "Rule", "Files", "Reason"], waivers),
         _StatusTable("Shared packs", ["Pack", "Version", "Repository"], sorted(packs)),
-        _StatusTable(
-            "Notes", ["Repository", "Note"], [[row["path"], note] for row in read for note in row.get("notes", ())]
-        ),
+        _StatusTable("Notes", ["Repository", "Note"], notes),
     ]
     return [table for table in tables if table.rows]
 
 
-def status_markdown(rows: Sequence[Row]) -> str:
+def _markdown(rows: Sequence[Row]) -> str:
     parts = [f"## {_TITLE}\n\n{_summary(rows)}.\n"]
     for table in _tables(rows):
         heads, *body = (" | ".join(map(escape_markdown, row)) for row in (table.heads, *table.rows))
@@ -135,7 +133,7 @@ def status_markdown(rows: Sequence[Row]) -> str:
     return "".join(parts)
 
 
-def status_page(rows: Sequence[Row]) -> str:
+def _page(rows: Sequence[Row]) -> str:
     body = [f'<p class="lead">{_summary(rows)}.</p>']
     for table in _tables(rows):
         body += [f"<h2>{table.title}</h2>", *_html_table(table)]

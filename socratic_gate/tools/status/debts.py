@@ -39,19 +39,18 @@ _MOST_WORKERS = 8
 _OWED = ("fail", "unknown")
 
 
-def status(paths: Sequence[str], options: Options, progress: Progress | None = None) -> list[Row]:
+def status(paths: Sequence[str], options: Options, progress: Progress) -> list[Row]:
     """A row for each folder, in order. A file gives the rows of an earlier report."""
     # A floor that does not load is one error, and not one for each repository.
     load_floors(options.floors)
     paths, found = list(dict.fromkeys(paths)), {}
-    for path, rows in _each(paths, options):
+    for path, rows in _as_they_finish(paths, options):
         found[path] = rows
-        if progress:
-            progress("Checking repositories", len(found), len(paths))
+        progress("Checking repositories", len(found), len(paths))
     return [row for path in paths for row in found[path]]
 
 
-def _each(paths: Sequence[str], options: Options) -> Iterator[tuple[str, list[Row]]]:
+def _as_they_finish(paths: Sequence[str], options: Options) -> Iterator[tuple[str, list[Row]]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, sum(map(os.path.isdir, paths)), _MOST_WORKERS)
     if workers < 2:

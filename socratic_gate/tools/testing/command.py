@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import starmap
 
 from socratic_gate import options
@@ -19,7 +19,7 @@ from socratic_gate.policy.loading import holds_a_pack, load_as_written, load_pol
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FolderSource, PackSource
-from socratic_gate.report.formats import write_json
+from socratic_gate.report.formats import write_answer
 from socratic_gate.report.lines import Line, columns, labelled, show
 from socratic_gate.tools.proof.in_repository import working_paths
 from socratic_gate.tools.proof.lint import root_only, unknown_settings
@@ -44,10 +44,7 @@ def run(arguments: Namespace) -> int:
     files = arguments.files
     result = _of_pack(*_find_pack(arguments.pack), files) if arguments.pack else _of_policy(arguments.policy, files)
     too_few = result["coverage"] < arguments.fail_under
-    if arguments.format == "json":
-        write_json(result, sys.stdout)
-    else:
-        show(_lines(result, arguments.fail_under if too_few else None), sys.stdout)
+    write_answer(arguments.format, result, _lines(result, arguments.fail_under if too_few else None))
     return int(bool(result["failed"]) or too_few)
 
 
@@ -92,7 +89,8 @@ def _of_one_policy(source: FolderSource, named: list[str]) -> list[TestOutcome]:
     files = [_file(path, path) for path in named] or _own_tests(source)
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules])]
     examples = run_examples(policy, [] if named else [rule for rule in policy.rules if not rule.pack], source)
-    tried = _run_all(policy, [outcome for _, outcome in examples], tests, lambda test: policy, folder)
+    _check_globs(policy, tests, folder)
+    tried = [*(outcome for _, outcome in examples), *starmap(run_test, gate_runs(tests, lambda test: policy))]
     if not folder:
         return tried
     return [each._replace(outcomes={f"{folder}:{rule}": was for rule, was in each.outcomes.items()}) for each in tried]
@@ -105,24 +103,16 @@ def _totals(policy: Policy, tried: Sequence[TestOutcome], what: str) -> TestRun:
     return totals(policy, tried)
 
 
-def _run_all(
-    policy: Policy,
-    examples: list[TestOutcome],
-    tests: Sequence[PolicyTest],
-    policy_for: Callable[[PolicyTest], Policy],
-    folder: str = "",
-) -> list[TestOutcome]:
+def _check_globs(policy: Policy, tests: Sequence[PolicyTest], folder: str = "") -> None:
+    """Tests may all pass under a glob that misses the files it was meant for."""
     written = [test.get(side, {}) for test in tests for side in ("before", "after")]
-    written += [example.files or {} for rule in policy.rules if not rule.pack for example in rule.examples]
-    paths = [
-        *(path for files in written for path in files),
-        *filter(None, (from_folder(folder, path) for path in working_paths() or ())),
-    ]
-    for problem in unknown_settings(policy, paths):
-        raise GateError(f"{problem.at}: {problem.message}", "name one of the pack's `settings`")
+    written += [example.files for rule in policy.rules if not rule.pack for example in rule.examples]
+    paths = [path for files in written for path in files]
+    paths += filter(None, (from_folder(folder, path) for path in working_paths() or ()))
+    if unknown := next(unknown_settings(policy, paths), None):
+        raise GateError(f"{unknown.at}: {unknown.message}", "name one of the pack's `settings`")
     for problem in root_only(policy, paths):
         show([[("note: ", "cyan"), (f"{problem.rule}: {problem.message}  ({problem.at})", "")]], sys.stderr)
-    return [*examples, *starmap(run_test, gate_runs(tests, policy_for) if tests else ())]
 
 
 def _find_pack(given: str) -> tuple[str, FolderSource | None]:
@@ -153,8 +143,9 @@ def _of_pack(name: str, folder: FolderSource | None, named: list[str]) -> TestRu
     else:
         files = [_file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")]
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules], pack=name)]
+    _check_globs(policy, tests)
     examples = [outcome for _, outcome in run_examples(policy, [] if named else policy.rules)]
-    return _totals(policy, _run_all(policy, examples, tests, policy_for), f"the pack {name}")
+    return _totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for))], f"the pack {name}")
 
 
 def _lines(result: TestRun, wanted: float | None) -> list[Line]:
@@ -171,7 +162,5 @@ def _lines(result: TestRun, wanted: float | None) -> list[Line]:
     short = "" if wanted is None else f", which is under {wanted:g}%"
     counts = f"{result['passed']} passed, {result['failed']} failed"
     style = "bold red" if result["failed"] or short else "bold green"
-    return [
-        *lines,
-        [(counts, style), (f"; {int(result['coverage'])}% of rules were seen both to fail and to pass{short}", "")],
-    ]
+    coverage = f"{int(result['coverage'])}% of rules were seen both to fail and to pass"
+    return [*lines, [(counts, style), (f"; {coverage}{short}", "")]]

@@ -78,7 +78,7 @@ def run_examples(
 ) -> Iterator[tuple[Example, TestOutcome]]:
     tests = [test for rule in rules for each in rule.examples for test in example_tests(policy, rule, each, source)]
     alone = replace(policy, waivers=[], folder="", root=None)
-    runs = gate_runs(tests, lambda test: replace(alone, all_rules=[test["rule"]])) if tests else ()
+    runs = gate_runs(tests, lambda test: replace(alone, all_rules=[test["rule"]]))
     for example, ways in groupby(runs, lambda pair: pair[0]["example"]):
         tried = [(test, run_test(test, run)) for test, run in ways]
         test, outcome = min(tried, key=lambda pair: _DECIDING_FIRST.index(_outcome_of(*pair)))

@@ -82,10 +82,9 @@ class _OutsideInTest(Outside):
         for name, spec in self.settings.canon.items():
             own = state.get(name) if state and isinstance(state.get(name), dict) else state
             # A test that gives no time is not about age.
-            dated = own is not None and ("reconciled_at" in own or "as_of" in spec)
-            sources[name] = CanonSource(
-                name, spec if dated else {}, partial(_store, name, own), lambda: inputs.now.when
-            )
+            is_dated = own is not None and ("reconciled_at" in own or "as_of" in spec)
+            store = partial(_store, name, own)
+            sources[name] = CanonSource(name, spec if is_dated else {}, store, lambda: inputs.now.when)
         self.canon = Canon(sources)
 
     def command(self, name: str, head: Snapshot, files: Sequence[str] = ()) -> tuple[bool, dict[str, object]]:
@@ -118,7 +117,7 @@ class _ForgeInTest:
 
 
 @contextmanager
-def _staged(tests: Sequence[PolicyTest]) -> Iterator[tuple[Git, list[str]]]:
+def _scratch_repository(tests: Sequence[PolicyTest]) -> Iterator[tuple[Git, list[str]]]:
     """A repository with two commits for each test, and their ids."""
     stream = bytearray()
     for number, test in enumerate(tests):
@@ -149,9 +148,8 @@ def _submission(test: PolicyTest, before: str, after: str, library: Library, pol
     if "signed" in test or "signer" in test:
         signer = test.get("signer", commit.committer.email) if test.get("signed", True) else None
         commit.verify = lambda commit: signer
-    branch = Branch(
-        git, Target(policy.main_target, before), before, [before], commit, is_squashed=lambda: policy.settings.squashes
-    )
+    target = Target(policy.main_target, before)
+    branch = Branch(git, target, before, [before], commit, is_squashed=lambda: policy.settings.squashes)
     branch.name = name
     pr = push = None
     if "pr" in test:
@@ -167,18 +165,18 @@ def _submission(test: PolicyTest, before: str, after: str, library: Library, pol
     change = Change(library, base, head, diff_trees(git, [trees])[0])
     # The trigger is not marked as the last gate, so a rule that needs what the test leaves out is deferred.
     trigger = Trigger(test.get("gate", "write" if "tool" in test else "ci"), push, pr)
-    return (
-        ToolCall(trigger, branch, change, tools=tools_in(test["tool"]))
-        if "tool" in test
-        else Submission(trigger, branch, change)
-    )
+    if "tool" in test:
+        return ToolCall(trigger, branch, change, tools=tools_in(test["tool"]))
+    return Submission(trigger, branch, change)
 
 
 def gate_runs(
     tests: Sequence[PolicyTest], policy_for: Callable[[PolicyTest], Policy]
 ) -> Iterator[tuple[PolicyTest, LayerRun]]:
     """Each test, with the gate ready to judge its change."""
-    with _staged(tests) as (git, commits):
+    if not tests:
+        return
+    with _scratch_repository(tests) as (git, commits):
         objects = Objects(git)
         for test, before, after in zip(tests, commits[::2], commits[1::2], strict=True):
             now = parse_timestamp(test["now"]) if "now" in test else None
@@ -197,17 +195,13 @@ def run_test(test: PolicyTest, run: LayerRun) -> TestOutcome:
     outcomes = {rule: min(found, key=_WORST_FIRST.index) for rule, found in seen.items()}
     # A rule passes where its `for` has no items, though there is then no result to see.
     outcomes = {rule.id: "pass" for rule in run.policy.rules if rule.loops and rule.id in test["expect"]} | outcomes
-    failures: list[UnmetExpectation] = [
-        {
-            "rule": rule,
-            "expected": expected,
-            "actual": outcomes.get(rule, "pass"),
-            "causes": [cause.text for each in findings if each.rule == rule for cause in each.causes][:5]
-            or ([] if rule in outcomes else ["it had nothing to judge"]),
-        }
-        for rule, expected in test["expect"].items()
-        if outcomes.get(rule, "pass") != expected
-    ]
+    failures = []
+    for rule, expected in test["expect"].items():
+        if (actual := outcomes.get(rule, "pass")) != expected:
+            causes = [cause.text for each in findings if each.rule == rule for cause in each.causes][:5]
+            if not causes and rule not in outcomes:
+                causes = ["it had nothing to judge"]
+            failures.append(UnmetExpectation(rule=rule, expected=expected, actual=actual, causes=causes))
     said = [
         {"rule": each.rule, "outcome": each.outcome, "severity": each.severity, "message": each.message}
         for each in findings

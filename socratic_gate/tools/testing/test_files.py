@@ -100,8 +100,9 @@ def _name_in_full(test: KeyValues, rules: Collection[str], pack: str) -> None:
 def _check(test: KeyValues, rules: Collection[str], of_pack: bool) -> None:
     if not test["expect"]:
         raise key_mistake(test.node, "expect", "this test expects nothing, so it cannot fail")
-    for name in test["expect"].keys() - rules:
-        raise key_mistake(test.at("expect"), name, f'there is no rule "{name}"', nearest(name, rules))
+    for name in test["expect"]:
+        if name not in rules:
+            raise key_mistake(test.at("expect"), name, f'there is no rule "{name}"', nearest(name, rules))
     if "settings" in test and not of_pack:
         raise key_mistake(test.node, "settings", "`settings` is only for a pack's own tests")
     if "canon" in test and not isinstance(test["canon"].value, dict):
@@ -111,6 +112,5 @@ def _check(test: KeyValues, rules: Collection[str], of_pack: bool) -> None:
             if not is_from_root(path):
                 raise key_mistake(test.at(side), path, f'"{path}" is not a path from the repository root')
             if content is None and side == "after" and path not in test.get("before", {}):
-                raise key_mistake(
-                    test.at(side), path, f"{path} cannot be deleted: it is not in `before`", 'an empty file is ""'
-                )
+                message = f"{path} cannot be deleted: it is not in `before`"
+                raise key_mistake(test.at(side), path, message, 'an empty file is ""')
