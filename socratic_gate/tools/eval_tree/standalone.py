@@ -97,16 +97,16 @@ def compile_tree(tree: object, path: str = "the tree", name: str | None = None, 
     allow_deep_trees()
     if isinstance(tree, str):
         tree = tree.encode("utf-8", "replace")
-    data = None if isinstance(tree, bytes) else DataNode(tree)
     file = PolicyFile(path, tree if isinstance(tree, bytes) else b"")
-
+    parser = NativeParser(None, REGISTERED if added else (), file.at, _limit_depth)
+    if isinstance(tree, bytes):
+        with file.blamed():
+            return parser.tree(_read(file, name))
+    data = DataNode(tree)
     try:
-        root = _read(file, name) if data is None else _only_json(data, count(1), 0)
-        return NativeParser(None, REGISTERED if added else (), file.at, _limit_depth).tree(root)
+        return parser.tree(_only_json(data, count(1), 0))
     except TextError as problem:
-        if data:
-            raise data.error(problem) from None
-        raise problem if hasattr(problem, "path") else file.error(problem) from None
+        raise data.error(problem) from None
 
 
 def _limit_depth(node: Node, depth: int) -> None:
@@ -146,15 +146,13 @@ def data_of(node: Node) -> Any:
 
 
 def evaluation(result: Result) -> Evaluation:
-    home = route(result)[0]
-    traces = list(_traces(result))
     return {
         "truth": truth_name(result.truth).upper(),
         "certified": result.certified,
         "unknown": result.truth is None,
-        "home": home,
+        "home": route(result)[0],
         "explain": "\n".join(_explained(result, "")),
-        "diagnose": traces,
+        "diagnose": list(_traces(result)),
     }
 
 

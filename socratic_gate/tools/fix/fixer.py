@@ -47,6 +47,7 @@ class Fixer:
         self.notes: list[str] = []
         self._stage: Stage | None = None
         self._staged: dict[str, NewFile | None] = {}
+        # The paths that the person's own choices edit.
         self._chosen: set[str] = set()
 
     def mend_worktree(self, choose: Chooser | None) -> None:
@@ -62,7 +63,7 @@ class Fixer:
 
     def mend_index(self) -> None:
         """It is mended from its own content, so that no unstaged work comes along."""
-        with self._run(staged=True, is_narrowed=False) as run:
+        with self._run(staged=True) as run:
             head: Snapshot = run.parts[-1].submission.whole.head
             self._stage = Stage(self.git, head)
             fixes = self._safe_fixes(run, self._stage.may_edit)
@@ -103,7 +104,7 @@ class Fixer:
 
     def check(self) -> Report:
         """Of the index, if that was mended too."""
-        with self._run(staged=self._stage is not None, is_narrowed=self._stage is None) as run:
+        with self._run(staged=self._stage is not None) as run:
             for part in run.parts:
                 part.select(self.options.paths)
             report = run.report(rules_named(run.policy, self.rules) if self.rules else None)
@@ -111,9 +112,9 @@ class Fixer:
         return report
 
     @contextmanager
-    def _run(self, staged: bool, is_narrowed: bool = True) -> Iterator[Run]:
+    def _run(self, staged: bool) -> Iterator[Run]:
         """The index need not have every path that was named."""
-        options = self.options if is_narrowed else replace(self.options, paths=())
+        options = replace(self.options, paths=()) if staged else self.options
         if staged and self.old_faults_too:
             objects = Objects(self.git)
             index = StagedFiles(objects, None)

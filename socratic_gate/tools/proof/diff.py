@@ -204,12 +204,15 @@ def _edit_of(rule: Rule) -> object:
 def _subject_shifts(old: Side, new: Side, was: Rule, now: Rule) -> Iterator[_Shift]:
     """A rule may be put to more than the changed files, or the branch's commits."""
     squashed, squashes = old.policy.settings.squashes, new.policy.settings.squashes
+    # The forge keeps a squashed branch's own commits, so a rule that redacts is checked on them even so.
+    was_in_branch = was.in_history and (was.redacts or not squashed)
+    is_in_branch = now.in_history and (now.redacts or not squashes)
     subjects = {
         "every document that refers to a changed one": (was.can_break_untouched, now.can_break_untouched),
         "the untouched files for which a change makes `when` true": (bool(was.trigger), bool(now.trigger)),
         "a pull request that has no commits of its own": (was.has_one_subject, now.has_one_subject),
         "the files in each commit": (was.in_history, now.in_history),
-        "the files in each commit of a branch": (was.in_history and not squashed, now.in_history and not squashes),
+        "the files in each commit of a branch": (was_in_branch, is_in_branch),
         "the pull request's title": (squashed and was.is_about_subject_line, squashes and now.is_about_subject_line),
     }
     for subject, (before, after) in subjects.items():

@@ -1,3 +1,5 @@
+"""`diff`, and the difference between two policies as people read it."""
+
 from __future__ import annotations
 
 import os
@@ -16,9 +18,15 @@ from socratic_gate.gate.folders import working_sources
 from socratic_gate.gate.layers import Policies, cache_of, folders_at, stored_source
 from socratic_gate.policy.sources import FOLDERS, FolderSource, PolicySource, TextSource
 from socratic_gate.report.formats import write_answer
+from socratic_gate.report.lines import Line, count_of
+from socratic_gate.report.markup import escape_markdown
 from socratic_gate.structs import NamedTuple
-from socratic_gate.tools.proof.diff import PolicyDiff, Side, diff
-from socratic_gate.tools.proof.diff_text import diff_lines, diff_markdown
+from socratic_gate.tools.proof.diff import WEAKENING, Difference, PolicyDiff, Side, diff
+from socratic_gate.tools.proof.space import witness_lines
+
+# In Markdown: the most rules, and the most lines for each.
+_MAX_RULES = 100
+_MAX_LINES = 12
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +39,7 @@ def run(arguments: Namespace) -> int:
     with ExitStack() as stack:
         result = _diff_of_all(_sources(arguments.old, stack), _sources(arguments.new, stack))
     if arguments.format == "markdown":
-        sys.stdout.write(diff_markdown(result))
+        sys.stdout.write(_markdown(result))
     else:
         write_answer(arguments.format, result, diff_lines(result))
     return int(result["weakened"])
@@ -75,9 +83,8 @@ def _sources(name: str | None, stack: ExitStack) -> _PolicySources:
     if oid:
         objects = Objects(git)
         sources = (Policies(objects, within=each).at(oid) for each in folders_at(objects, oid))
-        return _PolicySources(
-            stored_source(objects, oid), {each.folder: each for each in sources if each.paths}, cache_of(git)
-        )
+        folders = {each.folder: each for each in sources if each.paths}
+        return _PolicySources(stored_source(objects, oid), folders, cache_of(git))
     if folder is None:
         raise GateError(f'"{name}" is no revision and no folder')
     return _PolicySources(folder)
@@ -86,3 +93,50 @@ def _sources(name: str | None, stack: ExitStack) -> _PolicySources:
 def _folder(name: str) -> FolderSource:
     is_project = any(os.path.isdir(os.path.join(name, folder)) for folder in FOLDERS)
     return FolderSource(os.path.realpath(name)) if is_project else FolderSource(options.project_root(), name)
+
+
+def _described(change: Difference) -> list[tuple[int, str]]:
+    """Each line with its depth of indent."""
+    lines = [(1, change["reason"])] if change["reason"] else []
+    if change["witness"]:
+        lines.append((1, "now stopped:" if change["relation"] == "stricter" else "now gets through:"))
+        lines += [(2, fact) for fact in witness_lines(change["witness"])]
+    return lines
+
+
+def _differing(result: PolicyDiff) -> list[Difference]:
+    """Weakenings first, so that no cut hides one. A pack that comes or goes whole is one difference."""
+    changes: list[Difference] = []
+    for pack in result["packs"]:
+        name = f"the pack {pack['pack']}, with {count_of(len(pack['rules']), 'rule')}"
+        changes.append({"rule": name, "relation": pack["relation"], "reason": "", "witness": None})
+    folded = {rule for pack in result["packs"] for rule in pack["rules"]}
+    told = [each for each in result["changes"] if each["relation"] != "equivalent" or each["reason"]]
+    changes += [each for each in told if each["rule"] not in folded]
+    return sorted(changes, key=lambda change: change["relation"] not in WEAKENING)
+
+
+def _verdict(result: PolicyDiff) -> str:
+    same = sum(change["relation"] == "equivalent" for change in result["changes"])
+    verdict = "weakened" if result["weakened"] else "not weakened"
+    return f"the policy is {verdict}; {same} {'rule is' if same == 1 else 'rules are'} equivalent"
+
+
+def diff_lines(result: PolicyDiff) -> list[Line]:
+    lines: list[Line] = []
+    for change in _differing(result):
+        style = "bold red" if change["relation"] in WEAKENING else "green"
+        lines.append([(change["relation"], style), (f" {change['rule']}", "bold")])
+        lines += [[("  " * depth + text, "")] for depth, text in _described(change)]
+    return [*lines, [(_verdict(result), "bold red" if result["weakened"] else "bold green")]]
+
+
+def _markdown(result: PolicyDiff) -> str:
+    changes, rows = _differing(result), []
+    for change in changes[:_MAX_RULES]:
+        rows.append(f"- **{change['relation']}** {escape_markdown(change['rule'])}\n")
+        for depth, text in _described(change)[:_MAX_LINES]:
+            rows.append(f"{'  ' * depth}- {escape_markdown(text.strip()[:200])}\n")
+    if len(changes) > _MAX_RULES:
+        rows.append(f"\nAnd {len(changes) - _MAX_RULES:,} more, which `socratic-gate diff` lists.\n")
+    return f"\n## This change edits the policy\n\n{_verdict(result).capitalize()}.\n\n{''.join(rows)}"

@@ -149,7 +149,7 @@ def _identity(name: str, side: Side) -> object:
         return side.policy.targets
     if (rule := side.rules.get(name)) is None:
         return None
-    flags = rule.severity, rule.advises_on_unknown, rule.allows_existing, rule.in_history
+    flags = rule.severity, rule.advises_on_unknown, rule.allows_existing, rule.in_history, rule.redacts
     type = side.policy.types.get(rule.each)
     return side.meanings[rule.each].name_of(rule), flags, canonical(type and type.paths)
 

@@ -12,7 +12,7 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.report.formats import write_answer
 from socratic_gate.report.lines import Line, count_of
 from socratic_gate.tools.backtest.command import backtest_lines
-from socratic_gate.tools.proof.diff_text import diff_lines
+from socratic_gate.tools.proof.diff_command import diff_lines
 from socratic_gate.tools.proof.policy_edits import TRAILER, TRAILER_NOTE, needs_trailer
 from socratic_gate.tools.sharing.draft import Draft
 from socratic_gate.tools.sharing.operations import Update, add, pinned, plan_update, remove

@@ -25,6 +25,7 @@ MOST_BYTES = 10 * 1024 * 1024
 MOST_BYTES_IN_A_FILE = 2 * 1024 * 1024
 
 _VERSION_TAG = re.compile(r"(.*?[-_/])??v?([0-9]{1,9}(?:\.[0-9]{1,9})*)").fullmatch
+_URL = re.compile(r"(?s)(.*?([A-Za-z][\w+.-]*)://)(?:(.*)@)?([^?#]*)(.*)").fullmatch
 _FOLDERS = {"tag": "refs/tags/", "branch": "refs/heads/"}
 _FOR_REMOTES = ("url.", "credential.", "http.", "protocol.", "ssh.", "core.sshcommand", "core.askpass")
 
@@ -57,25 +58,29 @@ def inner_path(path: str) -> str:
     return posixpath.normpath("/".join(parts))
 
 
+def _without_secrets(url: str) -> tuple[str, list[str]]:
+    """The URL without its password and query, and each form in which git might quote those."""
+    if not (found := _URL(url)):
+        return url, []
+    opening, scheme, login, place, query = found.groups("")
+    if scheme == "file" or ("/" in login and ":" not in login.partition("/")[0]):
+        # That @ is a part of the path.
+        login, place = "", f"{login}@{place}" if login else place
+    user, _, password = login.partition(":")
+    # Over HTTP, a token may stand in the user's place.
+    kept = f"{user}@" if user and "ssh" in scheme else ""
+    hidden = (login if password or not kept else "", password, query)
+    return opening + kept + place, [form for each in hidden if each for form in (each, unquote(each))]
+
+
 class Remote:
     """`url` has no password, and is the only form that is kept or shown. A relative path starts from `start`."""
 
     def __init__(self, given: str, start: str) -> None:
-        self.url, self._secrets = given, []
-        if found := re.fullmatch(r"(?s)(.*?([A-Za-z][\w+.-]*)://)(?:(.*)@)?([^?#]*)(.*)", given):
-            opening, scheme, login, place, query = found.groups("")
-            if scheme == "file" or ("/" in login and ":" not in login.partition("/")[0]):
-                # That @ is a part of the path.
-                login, place = "", f"{login}@{place}" if login else place
-            user, _, password = login.partition(":")
-            # Over HTTP, a token may stand in the user's place.
-            kept = f"{user}@" if user and "ssh" in scheme else ""
-            self.url = opening + kept + place
-            hidden = (login if password or not kept else "", password, query)
-            self._secrets = [form for each in hidden if each for form in (each, unquote(each))]
+        self.url, self._secrets = _without_secrets(given)
         if re.match(r"-|ext://|[\w+.-]*::|.*://(.*@)?-", self.url) or not given.isprintable() or not given.strip():
             raise GateError(f'"{self.url}" is not the URL of a repository', "give a path, or an https or ssh URL")
-        self.is_path = not found and not re.match(r"[^/\\]{2,}:", given)
+        self.is_path = not _URL(given) and not re.match(r"[^/\\]{2,}:", given)
         self._address = os.path.abspath(os.path.join(start, given)) if self.is_path else given
 
     def _run(self, command: Callable[..., Any], *args: str, **options: object) -> str:

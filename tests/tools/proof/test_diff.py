@@ -6,7 +6,7 @@ from repos import POLICY
 
 from socratic_gate.report.lines import plain
 from socratic_gate.tools.proof.diff import diff
-from socratic_gate.tools.proof.diff_text import diff_lines
+from socratic_gate.tools.proof.diff_command import diff_lines
 
 BASE = """
 data: {limit: 50}
@@ -87,6 +87,15 @@ def test_squashing_is_stricter_for_lifecycles_and_for_the_title():
     assert relations(squashes, merges) == dict.fromkeys(["adr.lifecycle", "short", "typed"], "weaker")
     assert not diff(merges, squashes)["weakened"]
     assert relations(merges, squashes) == dict.fromkeys(["adr.lifecycle", "short", "typed"], "stricter")
+
+
+def test_only_a_rule_that_redacts_is_checked_in_each_commit_of_a_squashed_branch():
+    def policy(key, merge):
+        return side(f"merge: {merge}\nrules: {{r: {{each: file, {key}: true, forbid: \"matches(file.text, 'k')\"}}}}")
+
+    assert relations(policy("redact", "squash"), policy("history", "squash")) == {"r": "weaker"}
+    assert relations(policy("history", "merge"), policy("history", "squash")) == {"r": "weaker"}
+    assert relations(policy("redact", "merge"), policy("redact", "squash")) == {}
 
 
 def test_narrower_paths_weaken_every_rule_of_the_type():
