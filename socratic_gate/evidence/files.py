@@ -15,6 +15,7 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import is_binary, split_lines
+from socratic_gate.syntax.formats import is_all_prose
 from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
@@ -319,6 +320,8 @@ class File(Facts):
     @property
     def _page(self) -> Excerpt:
         # An inline header is itself prose: its Status heading is a section.
+        if self.document_type is None and is_all_prose(self.path, self.text):
+            return self.text
         header = self.doc.header
         if header.format != "inline":
             return self.body

@@ -25,6 +25,8 @@ data:
   markdown: '(?i)\.(md|markdown|mdx)$'
   # An address with a scheme or a host, or one that a template fills in.
   elsewhere: '\A([A-Za-z][A-Za-z0-9+.-]*:|//)|\{[{%]|\$\{|<%'
+  # The start of a target that has no scheme. A page without one, as a long changelog often is, need not be parsed.
+  local_target: '\][(:]\s*([^A-Za-z\s]|[A-Za-z]+([^A-Za-z:]|\z))|(?i:href|src|srcset)\s*='
   # On GitHub, two steps up from the root are the repository's own pages.
   forge_page: "\\A(\\.\\./){2}(\\.\\./[^/]+/|\\.\\./\\.\\./[^/]+/[^/]+/)?(\
     actions|archive|blame|blob|branches|commits?|compare|contributors|deployments|discussions|edit|forks?|generate|\
@@ -42,8 +44,9 @@ define:
   is_set_up: data.root != "" or len(data.suffixes) > 0
   on_site: has(site_path(""))
   own_page: published(file)
+  may_link_here: glob(file.path, data.paths) and (matches(file.text, data.local_target) or not matches(file.path, data.markdown))
   local_links: >-
-    [link for link in (own_page.links + own_page.html_links if glob(file.path, data.paths) else [])
+    [link for link in (own_page.links + own_page.html_links if may_link_here else [])
      if not matches(link, data.elsewhere)
      and (not sphinx_folders or matches(link.path, data.file_name))
      and not matches(link.path[1:] if starts_with(link.path, "/") else sibling(link.path), data.forge_page)

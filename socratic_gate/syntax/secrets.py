@@ -77,7 +77,9 @@ _STAND_IN = r"[{}\[\]]|^[$%][\w(]|^[*.x…]+$"
 _MADE_UP = r"(?i)example|sample|dummy|placeholder|redacted|changeme|replace.?me|your[_-]|fake[_-]|xxxxxx|0000000"
 # How the keys start that GitHub, Google and Azure's emulator print in their manuals.
 _PUBLISHED = ("16C7e42F292c6912", "1B4a2e77838347a7", "SyDaGmWKa4JsXZ", "Eby8vdM02xNOcqFl")
-_NO_REAL_HOST = r"(?i)(?:(?:[\w.-]*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)|127\.[\d.]+|0\.0\.0\.0)(?![\w.-])"
+_NO_REAL_HOST = (
+    r"(?i)(?:(?:[\w.-]*\.)?(?:example(?:\.\w+)?|test|invalid|localhost)|127\.[\d.]+|0\.0\.0\.0|\w)(?![\w.-])"
+)
 _PLAIN_PASSWORD = r"(?i:pass|pwd|p%40ss|secret|token)|^\d+,|^(?:[A-Z]?[a-z_.-]*\d{0,3}|[A-Z_]*|\d*)$"
 
 

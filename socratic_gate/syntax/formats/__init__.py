@@ -78,6 +78,11 @@ def read_fields(path: str, text: str, format: str | None) -> Reading:
     return reading
 
 
+def is_all_prose(path: str, text: str) -> bool:
+    """Whether any header that may be guessed is an inline one. That is far quicker to tell than if there is one."""
+    return not (_by_suffix(path) or _reader("front-matter").split(text)[0] or _reader("headers").guess(path, text))
+
+
 def _may_state_status(text: str, front: Header) -> bool:
     """Whether the page under front matter could give a status. Few do, and the others need not be parsed."""
     page = text.split("\n", front.body_line - 1)[-1].lower()

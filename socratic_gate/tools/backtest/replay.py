@@ -102,6 +102,9 @@ class _OneCommitBranch(Branch):
     def base_tree(self, oid: str) -> str:
         return self._base_tree
 
+    def moves_on_target(self, base_tree: str) -> dict[str, str]:
+        return {}
+
 
 def recent_span(git: Git) -> str:
     """The latest commits, on which a rule that is about to be taken is tried."""

@@ -99,7 +99,7 @@ def _history_lines(record: HistoryTally, lowered: set[str]) -> list[str]:
         if example := rule["example"]:
             outcome = ", so the team does not keep it: lowered to advice" if id in lowered else ""
             lines.append(f"{id}: {rule['blocked']} of {rule['tried']}, the latest {example[:10]}{outcome}")
-    # A partial clone lets some rules be tried on fewer changes than others.
+    # The budget, or a partial clone, lets some rules be tried on fewer changes than others.
     for tried in sorted({rule["tried"] for rule in rules.values() if not rule["blocked"]}, reverse=True):
         ids = [id for id, rule in rules.items() if rule["tried"] == tried and not rule["blocked"]]
         label = f"blocked none of {tried}" if tried else "could not be tried"

@@ -72,9 +72,9 @@ def write_first_policy(
         answers = answer_all(questions, ask)
         spare_borrowed_files(survey, draft)
         policy, first_text = draft.loaded(), draft.text()
-        failing = excuse_old_faults(draft, policy, index, progress)
-    policy = policy if draft.text() == first_text else draft.loaded()
-    record = try_on_history(objects, history, policy, failing, draft, progress)
+        stragglers = excuse_old_faults(draft, policy, index, progress)
+        policy = policy if draft.text() == first_text else draft.loaded()
+        record = try_on_history(index, history, policy, draft, progress)
     written = {POLICY_PATH: draft.text()}
     if not os.path.lexists(os.path.join(git.top, SCHEMA_PATH)):
         written[SCHEMA_PATH] = schema_text()
@@ -100,7 +100,7 @@ def write_first_policy(
             if doctype is not draft.decisions
         ],
         "rules": [rule.id for rule in policy.rules],
-        "stragglers": sorted(set().union(*failing.values())),
+        "stragglers": stragglers,
         "questions": answers,
         "notes": notes,
         "carried_over": draft.carried_over,

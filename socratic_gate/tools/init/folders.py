@@ -13,7 +13,7 @@ from socratic_gate.evidence.git.objects import Entry, folders_of
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.policy.model import SUBJECTS
 from socratic_gate.syntax.decoding import decode
-from socratic_gate.syntax.formats import FORMATS, read_header
+from socratic_gate.syntax.formats import FORMATS, is_all_prose, read_header
 from socratic_gate.syntax.formats.header import Header
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
@@ -24,6 +24,7 @@ _DATA = tuple(suffix for each in FORMATS.values() for suffix in each.suffixes if
 _RECORD_KEYS = {"id", "status", "state"}
 _MANIFEST_KEYS = {"apiversion", "$schema", "dependencies", "main"}
 _SAMPLE = 20
+_HEAD_LENGTH = 1500
 _BOILERPLATE = re.compile(r"(?i)readme|_?index|toc|contents|summary|license|changelog|contributing")
 # A file or folder to copy from. "0012-template-strings" is a document, and so is "pod-template/".
 _TEMPLATE = re.compile(
@@ -99,8 +100,17 @@ def headers_of(
     for (path, _), content in zip(wanted, git.objects([entry[1] for _, entry in wanted]), strict=True):
         if progress:
             progress("Reading documents", len(headers), len(wanted))
-        headers.append(read_header(path, decode(content), format) if isinstance(content, bytes) else None)
+        headers.append(read_header(path, _head(path, decode(content)), format) if isinstance(content, bytes) else None)
     return headers
+
+
+def _head(path: str, text: str) -> str:
+    """Fields in the prose stand at the top, but for a status. The rest of a long page is slow to parse."""
+    if not is_all_prose(path, text):
+        return text
+    statuses = [found.end() for found in re.finditer(r"(?im)^\W*status\b", text)]
+    end = text.find("\n\n", max(statuses, default=0) + _HEAD_LENGTH)
+    return text if end < 0 else text[: end + 1]
 
 
 def find_types(survey: Survey, progress: Progress | None) -> list[DraftType]:

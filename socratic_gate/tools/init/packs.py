@@ -16,15 +16,12 @@ from socratic_gate.policy.packs import Pack, open_pack
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.tools.backtest.replay import title_of
-from socratic_gate.tools.init.draft import DraftPolicy, DraftSeverity, PackSettings, PackUse, Question
+from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, Question
 from socratic_gate.tools.init.history import History
 from socratic_gate.tools.init.survey import MANIFEST, Survey, glob_for
 
 _RECENT = 100
 _MIGRATION_FOLDER = re.compile(r"(?i)migrat|^(versions|schema|sql|evolutions)$")
-_SITE_SETTINGS = re.compile(
-    r"_config\.ya?ml|hugo\.(toml|ya?ml|json)|(docusaurus|astro)\.config\.\w+|mkdocs\.ya?ml|book\.toml"
-)
 _AGENT_FILE = re.compile(
     r"(.*/)?(AGENTS|CLAUDE|GEMINI)\.md|\.(claude|codex|cursor|gemini|opencode)/.*|\.cursorrules|opencode\.jsonc?"
     r"|\.github/(copilot-instructions\.md|(instructions|hooks)/.*)"
@@ -68,10 +65,6 @@ def choose_packs(survey: Survey, history: History, draft: DraftPolicy, questions
             questions.append(Question(suggestion.question, suggestion.default, accept, 1))
         else:
             draft.uses.append(suggestion.use)
-    site = next((path for path in own if _SITE_SETTINGS.fullmatch(posixpath.basename(path))), None)
-    if site and draft.use_of("links"):
-        reason = f"a site is built by {site}, and may have pages that are not files"
-        draft.severities.update({f"links.{rule}": DraftSeverity("advise", reason) for rule in rules_of("links")})
 
 
 def _squashing(landed: Sequence[Commit]) -> str:

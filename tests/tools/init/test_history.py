@@ -4,7 +4,7 @@ import pytest
 from drafts import init, note
 from repos import Repo
 
-from socratic_gate.tools.init import history
+from socratic_gate.tools.init import budget
 
 
 def land(repo, changes):
@@ -56,12 +56,15 @@ def test_squashed_changes_are_judged_by_their_titles(repo):
 
 
 def test_the_trial_stops_on_its_budget_and_says_so(repo, monkeypatch):
-    monkeypatch.setattr(history, "_BUDGET", 30)
-    changes = [{"a.txt": str(n)} for n in range(40)] + [{f"{n}.txt": "x" for n in range(50)}]
+    monkeypatch.setitem(budget._ALLOWED, "", 60)
+    monkeypatch.setitem(budget._ALLOWED, "links", 2)
+    changes = [{"a.md": f"[a](a.md) {n} " * 40} for n in range(40)] + [{f"{n}.txt": "x" for n in range(50)}]
     land(repo, [("step", files) for files in changes])
     result = init(repo)
     assert 0 < (count := result["history"]["changes"]) < 39
-    assert f"after {count} changes" in result["notes"][0] and "1 very large change" in result["notes"][1]
+    assert f"covered {count} of the last 40 changes" in result["notes"][0]
+    tried = {id: rule["tried"] for id, rule in result["history"]["rules"].items()}
+    assert (tried["links.target"], tried["hygiene.large-files"]) == (2, count)
 
 
 @pytest.mark.parametrize(
