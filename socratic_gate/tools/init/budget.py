@@ -38,13 +38,15 @@ class Budget:
         left, chosen = Counter(_ALLOWED), dict[str, Collection[str]]()
         for commit, step in zip(read_commits(self._git, commits), steps, strict=False):
             merged = self._git.line("rev-list", "--count", f"{commit.sha}^..{commit.sha}") if commit.is_merge else 0
-            listing = _PER_CHANGE + _PER_MERGED_COMMIT * int(merged or 0) + _PER_FILE * len(step)
-            # An import or a reformatting must not take it all.
-            if listing > left[_SHARED] / 2:
+            cost = Counter({_SHARED: _PER_CHANGE + _PER_MERGED_COMMIT * int(merged or 0) + _PER_FILE * len(step)})
+            if not _outsized(cost):
+                cost += self._cost([(delta.path, delta.new) for delta in step if delta.new])
+            if _SHARED in (outsized := _outsized(cost)):
                 continue
-            cost = self._cost([(delta.path, delta.new) for delta in step if delta.new]) + Counter({_SHARED: listing})
-            chosen[commit.sha] = spent = {pack for pack in cost if pack and cost[pack] > left[pack]}
-            left.subtract({pack: units for pack, units in cost.items() if pack not in spent})
+            left.subtract({pack: units for pack, units in cost.items() if pack not in outsized})
+            if left[_SHARED] < 0:
+                break
+            chosen[commit.sha] = outsized | {pack for pack in left if left[pack] < 0}
         return chosen
 
     def _cost(self, files: Sequence[tuple[str, Entry]]) -> Counter[str]:
@@ -58,3 +60,8 @@ class Budget:
         if path.endswith((".md", ".mdx")):
             return "links" if self._local_link.test(decode(content)) else _SHARED
         return "ratchet" if path.endswith(_SOURCE) else "lockfiles" if "lock" in posixpath.basename(path) else _SHARED
+
+
+def _outsized(cost: Counter[str]) -> set[str]:
+    """An import or a reformatting must not use up an allowance."""
+    return {pack for pack, units in cost.items() if units > _ALLOWED[pack] / 2}
