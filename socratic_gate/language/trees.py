@@ -26,7 +26,10 @@ class WithTerm(Condition, kw_only=True):
     def key(self, scope: Scope) -> Hashable:
         if not self.variables:
             return self.text
-        return self.text, *(values.identity(scope.variables[name]) for name in self.variables)
+        # `advise_when` is asked even where a list cannot be had, and there are no items.
+        return self.text, *(
+            values.identity(scope.variables[name]) for name in self.variables if name in scope.variables
+        )
 
     @lazy
     def get(self) -> Getter:

@@ -168,7 +168,7 @@ def test_it_names_each_file_that_it_writes_and_shows_progress_in_a_pipe(repo):
     done = repo.gate("init", "--yes")
     named = [line.split()[1].rstrip(",") for line in done.stdout.splitlines() if line.startswith("wrote ")]
     assert sorted(named) == repo.git("ls-files", "--others").split() and not (repo.path / ".git/socratic-gate").exists()
-    assert "Trying the draft on history: 0 of " in done.stderr
+    assert "Trying the draft on history: 1 of 1" in done.stderr
 
 
 def test_old_faults_are_excused_and_the_next_is_blocked(repo):
