@@ -66,7 +66,7 @@ OF_TEXT = [
     "has(index([file.dir], 'src')) and glob(file.path, '*.py') and import_cycles(file)",
     "matches(file.text, 'TODO') or find_secrets(file.text) or len(regions(file, 'id:', 'tag:')) > LIMIT",
     "len(find_all(file.text, 'TODO')) <= LIMIT",
-    "file.size > 0 and not pasted(file.text)",
+    "file.size > 0 and not any(pasted_from(each, {}, {}) for each in pasted(file.text))",
     "file.links or has(resolve('../c/flag'))",
     "has(doc.tag)",
     "matches(file.text, '^tag: x$')",
