@@ -252,6 +252,12 @@
   after:
     Cargo.toml: "package = {name = 'a', version = '1.0.0'}\ndependencies.log.git = 'https://example.com/log'"
   expect: {lockfiles.updated: fail}
+- name: or from another registry
+  before:
+    Cargo.toml: "package = {name = 'a', version = '1.0.0'}\ndependencies.log = '0.4'"
+    Cargo.lock: "package = [{name='a', version='1.0.0', dependencies=['log']}, {name='log', version='0.4.9', source='x'}]"
+  after: {Cargo.toml: "package = {name = 'a', version = '1.0.0'}\ndependencies.log = {version = '0.4', registry = 'b'}"}
+  expect: {lockfiles.updated: fail}
 - name: Cargo records the version
   before:
     Cargo.toml: "package = {name = 'a', version = '1.0.0'}\ndependencies.log = '0.4'"
@@ -346,6 +352,20 @@
   before: {package.json: '{"dependencies": {"a": "1"}}', yarn.lock: *berry}
   after: {package.json: '{"dependencies": {"a": "1"}, "resolutions": {"a": "1.1.0"}}'}
   expect: {lockfiles.updated: fail}
+- name: Yarn 3 leaves a range unquoted
+  before: {package.json: '{}', yarn.lock: ""}
+  after:
+    package.json: '{"dependencies": {"a": "1.10"}}'
+    yarn.lock: |
+      __metadata:
+        version: 6
+      "a@npm:1.10":
+        resolution: "a@npm:1.10.0"
+      "shop@workspace:.":
+        resolution: "shop@workspace:."
+        dependencies:
+          a: 1.10
+  expect: {lockfiles.updated: pass}
 - name: a setting of pnpm's
   before: *catalog
   after: {pnpm-workspace.yaml: "{catalog: {a: ^1}, autoInstallPeers: false}"}

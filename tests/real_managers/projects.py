@@ -77,7 +77,11 @@ def with_catalog(files, at, settings):
     return files | {at: settings | {"catalog": {"has-flag": "^3.0.0", "leven": "^3.0.0"}}}
 
 
-YARN = CLASSIC_YARN | catalogs(".yarnrc.yml") | {"setting": {".yarnrc.yml enableColors": False}}
+YARN = (
+    CLASSIC_YARN
+    | catalogs(".yarnrc.yml")
+    | {"setting": {".yarnrc.yml enableColors": False}, "bin": {f"{A} bin": "./a.js"}}
+)
 SPACE = "pnpm-workspace.yaml"
 PNPM = JAVASCRIPT | overrides(f"{SPACE} overrides") | catalogs(SPACE)
 PNPM |= {

@@ -6,12 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from socratic_gate.evidence.changes import Change
-from socratic_gate.evidence.documents.catalog import Batch, Rows, TreeIndex
+from socratic_gate.evidence.documents.catalog import Batch, Catalog, Rows, TreeIndex
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.objects import LINK, Snapshot
+from socratic_gate.evidence.git.objects import LINK, Snapshot, is_pointer
 from socratic_gate.evidence.packages import cargo, go, maven, npm, python, setuptools
 from socratic_gate.evidence.packages.listing import ManifestEntry, PackageList
 from socratic_gate.evidence.packages.requirements import read_requirement
@@ -40,6 +41,7 @@ _KINDS: list[tuple[str, str, ManifestReader]] = [
     (r"pom\.xml", "maven", maven.read_manifest),
 ]
 _PATTERNS = [(re.compile(rf"(?:^|/)(?:{end})$"), ecosystem, read) for end, ecosystem, read in _KINDS]
+_LONGEST_WORD = 32
 
 
 def _known_kind(path: str) -> tuple[str, ManifestReader] | None:
@@ -92,31 +94,30 @@ class _Departures:
             self.sources |= set(old.sources) - set(new.sources)
 
 
-class _ManifestIndex(TreeIndex):
-    """Each manifest, filed under its ecosystem."""
+def _words(text: str) -> set[str]:
+    """The same however a name is spelt. A longer word is a checksum."""
+    return {word for word in re.findall(r"[a-z0-9]+", text.lower()) if len(word) < _LONGEST_WORD}
 
-    kind, doing = "manifests", "Listing manifests"
+
+class _ManifestIndex(TreeIndex):
+    """Each manifest, filed under the words in it, so that only those which may name a package are read."""
+
+    kind, doing = "manifests", "Indexing manifests"
 
     def rows(self, snapshot: Snapshot, batches: Sequence[Batch], total: int) -> Iterator[tuple[Rows, int]]:
         for files in (batch() for batch in batches):
-            yield (
-                {path: [kind[0]] for path, entry in files if entry[0] != LINK and (kind := _known_kind(path))},
-                len(files),
-            )
+            manifests = {path: entry for path, entry in files if _known_kind(path) and not is_pointer(entry)}
+            snapshot.objects.prefetch(oid for _, oid in manifests.values())
+            rows: Rows = {}
+            for path, entry in manifests.items():
+                try:
+                    rows[path] = sorted(_words(Document(snapshot.objects, None, path, entry).text))
+                except Unknown as gap:
+                    rows[path] = gap
+            yield rows, len(files)
 
-
-def _askers(change: Change, ecosystem: str) -> dict[str, list[str]]:
-    """For each package, the manifests that took it from its usual registry before the change."""
-    base, index = change.base, _ManifestIndex(change.library, None, "")
-    catalog = index.refiled(index.of_tree(base.tree)[0], base, base.overlay, base)
-    found = defaultdict(list)
-    for path in sorted(catalog.paths(ecosystem)):
-        with suppress(Unknown):
-            listing = listing_of(Document.untyped(base, path), base)
-            asked = (each for each in listing.entries if each.is_fetched and not each.is_override)
-            for package in {each.package for each in asked if each.name not in listing.elsewhere}:
-                found[package].append(path)
-    return found
+    def of_snapshot(self, snapshot: Snapshot) -> Catalog:
+        return self.refiled(self.of_tree(snapshot.tree)[0], snapshot, snapshot.overlay, snapshot)
 
 
 class Manifest:
@@ -137,8 +138,20 @@ class Manifest:
         )
 
     def askers(self, entry: ManifestEntry) -> list[str]:
-        known = self._change.memo.once((_askers, self._ecosystem), lambda: _askers(self._change, self._ecosystem))
-        return known.get(entry.package, [])
+        """The manifests that took a package from its usual registry before the change."""
+        base, memo = self._change.base, self._change.memo
+        catalog = memo.once(_ManifestIndex, lambda: _ManifestIndex(self._change.library, None, "").of_snapshot(base))
+
+        def asked_by(path: str) -> set[str]:
+            with suppress(Unknown):
+                listing = listing_of(Document.untyped(base, path), base)
+                asked = (each for each in listing.entries if each.is_fetched and not each.is_override)
+                return {each.package for each in asked if each.name not in listing.elsewhere}
+            return set()
+
+        holders = [set(catalog.paths(word)) for word in _words(entry.package.rpartition(":")[2])]
+        paths = (path for path in sorted(set.intersection(*holders or [set()])) if _kind(path)[0] == self._ecosystem)
+        return [path for path in paths if entry.package in memo.once(("asked by", path), partial(asked_by, path))]
 
     @lazy
     def _old_by_name(self) -> dict[str, list[ManifestEntry]]:

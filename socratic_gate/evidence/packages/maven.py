@@ -78,17 +78,19 @@ class _Pom:
             found += [parent] if parent and is_named and all(parent.path != each.path for each in found) else []
         return found
 
-    def with_modules(self) -> list[_Pom]:
-        def find() -> list[str]:
-            found = {self.path: self}
-            waiting = [self]
+    def build(self) -> dict[str, str]:
+        """By their paths, its own name and those of its modules at any depth."""
+
+        def find() -> dict[str, str]:
+            found, waiting = {self.path: self.name}, [self]
             for pom in waiting:
                 for module in (each for holder in pom.holders for each in _elements(holder, "modules.module")):
-                    if (child := pom._at(text_at(module, "#text"))) and found.setdefault(child.path, child) is child:
+                    if (child := pom._at(text_at(module, "#text"))) and child.path not in found:
+                        found[child.path] = child.name
                         waiting.append(child)
-            return list(found)
+            return found
 
-        return [_Pom(self.files, path) for path in once(self.files, ("maven modules", self.path), find)]
+        return once(self.files, ("maven modules", self.path), find)
 
     def entries(self) -> Iterator[tuple[ManifestEntry, str]]:
         """Each with its version as it is written."""
@@ -115,10 +117,10 @@ def read_manifest(version: Document, files: Snapshot) -> PackageList:
     lineage = pom.lineage()
     # The build may be gathered by a file above that is no parent.
     tops = (lineage[-1], lineage[-1]._at(".."), pom)
-    own = {each.name for top in tops if top for each in top.with_modules()} | {each.name for each in lineage}
+    own = {name for top in tops if top for name in top.build().values()} | {each.name for each in lineage}
     entries = [entry for entry, _ in pom.entries()]
     # A property sets the version for the modules that use it.
-    for module in pom.with_modules()[1:] if pom.properties else ():
+    for module in (_Pom(files, path) for path in pom.build() if path != pom.path and pom.properties):
         for entry, written in module.entries():
             if (found := _PROPERTY.fullmatch(written)) and found[1] in pom.properties.keys() - module.properties:
                 entries.append(entry._replace(key=pom.properties[found[1]], table="properties", is_override=True))

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from socratic_gate.evidence.packages.listing import data_at, data_of, listed, table, text_at, value_at
 from socratic_gate.evidence.packages.locks import Item, Lockfile, fields
 from socratic_gate.evidence.packages.versions import allows
-from socratic_gate.evidence.packages.workspaces import cargo_tables, reached_by_path
+from socratic_gate.evidence.packages.workspaces import cargo_tables, reached_by_path, root_of
 from socratic_gate.structs import lazy
 
 
@@ -22,16 +22,18 @@ class _Crate(NamedTuple):
 
 
 def _source(text: str) -> str:
-    """Which registry it is cannot be told from a manifest."""
+    """A manifest has only a nickname for a registry other than crates.io."""
     address, _, revision = unquote(text).partition("#")[0].partition("?")
     if not address.startswith("git+"):
-        return address and "registry"
+        is_other = address.startswith(("registry+", "sparse+")) and "crates.io" not in address
+        return address and ("another registry" if is_other else "crates.io")
     return f"{address.rstrip('/').removesuffix('.git').lower()}?{revision}"
 
 
 def _crate(key: str, spec: object) -> _Crate:
     spec = spec if isinstance(spec, dict) else {"version": spec}
-    source = "" if text_at(spec, "path") else "registry"
+    is_other = text_at(spec, "registry") not in ("", "crates-io")
+    source = "" if text_at(spec, "path") else "another registry" if is_other else "crates.io"
     if address := text_at(spec, "git"):
         revision = "".join(f"{kind}={text_at(spec, kind)}" for kind in ("branch", "tag", "rev") if kind in spec)
         source = _source(f"git+{address}?{revision}")
@@ -69,20 +71,23 @@ class CargoLockfile(Lockfile):
             return gaps
         if name not in self._own:
             return gaps | {("its name", str(name))}
-        shared = text_at(self.manifest(self.root), "workspace.package.version")
+        shared = text_at(self._workspace_of(folder), "package.version")
         version = (text_at(data, "package.version") or shared) if value_at(data, "package.version") else "0.0.0"
         if version != text_at(self._own[name], "version"):
             gaps.add(("its version", str(version)))
-        asked, held = dict(self._asked(data)), list(self._held(self._own[name]))
+        asked, held = dict(self._asked(folder)), list(self._held(self._own[name]))
         # Of a crate that is no member, only what is always needed is sure to be there.
         needed = (crate for crate, is_always in asked.items() if is_member or is_always)
         gaps |= {(each.name, each) for each in needed if not any(self._meets(each, locked) for locked in held)}
         extra = {each for each in held if not any(self._meets(wanted, each) for wanted in asked)}
         return gaps | {(each.name, each) for each in extra if not self._is_gone(each) or self._orphans()}
 
-    def _asked(self, data: object) -> Iterator[tuple[_Crate, bool]]:
-        shared = table(self.manifest(self.root), "workspace.dependencies")
-        for path, specs in cargo_tables(data).items():
+    def _workspace_of(self, folder: str) -> object:
+        return table(self.manifest(root_of(self.files, folder, self.manifest_name)), "workspace")
+
+    def _asked(self, folder: str) -> Iterator[tuple[_Crate, bool]]:
+        shared = table(self._workspace_of(folder), "dependencies")
+        for path, specs in cargo_tables(self.manifest(folder)).items():
             for key, spec in specs.items() if not path.startswith("workspace.") else ():
                 own = spec if isinstance(spec, dict) else {}
                 is_always = not (own.get("optional") or path.rpartition(".")[2].startswith("dev"))
@@ -113,10 +118,9 @@ class CargoLockfile(Lockfile):
         return any((text_at(each, "name"), _source(text_at(each, "source"))) == patch[::2] for each in packages)
 
     @lazy
-    def _live(self) -> dict[str, object]:
-        """The manifests of the workspace's own crates, by name."""
-        manifests = map(self.manifest, (self.root, *self.members()))
-        return {str(text_at(data, "package.name")): data for data in manifests}
+    def _live(self) -> dict[str, str]:
+        """The folders of the workspace's own crates, by name."""
+        return {str(text_at(self.manifest(each), "package.name")): each for each in (self.root, *self.members())}
 
     def _is_gone(self, crate: _Crate) -> bool:
         return not crate.source and crate.name not in self._live
@@ -126,7 +130,7 @@ class CargoLockfile(Lockfile):
         if not (gone := self._own.keys() - self._live - {each.name for each in self._patches}):
             return set()
         reached = {_Crate(name, text_at(each, "version"), "") for name, each in self._own.items() if name in self._live}
-        gone -= {crate.name for data in self._live.values() for crate, _ in self._asked(data)}
+        gone -= {crate.name for folder in self._live.values() for crate, _ in self._asked(folder)}
         waiting = list(reached)
         for crate in waiting:
             for package in (each for each in self._packages[crate.name] if text_at(each, "version") == crate.version):

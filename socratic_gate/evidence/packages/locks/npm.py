@@ -13,7 +13,7 @@ from socratic_gate.evidence.packages.npm import TABLES, catalogs_in
 from socratic_gate.evidence.packages.versions import allows
 from socratic_gate.evidence.packages.workspaces import root_of
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.data.bare import unmarked
+from socratic_gate.syntax.data.bare import Marked
 
 # Each has the last word over those before it.
 _INSTALLED = ("devDependencies", "dependencies", "optionalDependencies")
@@ -25,7 +25,12 @@ _is_plain = re.compile(r"npm:.*|[^:/$]*").fullmatch
 def _specs(data: object, *tables: str) -> dict[str, str]:
     specs = (pair for name in tables for pair in dict.items(table(data, name)))
     # A table stores its values without their places, which is all that is needed, and much quicker.
-    return {key: text if isinstance(text := unmarked(spec), str) else "" for key, spec in specs}
+    return {key: spec if isinstance(spec, str) else _spelling(spec) for key, spec in specs}
+
+
+def _spelling(bare: object) -> str:
+    """Yarn leaves a range such as 1.10 unquoted."""
+    return bare.written if isinstance(bare, Marked) else str(bare) if isinstance(bare, int | float) else ""
 
 
 class _JavaScriptLockfile(Lockfile):
@@ -118,7 +123,8 @@ class NpmLockfile(_JavaScriptLockfile):
     def _requests(self) -> dict[str, list[tuple[str, str]]]:
         found = defaultdict(list)
         for path, package in table(plain_at(self._packages, "")).items():
-            for name, spec in _specs(package, *_INSTALLED).items():
+            # What a folder outside the project needs is not installed for it.
+            for name, spec in _specs(package, *_INSTALLED).items() if not path.startswith("..") else ():
                 found[name].append((path, spec))
         return found
 
@@ -235,6 +241,9 @@ class YarnLockfile(_JavaScriptLockfile):
         asked, held = map(self._recorded, (data, record))
         if name := text_at(data, "name"):
             asked["its name"], held["its name"] = name, text_at(record, "resolution").partition("@workspace:")[0]
+        for side, holder in ((asked, data), (held, record)):
+            programs = [text_at(holder, "bin")] if text_at(holder, "bin") else _specs(holder, "bin").values()
+            side["its bin"] = sorted(map(posixpath.normpath, programs))
         return differing(asked, held) | {gap for name in names for gap in self._unmet(name)}
 
     def _recorded(self, data: object) -> dict[str, object]:
