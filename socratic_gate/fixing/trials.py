@@ -16,7 +16,8 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.fixing.proposed_fix import ProposedFix, compatible
 from socratic_gate.fixing.proposing import proposals_for
 from socratic_gate.gate.failures import Failure
-from socratic_gate.gate.layers import files_of
+from socratic_gate.gate.policy_files import files_of
+from socratic_gate.gate.results import FAILING
 from socratic_gate.gate.runs import Run
 from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
 from socratic_gate.language.faults import FaultCounts
@@ -54,7 +55,7 @@ class JudgedEdits(Struct):
 
     @lazy
     def _failing(self) -> set[object]:
-        return {each.subject for each in self.failures if each.outcome in ("fail", "unknown")}
+        return {each.subject for each in self.failures if each.outcome in FAILING}
 
     def count(self, failure: Failure, fault: str) -> int:
         return self.faults[failure.subject][fault] if failure.subject in self.faults else 0

@@ -13,7 +13,7 @@ from socratic_gate.evidence.facts import Datum, Excerpt
 from socratic_gate.evidence.plain import to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.results import VOLATILE_EVIDENCE, Finding
+from socratic_gate.gate.results import FAILING, VOLATILE_EVIDENCE, Finding
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import FaultCounts
 from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
@@ -59,7 +59,7 @@ class Failure(Struct):
     @property
     def may_have_edits(self) -> bool:
         """A quick test, which spares most reports loading the code that edits."""
-        if self.scope is None or self.outcome not in ("fail", "unknown", "existing"):
+        if self.scope is None or self.outcome not in (*FAILING, "existing"):
             return False
         rule, fixes = self.rule, self.finding.fixes if self.finding else ()
         is_known = self.has_slips if rule.is_declared else rule.reads.document_types or rule.demand.value.edit

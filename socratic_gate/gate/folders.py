@@ -10,7 +10,8 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.diffs import deltas_within, touched_paths
 from socratic_gate.evidence.git.objects import Objects, from_folder
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.gate.layers import Layer, NoPolicy, Policies, edits_policy, edits_policy_or_program, edits_program
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies
+from socratic_gate.gate.policy_files import edits_policy, edits_policy_or_program, edits_program
 from socratic_gate.gate.results import Finding, Report
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.policy.loading import load_policy, root_of, unless_ignored

@@ -1,4 +1,7 @@
-"""Which policies judge a change: the floors, and then the repository's own. `folders.py` adds those of its folders."""
+"""Which copy of which policies judges a change: the floors, and then the repository's own.
+
+`folders.py` adds those of its folders.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +9,25 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import product
 from typing import TypeVar
 
 from socratic_gate.errors import GateError, PolicyError
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.commits import tree_of
-from socratic_gate.evidence.git.diffs import touched_paths
-from socratic_gate.evidence.git.history import SHALLOW, Branches, Target, current_branch, is_glob, resolve, short_name
+from socratic_gate.evidence.git.history import (
+    SHALLOW,
+    Branches,
+    Target,
+    Targets,
+    current_branch,
+    is_glob,
+    resolve,
+)
 from socratic_gate.evidence.git.objects import Objects, Snapshot, from_root
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.settings import PolicyOrigin
+from socratic_gate.gate.policy_files import is_inside
 from socratic_gate.policy.loading import load_policy, unless_ignored
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import (
@@ -31,7 +42,6 @@ from socratic_gate.policy.sources import (
     having_policies,
 )
 from socratic_gate.structs import Struct, lazy, replace
-from socratic_gate.syntax.globs import compile_globs, literal_glob
 
 T = TypeVar("T")
 S = TypeVar("S", bound=PolicySource)
@@ -117,113 +127,47 @@ def folders_at(objects: Objects, *commits: str | None) -> set[str]:
     return having_policies(objects, {tree_of(objects.git, commit) for commit in commits if commit})
 
 
-def files_of(policy: Policy, snapshot: Snapshot) -> set[str]:
-    """The policy's own files and those that it names, with any that they are links to in this snapshot."""
-    source = StoredSource(snapshot, "a snapshot")
-    for path in (*source.paths, *policy.data_files):
-        # This follows links, and notes each path on the way in `sought`.
-        source.stamp(path)
-    return {*source.sought, *policy.data_files}
-
-
-def edits_policy(change: Change, policy: Policy) -> bool:
-    paths = touched_paths(change.deltas)
-    if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
-        return True
-    if policy.root and edits_policy(change.outer, policy.root):
-        return True
-    return not paths.isdisjoint(files_of(policy, change.base))
-
-
-def edits_policy_or_program(change: Change, policy: Policy) -> bool:
-    return edits_policy(change, policy) or edits_program(change.outer, policy.root or policy)
-
-
-def edits_program(change: Change, policy: Policy) -> bool:
-    return bool(files_of_programs(policy, change) & touched_paths(change.deltas))
-
-
-def checked_paths(policy: Policy) -> dict[str, set[str]]:
-    """For each command, the paths in its `run` at which it sees the change's version."""
-    if not policy.settings.commands:
-        return {}
-    from socratic_gate.evidence.programs.files import ProgramFiles
-
-    return {
-        name: ProgramFiles(spec, True, lambda path: None).checked for name, spec in policy.settings.commands.items()
-    }
-
-
-def files_of_programs(policy: Policy, change: Change) -> set[str]:
-    """Those that the base has at the paths that they name or import, and any that the change touches."""
-    if not policy.settings.programs:
-        return set()
-    from socratic_gate.evidence.programs.files import files_by_program
-
-    source, touched, found = StoredSource(change.base, "a snapshot"), touched_paths(change.deltas), set[str]()
-    for program in files_by_program(policy.settings, change.base.read).values():
-        found.update(filter(program.holds, touched), filter(source.stamp, (*program.named, *program.imported)))
-    return found.union(filter(change.base.file, source.sought))
-
-
-def policy_globs(policies: Iterable[Policy], change: Change) -> list[str]:
-    """The value of `policy_files()`."""
-    paths, globs = set(StoredSource(change.base, "a snapshot").paths), set[str]()
-    homes = {path.partition("/")[0] for path in paths}
-    for policy in policies:
-        homes.update(path.partition("/")[0] for path in policy.origin.paths)
-        paths.update(files_of(policy, change.base), policy.schemas)
-        if policy.root:
-            # Its programs and canon are the root's.
-            continue
-        paths.update(files_of_programs(policy, change))
-        paths.update(path for spec in policy.settings.canon.values() for path in spec.get("paths", ()))
-        listed = (spec.get("files", ()) for spec in policy.settings.programs.values() if "writes" not in spec)
-        # One program's exceptions must not take out another's files.
-        globs.update(glob for each in listed if not any(glob.startswith("!") for glob in each) for glob in each)
-    homes.intersection_update(FOLDERS)
-    outside = (path for path in paths if _is_inside(path) and path.partition("/")[0] not in homes)
-    return sorted({*(f"{home}/**" for home in homes), *globs, *map(literal_glob, outside)})
-
-
 def working_policy(git: Git, folder: str | None) -> Policy:
     """The policy as its author is editing it."""
     return Policies(Objects(git), folder).as_edited().policy
 
 
 class Policies:
-    """Where one layer comes from. It is the repository, unless a `folder` or a `floor` is given in its place."""
+    """Where one layer comes from: the repository, unless a `given_folder` or a `floor` takes its place.
+
+    The methods that give a `Layer` are the ways in which the gates choose a copy. `choose` applies one.
+    """
 
     def __init__(
         self,
         objects: Objects,
-        folder: str | None = None,
+        given_folder: str | None = None,
+        *,
         floor: Layer | None = None,
-        own: Policies | None = None,
+        repository: Policies | None = None,
         within: str = "",
         root: Policy | None = None,
     ) -> None:
-        """`own` is the repository's, beside a floor.
-
-        With `within`, it is the policy of that folder: under `root`, or else under the root's copy that is beside each.
-        """
-        self.within = within
-        self.root = root
-        self.own = own
         self.objects = objects
         self.git = objects.git
-        self.folder = folder
+        # What --policy names.
+        self._given_folder = given_folder
         self.floor = floor
+        # For a floor: the repository's own policies.
+        self._repository = repository
+        # For a folder's policy: the folder, and the root's policy. By default that is the one beside each copy.
+        self.within = within
+        self._root = root
         self._loaded: dict[str, Policy] = {}
 
     @lazy
     def given(self) -> Layer | None:
         """The layer, if it is the same whatever the change."""
-        if self.folder is None:
+        if self._given_folder is None:
             return self.floor
-        source = FolderSource(self.git.top, self.folder)
+        source = FolderSource(self.git.top, self._given_folder)
         if not source.paths:
-            raise GateError(f"{self.folder} holds no policy file")
+            raise GateError(f"{self._given_folder} holds no policy file")
         return Layer(self.load(source))
 
     def load(self, source: PolicySource, is_trusted: bool = False) -> Policy:
@@ -244,14 +188,14 @@ class Policies:
     def as_edited(self) -> Layer:
         return self.choose(Policies.of_worktree, lambda: folders_in_worktree(self.git))
 
-    def _counted(self, source: S) -> S:
-        return unless_ignored(source, self.root, cache_of(self.git))
+    def _unless_ignored(self, source: S) -> S:
+        return unless_ignored(source, self._root, cache_of(self.git))
 
     def at(self, commit: str) -> StoredSource:
-        return self._counted(stored_source(self.objects, commit, self.within))
+        return self._unless_ignored(stored_source(self.objects, commit, self.within))
 
     def _in_index(self, index: Snapshot) -> StoredSource:
-        return self._counted(StoredSource(index.within(self.within), "index", "the index"))
+        return self._unless_ignored(StoredSource(index.within(self.within), "index", "the index"))
 
     def as_editable(self, layer: Layer) -> Layer:
         """For judging a change to the repository, which can edit no layer but the repository's own."""
@@ -261,7 +205,7 @@ class Policies:
         """A floor learns whose message lands from the first target with a policy, and never from the change."""
         with suppress(GateError):
             for target in targets:
-                if self.own and target and (found := self.own.of_target(target)):
+                if target and self._repository and (found := self._repository.of_target(target)):
                     settings = replace(layer.policy.settings, repository_merge=found.policy.settings.merge)
                     return replace(layer, policy=replace(layer.policy, settings=settings))
         return layer
@@ -275,7 +219,7 @@ class Policies:
     def of_worktree(self, index: Snapshot | None = None) -> Layer:
         if self.given:
             return self.given
-        source: PolicySource = self._counted(FolderSource(self.git.top, within=self.within))
+        source: PolicySource = self._unless_ignored(FolderSource(self.git.top, within=self.within))
         if not source.paths and index:
             # A sparse checkout may leave the policy's folder off the disk.
             source = self._in_index(index)
@@ -285,10 +229,12 @@ class Policies:
 
     def of_removed(self, head: str, none: NoPolicy) -> Layer:
         """Work that removes the policy is judged by the one that it removes, as it will be at push."""
+        if self.within:
+            raise none
         default = Branches(self.git).default()
-        for commit in (head, default.oid if default else head) if not self.within else ():
-            if (layer := self.of_target(commit)) and none.was_removed(self.git):
-                return layer
+        layer = self.of_target(head) or (default and self.of_target(default.oid))
+        if layer and none.was_removed(self.git):
+            return layer
         raise none
 
     def of_commit(self, commit: str) -> Layer:
@@ -354,45 +300,41 @@ class Policies:
         with suppress(PolicyError):
             # To learn which other files it is made from.
             self.load(source)
-        while True:
-            # What broke it may be that a pack's file is gone.
-            packs = [f"{folder}/{name}" for folder in FOLDERS for name in (LOCK, COPIES)]
-            named = [from_root(self.within, path) for path in (*source.sought, *packs) if _is_inside(path)]
-            named += [from_root(self.within, FOLDERS[0])] if self.within else []
-            paths = [*POLICY_PATHSPECS, *(f":(top,literal){path}" for path in named)]
-            edit = self.git.line("rev-list", "-1", "--first-parent", commit, "--", *paths)
-            earlier = resolve(self.git, f"{edit}^") if edit else None
-            if earlier is None:
-                break
-            commit, source = earlier, self.at(earlier)
-            note = f"the target's policy does not load ({broken.summary}), so that of {earlier[:10]} is used"
-            if self.within and not source.paths:
-                break
-            with suppress(PolicyError):
-                if source.paths:
+        while earlier := self._before_last_edit(source):
+            source = self.at(earlier)
+            if source.paths:
+                note = f"the target's policy does not load ({broken.summary}), so that of {earlier[:10]} is used"
+                with suppress(PolicyError):
                     return Layer(self.load(source, is_trusted), [note], broken)
+            elif self.within:
+                break
         if self.git.is_shallow and not self.within:
             message = f"the target's policy does not load ({broken.summary}), and this clone lacks the one before"
             raise GateError(message, SHALLOW)
         return None
 
+    def _before_last_edit(self, source: StoredSource) -> str | None:
+        """The parent of the last commit that edited any of the files of a commit's policy."""
+        # What broke it may be that a pack's file is gone.
+        packs = [f"{folder}/{name}" for folder in FOLDERS for name in (LOCK, COPIES)]
+        named = [*filter(is_inside, source.sought), *packs, *(FOLDERS[:1] if self.within else ())]
+        paths = [*POLICY_PATHSPECS, *(f":(top,literal){from_root(self.within, path)}" for path in named)]
+        edit = self.git.line("rev-list", "-1", "--first-parent", source.name, "--", *paths)
+        return resolve(self.git, f"{edit}^") if edit else None
+
 
 def installed_floors(git: Git) -> list[str]:
     """The folders that `install` was given. Its hooks name them, and a hook manager may have set those aside."""
-    folders = []
-    for name in (
-        stage + suffix
-        for stage in ("pre-commit", "commit-msg", "pre-push", "pre-receive")
-        for suffix in ("", ".legacy")
-    ):
+    folders: list[str] = []
+    for stage, suffix in product(("pre-commit", "commit-msg", "pre-push", "pre-receive"), ("", ".legacy")):
         with (
             suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError),
-            open(os.path.join(git.hooks_dir, name), "rb") as hook,
+            open(os.path.join(git.hooks_dir, stage + suffix), "rb") as hook,
         ):
-            script = hook.read(200)
-            if HOOK_MARK in script:
-                folders += (script + hook.read()).partition(b"\n# Floors: ")[2].split(b"\n")[:1]
-    return list(dict.fromkeys(folder for listed in folders if listed.strip() for folder in json.loads(listed)))
+            if HOOK_MARK in (start := hook.read(200)):
+                listed = (start + hook.read()).partition(b"\n# Floors: ")[2].partition(b"\n")[0]
+                folders += json.loads(listed.strip() or b"[]")
+    return list(dict.fromkeys(folders))
 
 
 def sources_of(
@@ -411,7 +353,7 @@ def sources_of(
     floors = [*floors, *(each for each in installed if name_of(each) not in named)]
     found = load_floors(floors, cache_of(git)) if may_be_tracked else open_floors(git, floors, cache_of(git))
     layers = [Layer(each.policy_in(git, repository), floor=each.name) for each in found]
-    return [*(Policies(objects, floor=layer, own=own) for layer in layers), own]
+    return [*(Policies(objects, floor=layer, repository=own) for layer in layers), own]
 
 
 def from_each(sources: Sequence[Policies], make: Callable[[Policies], Iterable[T]]) -> tuple[list[T], Exception | None]:
@@ -431,62 +373,6 @@ def loaded_layers(sources: Sequence[Policies], choose: Callable[[Policies], Laye
     if problem and not isinstance(problem, NoPolicy):
         raise problem
     return layers
-
-
-def _is_inside(path: str) -> bool:
-    return not path.startswith(("/", "../")) and path != ".."
-
-
-class Targets(Struct):
-    default: Target | None
-    # The names and globs of the policy's `target`; empty if the default branch is the only one.
-    listed: Sequence[str]
-    # Those that exist, in the order in which they are listed.
-    existing: Sequence[Target]
-
-    def includes(self, branch: str) -> bool:
-        """Whether a branch of this name is a target, or would be one if it were made."""
-        names = [short_name(name).removeprefix("origin/") for name in self.listed if not is_glob(name)]
-        globs = tuple(filter(is_glob, self.listed))
-        return (
-            branch in names
-            or bool(globs and compile_globs(globs, exact=True).match(branch))
-            or self.named(branch) is not None
-        )
-
-    def named(self, branch: str | None) -> Target | None:
-        return next((target for target in self.existing if target.name == branch), None)
-
-    def settled(self, but: str | None) -> list[str]:
-        """The tips of the remote's other targets. Their commits have met the commit rules already."""
-        return [target.oid for target in self.existing if target.name != but and not target.is_local]
-
-    def settled_before(self, git: Git, own: Target | None, tip: str) -> list[str]:
-        """As `settled`, once a push to a target has been made, which may have moved the other targets too.
-
-        Each target answers for its own first-parent line, so only what it merges from another's is settled.
-        """
-        since = [f"^{own.oid}"] if own else []
-        merges = to_text(git.run("rev-list", "--first-parent", "--merges", "--parents", tip, *since, "--"))
-        merged = {parent for line in merges.splitlines() for parent in line.split()[2:]}
-        others = self.settled(but=own.name if own else None) if merged else []
-        theirs = to_text(git.run("rev-list", "--first-parent", *others, "--")).split() if others else []
-        return sorted(merged.intersection(theirs))
-
-    def older_than(self, branch: str) -> Targets:
-        """After a push, a target's age cannot be told. A fixed order stops two new ones vouching for each other."""
-        older = [
-            each for each in self.existing if each.name < branch or (self.default and each.name == self.default.name)
-        ]
-        return replace(self, existing=older or ([self.default] if self.default else self.existing))
-
-    def nearest(self, git: Git, tips: Sequence[str]) -> list[Target]:
-        """Those beyond which the tips have the fewest commits."""
-        distinct = list({target.oid: target for target in reversed(self.existing)}.values())[::-1]
-        if len(distinct) < 2 or not tips:
-            return distinct[:1]
-        beyond = [int(git.run("rev-list", "--count", *tips, f"^{target.oid}", "--")) for target in distinct]
-        return [target for target, count in zip(distinct, beyond, strict=True) if count == min(beyond)]
 
 
 def find_targets(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.files import File
@@ -13,6 +12,7 @@ from socratic_gate.evidence.programs.batches import problems_in
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.findings.reported import identity_of
+from socratic_gate.gate.old_faults import lines_added_to
 from socratic_gate.language.faults import Fault
 from socratic_gate.logic.tree import Result
 
@@ -65,10 +65,8 @@ def _reported_before(scope: Scope, name: str, since: Change) -> tuple[_Counts, U
 
 def _matched(found: list[Fault], unclaimed: Counter[str], file: File) -> Iterator[Fault]:
     """One old problem excuses one, and not two. Of several that are alike, the new one is that on a new line."""
-    added: set[int] = set()
-    if not Counter(str(fault.identity) for fault in found) <= unclaimed:
-        with suppress(Unknown):
-            added = {line.line for line in file.added_lines} if file.delta.new else added
+    are_all_old = Counter(str(fault.identity) for fault in found) <= unclaimed
+    added = lines_added_to(file) if file.delta.new and not are_all_old else set()
     for fault in sorted(found, key=lambda each: getattr(each.place, "line", 0) in added):
         if unclaimed[str(fault.identity)] > 0:
             unclaimed[str(fault.identity)] -= 1

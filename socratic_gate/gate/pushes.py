@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
-from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branches, Target, list_refs, resolve, short_name
+from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branches, Target, Targets, list_refs, resolve, short_name
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
-from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies, Targets, find_targets
+from socratic_gate.gate.layers import POLICY_PATHSPECS, NoPolicy, Policies, find_targets
 from socratic_gate.gate.ranges import Range, range_run
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run, against_each

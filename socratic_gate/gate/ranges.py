@@ -25,7 +25,8 @@ from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.layers import Policies, edits_policy, find_targets, folders_at
+from socratic_gate.gate.layers import Policies, find_targets, folders_at
+from socratic_gate.gate.policy_files import edits_policy
 from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.language.values import either

@@ -10,8 +10,8 @@ from socratic_gate.structs import NamedTuple
 
 REPORT_VERSION = 1
 OUTCOMES = ("pass", "fail", "unknown", "deferred", "waived", "existing")
-
-
+# The outcomes that block, if the rule does.
+FAILING = ("fail", "unknown")
 # Evidence that differs from run to run, though the fault is the same.
 VOLATILE_EVIDENCE = ("cached", "output", "tail", "opinion", "confidence", "quotes")
 
@@ -118,7 +118,7 @@ class Finding(NamedTuple):
 
     @property
     def is_advice(self) -> bool:
-        return not self.blocking and self.outcome in ("fail", "unknown")
+        return not self.blocking and self.outcome in FAILING
 
     def from_root(self, folder: str) -> Finding:
         """With the repository's paths, in place of those that start at a folder."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import repeat
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, PolicyError, summary_of
@@ -13,30 +12,23 @@ from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
 from socratic_gate.evidence.git.commits import Commit
-from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.history import Target
-from socratic_gate.evidence.git.objects import Objects, from_root
+from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.layers import (
-    Layer,
-    NoPolicy,
-    Policies,
-    cache_of,
-    checked_paths,
+from socratic_gate.gate.layers import Layer, NoPolicy, Policies, cache_of, from_each, in_one_view, sources_of
+from socratic_gate.gate.policy_files import (
     edits_policy,
     edits_policy_or_program,
-    from_each,
-    in_one_view,
+    may_alter_examples,
+    may_weaken,
     policy_globs,
-    sources_of,
 )
 from socratic_gate.gate.results import OUTCOMES, Report, combined
-from socratic_gate.gate.subjects.pairing import subjects
-from socratic_gate.gate.submissions import NextCommit, StandingFiles, StoredCommits, Submission
+from socratic_gate.gate.subjects import subjects
+from socratic_gate.gate.submissions import NextCommit, StandingFiles, Submission, Untouched
 from socratic_gate.logic.tree import Result
 from socratic_gate.policy.model import Policy, Rule, with_items
-from socratic_gate.policy.sources import StoredSource
 from socratic_gate.structs import Struct, lazy, replace
 
 if TYPE_CHECKING:
@@ -45,6 +37,7 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.programs.outside import Outside, OutsideInputs
     from socratic_gate.gate.examples import TryExamples
     from socratic_gate.gate.failures import Failure
+    from socratic_gate.gate.outcomes import Outcomes
     from socratic_gate.gate.secrets import SecretSearch
     from socratic_gate.gate.weakening import ComparePolicies, Comparer
 
@@ -87,6 +80,10 @@ class Options(Struct):
     def sources(self, objects: Objects) -> list[Policies]:
         return sources_of(objects, self.policy, self.floors, self.repository)
 
+    def without_built_in_rules(self) -> Options:
+        """For a further run, beside one that judges the change to the policy."""
+        return replace(self, compare_policies=None, try_examples=None)
+
 
 class LayerRun:
     """A change, as one layer sees it. Each has its own targets, document types and programs."""
@@ -99,9 +96,11 @@ class LayerRun:
         self.layer = layer
         self.policy = policy = layer.policy
         self.options = options
+        self._submit = submit
         # The same change against other targets that are just as near.
         self.other_targets: Sequence[Callable[[], LayerRun]] = ()
-        self._submit = submit
+        # Every layer of its `Run`. The `redact` rules of each say what this one must not quote.
+        self.beside: Sequence[LayerRun] = [self]
         cache = options.cache or cache_of(objects.git)
         library = library or Library(objects, policy.types, cache, options.progress, policy.folder)
         # It has the repository's paths. A folder's policy sees only its own part, which is `submission`.
@@ -111,43 +110,81 @@ class LayerRun:
 
             require_paths(self.submitted.whole, options.paths)
             self.submitted = replace(self.submitted, only=frozenset(options.paths))
-        self.submission = made = self.submitted.seen_by(library) if policy.folder else self.submitted
-        self.shared = SharedFacts(
+        self.submission = self.submitted.seen_by(library) if policy.folder else self.submitted
+        self.notes = [*layer.notes, *self.submission.notes]
+        self.shared = self._shared_facts()
+        # None unless the change edits this layer's files.
+        self.comparer: Comparer | None = None
+        if layer.home and (built_in := list(self._built_in_rules())):
+            self.policy = replace(policy, all_rules=[*policy.all_rules, *built_in])
+
+    def _shared_facts(self) -> SharedFacts:
+        policy, submission = self.policy, self.submission
+        shared = SharedFacts(
             policy.settings,
             (policy.root or policy).origin,
-            made.whole,
-            made.branch,
-            made.trigger,
-            options.now,
-            options.open_outside,
-            made.title,
+            submission.whole,
+            submission.branch,
+            submission.trigger,
+            self.options.now,
+            self.options.open_outside,
+            submission.title,
         )
-        self.notes = [*layer.notes, *made.notes]
-        # The layers whose `redact` rules say what this one must not quote.
-        self.beside: Sequence[LayerRun] = [self]
-        self.shared.learn_secrets = lambda scope, files: self._secrets.in_subject(scope, files, with_messages=True)
-        self.shared.policy_files = lambda change: policy_globs(
-            (run.policy for run in self.beside if not run.layer.floor and run.policy.folder == policy.folder), change
-        )
-        # None unless the change edits this layer's files.
-        self.comparer = self._comparer()
-        if self.comparer:
-            from socratic_gate.gate.weakening import weakened_rule
+        # These depend on the rules, which evidence knows nothing of.
+        shared.learn_secrets = lambda scope, files: self.secrets.in_subject(scope, files, with_messages=True)
+        shared.policy_files = self._policy_files
+        shared.read_and_edited = self._read_and_edited
+        return shared
 
-            rule = weakened_rule(self.comparer.target.policy, self.comparer)
-            self.policy = replace(policy, all_rules=[*policy.all_rules, rule])
-        if options.try_examples and layer.home and _may_alter_examples(self.submission, policy):
+    @lazy
+    def secrets(self) -> SecretSearch:
+        from socratic_gate.gate.secrets import SecretSearch
+
+        return SecretSearch([(rule, run.shared) for run in self.beside for rule in run.policy.rules if rule.redacts])
+
+    def _policy_files(self, change: Change) -> list[str]:
+        policies = (run.policy for run in self.beside if not run.layer.floor)
+        return policy_globs((each for each in policies if each.folder == self.policy.folder), change)
+
+    def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
+        from socratic_gate.gate.trailers import read_and_edited
+
+        return read_and_edited(self.policy.rules, scope, key, commits)
+
+    def _built_in_rules(self) -> Iterator[Rule]:
+        policy, submission, options = self.policy, self.submission, self.options
+        if isinstance(submission, StandingFiles):
+            return
+        if options.compare_policies and may_weaken(submission, policy):
+            from socratic_gate.gate.weakening import comparer_for, weakened_rule
+
+            self.comparer = comparer_for(self.layer, submission, options.compare_policies, self._blocked_with)
+            if self.comparer:
+                yield weakened_rule(self.comparer.target.policy, self.comparer)
+        if options.try_examples and may_alter_examples(submission, policy):
             from socratic_gate.gate.examples import examples_rule, with_examples
 
-            if with_examples(made.whole):
-                rule = examples_rule(policy, options.try_examples)
-                self.policy = replace(policy, all_rules=[*self.policy.all_rules, rule])
-        self.shared.read_and_edited = self._read_and_edited
+            if with_examples(submission.whole):
+                yield examples_rule(policy, options.try_examples)
+
+    def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
+        """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
+        options = replace(self.options.without_built_in_rules(), paths=())
+        shared, change = scope.shared, scope.change.outer
+
+        def submit(library: Library, policy: Policy) -> Submission:
+            whole = Change(library, change.base, change.head, change.deltas)
+            # It is judged as if it landed now, so that a branch rule is not put off.
+            return Submission(replace(shared.trigger, is_open=False), shared.branch, whole, checks_untouched=False)
+
+        run = LayerRun(self.objects, layer, submit, options)
+        run.shared.restored = {path: change.base.file(path) for path in restored}
+        return {f"{each.path} {each.commit}" for each in run.verdict([rule]).findings if each.blocking}
 
     def select(self, paths: Iterable[str]) -> None:
         """Narrows its file rules to some paths of the repository, which need not exist."""
-        self.submitted = made = replace(self.submitted, only=frozenset(paths))
-        self.submission = made.seen_by(self.shared.library) if self.policy.folder else made
+        self.submitted = replace(self.submitted, only=frozenset(paths))
+        self.submission = self.submitted.seen_by(self.shared.library) if self.policy.folder else self.submitted
 
     def in_folders(self, named: Collection[str] = (), broken: list[PolicyError] | None = None) -> list[LayerRun]:
         """For the root's run: those of the folders that the same change meets, or that hold a `named` path."""
@@ -169,50 +206,9 @@ class LayerRun:
     def folder_runs(self) -> list[LayerRun]:
         return self.in_folders()
 
-    def _read_and_edited(self, scope: Scope, key: str, commits: list[Commit]) -> str | None:
-        from socratic_gate.gate.trailers import read_and_edited
-
-        return read_and_edited(self.policy.rules, scope, key, commits)
-
-    def _comparer(self) -> Comparer | None:
-        home, compare, submission = self.layer.home, self.options.compare_policies, self.submission
-        if not (home and compare and self.policy.origin.paths and (since := submission.branch.since)):
-            return None
-        older_target = _older_target(submission)
-        if not (older_target or _may_weaken(submission, self.policy)):
-            return None
-        # A commit is judged by the policy that it stages, and that one must have no say here.
-        target = self.layer if isinstance(submission, StoredCommits) else home.of_target(since)
-        # Where the branch was cut before there was a policy, only the merge shows what becomes of that.
-        if target is None or (target is not self.layer and not StoredSource(submission.whole.base, "the base").paths):
-            return None
-        from socratic_gate.gate.weakening import Comparer
-
-        return Comparer(target, compare, self._blocked_with, older_target)
-
-    def _blocked_with(self, scope: Scope, layer: Layer, rule: Rule, restored: Sequence[str]) -> set[str]:
-        """Where a rule blocks a subject's change, if commands and schemas see the target's copies of some files."""
-        options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
-        shared, change = scope.shared, scope.change.outer
-
-        def submit(library: Library, policy: Policy) -> Submission:
-            whole = Change(library, change.base, change.head, change.deltas)
-            # It is judged as if it landed now, so that a branch rule is not put off.
-            return Submission(replace(shared.trigger, is_open=False), shared.branch, whole, checks_untouched=False)
-
-        run = LayerRun(self.objects, layer, submit, options)
-        run.shared.restored = {path: change.base.file(path) for path in restored}
-        return {f"{each.path} {each.commit}" for each in run.verdict([rule]).findings if each.blocking}
-
-    @lazy
-    def _secrets(self) -> SecretSearch:
-        from socratic_gate.gate.secrets import SecretSearch
-
-        return SecretSearch([(rule, run.shared) for run in self.beside for rule in run.policy.rules if rule.redacts])
-
     def about(self, submission: Submission) -> LayerRun:
         """Another change to the repository, at the same moment and under the same policy."""
-        options = replace(self.options, paths=(), compare_policies=None, try_examples=None)
+        options = replace(self.options.without_built_in_rules(), paths=())
         other = LayerRun(self.objects, self.layer, lambda library, policy: submission, options, self.shared.library)
         other.shared.answers = self.shared.answers
         return other
@@ -228,68 +224,16 @@ class LayerRun:
 
         Each result that is not a pass is added to `failures`. It gets a finding if its outcome is among `explains`.
         """
-        report = self._judge(self.policy.rules if rules is None else rules, observe, failures, explains)
+        judging = _Judging(self, observe, failures, explains)
+        with closing(self.shared):
+            judging.judge(self.policy.rules if rules is None else rules)
+        if not explains:
+            return Report(self.shared.gate, passes=judging.passes)
+        self.shared.library.save()
+        report = judging.report()
         for other in self.other_targets:
             if report.blocked:
                 _keep_common_blocks(report, other())
-        return report
-
-    def _judge(
-        self, rules: Sequence[Rule], observe: Observer | None, failures: list[Failure] | None, explains: Collection[str]
-    ) -> Report:
-        policy, shared, submission = self.policy, self.shared, self.submission
-        passes = 0
-        outcomes = None
-        commits = []
-        put_off: dict[int, tuple[Rule, Scope]] = {}
-        has_items = any(rule.loops for rule in rules)
-        is_standing = isinstance(submission, StandingFiles)
-        with closing(shared):
-            if is_standing and observe is None and not submission.only:
-                from socratic_gate.gate.subjects.known_passes import beyond_known_passes
-
-                passes, paired = beyond_known_passes(policy, shared, submission, rules)
-            else:
-                paired = subjects(policy, shared, submission, rules)
-            for subject, chosen, untouched in paired:
-                is_untouched = untouched is not None
-                if subject.own_commit and not subject.own_file:
-                    commits.append(subject.own_commit.oid or subject.own_commit.written)
-                for rule, scope in _in_turn(chosen, subject, put_off) if has_items else zip(chosen, repeat(subject)):
-                    # How many untouched files are looked at depends on the cache, so their passes are not counted.
-                    if (observe is None or is_untouched) and rule.plainly_passes(scope):
-                        passes += not is_untouched
-                        continue
-                    result, outcome = rule.evaluate(scope), "pass"
-                    if not rule.is_met_by(result):
-                        if outcomes is None:
-                            # Explaining takes more code than deciding, and a clean pass never loads it.
-                            from socratic_gate.gate.outcomes import Outcomes
-
-                            outcomes = Outcomes(policy, submission, failures, explains)
-                        if id(scope) not in put_off and outcomes.is_likely_new(rule, scope):
-                            put_off[id(scope)] = rule, scope
-                            continue
-                        outcome = outcomes.add(rule, result, untouched)
-                    if is_untouched and outcome == "pass":
-                        continue
-                    passes += outcome == "pass"
-                    if observe or (outcome != "pass" and outcome in explains):
-                        self._secrets.in_result(rule, result)
-                    if observe:
-                        observe(rule, result, outcome)
-        if not explains:
-            return Report(shared.gate, passes=passes)
-        shared.library.save()
-        findings = outcomes.findings() if outcomes else []
-        change = submission.whole.head.identity() if is_standing else [submission.whole.deltas, commits]
-        report = Report(shared.gate, policy.origin.name, policy.hash, findings, passes, change)
-        if self.layer.floor:
-            report.floors = [{"name": self.layer.floor, "source": policy.origin.name, "hash": policy.hash}]
-            report.policy_source = report.policy_hash = ""
-        elif policy.folder:
-            report.policy_source = ""
-        report.notes = outcomes.notes() if outcomes else []
         return report
 
     def report(self, rules: Sequence[Rule], observe: Observer | None, failures: list[Failure] | None) -> Report:
@@ -325,6 +269,95 @@ class LayerRun:
             "this change passes only by its own edit to the policy. Push and CI use the target's policy, which "
             f"blocks it ({', '.join(sorted(refused))}): land the policy change first, on its own"
         ]
+
+
+class _Judging:
+    """Evaluates a layer's rules on their subjects. It counts the passes, and hands the rest to `Outcomes`."""
+
+    def __init__(
+        self, run: LayerRun, observe: Observer | None, failures: list[Failure] | None, explains: Collection[str]
+    ) -> None:
+        self._run = run
+        self._observe = observe
+        self._failures = failures
+        self._explains = explains
+        self.passes = 0
+        # The id or message of each commit that was a subject.
+        self._commits: list[str | None] = []
+        self._outcomes: Outcomes | None = None
+
+    @property
+    def outcomes(self) -> Outcomes:
+        if self._outcomes is None:
+            # Explaining takes more code than deciding, and a clean pass never loads it.
+            from socratic_gate.gate.outcomes import Outcomes
+
+            self._outcomes = Outcomes(self._run.policy, self._run.submission, self._failures, self._explains)
+        return self._outcomes
+
+    def judge(self, rules: Sequence[Rule]) -> None:
+        policy, shared, submission = self._run.policy, self._run.shared, self._run.submission
+        if isinstance(submission, StandingFiles) and self._observe is None and not submission.only:
+            from socratic_gate.gate.subjects.known_passes import beyond_known_passes
+
+            self.passes, paired = beyond_known_passes(policy, shared, submission, rules)
+        else:
+            paired = subjects(policy, shared, submission, rules)
+        for scope, its_rules, untouched in paired:
+            if scope.own_commit and not scope.own_file:
+                self._commits.append(scope.own_commit.oid or scope.own_commit.written)
+            for rule in its_rules:
+                if rule.loops:
+                    self._judge_items(rule, scope, untouched)
+                elif not self._plainly_passes(rule, scope, untouched):
+                    self._add(rule, rule.evaluate(scope), untouched)
+
+    def _judge_items(self, whole: Rule, subject: Scope, untouched: Untouched | None) -> None:
+        """Those that are likely new go last, so that each old fault excuses the item that had it."""
+        likely_new = []
+        for rule, scope in with_items([whole], subject):
+            if self._plainly_passes(rule, scope, untouched):
+                continue
+            result = rule.evaluate(scope)
+            if not rule.is_met_by(result) and self.outcomes.is_likely_new(rule, scope):
+                likely_new.append((rule, result))
+            else:
+                self._add(rule, result, untouched)
+        for rule, result in likely_new:
+            self._add(rule, result, untouched)
+
+    def _plainly_passes(self, rule: Rule, scope: Scope, untouched: Untouched | None) -> bool:
+        """Counts such a pass. An observer needs the whole result."""
+        if untouched:
+            return rule.plainly_passes(scope)
+        passes = self._observe is None and rule.plainly_passes(scope)
+        self.passes += passes
+        return passes
+
+    def _add(self, rule: Rule, result: Result, untouched: Untouched | None) -> None:
+        outcome = "pass" if rule.is_met_by(result) else self.outcomes.add(rule, result, untouched)
+        # How many untouched files are looked at depends on the cache, so their passes are not counted.
+        if untouched and outcome == "pass":
+            return
+        self.passes += outcome == "pass"
+        if self._observe or (outcome != "pass" and outcome in self._explains):
+            self._run.secrets.in_result(rule, result)
+        if self._observe:
+            self._observe(rule, result, outcome)
+
+    def report(self) -> Report:
+        policy, submission, floor = self._run.policy, self._run.submission, self._run.layer.floor
+        whole, outcomes = submission.whole, self._outcomes
+        change = whole.head.identity() if isinstance(submission, StandingFiles) else [whole.deltas, self._commits]
+        report = Report(
+            self._run.shared.gate, findings=outcomes.findings() if outcomes else [], passes=self.passes, change=change
+        )
+        report.notes = outcomes.notes() if outcomes else []
+        if floor:
+            report.floors = [{"name": floor, "source": policy.origin.name, "hash": policy.hash}]
+        else:
+            report.policy_source, report.policy_hash = "" if policy.folder else policy.origin.name, policy.hash
+        return report
 
 
 class Run:
@@ -399,6 +432,18 @@ class Run:
         is_editable = all(part.submission.trigger.push is None for part in self.parts)
         add_edits = self.options.add_edits if is_editable and observe is None else None
         failures: list[Failure] | None = [] if add_edits else None
+        report, problem = self._combined(rules, observe, failures)
+        if problem:
+            self._go_on_without_own_policy(problem, report)
+        if add_edits and (editable := self._editable(failures or [])):
+            add_edits(self, report, editable)
+            report.fix_command = self.fix_command
+        return report
+
+    def _combined(
+        self, rules: Collection[Rule] | None, observe: Observer | None, failures: list[Failure] | None
+    ) -> tuple[Report, Exception | None]:
+        """The layers' reports as one, and why the repository's own policy has no part in it, if only floors do."""
         judged, problem = [], self.problem
         for part in sorted(self.parts, key=lambda part: part.policy.folder):
             try:
@@ -411,13 +456,7 @@ class Run:
             from socratic_gate.gate.folders import drop_repeats
 
             drop_repeats(judged)
-        report = combined(self.gate, [report for _, report in judged])
-        if problem:
-            self._go_on_without_own_policy(problem, report)
-        if add_edits and (editable := self._editable(failures or [])):
-            add_edits(self, report, editable)
-            report.fix_command = self.fix_command
-        return report
+        return combined(self.gate, [report for _, report in judged]), problem
 
     def _go_on_without_own_policy(self, problem: Exception, report: Report) -> None:
         """A floor's block is still given. Its pass is not, unless the repository simply has no policy."""
@@ -437,16 +476,6 @@ class Run:
         return [each for each in failures if each.may_have_edits and (wants_old or each.outcome != "existing")]
 
 
-def _in_turn(
-    rules: Iterable[Rule], subject: Scope, put_off: dict[int, tuple[Rule, Scope]]
-) -> Iterator[tuple[Rule, Scope]]:
-    """Each rule's items, and then those of them that were put off meanwhile."""
-    for rule in rules:
-        yield from with_items([rule], subject)
-        yield from put_off.values()
-        put_off.clear()
-
-
 def _among(rules: Collection[Rule] | None, part: LayerRun) -> Sequence[Rule]:
     if rules is None:
         return part.policy.rules
@@ -455,6 +484,7 @@ def _among(rules: Collection[Rule] | None, part: LayerRun) -> Sequence[Rule]:
 
 
 def _keep_common_blocks(report: Report, other: LayerRun) -> None:
+    """Drops each block that the change would not meet on its way to another target."""
     blocking = {finding.rule for finding in report.findings if finding.blocking}
     found = other.verdict([rule for rule in other.policy.rules if rule.id in blocking]).findings
     common = {(each.rule, each.path, each.commit) for each in found if each.blocking}
@@ -468,32 +498,6 @@ def _in_folder(root_run: Callable[[], LayerRun], folder: str) -> LayerRun:
     """Where the folder has no policy, the root's run stands in, and has none of its rules."""
     run = root_run()
     return next((each for each in run.folder_runs if each.policy.folder == folder), run)
-
-
-def _older_target(submission: Submission) -> str | None:
-    """If this makes a target that will judge by a policy of its own, the name of the one that it is cut from."""
-    branch, push = submission.branch, submission.trigger.push
-    is_new_target = branch.stands_alone and push is not None and push.branch is not None
-    return branch.target_name if is_new_target and StoredSource(submission.whole.head, "the tip").paths else None
-
-
-def _may_weaken(submission: Submission, policy: Policy) -> bool:
-    """A quick test, which spares every other change loading the proofs."""
-    if isinstance(submission, StandingFiles):
-        return False
-    whole, step = submission.whole, submission.last_step
-    touched, schemas = touched_paths(whole.outer.deltas), [from_root(policy.folder, path) for path in policy.schemas]
-    # Any later commit of the branch may be the one that passes by such an edit.
-    if not all(map(touched.isdisjoint, (schemas, *checked_paths(policy).values()))):
-        return True
-    return bool(touched) and all(edits_policy_or_program(change, policy) for change in dict.fromkeys((step, whole)))
-
-
-def _may_alter_examples(submission: Submission, policy: Policy) -> bool:
-    return not isinstance(submission, StandingFiles) and all(
-        edits_policy(change, policy) or not touched_paths(change.deltas).isdisjoint(policy.schemas)
-        for change in dict.fromkeys((submission.last_step, submission.whole))
-    )
 
 
 def against_each(targets: Sequence[Target], run_for: Callable[[Target | None], LayerRun]) -> LayerRun:

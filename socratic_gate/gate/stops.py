@@ -144,7 +144,7 @@ class _Rehearsal:
         own = self.gate.own_layer(policies, self.start)
         targets = local_targets(policies, own.policy, self.index.parents)
         whole = against_each(targets, partial(self._as_in_ci, policies))
-        options = replace(self.gate.options, compare_policies=None, try_examples=None)
+        options = self.gate.options.without_built_in_rules()
         layers = [whole.layer] if whole.layer.policy.hash == own.policy.hash else [own, whole.layer]
         in_folders = [rule for run in whole.folder_runs for rule in run.policy.rules]
         runs = [

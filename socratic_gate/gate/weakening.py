@@ -11,7 +11,9 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.objects import from_root
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.gate.layers import Layer, checked_paths, edits_policy_or_program
+from socratic_gate.gate.layers import Layer
+from socratic_gate.gate.policy_files import checked_paths, edits_policy_or_program, older_target
+from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
 from socratic_gate.logic.tree import Condition, Result
@@ -95,6 +97,18 @@ class Comparer(Struct):
             if blocked and blocked - self.rejudge(scope, self.target, rule, []):
                 does = f"passes {rule.id} only by its own edit to {either(edited, 'and')}"
                 yield PolicyEdit(does, "weakening", [change.outer.head.file(path) for path in edited])
+
+
+def comparer_for(layer: Layer, submission: Submission, compare: ComparePolicies, rejudge: Rejudge) -> Comparer | None:
+    """None if the target has no policy that this change could weaken."""
+    since = submission.branch.since
+    assert layer.home is not None and since is not None
+    # A commit is judged by the policy that it stages, and that one must have no say here.
+    target = layer if isinstance(submission, StoredCommits) else layer.home.of_target(since)
+    # Where the branch was cut before there was a policy, only the merge shows what becomes of that.
+    if target is None or (target is not layer and not StoredSource(submission.whole.base, "the base").paths):
+        return None
+    return Comparer(target, compare, rejudge, older_target(submission))
 
 
 class _NoWeaker(BranchCheck, kw_only=True):

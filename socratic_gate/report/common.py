@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from socratic_gate.gate.results import Finding, Report
+from socratic_gate.gate.results import FAILING, Finding, Report
 from socratic_gate.outgoing import visible
 
 
@@ -31,7 +31,7 @@ def start_of(finding: Finding) -> tuple[str, int, int]:
 
 def heading(finding: Finding) -> str:
     """The word before the rule's id."""
-    if finding.outcome not in ("fail", "unknown"):
+    if finding.outcome not in FAILING:
         return finding.outcome
     return "advise" if finding.severity in ("block", "confirm") and not finding.blocking else finding.severity
 
@@ -73,7 +73,7 @@ def quoted_lines(finding: Finding) -> list[str]:
 
 
 def blocking_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: (not finding.blocking, finding.outcome not in ("fail", "unknown")))
+    return sorted(findings, key=lambda finding: (not finding.blocking, finding.outcome not in FAILING))
 
 
 def rows(finding: Finding) -> list[tuple[str, str]]:

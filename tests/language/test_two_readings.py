@@ -216,6 +216,14 @@ def test_an_old_fault_excuses_only_itself(repo, before, after, outcome):
     assert staged(repo, {"r": rule}, {"a.py": before}, {"a.py": after}).outcomes() == {("r", "a.py"): outcome}
 
 
+def test_an_old_item_excuses_one_though_another_reading_lists_more(repo):
+    items = {"m": "find_all(file.text, 'TODO|^import pdb')"}
+    rule = {**IN_CODE, "existing": "allow", "for": items, "require": "m == 'fine'"}
+    before = "TODO\nimport pdb\n"
+    findings = staged(repo, {"r": rule}, {"a.py": before}, {"a.py": f"{before}TODO\n"}).check()["findings"]
+    assert [(each["line"], each["outcome"]) for each in findings] == [(1, "existing"), (2, "existing"), (3, "fail")]
+
+
 def test_the_usual_ways_past_an_unknown(repo):
     rules = {
         "waived": {},

@@ -136,6 +136,14 @@ def test_a_waived_finding_is_no_alert(usual, name):
     assert '"kept.log"' in everything.getvalue() and "kept.log" not in str(alerts)
 
 
+@pytest.mark.parametrize(("now", "is_suppressed"), [("2998-01-01T00:00Z", True), ("2999-02-01T00:00Z", False)])
+def test_sarif_suppresses_a_result_only_while_its_waiver_holds(usual, now, is_suppressed):
+    stream = io.StringIO()
+    FORMATS["sarif"](socratic_gate.check(usual.path, range="main..HEAD", now=now), stream, True)
+    (result,) = (each for each in valid_sarif(stream.getvalue())["results"] if each["ruleId"] == "no-logs")
+    assert ("suppressions" in result) == is_suppressed
+
+
 def test_sarif_keeps_to_the_most_results_that_code_scanning_takes(usual, monkeypatch):
     monkeypatch.setattr("socratic_gate.report.ci.sarif._MOST_RESULTS", 2)
     run = valid_sarif(rendered(socratic_gate.check(usual.path, range="main..HEAD"), "sarif"))

@@ -13,7 +13,7 @@ from socratic_gate.evidence.git.objects import DAMAGED
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
-from socratic_gate.structs import Struct, lazy
+from socratic_gate.structs import Struct, lazy, replace
 from socratic_gate.syntax.globs import compile_globs
 
 USUAL_DEFAULTS = ("main", "master")
@@ -194,6 +194,58 @@ def follow_renames(origins: dict[str, str], deltas: Sequence[Delta]) -> dict[str
     # A new file has no past, even where a renamed one once stood.
     moves |= {delta.path: delta.path for delta in deltas if delta.old is None and delta.path in origins}
     return origins | moves if moves else origins
+
+
+class Targets(Struct):
+    default: Target | None
+    # The names and globs of the policy's `target`; empty if the default branch is the only one.
+    listed: Sequence[str]
+    # Those that exist, in the order in which they are listed.
+    existing: Sequence[Target]
+
+    def includes(self, branch: str) -> bool:
+        """Whether a branch of this name is a target, or would be one if it were made."""
+        names = [short_name(name).removeprefix("origin/") for name in self.listed if not is_glob(name)]
+        globs = tuple(filter(is_glob, self.listed))
+        return (
+            branch in names
+            or bool(globs and compile_globs(globs, exact=True).match(branch))
+            or self.named(branch) is not None
+        )
+
+    def named(self, branch: str | None) -> Target | None:
+        return next((target for target in self.existing if target.name == branch), None)
+
+    def settled(self, but: str | None) -> list[str]:
+        """The tips of the remote's other targets. Their commits have met the commit rules already."""
+        return [target.oid for target in self.existing if target.name != but and not target.is_local]
+
+    def settled_before(self, git: Git, own: Target | None, tip: str) -> list[str]:
+        """As `settled`, once a push to a target has been made, which may have moved the other targets too.
+
+        Each target answers for its own first-parent line, so only what it merges from another's is settled.
+        """
+        since = [f"^{own.oid}"] if own else []
+        merges = to_text(git.run("rev-list", "--first-parent", "--merges", "--parents", tip, *since, "--"))
+        merged = {parent for line in merges.splitlines() for parent in line.split()[2:]}
+        others = self.settled(but=own.name if own else None) if merged else []
+        theirs = to_text(git.run("rev-list", "--first-parent", *others, "--")).split() if others else []
+        return sorted(merged.intersection(theirs))
+
+    def older_than(self, branch: str) -> Targets:
+        """After a push, a target's age cannot be told. A fixed order stops two new ones vouching for each other."""
+        older = [
+            each for each in self.existing if each.name < branch or (self.default and each.name == self.default.name)
+        ]
+        return replace(self, existing=older or ([self.default] if self.default else self.existing))
+
+    def nearest(self, git: Git, tips: Sequence[str]) -> list[Target]:
+        """Those beyond which the tips have the fewest commits."""
+        distinct = list({target.oid: target for target in reversed(self.existing)}.values())[::-1]
+        if len(distinct) < 2 or not tips:
+            return distinct[:1]
+        beyond = [int(git.run("rev-list", "--count", *tips, f"^{target.oid}", "--")) for target in distinct]
+        return [target for target, count in zip(distinct, beyond, strict=True) if count == min(beyond)]
 
 
 class Branch(Facts):

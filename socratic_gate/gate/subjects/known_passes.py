@@ -9,7 +9,7 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.subjects.pairing import subjects
+from socratic_gate.gate.subjects import subjects
 from socratic_gate.gate.subjects.result_index import NOT_PASSED, PASSES, ResultIndex, files_at, is_steady
 from socratic_gate.gate.submissions import Subject, Submission
 from socratic_gate.policy.model import Policy, Rule

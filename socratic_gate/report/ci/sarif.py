@@ -55,7 +55,7 @@ def _result(finding: Finding) -> dict[str, object]:
     (path, line, column), width = start_of(finding), _width(finding)
     region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + max(width, 1)}
     place = {"artifactLocation": {"uri": quote(path, errors="surrogateescape")}, "region": region}
-    result = {
+    result: dict[str, object] = {
         "ruleId": finding.rule,
         "level": level(finding),
         "message": _message(details(finding)),
@@ -63,9 +63,11 @@ def _result(finding: Finding) -> dict[str, object]:
         # The upload works out `primaryLocationLineHash` itself, and warns of any other value.
         "partialFingerprints": {"socraticGate/v1": finding.fingerprint},
     }
-    excuse = {"suppressions": [{"kind": "external", "justification": finding.excuse}]} if finding.excuse else {}
-    fixes = [_fix(fix) for fix in finding.fixes if fix.edits]
-    return {**result, **excuse, **({"fixes": fixes} if fixes else {})}
+    if finding.outcome == "waived":
+        result["suppressions"] = [{"kind": "external", "justification": finding.excuse}]
+    if fixes := [_fix(fix) for fix in finding.fixes if fix.edits]:
+        result["fixes"] = fixes
+    return result
 
 
 def _fix(fix: Fix) -> dict[str, object]:

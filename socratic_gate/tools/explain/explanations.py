@@ -15,7 +15,7 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.findings.causes import facts_of
 from socratic_gate.gate.runs import LayerRun, Run
-from socratic_gate.gate.subjects.pairing import by_path_alone
+from socratic_gate.gate.subjects import by_path_alone
 from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.terms import Call, Constant, Name, Term, constant_texts, walk
 from socratic_gate.language.trees import Loop, WithTerm, terms_in

@@ -12,7 +12,7 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.scope import Scope, SharedFacts
-from socratic_gate.gate.subjects.pairing import PATH_FACTS, PLACE, PLACE_OR_NAME, is_about
+from socratic_gate.gate.subjects import PATH_FACTS, PLACE, PLACE_OR_NAME, is_about
 from socratic_gate.language.terms import Name
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.logic.diagram import FALSE, TRUE, Rails, rails

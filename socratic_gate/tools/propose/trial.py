@@ -25,7 +25,7 @@ from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.layers import Layer
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import LayerRun, Options
-from socratic_gate.gate.subjects.pairing import by_path_alone
+from socratic_gate.gate.subjects import by_path_alone
 from socratic_gate.language.terms import Constant, Member
 from socratic_gate.language.trees import terms_in
 from socratic_gate.policy.load.files import PolicyFile
