@@ -102,7 +102,7 @@ DOCUSAURUS = Site(
         "website/src/pages/about.md": "# About\n",
         "website/static/logo.png": "png",
         "docs/setup.mdx": HEADINGS + "## Own {#Mine}\n\n## Order {/* #buy */}\n\n<div>\n## Inside\n</div>\n",
-        "docs/guide/long-name.md": "---\nid: short\n---\n\n## Paying <!-- #pay -->\n",
+        "docs/guide/long-name.md": "---\nid: short\n---\n\n## Paying {/* #pay */}\n",
         "docs/02-api/01-calls.md": "# Calls\n",
         "docs/02-api/index.md": "# API\n",
         "docs/02-api/moved.md": "---\nslug: /elsewhere\n---\n\n# Moved\n",

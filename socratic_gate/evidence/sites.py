@@ -136,6 +136,7 @@ class Docusaurus(Site):
         super().__init__(files, self._folder_of(page) or "..", page)
         if not page.endswith(".mdx") and {"md", "detect"} & set(_literals(self.config, "format")):
             self.dialect = self.dialect._replace(is_mdx=False)
+        self.adds_anchors = "maintainCase" in self.config
         self.adds_pages = bool(re.search(r"\bplugins\b(?!: *\[\])", self.config))
 
     def may_build(self, path: str) -> bool:

@@ -31,6 +31,10 @@
 
       ## Set up
   expect: *sound
+- name: a heading's id in a comment, which Docusaurus takes from a page that is not MDX
+  before: {docusaurus.config.js: "export default {markdown: {format: 'detect'}}", docs/b.md: "## Paying <!-- #pay -->"}
+  after: {docs/a.md: "[a](b.md#pay)\n\n    a[0](b)"}
+  expect: *sound
 - name: what is no link into the repository
   after:
     README.md: |
