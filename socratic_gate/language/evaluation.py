@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import assert_never
@@ -14,7 +14,8 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import as_text, json_list, json_mapping, refuse_unknowns
 from socratic_gate.evidence.scope import KnownValue, Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language import conditions, values
+from socratic_gate.language import values
+from socratic_gate.language.ambiguities import IN_COMPARISON, KEY_OR_PATH, dotted_member, holds
 from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Function, function_of
 from socratic_gate.language.terms import (
     Alias,
@@ -45,13 +46,15 @@ from socratic_gate.syntax.formats import field_key
 Getter = Callable[[Scope], object]
 
 MOST_STEPS = 500_000
-_IN_OPERATORS: dict[type, Sequence[Ambiguity]] = {Comparison: values.IN_COMPARISON, Member: [values.KEY_OR_PATH]}
+_IN_OPERATORS: dict[type, Sequence[Ambiguity]] = {Comparison: IN_COMPARISON, Member: [KEY_OR_PATH]}
 _OF_THE_CHANGE = Reads(change=True, changed_files=True, paths=True, any_file=True)
 
 
 class Meaning(Struct):
+    """What one of the language's own names stands for."""
+
     fact: Fact
-    get: Callable[[Scope], object]
+    get: Getter
     # The one kind of subject that has this name, if not all do.
     only: str = ""
     # What a sentence calls it.
@@ -121,7 +124,8 @@ def compile_term(term: Term) -> Getter:
         case Alias(_, value):
             return _once(value, compile_term(value))
         case Conditional(then, test, otherwise):
-            return _conditional(compile_term(then), _as_test(test), compile_term(otherwise))
+            first, is_first, second = compile_term(then), _as_test(test), compile_term(otherwise)
+            return lambda scope: first(scope) if is_first(scope) else second(scope)
         case Comprehension():
             return _once_if_outermost(term, _once_for_all(term, _comprehension(term)))
         case Quantified():
@@ -136,7 +140,7 @@ def compile_term(term: Term) -> Getter:
         case Member(owner, name):
             get = compile_term(owner)
             if ambiguities_of(term):
-                return lambda scope: values.dotted_member(scope, term, get(scope))
+                return lambda scope: dotted_member(scope, term, get(scope))
             return lambda scope: _in_scope(values.member(get(scope), name), scope)
         case Comparison(sign, left, right):
             compare, first, second = values.COMPARISONS[sign], compile_term(left), compile_term(right)
@@ -276,16 +280,12 @@ def _may_depend_on_subject(term: Term) -> bool:
 
 def _as_condition(term: Term) -> Callable[[Scope], bool]:
     get = compile_term(term)
-    return lambda scope: conditions.holds(scope, term, get(scope))
+    return lambda scope: holds(scope, term, get(scope))
 
 
 def _as_test(term: Term) -> Callable[[Scope], bool]:
     """A condition that a value depends on, such as the `if` of a comprehension."""
     return never_absent(_as_condition(term))
-
-
-def _conditional(then: Getter, holds: Callable[[Scope], bool], otherwise: Getter) -> Getter:
-    return lambda scope: then(scope) if holds(scope) else otherwise(scope)
 
 
 def counted_scopes(scope: Scope, variable: str, items: list[object]) -> Iterator[Scope]:
@@ -341,88 +341,55 @@ def _quantified(term: Quantified) -> Getter:
     return decide
 
 
-def _same(value: object) -> object:
-    return value
-
-
-_COERCIONS: dict[str, Callable[[object], object]] = {
-    "any": _same,
-    "maybe": _same,
-    "pattern": _same,
-    "tool": _same,
-    "number": values.as_number,
-    "list": values.as_list,
-}
-
-
 def _call(term: Call) -> Getter:
     function = FUNCTIONS[term.name]
-    arguments: list[tuple[Getter, Callable[[object], object], bool]] = []
-    for position, argument in enumerate(term.arguments):
-        parameter = function.parameter(position)
-        get = _spelt(argument) if function.takes_spelling else compile_term(argument)
-        if parameter.kind == "maybe":
-            # The function reads such an argument itself, so that it can tell absence from failure.
-            get = compile_term(Constant(get))
-        spreads = parameter.arity == "*" and parameter.kind != "any"
-        arguments.append((get, _COERCIONS.get(parameter.kind, as_text), spreads))
+    terms, texts = list(term.arguments), list[object]()
+    # Most calls end in constant text, such as globs, which need not be worked out for each subject.
+    while terms and isinstance(last := terms[-1], Constant) and type(last.value) is str:
+        if function.parameter(len(terms) - 1).kind in ("maybe", *_COERCIONS):
+            break
+        texts.insert(0, last.value)
+        terms.pop()
+    arguments = [_argument(function, position, each) for position, each in enumerate(terms)]
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
     takes_list = any(parameter.kind == "list" for parameter in function.parameters)
     run = never_absent(function.call) if takes_list else function.call
     if ambiguities := ambiguities_of(term):
         run = _by_reading(term, ambiguities, run)
-    if arguments and not named and (texts := _texts_after_first(function, term)) is not None:
-        get, coerce, spreads = arguments[0]
-        if not spreads:
-            return _call_with_texts(term.name, run, get, coerce, texts)
 
     def call(scope: Scope) -> object:
         given: list[object] = []
-        for get, coerce, spreads in arguments:
-            value = get(scope)
-            if spreads and isinstance(value, list):
-                given.extend(map(never_absent(coerce), value))
-            else:
-                given.append(coerce(value))
+        for get in arguments:
+            given += get(scope)
+        given += texts
         try:
             if named:
                 return run(scope, *given, **{keyword: get(scope) for keyword, get in named.items()})
             return run(scope, *given)
         except TextError as problem:
-            raise _unusable(term.name, problem) from None
+            # A pattern that came from a document could not be checked when the policy was loaded.
+            raise Unknown("invalid", f"{term.name}() cannot use its argument: {problem}") from None
 
     return call
 
 
-def _texts_after_first(function: Function, term: Call) -> list[str] | None:
-    """The arguments after the first, if each is constant text that the function takes as it is."""
-    texts = []
-    for position, argument in enumerate(term.arguments[1:], 1):
-        takes_text = function.parameter(position).kind not in ("maybe", "number", "list")
-        if not (takes_text and isinstance(argument, Constant) and type(argument.value) is str):
-            return None
-        texts.append(argument.value)
-    return texts
+_COERCIONS: dict[str, Callable[[object], object]] = {"number": values.as_number, "list": values.as_list}
 
 
-def _call_with_texts(
-    name: str, run: Callable[..., object], get: Getter, coerce: Callable[[object], object], texts: Sequence[object]
-) -> Getter:
-    """The commonest call, such as `matches(file.text, "TODO")`, has only its first argument to work out."""
-
-    def call(scope: Scope) -> object:
-        first = coerce(get(scope))
-        try:
-            return run(scope, first, *texts)
-        except TextError as problem:
-            raise _unusable(name, problem) from None
-
-    return call
-
-
-def _unusable(name: str, problem: TextError) -> Unknown:
-    # A pattern that came from a document could not be checked when the policy was loaded.
-    return Unknown("invalid", f"{name}() cannot use its argument: {problem}")
+def _argument(function: Function, position: int, term: Term) -> Callable[[Scope], Iterable[object]]:
+    """What the function is given for one argument. Where it takes several values, a list gives its items."""
+    parameter = function.parameter(position)
+    get = _spelt(term) if function.takes_spelling else compile_term(term)
+    if parameter.kind == "maybe":
+        # The function reads such an argument itself, so that it can tell absence from failure.
+        return lambda scope: (get,)
+    if parameter.kind in ("any", "pattern", "tool"):
+        return lambda scope: (get(scope),)
+    coerce = _COERCIONS.get(parameter.kind, as_text)
+    if parameter.arity != "*":
+        return lambda scope: (coerce(get(scope)),)
+    coerce_item = never_absent(coerce)
+    return lambda scope: map(coerce_item, value) if isinstance(value := get(scope), list) else (coerce(value),)
 
 
 def _spelt(term: Term) -> Getter:
@@ -468,9 +435,9 @@ def _logic(op: str, tests: list[Callable[[Scope], bool]]) -> Getter:
     def decide(scope: Scope) -> bool:
         truths: list[Truth] = []
         doubts = []
-        for holds in tests:
+        for test in tests:
             try:
-                truths.append(holds(scope))
+                truths.append(test(scope))
             except Unknown as unknown:
                 truths.append(None)
                 doubts.append(unknown)

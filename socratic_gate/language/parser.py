@@ -162,10 +162,10 @@ class Expression(ExpressionText):
                 return Constant(constants) if len(constants) == len(terms) else ListOf(terms), "list of any"
             case ast.Name(id=name):
                 return self._name(node, name, depth)
-            case (
-                ast.Attribute(value=owner, attr=name) | ast.Subscript(value=owner, slice=ast.Constant(value=str(name)))
-            ):
+            case ast.Attribute(value=owner, attr=name):
                 return self._member(node, owner, name, depth)
+            case ast.Subscript(value=owner, slice=ast.Constant(value=str()) as key):
+                return self._member(node, owner, self.string_of(key), depth)
             case ast.Subscript(value=owner, slice=ast.Slice(lower=start, upper=stop, step=None)):
                 term, kind = self.term(owner, depth + 1)
                 return Slice(term, inner(start), inner(stop)), kind if kind.startswith("list") else "any"
@@ -361,24 +361,8 @@ class Expression(ExpressionText):
             elif len(node.args) == 1:
                 raise self.mistake(node, f"wrong arguments for {name}()", f"write {function.usage}")
         for position, argument in enumerate(node.args, len(arguments)):
-            term, kind = self.term(argument, depth + 1)
-            parameter = function.parameter(position)
-            if kind.startswith("list") and parameter.kind in ("text", "regex", "field") and parameter.arity != "*":
-                hint = f"ask it of each item, as in all({name}(item, ...) for item in ...)"
-                raise self.mistake(argument, f"{name}() needs text here, and this is a list", hint)
-            if parameter.kind in ("text", "glob", "regex"):
-                self._refuse_as_text(argument, kind)
-            try:
-                self.reads |= check_argument(self.context, name, parameter.kind, term)
-                is_schema = function.takes_schema and position == len(node.args) - 1
-                term = as_own(self.context, term, parameter.kind, is_schema)
-            except PolicyError:
-                raise
-            except TextError as problem:
-                raise problem.restated_at(*self.start_of(argument)) from None
-            if term == Name("file") and parameter.kind in ("text", "glob"):
-                self.reads |= file_facts("path")
-            arguments.append(with_literal_paths(term) if parameter.kind == "glob" else term)
+            term, kind = self._argument(function, position, argument, depth)
+            arguments.append(term)
             kinds.append(kind)
         keywords = {str(keyword.arg): self.term(keyword.value, depth + 1)[0] for keyword in node.keywords}
         self.reads |= function.reads
@@ -388,6 +372,26 @@ class Expression(ExpressionText):
         if function.returns.endswith("document") and arguments and isinstance(arguments[0], Constant):
             kind += f" {arguments[0].value}"
         return Call(name, arguments, keywords), kind
+
+    def _argument(self, function: Function, position: int, node: ast.expr, depth: int) -> tuple[Term, str]:
+        term, kind = self.term(node, depth + 1)
+        name, parameter = function.name, function.parameter(position)
+        if kind.startswith("list") and parameter.kind in ("text", "regex", "field") and parameter.arity != "*":
+            hint = f"ask it of each item, as in all({name}(item, ...) for item in ...)"
+            raise self.mistake(node, f"{name}() needs text here, and this is a list", hint)
+        if parameter.kind in ("text", "glob", "regex"):
+            self._refuse_as_text(node, kind)
+        try:
+            self.reads |= check_argument(self.context, name, parameter.kind, term)
+            is_schema = function.takes_schema and parameter is function.parameters[-1]
+            term = as_own(self.context, term, parameter.kind, is_schema)
+        except PolicyError:
+            raise
+        except TextError as problem:
+            raise problem.restated_at(*self.start_of(node)) from None
+        if term == Name("file") and parameter.kind in ("text", "glob"):
+            self.reads |= file_facts("path")
+        return with_literal_paths(term) if parameter.kind == "glob" else term, kind
 
     def _predicate(self, node: ast.Call, name: str, depth: int) -> Term:
         try:

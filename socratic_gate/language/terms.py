@@ -158,35 +158,17 @@ Term = (
 
 def with_parts(term: Term, change: Callable[[Term], Term]) -> Term:
     """The term with `change` applied to each term directly inside it, in the order in which they are written."""
-    match term:
-        case Constant() | Name() | Variable():
-            return term
-        case ListOf(items):
-            return replace(term, items=list(map(change, items)))
-        case MappingOf(keys, values):
-            return replace(term, keys=list(map(change, keys)), values=list(map(change, values)))
-        case Alias(_, value):
-            return replace(term, value=change(value))
-        case Conditional(then, test, otherwise):
-            return replace(term, then=change(then), test=change(test), otherwise=change(otherwise))
-        case Comprehension(item, _, source, tests):
-            return replace(term, item=change(item), source=change(source), tests=list(map(change, tests)))
-        case Quantified(_, body, _, source):
-            return replace(term, body=change(body), source=change(source))
-        case Member(owner):
-            return replace(term, owner=change(owner))
-        case Index(owner, index):
-            return replace(term, owner=change(owner), index=change(index))
-        case Slice(owner, start, stop):
-            return replace(term, owner=change(owner), start=change(start), stop=change(stop))
-        case Comparison(_, left, right) | Arithmetic(_, left, right):
-            return replace(term, left=change(left), right=change(right))
-        case Logic(_, parts):
-            return replace(term, parts=list(map(change, parts)))
-        case Call(_, arguments, keywords) | PredicateCall(_, arguments, keywords):
-            changed = list(map(change, arguments))
-            return replace(term, arguments=changed, keywords={key: change(each) for key, each in keywords.items()})
-    assert_never(term)
+
+    def changed(field: object) -> object:
+        if isinstance(field, list):
+            return list(map(change, field))
+        if isinstance(field, dict):
+            return {keyword: change(each) for keyword, each in field.items()}
+        return change(field) if isinstance(field, Term) else field
+
+    if not parts_of(term):
+        return term
+    return replace(term, **{name: changed(getattr(term, name)) for name in term.__match_args__})
 
 
 def parts_of(term: Term) -> list[Term]:
@@ -240,6 +222,20 @@ def constant_texts(terms: list[Term]) -> list[str] | None:
     if len(values) < len(terms):
         return None
     return [str(item) for value in values for item in (value if isinstance(value, list) else [value])]
+
+
+def written_out(term: Term) -> object:
+    """As much of a value as the policy spells out, with None for any part that it works out."""
+    match term:
+        case Constant(value):
+            return value
+        case Alias(_, named):
+            return written_out(named)
+        case ListOf(items):
+            return list(map(written_out, items))
+        case MappingOf(keys, values):
+            return {str(written_out(key)): written_out(value) for key, value in zip(keys, values, strict=True)}
+    return None
 
 
 def write_term(term: Term) -> str:

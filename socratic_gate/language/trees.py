@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language import values
-from socratic_gate.language.conditions import holds
+from socratic_gate.language.ambiguities import holds
 from socratic_gate.language.evaluation import MOST_STEPS, Getter, compile_term, counted_scopes, too_many_steps
 from socratic_gate.language.terms import Term, walk
 from socratic_gate.logic.tree import Condition, Quantifier, Result, TreeNode
@@ -65,20 +65,19 @@ class Loop(WithTerm, Quantifier):
 
     def scopes(self, scope: Scope) -> Sequence[Scope] | Result:
         try:
-            items = values.as_list(self.get(scope))
-            return [scope.bind(self.variable, item, index) for index, item in enumerate(items)]
+            return self._bound(scope, values.as_list(self.get(scope)))
         except Unknown as unknown:
             return unknown_result(self, scope, unknown)
+
+    def _bound(self, scope: Scope, items: list[object]) -> list[Scope]:
+        return [scope.bind(self.variable, item, index) for index, item in enumerate(items)]
 
 
 class CountedLoop(Loop):
     """`all` or `any` of a generator. Such loops are easily nested, so their steps are limited."""
 
-    def scopes(self, scope: Scope) -> Sequence[Scope] | Result:
-        try:
-            return list(counted_scopes(scope, self.variable, values.as_list(self.get(scope))))
-        except Unknown as unknown:
-            return unknown_result(self, scope, unknown)
+    def _bound(self, scope: Scope, items: list[object]) -> list[Scope]:
+        return list(counted_scopes(scope, self.variable, items))
 
     def evaluate(self, scope: object) -> Result:
         result = super().evaluate(scope)

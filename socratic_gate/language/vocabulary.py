@@ -9,7 +9,7 @@ from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.settings import BUNDLED, ProgramSpec, Settings
 from socratic_gate.language.functions import ParameterKind
 from socratic_gate.language.path_globs import is_path
-from socratic_gate.language.terms import Alias, Constant, ListOf, MappingOf, Term, Variable
+from socratic_gate.language.terms import Alias, Constant, ListOf, MappingOf, Term, Variable, walk, written_out
 from socratic_gate.reads import NOTHING, Reads, file_facts
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.globs import check_glob
@@ -104,10 +104,10 @@ def check_argument(context: Vocabulary, function: str, kind: ParameterKind, term
             raise TextError(f"{function}() needs `{section}` in the policy, and there is none")
         if kind == "domain" and name and ":" in name:
             _declared(name.partition(":")[0], "canon source", settings.canon)
-    elif kind == "pattern" and (written := _as_written(term)) is not None:
+    elif kind == "pattern" and _is_spelt_out(term):
         from socratic_gate.syntax.code.queries import check_query
 
-        check_query(written)
+        check_query(written_out(term))
     elif kind in ("text", "field", "regex", "glob", "invocation") and isinstance(term, Constant):
         for value in term.value if isinstance(term.value, list) else [term.value]:
             if not isinstance(value, str):
@@ -123,20 +123,10 @@ def check_argument(context: Vocabulary, function: str, kind: ParameterKind, term
     return NOTHING
 
 
-def _as_written(term: Term) -> object:
-    """The value of a term that is made of constants alone; None for any other."""
-    match term:
-        case Constant(value):
-            return value
-        case Alias(_, named):
-            return _as_written(named)
-        case ListOf(items):
-            found = list(map(_as_written, items))
-            return None if None in found else found
-        case MappingOf(keys, items):
-            names, found = list(map(_as_written, keys)), list(map(_as_written, items))
-            return None if None in names or None in found else dict(zip(names, found, strict=True))
-    return None
+def _is_spelt_out(term: Term) -> bool:
+    return written_out(term) is not None and all(
+        isinstance(part, Constant | Alias | ListOf | MappingOf) for part in walk(term)
+    )
 
 
 def as_own(context: Vocabulary, term: Term, kind: ParameterKind, is_schema: bool) -> Term:

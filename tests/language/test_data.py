@@ -48,6 +48,7 @@ FILES = {
     "edited.json": '{"deps": {"a": "1", "b": "2"}}\n',
     "windows.yaml": b"\xef\xbb\xbfa:\r\n  b: [\xc3\xa9, 2]\r\n",
     "gone.json": None,
+    "keys.json": json.dumps({"café": 1, "C:\\users": 2, "a\\b": 3, "n": [1, 1.0, True]}),
 }
 FIRST = "file.data.spec.containers[0]"
 
@@ -94,6 +95,10 @@ TRUE = {
     "setup.cfg": 'file.data.a.b == "1" and parse(file.text, "ini") == file.data',
     "edited.json": 'keys(file.data.deps) - keys(file.old_data.deps) == ["b"]',
     "gone.json": "not has(file.data) and file.old_docs == [[1]]",
+    "keys.json": r"""
+        has(file.data["caf\u00e9"]) and has(file.data["C:\users"]) and has(file.data["a\b"])
+        len(unique(file.data.n)) == 2
+    """,
 }
 
 # The outcome, a part of the cause, the line, and the text that is underlined.

@@ -5,15 +5,16 @@ All that the gate, the proofs and the manual know of a function is declared in i
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, get_args
+from typing import Literal, TypeVar, get_args
 
 from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.terms import Alias, Call, Term, write_term
 from socratic_gate.reads import NOTHING, Reads
-from socratic_gate.structs import Struct
+from socratic_gate.structs import Struct, lazy, replace
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -24,23 +25,19 @@ ParameterKind = Literal[
     "any", "text", "number", "list", "regex", "glob", "maybe", "field", "pattern", "tool", "invocation",
     "type", "identified", "domain", "tree", "command", "question",
 ]  # fmt: skip
-Arity = Literal["", "?", "*", "**"]
 
 
 class Parameter(Struct):
     name: str
     kind: ParameterKind
     # "" if required, "?" if optional, "*" for one or more, "**" for keywords.
-    arity: Arity
+    arity: Literal["", "?", "*", "**"]
 
 
 class Wording(Struct, kw_only=True):
     """A function in words. Each pair is for a call that is false, and for one that is true.
 
-    {0} and {1} stand for the arguments, {all}, {rest} or {globs} for several, and {value} for the result.
-    {first} names the first argument even if it is a constant, {given} lists the arguments' values, {values[0]}
-    is the first of those, and {value_as_is} is the result with a list left in its brackets. {texts} is {rest},
-    with each in quotes.
+    {0} and {1} stand for the arguments, and {value} for the result. `Blanks` in words/phrases.py has the other fields.
     """
 
     # What a finding says is the case, and what to do to make it so.
@@ -84,12 +81,15 @@ class Ambiguity(Struct, kw_only=True):
         return f"`{write_term(term)}` has two readings here: for {usual}, write {ways[0]}; for {other}, write {ways[1]}"
 
 
-class Function(Struct, kw_only=True):
-    name: str
-    parameters: list[Parameter]
-    returns: str
+class Function(Struct):
+    """As a decorator, it adds a function to the language.
+
+    A signature reads `name(first: kind, *more: kind) -> type`. The type `same` is that of the first argument.
+    """
+
+    signature: str
     about: str
-    call: Callable[..., object]
+    call: Callable[..., object] = NotImplemented
     # What it reads beyond its arguments. A `type`, `tree` or `command` that it is given is counted without saying.
     reads: Reads = NOTHING
     wording: Wording = Wording()
@@ -121,6 +121,23 @@ class Function(Struct, kw_only=True):
     occurrences: Callable[[Scope, Excerpt, str], list[Excerpt]] | None = None
     ambiguities: tuple[Ambiguity, ...] = ()
 
+    def __call__(self, call: F) -> F:
+        DEFINED[self.name] = replace(self, call=call)
+        return call
+
+    @lazy
+    def name(self) -> str:
+        return self.signature.partition("(")[0]
+
+    @lazy
+    def returns(self) -> str:
+        return self.signature.partition(" -> ")[2]
+
+    @lazy
+    def parameters(self) -> list[Parameter]:
+        found = re.findall(r"(\**)(\w+)(\??): (\w+)", self.signature)
+        return [Parameter(name, _KINDS[kind], stars or optional) for stars, name, optional, kind in found]
+
     def parameter(self, position: int) -> Parameter:
         positional = [parameter for parameter in self.parameters if parameter.arity != "**"]
         return positional[min(position, len(positional) - 1)]
@@ -136,52 +153,9 @@ class Function(Struct, kw_only=True):
         return f"{self.name}({', '.join(forms[each.arity].format(each.name) for each in self.parameters)})"
 
 
-if TYPE_CHECKING:
-    from typing import TypedDict
-
-    class _Traits(TypedDict, total=False):
-        reads: Reads
-        wording: Wording
-        only: str
-        selects_changed_files: bool
-        grows_with_globs: bool
-        tests_path: bool
-        gives_paths: bool
-        tests_presence: bool
-        finds_keys: bool
-        counts: bool
-        passes_on: bool
-        takes_spelling: bool
-        takes_schema: bool
-        is_fixed: bool
-        occurrences: Callable[[Scope, Excerpt, str], list[Excerpt]]
-        ambiguities: tuple[Ambiguity, ...]
-
-
+function = Function
 DEFINED: dict[str, Function] = {}
 _KINDS: dict[str, ParameterKind] = {kind: kind for kind in get_args(ParameterKind)}
-_ARITIES: dict[str, Arity] = {arity: arity for arity in get_args(Arity)}
-
-
-def function(signature: str, about: str, **traits: Unpack[_Traits]) -> Callable[[F], F]:
-    """Add a function to the language. A signature reads `name(first: kind, *more: kind) -> type`.
-
-    The type `same` is that of the first argument.
-    """
-    name, _, rest = signature.partition("(")
-    listed, _, returns = rest.partition(") -> ")
-    parameters = []
-    for parameter in filter(None, listed.split(", ")):
-        label, _, kind = parameter.partition(": ")
-        bare = label.strip("*?")
-        parameters.append(Parameter(bare, _KINDS[kind], _ARITIES[label.replace(bare, "")]))
-
-    def define(call: F) -> F:
-        DEFINED[name] = Function(name=name, parameters=parameters, returns=returns, about=about, call=call, **traits)
-        return call
-
-    return define
-
 
 # The commonest first. A check waits for no more of them to load than its policy uses.
 _TOPICS = (

@@ -13,13 +13,15 @@ from socratic_gate.evidence.facts import Datum, ValueKind
 from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown, never_absent
-from socratic_gate.language.conditions import (
+from socratic_gate.language.ambiguities import (
     CONTENT_OR_KEY,
+    TEXT_IN_ORDER,
     asks_for_a_key,
     content_or_key,
     holder_and_key,
     holds,
     is_empty_key,
+    other_orders,
 )
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions import Ambiguity, Wording, function
@@ -30,17 +32,7 @@ from socratic_gate.language.terms import (
     Variable,
     write_term,
 )
-from socratic_gate.language.values import (
-    COMPARISONS,
-    TEXT_IN_ORDER,
-    arithmetic,
-    as_list,
-    as_number,
-    equal,
-    identity,
-    other_orders,
-    plain,
-)
+from socratic_gate.language.values import COMPARISONS, arithmetic, as_list, as_number, equal, identity, plain
 
 
 def _is_there_but_empty(scope: Scope, call: Call, has_content: bool, read: object) -> bool | None:
@@ -138,7 +130,7 @@ def _unique(scope: Scope, items: list[object]) -> list[object]:
 
 def _sameness(item: object) -> object:
     """A key that is equal for equal items, wherever they stand."""
-    if isinstance(item, str):
+    if kind_of(item) in (ValueKind.TEXT, ValueKind.NUMBER):
         return item
     refuse_unknowns(item)
     if isinstance(item, Datum) and isinstance(item, list | dict):

@@ -115,8 +115,8 @@ def _changed_files(
         about,
         reads=Reads(change=True, changed_files=True),
         wording=Wording(
-            says=(f"no file {{globs}} is {verb}", f"{{value}} {{is}} {verb}"),
-            remedy=("leave {value} out of this change", f"also {doing} a file {{globs}}"),
+            says=(f"{{no_file_is}} {verb}", f"{{value}} {{is}} {verb}"),
+            remedy=("leave {value} out of this change", f"also {doing} {{a_file}}"),
             general=(f"no file that matches {{all}} is {verb}", f"a file that matches {{all}} is {verb}"),
         ),
         selects_changed_files=True,

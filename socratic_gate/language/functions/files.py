@@ -49,7 +49,7 @@ def read_file(scope: Scope, path: str) -> File:
     reads=_OTHER_FILES,
     wording=Wording(
         says=("there is no file {globs}", "there {is} {value}"),
-        remedy=("remove {value}", "add a file {globs}"),
+        remedy=("remove {value}", "add {a_file}"),
         general=("no file matches {all}", "some file matches {all}"),
         general_noun="the files that match {all}",
     ),

@@ -10,19 +10,26 @@ from socratic_gate.errors import nearest
 from socratic_gate.evidence.data.addresses import Steps, Unplaced, dotted
 from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.data.values import Container, DataMapping, DataValue, gathered
-from socratic_gate.evidence.facts import Excerpt, excerpt
+from socratic_gate.evidence.facts import Excerpt, ValueKind, excerpt
 from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.ambiguities import KEY_OR_PATH
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
 from socratic_gate.language.functions.pieces import check_length
 from socratic_gate.language.terms import Call, Constant, write_term
-from socratic_gate.language.values import KEY_OR_PATH
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
 
-_KINDS = ("text", "number", "boolean", "list", "mapping", "expression")
+_KINDS = {
+    ValueKind.TEXT: "text",
+    ValueKind.NUMBER: "number",
+    ValueKind.BOOLEAN: "boolean",
+    ValueKind.LIST: "list",
+    ValueKind.MAPPING: "mapping",
+    ValueKind.EXPRESSION: "expression",
+}
 
 
 @function("values(mapping: any) -> list of any", "The values in a mapping.")
@@ -50,8 +57,8 @@ def _items(scope: Scope, mapping: object) -> list[object]:
     wording=Wording(noun="the kind of {first}", general_noun="the kind of {0}"),
 )
 def _kind(scope: Scope, value: object) -> str:
-    kind = kind_of(value).removeprefix("a ").removeprefix("an ")
-    if kind not in _KINDS:
+    kind = _KINDS.get(kind_of(value))
+    if kind is None:
         raise misfit(value, "text, a number, a boolean, a list or a mapping")
     return kind
 

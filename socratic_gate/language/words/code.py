@@ -22,8 +22,6 @@ from socratic_gate.language.terms import (
     Comparison,
     Constant,
     Index,
-    ListOf,
-    MappingOf,
     Member,
     Term,
     parts_of,
@@ -59,8 +57,9 @@ _RELATIONS = {
 }
 
 
-def name_of(node: Code, own_path: str | None) -> str:
-    old, elsewhere = "old " if node.is_old else "", "" if node.path == own_path else f" in {node.path}"
+def name_of(node: Code, own_path: str | None, says_old: bool = True) -> str:
+    old = "old " if node.is_old and says_old else ""
+    elsewhere = "" if node.path == own_path else f" in {node.path}"
     if isinstance(node, CodeImport):
         taken = f"`{node.name}` from " if node.name else ""
         return f"the {old}import of {taken}`{node.module}`{elsewhere}"
@@ -72,7 +71,7 @@ def name_of(node: Code, own_path: str | None) -> str:
     if isinstance(node, CodeFunction | CodeClass):
         which = f"`{node.full_name}`" if node.full_name else f"on line {node.line}"
         return f"the {old}{_KINDS[type(node)]} {which}{elsewhere}"
-    return f"`{node.brief}` on {old}line {node.line}{elsewhere}"
+    return f"`{node.brief}` on {'old ' if node.is_old else ''}line {node.line}{elsewhere}"
 
 
 def field_of(term: Term, value_of: ValueOf) -> tuple[Code, str] | None:
@@ -114,24 +113,24 @@ def sentences_for(term: Term, truth: bool, value_of: ValueOf, own_path: str | No
     is_presence = tested is term or presence_asked(term) is not None
     if isinstance(term, Comparison) and term.sign == "in" and (held := field_of(term.right, value_of)):
         if held[1] == "keywords" and not truth:
-            return _lacking(name_of(held[0], own_path), f"argument `{value_of(term.left)}`")
+            return _lacking(name_of(held[0], own_path), f"keywords.{value_of(term.left)}")
         if held[1] == "comment" and not value_of(term.right):
             return CodeSentences(f"{name_of(held[0], own_path)} has no comment")
     absent = defaulted(tested, value_of)
     for part_read in walk(absent) if absent else ():
-        if (held := field_of(part_read, value_of)) and (part := _part(held[1])) and not value_of(part_read):
-            return _lacking(name_of(held[0], own_path), part)
+        if (held := field_of(part_read, value_of)) and _part(held[1]) and not value_of(part_read):
+            return _lacking(name_of(held[0], own_path), held[1])
     if (found := field_of(tested, value_of)) is None:
         return CodeSentences()
     (node, field), value = found, value_of(tested)
     name = name_of(node, own_path)
-    if is_presence and not truth and (part := _part(field)):
-        return _lacking(name, part)
+    if is_presence and not truth and _part(field):
+        return _lacking(name, field)
     if is_presence and field == "function" and isinstance(value, Code):
         around = name_of(value, own_path)
         return CodeSentences(f"{name} is inside {around}", f"move {name} out of {around}")
     if node.is_old and field in ("name", "full_name") and isinstance(term, Comparison) and _reads_new_code(term.right):
-        gone = name.replace("the old ", "the ", 1)
+        gone = name_of(node, own_path, says_old=False)
         is_gone = (term.sign, truth) in (("in", False), ("not in", True))
         return CodeSentences(f"{gone} is no longer there", f"keep {gone}") if is_gone else CodeSentences()
     if is_presence or node.is_old or value is None:
@@ -157,25 +156,13 @@ def defaulted(term: Term, value_of: ValueOf) -> Term | None:
     return None
 
 
-def _lacking(name: str, part: str) -> CodeSentences:
-    article = "" if part == "documentation" else "the " if part.endswith("`") else "a "
+def _lacking(name: str, field: str) -> CodeSentences:
+    part, article = _part(field), "" if field == "doc" else "a " if field in _PARTS else "the "
     return CodeSentences(f"{name} has no {part}", f"add {article}{part} to {name}")
 
 
 def _reads_new_code(term: Term) -> bool:
     return any(isinstance(part, Member) and part.name == "code" for part in walk(term))
-
-
-def written_out(term: Term) -> object:
-    """The value of a pattern that the policy spells out, with None for any part that it works out."""
-    match unaliased(term):
-        case Constant(value):
-            return value
-        case ListOf(items):
-            return list(map(written_out, items))
-        case MappingOf(keys, values):
-            return {str(written_out(key)): written_out(value) for key, value in zip(keys, values, strict=True)}
-    return None
 
 
 def pattern_in_words(pattern: object) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from string import Formatter
 
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.document import Document
@@ -12,7 +13,7 @@ from socratic_gate.evidence.facts import Datum, Excerpt, Facts, Flag, excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.language.conditions import holder_and_key
+from socratic_gate.language.ambiguities import holder_and_key
 from socratic_gate.language.evaluation import NAMES, value_of
 from socratic_gate.language.faults import Clarity
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unaliased, unwrapped
@@ -33,6 +34,7 @@ from socratic_gate.language.terms import (
     constant_texts,
     parts_of,
     write_term,
+    written_out,
 )
 from socratic_gate.language.values import either, plain
 from socratic_gate.language.words import code
@@ -41,6 +43,8 @@ from socratic_gate.logic.tree import OPPOSITE, Sign
 BOUNDS: dict[Sign, str] = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
 _DATE_BOUNDS: dict[Sign, str] = {"<": "earlier than", "<=": "no later than", ">": "later than", ">=": "no earlier than"}
 _VERBS: dict[Sign, str] = {"==": "is", "!=": "is not", "in": "is in", "not in": "is not in"}
+# A list that is written out reads as "a or b".
+_AGAINST_OPTIONS: dict[Sign, Sign] = {"in": "==", "not in": "!="}
 _FACT_NOUNS = {"dir": "folder", "argv": "words", "size": "size in bytes"}
 _MOST_GLOBS = 3
 
@@ -78,22 +82,21 @@ def sought(term: Term) -> str:
     return f"items in `{write_term(unaliased(term))}`"
 
 
-def sentence_for(truth: bool, if_false: str, if_true: str) -> str:
-    return if_true if truth else if_false
+class BareName(str):
+    """A name that has no article, such as a key or a path."""
 
 
 class Words:
     """Words for terms. With a scope they are about that subject, and name what was found there.
 
     Without one they explain the policy, and `mark` sets the policy's own text apart from the words around it.
+    An instance notes how clear the words are that it gives, so each is for one sentence.
     """
 
     def __init__(self, scope: Scope | None, mark: Callable[[object], str] = str) -> None:
         self.scope = scope
         self.mark = mark
-        self._unclear: dict[str, Clarity] = {}
-        # The sentences so far that only give some text as a value, each with that text.
-        self.only_values: dict[str, str] = {}
+        self.clarity = Clarity.PLAIN
         self.repeats_the_test = False
 
     @property
@@ -105,13 +108,6 @@ class Words:
             return code.CodeSentences()
         return code.sentences_for(term, truth, self.value, self.own_path)
 
-    def giving(self, opening: str, value: object) -> str:
-        """A sentence that ends in a value, and says nothing more."""
-        sentence = f"{opening} {quote(value)}"
-        if isinstance(value, str) and '"' not in opening + value:
-            self.only_values[sentence] = quote(value)[1:-1]
-        return sentence
-
     def with_tested(self, test: str, value: object, said: str) -> str:
         """The rule's own test, followed by what is `said` of the value that was tested."""
         self.repeats_the_test = isinstance(value, str) or (isinstance(value, list) and bool(value))
@@ -119,12 +115,15 @@ class Words:
 
     def unclear(self, words: str, clarity: Clarity = Clarity.OBSCURE) -> str:
         """The same words. A sentence that goes on to use them is no clearer than this."""
-        core = words.strip() or words
-        self._unclear[core] = max(clarity, self._unclear.get(core, clarity))
+        self.clarity = max(self.clarity, clarity)
         return words
 
-    def clarity(self, sentence: str) -> Clarity:
-        return max((each for words, each in self._unclear.items() if words in sentence), default=Clarity.PLAIN)
+    def aside(self) -> Words:
+        """For words that may be no part of this sentence."""
+        return Words(self.scope, self.mark)
+
+    def has_name(self, term: Term) -> bool:
+        return bool(self.aside().name(term))
 
     def value(self, term: Term) -> object:
         """The value, as a sentence should show it."""
@@ -160,21 +159,20 @@ class Words:
     def first_match(self, call: Call) -> Excerpt | None:
         """What a pattern found, which says more than the pattern does."""
         find = FUNCTIONS[call.name].occurrences
-        text, pattern = map(self.value, call.arguments[:2]) if find else (None, None)
-        hits = (
-            find(self.scope, text, str(pattern))
-            if find and self.scope and isinstance(text, Excerpt) and text.path != ""
-            else []
-        )
+        if find is None or self.scope is None:
+            return None
+        text, pattern = map(self.value, call.arguments[:2])
+        hits = find(self.scope, text, str(pattern)) if isinstance(text, Excerpt) and text.path != "" else []
         return next((hit for hit in hits if hit.strip()), None)
 
     def looks_for_itself(self, call: Call) -> bool:
         """Whether a test of some text was given that same text to look for, so that its own sentence says nothing."""
         if FUNCTIONS[call.name].returns != "boolean" or len(call.arguments) < 2:
             return False
-        first, *sought = map(self.value, call.arguments)
-        texts = [text for each in sought for text in (each if isinstance(each, list) else [each])]
-        return isinstance(first, str) and first in texts and self.noun(call.arguments[0]).startswith(quote(first))
+        first, *rest = map(self.value, call.arguments)
+        if not isinstance(first, str) or first not in _flattened(rest):
+            return False
+        return self.aside().noun(call.arguments[0]).startswith(quote(first))
 
     def noun(self, term: Term, joined_by: str = "or") -> str:
         """What to call a value. In a finding, one that has no name in the user's terms stands for itself."""
@@ -199,7 +197,7 @@ class Words:
             case Alias(_, value) if self.scope:
                 said = self.name(value)
             case Name(which) if self.scope:
-                said = NAMES[which].noun or which
+                said = NAMES[which].noun or BareName(which)
             case Variable() | Member(Variable(), "text") if self.scope:
                 said = self._item(self.value(term))
             case Member(Member(_, "vars")) if isinstance(node := self.value(term), Code):
@@ -276,7 +274,7 @@ class Words:
         if not steps:
             return f"the {old}data of {source.path}" if source.path else "the data"
         elsewhere = f" in {source.path}" if source.path and (own is None or source.path != own.path) else ""
-        return f"{'the old ' if old else ''}{dotted(steps)}{elsewhere}"
+        return f"the old {dotted(steps)}{elsewhere}" if old else BareName(dotted(steps) + elsewhere)
 
     def flag(self, term: Term) -> Flag | None:
         """The words for a fact that is true or false, whatever object it is asked of."""
@@ -287,7 +285,7 @@ class Words:
     def _member(self, owner: Term, name: str) -> str | None:
         match owner, name:
             case Name("doc"), _:
-                return name if self.scope else f"its {self.mark(name)}"
+                return BareName(name) if self.scope else f"its {self.mark(name)}"
             case Name("old"), _:
                 return f"the old {name}" if self.scope else f"its earlier {self.mark(name)}"
             case Name(which), _ if NAMES[which].noun and not self.scope:
@@ -312,6 +310,8 @@ class Words:
         function = FUNCTIONS[call.name]
         if template := function.wording.noun if self.scope else function.wording.general_noun:
             said = self.filled(template, call)
+            if function.gives_paths or function.returns in ("file", "document"):
+                return BareName(said)
             # A name that spells out the other arguments takes as much reading as the rule does.
             return self.unclear(said, Clarity.PATTERN) if "{2}" in template else said
         if function.counts:
@@ -332,7 +332,7 @@ class Words:
                 return f"the number of {name} files matching {' or '.join(map(self.argument, patterns))}"
             case Member(Name("file"), name) if is_list:
                 return f"the number of {name.replace('_', ' ')}"
-        if self.scope and is_list and self.name(term) is None:
+        if self.scope and is_list and not self.has_name(term):
             return self.unclear(f"the number of {sought(term)}")
         return f"the {'number' if is_list else 'length'} of {self.noun(term)}"
 
@@ -346,16 +346,16 @@ class Words:
             return self.noun(term)
         return " or ".join(map(str, term.value)) if isinstance(term.value, list) else str(term.value)
 
-    def _argument_of(self, call: Call, position: int) -> str:
+    def argument_of(self, call: Call, position: int) -> str:
         term, kind = call.arguments[position], FUNCTIONS[call.name].parameter(position).kind
-        if kind == "pattern" and (pattern := to_json(self.value(term), whole=True) or code.written_out(term)):
+        if kind == "pattern" and (pattern := to_json(self.value(term), whole=True) or written_out(term)):
             return code.pattern_in_words(pattern)
         if term == Name("file") and not self.scope:
             return "the file"
         value = self.value(term) if kind in ("regex", "glob") else None
         if value is None:
             return self.argument(term)
-        patterns = [str(each) for each in (value if isinstance(value, list) else [value])]
+        patterns = list(map(str, _flattened([value])))
         if kind == "regex":
             return self.unclear(" or ".join(patterns).replace("\n", "\\n"), Clarity.PATTERN)
         # What `literal` escaped reads better as the path that it was.
@@ -363,48 +363,9 @@ class Words:
         is_hard = len(patterns) > _MOST_GLOBS or any("{" in each or each.startswith("!") for each in patterns)
         return self.unclear(said, Clarity.PATTERN) if is_hard else said
 
-    def _texts(self, terms: list[Term]) -> str:
-        values = [self.value(term) for term in terms]
-        if None in values:
-            return " or ".join(map(self.argument, terms))
-        return either(quote(item) for value in values for item in (value if isinstance(value, list) else [value]))
-
     def filled(self, template: str, call: Call) -> str:
         """One of a function's own sentences, for this call."""
-        words = [self._argument_of(call, position) for position in range(len(call.arguments))]
-        start = next((n for n in range(len(words)) if FUNCTIONS[call.name].parameter(n).kind == "glob"), len(words))
-        globs = None if self.scope else constant_texts(call.arguments[start:])
-        if globs and any(glob.startswith("!") for glob in globs):
-            words[start:] = [globs_in_words(globs, self.mark)]
-        every = " or ".join(words)
-        if not any(letter in every for letter in "*?[{!"):
-            # Patterns that are plain paths name the very files.
-            template = template.replace("a file {globs}", "{all}")
-            template = (
-                template.replace("no file {globs} is", "{all} is not") if len(words) == 1 and self.scope else template
-            )
-        folders = [word.removesuffix("**") for word in words if word.endswith("/**") and "*" not in word[:-2]]
-        value = self.value(call) if "{value}" in template or "{value_" in template else None
-        given = (str(self.value(part) or write_term(part)) for part in parts_of(call))
-        fields = {
-            "all": every,
-            "rest": " or ".join(words[1:]),
-            "texts": self._texts(call.arguments[1:]) if "{texts}" in template else "",
-            "globs": f"under {' or '.join(folders)}" if len(folders) == len(words) else f"matching {every}",
-            "first": self.noun(call.arguments[0]) if "{first}" in template else "",
-            "given": " ".join(given) if "{given}" in template else "",
-            "values": self._values_given(call) if "{values" in template else [],
-            "value": quoted(value),
-            "value_as_is": quote(value),
-            "is": "are" if isinstance(value, list) and len(value) > 1 else "is",
-        }
-        return template.format(*words, **fields).rstrip()
-
-    def _values_given(self, call: Call) -> list[str]:
-        """Each argument's value, and empty text for one that is left out."""
-        found = [self.value(part) or self.argument(part) for part in call.arguments]
-        shown = [either(each) if isinstance(each, list) else str(plain(each)) for each in found]
-        return shown + [""] * len(FUNCTIONS[call.name].parameters)
+        return Blanks(self, call).format(template).rstrip()
 
     def own_clause(self, term: Term | None, truth: bool) -> str | None:
         """A function's own sentence for a call that has this truth, if it has one."""
@@ -414,16 +375,16 @@ class Words:
         sentences = wording.says if self.scope else wording.general or wording.says
         if sentences is None or (not self.scope and "{value" in "".join(sentences)):
             return None
-        return self.filled(sentence_for(truth, *sentences), term)
+        return self.filled(sentences[truth], term)
 
     def clause(self, term: Term | None, truth: bool, written: str) -> str:
         """What it means for a condition to have this truth. `written` stands in if it has no plain reading."""
         match term:
             case Comparison(sign, left, right):
                 sign = sign if truth else OPPOSITE[sign]
-                verb = f"is {BOUNDS[sign]}" if sign in BOUNDS else _VERBS[sign]
                 if isinstance(right, ListOf) or (isinstance(right, Constant) and isinstance(right.value, list)):
-                    verb = verb.removesuffix(" in")
+                    sign = _AGAINST_OPTIONS.get(sign, sign)
+                verb = f"is {BOUNDS[sign]}" if sign in BOUNDS else _VERBS[sign]
                 return f"{self.noun(left)} {verb} {self.noun(right)}"
             case Constant(bool(value), name) if name:
                 setting = self.mark(name.removeprefix("data."))
@@ -435,3 +396,67 @@ class Words:
         return self.own_clause(term, truth) or self.unclear(
             f"{self.mark(written)} {'holds' if truth else 'does not hold'}"
         )
+
+
+class Blanks(Formatter):
+    """The fields of a function's sentences, for one call. Each is worded only if the sentence has it."""
+
+    def __init__(self, words: Words, call: Call) -> None:
+        self.words, self.call = words, call
+
+    def get_value(self, key: int | str, args: object, kwargs: object) -> object:
+        words, call = self.words, self.call
+        match key:
+            case int(position):
+                return words.argument_of(call, position)
+            case "all" | "rest":
+                return " or ".join(self._arguments(start=int(key == "rest")))
+            case "first":
+                # Unlike {0}, a constant keeps its quotes.
+                return words.noun(call.arguments[0])
+            case "texts":
+                # As {rest}, with each in quotes.
+                values = list(map(words.value, call.arguments[1:]))
+                if None in values:
+                    return " or ".join(map(words.argument, call.arguments[1:]))
+                return either(map(quote, _flattened(values)))
+            case "given":
+                return " ".join(str(words.value(part) or write_term(part)) for part in parts_of(call))
+            case "values":
+                # As in {values[0]}: each argument's value, and empty text for one that is left out.
+                found = [words.value(part) or words.argument(part) for part in call.arguments]
+                shown = [either(each) if isinstance(each, list) else str(plain(each)) for each in found]
+                return shown + [""] * len(FUNCTIONS[call.name].parameters)
+            case "value":
+                return quoted(words.value(call))
+            case "value_as_is":
+                return quote(words.value(call))
+            case "is":
+                return "are" if isinstance(value := words.value(call), list) and len(value) > 1 else "is"
+        return self._about_globs()[key]
+
+    def _arguments(self, start: int = 0) -> list[str]:
+        words, call = self.words, self.call
+        positions = range(start, len(call.arguments))
+        first_glob = next((n for n in positions if FUNCTIONS[call.name].parameter(n).kind == "glob"), positions.stop)
+        globs = None if words.scope else constant_texts(call.arguments[first_glob:])
+        if globs and any(glob.startswith("!") for glob in globs):
+            return [*(words.argument_of(call, n) for n in range(start, first_glob)), globs_in_words(globs, words.mark)]
+        return [words.argument_of(call, n) for n in positions]
+
+    def _about_globs(self) -> dict[str, str]:
+        globs = self._arguments()
+        every = " or ".join(globs)
+        folders = [glob.removesuffix("**") for glob in globs if glob.endswith("/**") and "*" not in glob[:-2]]
+        which = f"under {' or '.join(folders)}" if len(folders) == len(globs) else f"matching {every}"
+        # Globs that are plain paths name the very files.
+        are_paths = not any(letter in every for letter in "*?[{!")
+        return {
+            "globs": which,
+            "a_file": every if are_paths else f"a file {which}",
+            "no_file_is": f"{every} is not" if are_paths and len(globs) == 1 else f"no file {which} is",
+        }
+
+
+def _flattened(values: Sequence[object]) -> list[object]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]

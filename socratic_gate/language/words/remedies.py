@@ -8,6 +8,7 @@ from socratic_gate.evidence.facts import ValueKind
 from socratic_gate.evidence.plain import kind_of, quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.language.ambiguities import TEXT_IN_ORDER
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import Clarity
 from socratic_gate.language.functions import FUNCTIONS, counted, function_of, presence_asked
@@ -29,13 +30,15 @@ from socratic_gate.language.terms import (
     write_term,
 )
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
-from socratic_gate.language.values import TEXT_IN_ORDER, either, says_no
-from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sentence_for, where
+from socratic_gate.language.values import either, says_no
+from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, where
 from socratic_gate.language.words.statements import plain_predicate, statement
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, truth_name
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.formats import field_key
 
+_MOST_OPTIONS = 12
+# The facts that a file lacks, by its status.
 _LACKING = {"added": ("old_data", "old_docs"), "deleted": ("data", "docs")}
 _EMPTY = {
     ValueKind.TEXT: '""',
@@ -119,7 +122,7 @@ def remedy(leaf: Result, wanted: bool) -> str | None:
     """What to do so that this leaf has the wanted value, if that is something that a person can do."""
     words = Words(leaf.scope)
     said = _remedy(words, leaf, wanted)
-    return said if said and words.clarity(said) < Clarity.OBSCURE else None
+    return said if said and words.clarity < Clarity.OBSCURE else None
 
 
 def _remedy(words: Words, leaf: Result, wanted: bool) -> str | None:
@@ -161,13 +164,13 @@ def _of_predicate(leaf: Result, wanted: bool) -> str | None:
     if builtin and builtin.sign:
         return _compared(str(given[0]), builtin.sign if wanted else OPPOSITE[builtin.sign], given[1], quote(given[1]))
     if builtin and builtin.remedy:
-        return sentence_for(wanted, *builtin.remedy).format(*given, quoted=quote(given[-1]))
+        return builtin.remedy[wanted].format(*given, quoted=quote(given[-1]))
     return None
 
 
 def _own_remedy(words: Words, term: Term, wanted: bool) -> str | None:
     sentences = FUNCTIONS[term.name].wording.remedy if isinstance(term, Call) else None
-    return words.filled(sentence_for(wanted, *sentences), term) if sentences and isinstance(term, Call) else None
+    return words.filled(sentences[wanted], term) if sentences and isinstance(term, Call) else None
 
 
 def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str | None:
@@ -179,7 +182,7 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
         case Comparison(sign, left, right):
             return _of_comparison(words, scope, sign if wanted else OPPOSITE[sign], left, right)
         case Member() if flag := words.flag(term):
-            return sentence_for(wanted, *flag.remedy)
+            return flag.remedy[wanted]
         case Member() if isinstance(words.value(term), bool) or says_no(words.value(term)):
             return f"set {words.noun(term)} to {quote(wanted)}"
         case Member():
@@ -193,10 +196,9 @@ def _of_expression(words: Words, scope: Scope, term: Term, wanted: bool) -> str 
             return f"fill in {words.noun(asked)}"
         case Call(_, [first, *_]) if not wanted and words.looks_for_itself(term):
             return f"remove {words.noun(first)}"
-        case Call(called, [Member() as first, *_]) if FUNCTIONS[called].passes_on and words.value(first) is (
-            not wanted
-        ):
-            return _of_expression(words, scope, first, wanted)
+        case Call(called, [Member() as first, *_]) if FUNCTIONS[called].passes_on:
+            if words.value(first) is (not wanted):
+                return _of_expression(words, scope, first, wanted)
         case Call() if not wanted and words.value(term) is True and (hit := words.first_match(term)):
             return f"change or remove {quote(str(hit))} on {where(hit)}"
     return _own_remedy(words, term, wanted)
@@ -229,26 +231,20 @@ def _of_comparison(words: Words, scope: Scope, sign: Sign, left: Term, right: Te
         sign, left, right = MIRRORED[sign], right, left
     if isinstance(left, Variable) and isinstance(right, Variable):
         return None
-    name, other = words.noun(left), words.value(right)
-    shown = words.noun(right) if other is None else quote(other)
-    options = [other]
     if sign == "==" and (orders := words.reordered(left, right)):
         return f"put them in the order {quote(orders[1])}"
-    if sign == "==" and words.name(left) and (apart := words.differences(left, right)) and any(apart):
-        return ", and ".join(
-            f"{verb} {quoted(items)}" for verb, items in zip(("add", "remove"), apart, strict=True) if items
-        )
-    if sign == "in" and isinstance(left, Variable) and _is_the_old_version(right):
-        return f"remove {name}"
-    if sign in ("in", "not in"):
-        if isinstance(left, Constant) or not isinstance(right, Constant) or not isinstance(other, list):
-            item, holder = words.value(left), words.noun(right)
-            name = name if item is None or (sign == "not in" and not is_id(left, scope)) else quote(item)
-            if isinstance(right, Constant) or _is_the_old_version(right):
-                return None
-            return f"add {name} to {holder}" if sign == "in" else f"remove {name} from {holder}"
-        options = other[:12]
+    if sign == "==" and words.has_name(left) and (apart := words.differences(left, right)) and any(apart):
+        steps = [f"{verb} {quoted(items)}" for verb, items in zip(("add", "remove"), apart, strict=True) if items]
+        return ", and ".join(steps)
+    other = words.value(right)
+    if sign not in ("in", "not in"):
+        options, shown = [other], words.noun(right) if other is None else quote(other)
+    elif isinstance(right, Constant) and isinstance(other, list) and not isinstance(left, Constant):
+        options = other[:_MOST_OPTIONS]
         sign, shown = "==" if sign == "in" else "!=", either(map(quote, options))
+    else:
+        return _of_membership(words, scope, sign, left, right)
+    name = words.noun(left)
     if is_id(left, scope) and sign == "==":
         return f"use the {name} {shown}, if no other document has it"
     if is_id(left, scope) or not options:
@@ -272,6 +268,17 @@ def _of_comparison(words: Words, scope: Scope, sign: Sign, left: Term, right: Te
         case Call(), "==" if counted(left):
             return f"bring {name} to {shown}"
     return _compared(name, sign, other, shown)
+
+
+def _of_membership(words: Words, scope: Scope, sign: Sign, item: Term, holder: Term) -> str | None:
+    if sign == "in" and isinstance(item, Variable) and _is_the_old_version(holder):
+        return f"remove {words.noun(item)}"
+    if isinstance(holder, Constant) or _is_the_old_version(holder):
+        return None
+    value = words.value(item)
+    goes_by_value = value is not None and (sign == "in" or is_id(item, scope)) and words.has_name(item)
+    name = quote(value) if goes_by_value else words.noun(item)
+    return f"add {name} to {words.noun(holder)}" if sign == "in" else f"remove {name} from {words.noun(holder)}"
 
 
 def _compared(name: str, sign: Sign, other: object, shown: str) -> str:

@@ -22,7 +22,7 @@ from socratic_gate.language.terms import (
 from socratic_gate.language.trees import Leaf, Loop
 from socratic_gate.language.values import either
 from socratic_gate.language.words.code import defaulted
-from socratic_gate.language.words.phrases import BOUNDS, Words, bound, quoted, sought, where
+from socratic_gate.language.words.phrases import BOUNDS, BareName, Words, bound, quoted, sought, where
 from socratic_gate.logic.tree import MIRRORED, OPPOSITE, Result, Sign, TreeNode, truth_name
 from socratic_gate.native.nodes import Argument, BareBoolean, FromContext, Given, NativeCall, Subtree
 from socratic_gate.native.predicates import BUILTINS, Builtin
@@ -31,17 +31,31 @@ _LONGEST_HEADLINE = 160
 _MOST_OPTIONS = 6
 
 
+class _OnlyValue(str):
+    """A sentence that says no more than that something has some text as its value."""
+
+    value: str
+
+
+def _giving(opening: str, value: object) -> str:
+    if not isinstance(value, str) or '"' in opening + value:
+        return f"{opening} {quote(value)}"
+    sentence = _OnlyValue(f"{opening} {quote(value)}")
+    sentence.value = quote(value)[1:-1]
+    return sentence
+
+
 def fault_of(leaf: Result, evidence: dict[str, object]) -> Fault:
     words = Words(leaf.scope)
     said = _statement(words, leaf)
     return Fault(
-        _headline(words, leaf, said),
-        said,
+        _headline(words.aside(), leaf, str(said)),
+        str(said),
         "",
         evidence,
-        clarity=words.clarity(said),
+        clarity=words.clarity,
         repeats_the_test=words.repeats_the_test,
-        only_value=words.only_values.get(said, ""),
+        only_value=said.value if isinstance(said, _OnlyValue) else "",
     )
 
 
@@ -75,23 +89,26 @@ def _claim(words: Words, node: TreeNode, term: Term | None) -> str:
     if term is None or (sentences and "{value" in sentences[1]) or node.reads.attestation:
         return "this rule is met"
     name = words.name(asked) if (asked := presence_asked(term)) else None
-    claim = f"{name} is there" if name and name.startswith("the ") else words.clause(term, True, node.text)
-    return "this rule is met" if words.clarity(claim) else claim
+    claim = f"{name} is there" if name and not isinstance(name, BareName) else words.clause(term, True, node.text)
+    return "this rule is met" if words.clarity else claim
 
 
 def _found_and_asked(words: Words, term: Comparison, truth: bool) -> str | None:
     """A comparison that has this truth, and must not: what is so, and what is asked."""
     sign, left, right = OPPOSITE[term.sign] if truth else term.sign, term.left, term.right
-    if sign in MIRRORED and not isinstance(right, Constant) and (isinstance(left, Constant) or not words.name(left)):
+    if (
+        sign in MIRRORED
+        and not isinstance(right, Constant)
+        and (isinstance(left, Constant) or not words.has_name(left))
+    ):
         sign, left, right = MIRRORED[sign], right, left
     ours, theirs = words.value(left), words.value(right)
     if isinstance(ours, bool | list | dict | None) or theirs is None or isinstance(left, Constant):
         return None
-    subject = _value_said(words, left)
-    if subject is None and words.name(left) is None:
-        subject = f"the rule works out {quote(ours)}"
-    asked = quote(theirs)
-    if not isinstance(right, Constant) and _value_said(words, right) and not words.clarity(words.noun(right)):
+    found = _value_said(words, left)
+    subject = found if found or words.has_name(left) else f"the rule works out {quote(ours)}"
+    asked, for_right = quote(theirs), words.aside()
+    if _value_said(for_right, right) and not for_right.clarity:
         asked = f"{words.noun(right)}, which is {asked}"
     if sign in BOUNDS:
         asked = f"{bound(sign, theirs)} {asked}"
@@ -100,11 +117,7 @@ def _found_and_asked(words: Words, term: Comparison, truth: bool) -> str | None:
     elif sign != "==" and defaulted(left, words.value):
         return None
     elif sign == "!=" or (sign == "not in" and isinstance(right, Constant) and isinstance(theirs, list)):
-        return (
-            f"{words.noun(left)} cannot be {quote(ours)}"
-            if _value_said(words, left)
-            else f"{words.noun(left)} is not allowed"
-        )
+        return f"{words.noun(left)} cannot be {quote(ours)}" if found else f"{words.noun(left)} is not allowed"
     elif sign != "==":
         return None
     return f"{subject}, but it must be {asked}" if subject else f"{words.noun(left)} must be {asked}"
@@ -123,10 +136,11 @@ def _statement(words: Words, leaf: Result) -> str:
     if not leaf.certified and leaf.truth is not None:
         return _with_detail(f"{bare}, but that is opinion, not evidence", facts.get("opinion"))
     if isinstance(node, Loop):
+        if own := words.own_clause(unaliased(node.term), False):
+            return own
         name = words.name(node.term)
-        empty = f"{name} is empty" if name else words.unclear(f"there are no {sought(node.term)}")
-        return words.own_clause(unaliased(node.term), False) or empty
-    if found := _found_by_predicate(words, node, facts):
+        return f"{name} is empty" if name else words.unclear(f"there are no {sought(node.term)}")
+    if found := _found_by_predicate(node, facts):
         return found
     if not isinstance(node, Leaf):
         return _with_detail(bare, ", ".join(f"{key} is {quote(value)}" for key, value in facts.items()))
@@ -143,103 +157,128 @@ def _statement(words: Words, leaf: Result) -> str:
         # `has` of a condition, read as whether that holds.
         term = unaliased(asked)
     elif asked:
-        name = words.noun(asked)
-        if truth:
-            return _value_said(words, asked) or f"there is {name}"
-        if words.is_empty(asked):
-            return f"{name} is empty"
-        if before := words.name_before(asked):
-            return f"there was no {before} before this change"
-        if not words.name(asked):
-            return words.own_clause(unaliased(asked), False) or words.unclear(
-                f"`{write_term(unaliased(asked))}` finds nothing"
-            )
-        return f"{name} is missing" if name.startswith(("the ", "a ")) else f"there is no {name}"
-    sentence = words.own_clause(term, truth)
-    if sentence and facts:
+        return (_value_said(words, asked) or f"there is {words.noun(asked)}") if truth else _of_absence(words, asked)
+    if facts and (sentence := words.own_clause(term, truth)):
         return _with_detail(f"{sentence} (a cached result)" if "cached" in facts else sentence, facts.get("output"))
-    return _of_expression(words, term, truth, sentence) or words.unclear(bare)
+    return _of_expression(words, term, truth) or words.unclear(bare)
+
+
+def _of_absence(words: Words, term: Term) -> str:
+    if words.is_empty(term):
+        return f"{words.noun(term)} is empty"
+    if before := words.name_before(term):
+        return f"there was no {before} before this change"
+    if name := words.name(term):
+        return f"there is no {name}" if isinstance(name, BareName) else f"{name} is missing"
+    own = unaliased(term)
+    return words.own_clause(own, False) or words.unclear(f"`{write_term(own)}` finds nothing")
 
 
 def _with_detail(sentence: str, detail: object) -> str:
     return f"{sentence}: {detail}" if detail else sentence
 
 
-def _of_expression(words: Words, term: Term, truth: bool, sentence: str | None) -> str:
+def _of_expression(words: Words, term: Term, truth: bool) -> str:
     if isinstance(term, Comparison):
         return _of_comparison(words, term.sign if truth else OPPOSITE[term.sign], term.left, term.right)
     if isinstance(term, Member) and (flag := words.flag(term)):
         return f"{words.noun(term.owner)} is {'' if truth else 'not '}{flag.means}"
-    parts = parts_of(term) if isinstance(term, Call | PredicateCall | Logic) else [term]
-    values = [said for part in parts if (said := _value_said(words, part))]
-    if isinstance(term, Call) and sentence:
-        first = term.arguments[0] if term.arguments else term
-        if hit := words.first_match(term) if truth else None:
-            # Only the pattern says why this part matters.
-            return words.unclear(f"{where(hit)} holds {quote(str(hit))}", Clarity.PATTERN)
-        if truth and words.looks_for_itself(term):
-            return f"{words.noun(first)} is present"
-        tested = words.value(first)
-        if values and defaulted(first, words.value):
-            return values[0]
-        if _value_said(words, first) and str(tested) not in sentence and not isinstance(tested, Code):
-            return words.with_tested(sentence, tested, f"it is {quote(tested)}")
-    if not sentence and isinstance(value := words.value(term), list) and not words.name(term):
+    if isinstance(term, Call) and (said := _of_call(words, term, truth)):
+        return said
+    if isinstance(value := words.value(term), list) and not words.has_name(term):
         return words.unclear(f"the rule finds {quoted(value)}" if value else f"there are no {sought(term)}")
-    return sentence or ", and ".join(values)
+    return _values_said(words, parts_of(term) if isinstance(term, Call | PredicateCall | Logic) else [term])
+
+
+def _of_call(words: Words, call: Call, truth: bool) -> str | None:
+    """For a function that has sentences of its own."""
+    for_sentence = words.aside()
+    if not (sentence := for_sentence.own_clause(call, truth)):
+        return None
+    first = call.arguments[0] if call.arguments else call
+    if truth and (hit := words.first_match(call)):
+        # Only the pattern says why this part matters.
+        return words.unclear(f"{where(hit)} holds {quote(str(hit))}", Clarity.PATTERN)
+    if truth and words.looks_for_itself(call):
+        return f"{words.noun(first)} is present"
+    if defaulted(first, words.value) and (said := _value_said(words, first)):
+        return said
+    words.unclear(sentence, for_sentence.clarity)
+    tested = words.value(first)
+    if _has_value_to_say(words, first) and str(tested) not in sentence and not isinstance(tested, Code):
+        return words.with_tested(sentence, tested, f"it is {quote(tested)}")
+    return sentence
 
 
 def _of_comparison(words: Words, sign: Sign, left: Term, right: Term) -> str:
     """`sign` is how the two do stand to each other."""
-    ours, theirs = words.value(left), words.value(right)
     if sign == "!=" and (apart := words.differences(left, right)) and any(apart):
         told = [f"{verb} {quoted(items)}" for verb, items in zip(("lacks", "also has"), apart, strict=True) if items]
         return f"compared with {words.noun(right)}, {words.noun(left)} {', and '.join(told)}"
     if sign == "!=" and (orders := words.reordered(left, right)):
         found, asked = next(pair for pair in zip(*orders, strict=True) if pair[0] != pair[1])
         return f"{quote(found)} comes before {quote(asked)}"
-    values = [said for part in (left, right) if (said := _value_said(words, part))]
-    is_named = all(words.name(part) for part in (left, right))
-    if values and is_named and (sign not in ("in", "not in") or isinstance(right, Constant) or len(values) == 2):
-        return ", and ".join(values)
-    said = _value_said(words, left)
-    if said and isinstance(right, Constant) and defaulted(left, words.value):
-        return said
-    subject = f"{said}, which" if said else words.noun(left)
-    if sign in ("in", "not in"):
-        if isinstance(theirs, list) and (isinstance(right, Constant) or not words.name(right)):
-            # What a list is for cannot be told from its items, unless the policy spells them out.
-            options = quote(theirs) if isinstance(right, Constant) else words.noun(right)
-            return f"{subject} {'is' if sign == 'in' else 'is not'} among {options}"
-        item = quote(ours) if said else words.noun(left)
-        if isinstance(theirs, list) and words.noun(right).endswith("s"):
-            among = f"{item} {'is' if sign == 'in' else 'is not'} among {words.noun(right)}"
-            return words.with_tested(among, theirs[0], f"they are {quoted(theirs)}") if theirs else among
-        held = f"{words.noun(right)} {'holds' if sign == 'in' else 'does not hold'} {item}"
-        return words.with_tested(held, theirs, f"it is {quote(theirs)}") if _value_said(words, right) else held
-    if sign == "==" and not said:
+    says_left, says_right = _has_value_to_say(words, left), _has_value_to_say(words, right)
+    is_membership = sign in ("in", "not in")
+    values_suffice = (
+        says_left and says_right if is_membership and not isinstance(right, Constant) else says_left or says_right
+    )
+    if values_suffice and words.has_name(left) and words.has_name(right):
+        return _values_said(words, [left, right])
+    if says_left and (sign == "==" or (isinstance(right, Constant) and defaulted(left, words.value))):
+        return _values_said(words, [left])
+    if is_membership:
+        return _of_membership(words, sign == "in", left, right)
+    ours, theirs = words.value(left), words.value(right)
+    if sign == "==":
         # To say that it equals itself would say nothing.
         if isinstance(ours, Excerpt) and ours.path:
-            return words.giving(f"{where(ours)} has", ours)
+            return _giving(f"{where(ours)} has", ours)
         return words.unclear(f"the rule finds {quote(ours)}")
-    if sign == "!=" and theirs == "" and not said:
-        return words.unclear(f"{subject} is not empty", Clarity.PATTERN)
-    verb = f"is {bound(sign, theirs)}" if sign in BOUNDS else "is" if sign == "==" else "is not"
-    return said if said and sign == "==" else f"{subject} {verb} {words.name(right) or quote(theirs)}"
+    if sign == "!=" and theirs == "" and not says_left:
+        return words.unclear(f"{words.noun(left)} is not empty", Clarity.PATTERN)
+    verb = f"is {bound(sign, theirs)}" if sign in BOUNDS else "is not"
+    return f"{_subject(words, left)} {verb} {words.name(right) or quote(theirs)}"
+
+
+def _of_membership(words: Words, is_in: bool, left: Term, right: Term) -> str:
+    theirs, is_among = words.value(right), "is among" if is_in else "is not among"
+    if isinstance(theirs, list) and (isinstance(right, Constant) or not words.has_name(right)):
+        # What a list is for cannot be told from its items, unless the policy spells them out.
+        return f"{_subject(words, left)} {is_among} {words.noun(right)}"
+    item = quote(words.value(left)) if _has_value_to_say(words, left) else words.noun(left)
+    holder = words.noun(right)
+    # The user's own name for a list may be a singular.
+    if isinstance(theirs, list) and (not isinstance(holder, BareName) or holder.endswith("s")):
+        among = f"{item} {is_among} {holder}"
+        return words.with_tested(among, theirs[0], f"they are {quoted(theirs)}") if theirs else among
+    held = f"{holder} {'holds' if is_in else 'does not hold'} {item}"
+    return words.with_tested(held, theirs, f"it is {quote(theirs)}") if _has_value_to_say(words, right) else held
+
+
+def _subject(words: Words, term: Term) -> str:
+    return f"{said}, which" if (said := _value_said(words, term)) else words.noun(term)
 
 
 def _value_said(words: Words, term: Term) -> str | None:
     """The term's value, unless it has no name, or its name says as much already."""
-    value = None if isinstance(term, Constant) else words.value(term)
-    if value is None or (isinstance(value, Excerpt) and value.is_whole) or (name := words.name(term)) is None:
+    value, for_name = None if isinstance(term, Constant) else words.value(term), words.aside()
+    if value is None or (isinstance(value, Excerpt) and value.is_whole) or (name := for_name.name(term)) is None:
         return None
     if defaulted(term, words.value):
-        return f"{name} is missing"
-    return (
-        None
-        if quote(value) in name or (isinstance(term, Member) and value == name)
-        else words.giving(f"{name} is", value)
-    )
+        return words.unclear(f"{name} is missing", for_name.clarity)
+    if quote(value) in name or (isinstance(term, Member) and value == name):
+        return None
+    return words.unclear(_giving(f"{name} is", value), for_name.clarity)
+
+
+def _has_value_to_say(words: Words, term: Term) -> bool:
+    return _value_said(words.aside(), term) is not None
+
+
+def _values_said(words: Words, terms: list[Term]) -> str:
+    said = [each for term in terms if (each := _value_said(words, term))]
+    return said[0] if len(said) == 1 else ", and ".join(said)
 
 
 def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
@@ -268,13 +307,13 @@ def plain_predicate(node: TreeNode) -> tuple[Builtin, list[object]] | None:
     return None
 
 
-def _found_by_predicate(words: Words, node: TreeNode, facts: dict[str, object]) -> str | None:
+def _found_by_predicate(node: TreeNode, facts: dict[str, object]) -> str | None:
     plain = plain_predicate(node)
     if plain and "statuses" in facts:
         return f"the list of statuses is {quote(facts['statuses'])}"
     for key in ("type", "actual", "value"):
         if plain and (value := facts.get(key)) is not None:
-            return words.giving(
+            return _giving(
                 f"{plain[1][0]} is", int(value) if isinstance(value, float) and value.is_integer() else value
             )
     return None

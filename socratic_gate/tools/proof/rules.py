@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from itertools import starmap
 
-from socratic_gate.language.conditions import AS_CONDITION
+from socratic_gate.language.ambiguities import AS_CONDITION
 from socratic_gate.language.evaluation import ambiguities_of
 from socratic_gate.language.functions import FUNCTIONS, selects_changed_files, unaliased
 from socratic_gate.language.terms import (
