@@ -38,6 +38,7 @@ class Fault(Struct):
     # The words beside the underline.
     mark: str = ""
     # The fields of the subject that this reports, so that an unknown about one of them need not be reported too.
+    # The empty name stands for all of them.
     covers: tuple[str, ...] = ()
     # A field and a value for it that would mend the fault.
     setting: tuple[str, object] | None = None

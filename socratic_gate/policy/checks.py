@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from socratic_gate.errors import closest, nearest
 from socratic_gate.evidence.documents.document import Document
@@ -21,6 +22,8 @@ from socratic_gate.structs import lazy, replace
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.formats.header import means_none
 from socratic_gate.syntax.regex import Regex, compile_regex
+
+_MOST_NAMED = 10
 
 
 def type_of(doc: Document) -> DocumentType:
@@ -75,9 +78,6 @@ class FieldCheck(Check):
         """`index` is the item's among `items`, or None for a fault in the field as a whole."""
         place = doc.place(self.field_key, index)
         return Fault(headline, cause, fix, {self.name: item}, place, covers=(self.field_key,))
-
-
-_MOST_NAMED = 10
 
 
 class Present(FieldCheck):
@@ -182,13 +182,10 @@ class Pattern(FieldCheck):
         return all(map(self.regex.test, self.meanings(doc)))
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
-        pattern = self.pattern
+        headline, fix = f"{self.name} has the wrong form", f"make {self.name} match {self.pattern}"
         for index, item in enumerate(self.meanings(doc)):
             if not self.regex.test(item):
-                cause = f"{quote(item)} does not match {pattern}"
-                yield self.fault(
-                    doc, index, item, f"{self.name} has the wrong form", cause, f"make {self.name} match {pattern}"
-                )
+                yield self.fault(doc, index, item, headline, f"{quote(item)} does not match {self.pattern}", fix)
 
 
 class MinLength(FieldCheck):
@@ -196,13 +193,11 @@ class MinLength(FieldCheck):
     is_gradual = True
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
-        least = self.least
         for index, item in enumerate(self.meanings(doc)):
-            if len(item) < least:
-                cause = f"it needs at least {least} characters, and has {len(item)}"
-                yield self.fault(
-                    doc, index, item, f"{self.name} is too short", cause, f"lengthen {self.name} to {least} characters"
-                )
+            if len(item) < self.least:
+                cause = f"it needs at least {self.least} characters, and has {len(item)}"
+                fix = f"lengthen {self.name} to {self.least} characters"
+                yield self.fault(doc, index, item, f"{self.name} is too short", cause, fix)
 
 
 class MaxLength(FieldCheck):
@@ -210,13 +205,11 @@ class MaxLength(FieldCheck):
     is_gradual = True
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
-        most = self.most
         for index, item in enumerate(self.meanings(doc)):
-            if len(item) > most:
-                cause = f"it has {len(item)} characters, and at most {most} are allowed"
-                yield self.fault(
-                    doc, index, item, f"{self.name} is too long", cause, f"shorten {self.name} to {most} characters"
-                )
+            if len(item) > self.most:
+                cause = f"it has {len(item)} characters, and at most {self.most} are allowed"
+                fix = f"shorten {self.name} to {self.most} characters"
+                yield self.fault(doc, index, item, f"{self.name} is too long", cause, fix)
 
 
 class Refers(FieldCheck):
@@ -291,13 +284,8 @@ class Closed(Check):
             else:
                 hint = nearest(name, [field.name for field in declared.values()])
                 cause = f"{type_of(doc).name} documents have no field {quote(name)}"
-                yield Fault(
-                    f"{name} is not a known field",
-                    cause,
-                    f"remove or rename {name} ({hint})",
-                    {"field": name},
-                    place,
-                )
+                fix = f"remove or rename {name} ({hint})"
+                yield Fault(f"{name} is not a known field", cause, fix, {"field": name}, place)
 
 
 class Ordered(Check):
@@ -307,19 +295,13 @@ class Ordered(Check):
 
     def faults(self, scope: Scope, doc: Document) -> Iterator[Fault]:
         order = list(map(field_key, self.order))
-        present = [row for row in _header_fields(doc) if row[0] in order]
-        for (before_key, before), (key, name) in zip(present, present[1:], strict=False):
-            if order.index(key) < order.index(before_key):
-                right = ", ".join(row[1] for row in sorted(present, key=lambda row: order.index(row[0])))
+        present = [(order.index(key), key, name) for key, name in _header_fields(doc) if key in order]
+        for (rank_before, _, before), (rank, key, name) in pairwise(present):
+            if rank < rank_before:
                 evidence: dict[str, object] = {"field": name, "after": before}
                 cause = f"{name} belongs before {before}"
-                yield Fault(
-                    "the fields are out of order",
-                    cause,
-                    f"order them: {right}",
-                    evidence,
-                    doc.name_place(key),
-                )
+                fix = f"order them: {', '.join(each for _, _, each in sorted(present))}"
+                yield Fault("the fields are out of order", cause, fix, evidence, doc.name_place(key))
 
 
 class HasSection(Check):
@@ -362,18 +344,9 @@ class FitsSchema(Check):
             fix = f"make {where or 'the fields'} fit the schema"
             evidence: dict[str, object] = {"at": where, "error": str(message)}
             # An item is known by its value, not by its number.
-            identity = [
-                re.sub(r"\[\d+\]", "[]", where),
-                message.whole if isinstance(message, ViolationText) else message,
-            ]
-            yield Fault(
-                "the fields do not fit the schema",
-                cause,
-                fix,
-                evidence,
-                doc.text.at("", line, column),
-                identity=identity,
-            )
+            whole = message.whole if isinstance(message, ViolationText) else message
+            identity, place = [re.sub(r"\[\d+\]", "[]", where), whole], doc.text.at("", line, column)
+            yield Fault("the fields do not fit the schema", cause, fix, evidence, place, identity=identity)
 
 
 class MovesLegally(FieldCheck):
@@ -401,20 +374,11 @@ class MovesLegally(FieldCheck):
         branch = scope.shared.branch
         before = branch.merges_into.name if branch.merges_into else "HEAD"
         cause = f"this change sets {self.name} to {quote(now)}; {before} has {quote(was)}"
-        fix = f"restore {quote(f'{self.name}: {was}')}" + (
-            f", or set {self.name} to {either(options)}" if options else ""
-        )
-        headline = f"{self.name} cannot move from {was} to {now}"
-        yield Fault(
-            headline,
-            cause,
-            fix,
-            evidence,
-            place,
-            mark=f"was {quote(was)}",
-            setting=(self.name, was),
-            names_the_change=True,
-        )
+        fix = f"restore {quote(f'{self.name}: {was}')}"
+        if options:
+            fix += f", or set {self.name} to {either(options)}"
+        fault = Fault(f"{self.name} cannot move from {was} to {now}", cause, fix, evidence, place, f"was {quote(was)}")
+        yield replace(fault, setting=(self.name, was), names_the_change=True)
 
 
 class Frozen(FieldCheck):
@@ -429,13 +393,8 @@ class Frozen(FieldCheck):
 
         if doc.entry is None:
             cause = f"this change removes {old.path}, whose {self.name} is {quote(state)}"
-            yield Fault(
-                f"a document that is {state} cannot be deleted",
-                cause,
-                f"restore {old.path}",
-                {self.name: state},
-                names_the_change=True,
-            )
+            headline = f"a document that is {state} cannot be deleted"
+            yield Fault(headline, cause, f"restore {old.path}", {self.name: state}, names_the_change=True)
         elif (id := type_of(doc).id) and old.identity not in (None, doc.identity):
             cause = f"{id.name} {old.identity} would be gone, and its {self.name} is {quote(state)}"
             headline, fix = f"a document that is {state} must keep its {id.name}", f"restore {id.name} {old.identity}"
@@ -445,13 +404,6 @@ class Frozen(FieldCheck):
             cause = f"this change rewrites it, and its {self.name} on the target is {quote(state)}"
             fix = "restore what it said, and put the change in a new document"
             evidence: dict[str, object] = {self.name: state, "was": was, "now": to_json(place)}
-            yield Fault(
-                f"a document that is {state} cannot be rewritten",
-                cause,
-                fix,
-                evidence,
-                place,
-                f"was {quote(was)}" if was else "added",
-                identity=[state, was, str(place)],
-                names_the_change=True,
-            )
+            mark = f"was {quote(was)}" if was else "added"
+            fault = Fault(f"a document that is {state} cannot be rewritten", cause, fix, evidence, place, mark)
+            yield replace(fault, identity=[state, was, str(place)], names_the_change=True)

@@ -13,6 +13,9 @@ from socratic_gate.policy.load.conditions import FORMS
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import COUNT, JsonSchema, record
 
+# Not *.json: the loader would take that for part of the policy.
+SCHEMA_NAME = "policy.schema"
+
 _CONDITION = keys.CONDITION.schema
 _CONDITIONS = {"type": "array", "items": _CONDITION, "minItems": 1}
 # The keys of a form that hold something other than a list of conditions.
@@ -90,7 +93,3 @@ def _use(shared: Sequence[str]) -> JsonSchema:
     configured |= {name: {"type": ["object", "null"], "description": "A shared pack."} for name in shared}
     one = [{"enum": list(configured)}, {"type": "object", "properties": configured, "additionalProperties": False}]
     return {"anyOf": [*one, {"type": ["array", "null"], "items": {"anyOf": one}}]}
-
-
-# Not *.json: the loader would take that for part of the policy.
-SCHEMA_NAME = "policy.schema"

@@ -44,6 +44,8 @@ EditKind = Literal["set", "replace", "prepend", "append"]
 
 
 class Check(Condition):
+    """A leaf that a document type lowers to. It words its own faults."""
+
     # Whether its faults are mended a little at a time, so that their values change while they last.
     is_gradual: ClassVar[bool] = False
     # Whether its faults may be slips, for which `fix` proposes edits.
@@ -189,8 +191,12 @@ class Rule(Struct, kw_only=True):
         return self.reads.old_version or self.reads.change or self.reads.commit or self.reads.pr
 
     @property
+    def _is_for_files(self) -> bool:
+        return self.each == "file" or self.each not in SUBJECTS
+
+    @property
     def is_for_standing_files(self) -> bool:
-        return (self.each == "file" or self.each not in SUBJECTS) and not self.needs_a_change
+        return self._is_for_files and not self.needs_a_change
 
     def with_old_faults_allowed(self) -> Rule:
         """A rule about changes has no old faults, and stays as it is."""
@@ -204,7 +210,7 @@ class Rule(Struct, kw_only=True):
     @lazy
     def trigger(self) -> TreeNode | None:
         """The rule's `when`, if a change to some files can make that true for another. No program is asked in it."""
-        if not self.needs_a_change or self.each in ("commit", "branch", "push", "tool"):
+        if not self.needs_a_change or not self._is_for_files:
             return None
         rule = self if self.reads.changed_files or self.reads.other_files else None
         while rule and rule.loops and rule.has_inner_when:

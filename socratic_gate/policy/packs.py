@@ -14,7 +14,7 @@ from socratic_gate.evidence.facts import ValueKind
 from socratic_gate.evidence.plain import kind_of
 from socratic_gate.policy.load import keys
 from socratic_gate.policy.load.document_types import read_type
-from socratic_gate.policy.load.files import PolicyFile, unmet
+from socratic_gate.policy.load.files import Declaration, PolicyFile, declarations, declare, unmet
 from socratic_gate.policy.sources import PolicySource, is_policy_file, is_test_file
 from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.globs import check_glob
@@ -37,17 +37,17 @@ from socratic_gate.syntax.shapes import (
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "packs")
 
-_FORMS: dict[str, Shape[Any]] = {
-    "glob": text(check_glob),
-    "regex": keys.REGEX,
-    "map of lists": map_of(list_of(keys.TEXT, may_be_empty=True)),
-}
 # Of the items of a list whose default does not show that they are more than text.
 _NESTED_FORMS: dict[str, Shape[Any]] = {
     "globs": keys.GLOBS,
     "from and to": record({end: Key(keys.GLOBS, "Globs.", required=True) for end in ("from", "to")}),
 }
-_FORMS |= _NESTED_FORMS
+_FORMS: dict[str, Shape[Any]] = {
+    "glob": text(check_glob),
+    "regex": keys.REGEX,
+    "map of lists": map_of(list_of(keys.TEXT, may_be_empty=True)),
+    **_NESTED_FORMS,
+}
 _SETTING = {
     "about": Key(keys.TEXT, "What it sets.", required=True),
     "default": Key(raw({}), "Its value where a policy gives none.", required=True),
@@ -92,6 +92,8 @@ class Pack(NamedTuple):
     copy: Copy | None = None
     # The shared pack that uses it, if the policy itself does not.
     used_by: str = ""
+    # The place that names it.
+    used_at: str = ""
     # The settings that it was given, as JSON; empty if none.
     settings: str = ""
     # Whether it was given `existing: allow`, which every pack takes.
@@ -102,15 +104,19 @@ class Pack(NamedTuple):
         return f"{self.used_by}.{self.name}" if self.used_by else self.name
 
     @property
-    def about(self) -> str:
-        return next((str(pack_file.written["about"]) for pack_file in self.parts if "about" in pack_file.written), "")
+    def owner(self) -> str:
+        """The pack that the policy itself names."""
+        return self.used_by or self.name
 
-    def entries(self, section: str) -> Iterator[tuple[str, Any, PackFile]]:
-        for pack_file in self.parts:
-            yield from ((name, value, pack_file) for name, value in pack_file.written.get(section, {}).items())
+    @property
+    def about(self) -> str:
+        return next((str(part.written["about"]) for part in self.parts if "about" in part.written), "")
+
+    def entries(self, section: str) -> list[Declaration]:
+        return [entry for part in self.parts for entry in declarations(part.file, part.written, section)]
 
     def section(self, section: str) -> dict[str, Any]:
-        return {name: value for name, value, _ in self.entries(section)}
+        return {entry.name: entry.value for entry in self.entries(section)}
 
 
 def pack_names() -> list[str]:
@@ -205,10 +211,10 @@ def _named_files(root: Node) -> Iterator[str]:
     named = {"documents": ("schema",), "canon": ("file", "mcp", "files"), "commands": ("run", "files")}
     for section, names in named.items():
         with suppress(TextError):
-            for entry in mapping(mapping(root, "").get(section, Node("", 1, 1)), "").values():
-                words = (
-                    word.text for key in names if key in mapping(entry, "") for word in items(mapping(entry, "")[key])
-                )
+            entries = mapping(root, "").get(section)
+            for entry in mapping(entries, "").values() if entries else ():
+                given = mapping(entry, "")
+                words = (word.text for key in names if key in given for word in items(given[key]))
                 yield from (part for word in words for part in (word, *word.replace("=", " ").split()))
 
 
@@ -255,13 +261,9 @@ def _read_part(file: PolicyFile, root: Node, values: dict[str, Node], copy: Copy
 
 def _refuse_repeats(pack: Pack) -> None:
     for section in ("settings", "rules", "define", "data", "severity", "invariants"):
-        places: dict[str, str] = {}
-        for name, _, (_, file, written) in pack.entries(section):
-            if name in places:
-                raise file.error(
-                    key_mistake(written.at(section), name, f'"{name}" is already defined at {places[name]}')
-                )
-            places[name] = file.at(written.at(section), name)
+        known: dict[str, Declaration] = {}
+        for entry in pack.entries(section):
+            declare(known, entry, f'"{entry.name}"')
 
 
 def _like(default: Node, value: Node, key: str) -> Node:

@@ -205,7 +205,7 @@ class FolderSource(PolicySource):
     def __init__(self, top: str, folder: str | None = None, as_pack: bool = False, within: str = "") -> None:
         """With `within`, it is that folder's own policy, and paths start there."""
         self.folder, self._repository = within, top
-        self.top = top = os.path.join(top, *for_system(within).split("/")) if within else top
+        self.top = os.path.join(top, *for_system(within).split("/")) if within else top
         self.name = "worktree" if folder is None else folder
         self.place = "the working tree"
         self.tests: list[str] = []
@@ -214,37 +214,46 @@ class FolderSource(PolicySource):
         self.home = FOLDERS[0]
         self.listed: list[str] = []
         # A stranger's branch must not make us read, and quote in an error, a file outside the repository.
-        self._allowed = [os.path.realpath(top)]
+        self._allowed = [os.path.realpath(self.top)]
         self._contents: dict[str, bytes | None] = {}
         if folder is None:
-            candidates = [os.path.join(top, name) for name in FOLDERS]
-        elif not os.path.exists(folder):
-            raise GateError(f"there is no policy folder {folder}")
+            self._find_in_worktree()
         else:
-            given = os.path.realpath(folder)
-            self._allowed.append(given if os.path.isdir(given) else os.path.dirname(given))
-            # A repository that is a pack may have a policy of its own too.
-            candidates = [given] if as_pack else [os.path.join(given, FOLDERS[0]), given]
-        for candidate in candidates:
-            found = [candidate] if os.path.isfile(candidate) else _files_under(candidate)
+            self._find_in(folder, as_pack)
+
+    def _find_in_worktree(self) -> None:
+        for name in FOLDERS:
+            home = os.path.join(self.top, name)
+            files = _files_under(home)
+            if self.is_home(name, map(self._relative, filter(is_policy_file, files))):
+                self.hidden = sorted(map(self._relative, _hidden_under(home)))
+                if self._take(home, files):
+                    return
+
+    def _find_in(self, folder: str, as_pack: bool) -> None:
+        """Every gate reads such a folder from the disk, so no link or submodule in it hides anything."""
+        if not os.path.exists(folder):
+            raise GateError(f"there is no policy folder {folder}")
+        given = os.path.realpath(folder)
+        self._allowed.append(given if os.path.isdir(given) else os.path.dirname(given))
+        # A repository that is a pack may have a policy of its own too.
+        for home in [given] if as_pack else [os.path.join(given, FOLDERS[0]), given]:
+            files = [home] if os.path.isfile(home) else _files_under(home)
             if as_pack:
-                found = [
-                    path for path in found if is_part_of_pack(os.path.relpath(path, candidate).replace(os.sep, "/"))
-                ]
-            if not self.paths:
-                paths = [path for path in found if is_policy_file(path)]
-                if folder is None and not self.is_home(os.path.basename(candidate), map(self._relative, paths)):
-                    paths = []
-                # Where --policy names a folder, it is read from the disk by every gate.
-                is_own = folder is None and (paths or candidate == candidates[0])
-                self.hidden = sorted(map(self._relative, _hidden_under(candidate))) if is_own else []
-                self.paths = sorted({*map(self._relative, paths), *self.hidden})
-                self.tests = sorted(self._relative(path) for path in found if is_test_file(path))
-                if self.paths:
-                    self.home = "" if candidate == top else self._relative(candidate)
-                    self.listed = sorted(self._relative(path) for path in found)
-                    # Running a pack's script may leave bytecode beside it.
-                    self._find_copies(self.home, (path for path in self.listed if "/__pycache__/" not in path))
+                files = [path for path in files if is_part_of_pack(os.path.relpath(path, home))]
+            if self._take(home, files):
+                return
+
+    def _take(self, home: str, files: list[str]) -> bool:
+        """Take these for the policy's files. Gives whether there is a policy among them."""
+        listed = sorted(map(self._relative, files))
+        self.paths = sorted({*filter(is_policy_file, listed), *self.hidden})
+        self.tests = list(filter(is_test_file, listed))
+        if self.paths:
+            self.home, self.listed = "" if home == self.top else self._relative(home), listed
+            # Running a pack's script may leave bytecode beside it.
+            self._find_copies(self.home, (path for path in listed if "/__pycache__/" not in path))
+        return bool(self.paths)
 
     def outer(self) -> PolicySource:
         return FolderSource(self._repository) if self.folder else self

@@ -60,7 +60,7 @@ def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tup
     """The term, and the policy with the named trees that the term evaluates."""
     file, settings = PolicyFile("expression", b""), policy.settings
     loader = Loader(source) if source.paths else None
-    definitions = {name: (entry.file, entry.value) for name, entry in loader.named["define"].items()} if loader else {}
+    definitions = loader.named["define"].values() if loader else ()
     predicates = loader.gathered.predicates if loader else ()
     context = Vocabulary(
         each=each, types=policy.types, settings=settings, data=settings.constants, predicates=predicates

@@ -14,12 +14,12 @@ from socratic_gate.language.evaluation import KEYWORDS, NAMES
 from socratic_gate.language.expression_text import MAX_DEPTH
 from socratic_gate.language.parser import SIGNS, Expression
 from socratic_gate.language.terms import Constant, Term, Variable, write_term
-from socratic_gate.language.trees import CountedLoop, Leaf
+from socratic_gate.language.trees import CountedLoop, Leaf, Loop
 from socratic_gate.language.vocabulary import Binding, Vocabulary, item_of
 from socratic_gate.logic.tree import Condition, Connective
 from socratic_gate.native.parser import InPolicy, NativeParser, is_native
 from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.load.own_names import GROWTH, Definitions, OwnNames, loop_over, place_in
+from socratic_gate.policy.load.own_names import GROWTH, Definitions, OwnNames, place_in
 from socratic_gate.reads import NOTHING, Reads
 from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.nodes import MAX_NODES, MAX_TREE_DEPTH, Node
@@ -172,7 +172,7 @@ class Conditions(OwnNames):
     def _form(self, node: Node, given: dict[str, Node], depth: int) -> Condition:
         name = _form_of(node, given)
         if name in ("every", "some"):
-            return self._quantifier(node, name, given[name], given["in"], given["holds"], depth)
+            return self._quantifier(node, name, given, depth)
         if name in ("not", "if"):
             parts = [given[key] for key in (name, *FORMS[name].others)]
         else:
@@ -187,22 +187,24 @@ class Conditions(OwnNames):
         text = f"at least {needed}" if needed else name
         return Connective(FORMS[name].op, children, needed, text=text, at=self.file.at(node), span=span_of(node))
 
-    def _quantifier(self, node: Node, form: str, variable: Node, source: Node, body: Node, depth: int) -> Condition:
+    def _quantifier(self, node: Node, form: str, given: dict[str, Node], depth: int) -> Condition:
+        variable = given[form]
         name = variable.value
         if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
             raise mistake(variable, f"`{form}` needs a name for each item, such as `item`")
         # `file` and `commit` are the natural names for the items of `files` and `branch.commits`.
         if name in (*KEYWORDS, *self.context.defined) or (name in NAMES and name not in ("file", "commit", "doc")):
             raise mistake(variable, f'"{name}" is already a name in the language', "choose another")
-        listed, written = self.list_in(source)
+        listed, written = self.list_in(given["in"])
         outer = self.context
         item, self.context = outer.for_items_of(listed, name)
         self._note_item(name, item_of(listed, item))
         try:
-            child = self.tree(body, depth + 1)
+            child = self.tree(given["holds"], depth + 1)
         finally:
             self.context = outer
-        return loop_over(listed, FORMS[form].op, item, [child], f"{form} {name} in {written}", self.file.at(node), node)
+        loop = Loop(FORMS[form].op, item, [child], text=f"{form} {name} in {written}", term=listed.term)
+        return self.over(listed, node, loop)
 
     def _note_item(self, name: str, item: Binding) -> None:
         # In a message, `file` and `commit` are the rule's subject, even if a loop has that name.
@@ -228,7 +230,7 @@ class Conditions(OwnNames):
             test = tests[0] if len(tests) == 1 else Connective("and", tests, text="all", at=at)
             body = Connective("implies", [test, body], text="if", at=at)
         text = f"{'every' if op == 'and' else 'some'} {expression.text_of(first.target)} in {write_term(source.term)}"
-        return loop_over(source, op, variable, [body], text, at, node, CountedLoop)
+        return self.over(source, node, CountedLoop(op, variable, [body], text=text, term=source.term))
 
     def _split(self, expression: Expression, part: ast.expr, node: Node, depth: int) -> Condition:
         """An expression's `and`, `or` and `not` become nodes, so that diagnosis sees inside them."""

@@ -1,16 +1,18 @@
-"""One file of a policy: places in it, and the oldest release that it `requires`."""
+"""One file of a policy: its entries, places in it, and the oldest release that it `requires`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from socratic_gate.errors import GateError, PolicyError, TextError
-from socratic_gate.structs import Span, Struct, lazy
+from socratic_gate.structs import NamedTuple, Span, Struct, lazy
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode, require_unicode
 from socratic_gate.syntax.nodes import MAX_CHARACTERS, NamedTree, Node
+from socratic_gate.syntax.shapes import KeyValues, key_mistake
 from socratic_gate.version import __version__
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -96,6 +98,32 @@ class PolicyFile:
             yield
         except TextError as problem:
             raise self.error(problem) from None
+
+
+class Declaration(NamedTuple):
+    """One entry of a mapping in a policy file."""
+
+    name: str
+    value: Any
+    file: PolicyFile
+    holder: Node
+
+    @property
+    def at(self) -> str:
+        return self.file.at(self.holder, self.name)
+
+    def mistake(self, message: str, hint: str = "") -> PolicyError:
+        return self.file.error(key_mistake(self.holder, self.name, message, hint))
+
+
+def declarations(file: PolicyFile, written: KeyValues, section: str) -> list[Declaration]:
+    return [Declaration(name, value, file, written.at(section)) for name, value in written.get(section, {}).items()]
+
+
+def declare(known: dict[str, Declaration], entry: Declaration, what: str, prefix: str = "") -> None:
+    """Add an entry whose name must be new."""
+    if (first := known.setdefault(prefix + entry.name, entry)) is not entry:
+        raise entry.mistake(f"{what} is already defined at {first.at}")
 
 
 def _as_policy(blocks: list[NamedTree]) -> Node:

@@ -6,16 +6,15 @@ import hashlib
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import Mistakes, PolicyError, TextError, nearest
 from socratic_gate.policy.load import keys
-from socratic_gate.policy.load.files import PolicyFile, TooOld, unmet
+from socratic_gate.policy.load.files import Declaration, PolicyFile, TooOld, declarations, declare, unmet
 from socratic_gate.policy.load.programs import canon_spec, judge_spec, program_in_pack, registered_names
 from socratic_gate.policy.lock import Lock
 from socratic_gate.policy.packs import Copy, Pack, open_pack, pack_names, uses
 from socratic_gate.policy.sources import PolicySource
-from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import Key, KeyValues, items, key_mistake, map_of, mistake, raw, read_record
 
@@ -45,14 +44,6 @@ _ONLY_AT_THE_ROOT = ("target", "merge", "signers", "ignore_policies", "commands"
 _TOP = {**keys.POLICY, **dict.fromkeys(_RECORDS, Key(map_of(raw({})), ""))}
 
 
-class Declaration(NamedTuple):
-    """One entry of a top-level mapping, with the file and the mapping that hold it."""
-
-    value: Any
-    file: PolicyFile
-    holder: Node
-
-
 class Gathered:
     def __init__(self, source: PolicySource) -> None:
         self.source = source
@@ -64,8 +55,7 @@ class Gathered:
         self.data_files: dict[str, PolicyFile | None] = {}
         self.plugins: list[str] = []
         self.predicates: list[str] = []
-        # Each pack, with the place that names it.
-        self.packs: dict[str, tuple[Pack, str]] = {}
+        self.packs: dict[str, Pack] = {}
         # Each with what its pack puts before the ids of rules.
         self.waivers: list[tuple[PolicyFile, KeyValues, str]] = []
         # Whether some rules could not even be named, so that a waiver of one is no further mistake.
@@ -190,14 +180,9 @@ class Gathered:
         self.lacks_rules |= not written.is_whole
         for key, value in written.items():
             if key in _NAMED:
-                for name, item in value.items():
+                for entry in declarations(file, written, key):
                     with self.checking(file):
-                        _add(
-                            self.named[key],
-                            name,
-                            Declaration(item, file, written.at(key)),
-                            f'the {_NAMED[key]} "{name}"',
-                        )
+                        declare(self.named[key], entry, f'the {_NAMED[key]} "{entry.name}"')
                 continue
             with self.checking(file):
                 if key == "use":
@@ -206,7 +191,7 @@ class Gathered:
                 elif key == "waivers":
                     self.waivers += [(file, waiver, "") for waiver in value]
                 elif key not in ("version", "requires"):
-                    _add(self.settings, key, Declaration(value, file, written.node), f"`{key}`")
+                    declare(self.settings, Declaration(key, value, file, written.node), f"`{key}`")
 
     def _use(self, file: PolicyFile, node: Node, settings: Node | None, used_by: str = "") -> None:
         # If the pack cannot be opened, this stays set.
@@ -216,23 +201,21 @@ class Gathered:
             shared = {} if used_by else self._copies
             if node.text not in shared and node.text not in pack_names():
                 raise mistake(node, f'unknown pack "{node.text}"', nearest(node.text, [*pack_names(), *shared]))
-            pack = open_pack(node, settings, shared.get(node.text))._replace(used_by=used_by)
+            pack = open_pack(node, settings, shared.get(node.text))._replace(used_by=used_by, used_at=file.at(node))
             if pack.id in self.packs:
-                raise mistake(node, f"the pack {pack.name} is already used at {self.packs[pack.id][1]}")
-            for name, written, pack_file in pack.entries("documents"):
-                if first := self.named["documents"].get(name):
-                    place = first.file.at(first.holder, name)
-                    message = f'the pack {pack.name} has the document type "{name}", and so has {place}'
+                raise mistake(node, f"the pack {pack.name} is already used at {self.packs[pack.id].used_at}")
+            for entry in pack.entries("documents"):
+                if (first := self.named["documents"].setdefault(entry.name, entry)) is not entry:
+                    message = f'the pack {pack.name} has the document type "{entry.name}", and so has {first.at}'
                     raise mistake(node, message, "give your own type another name")
-                self.named["documents"][name] = Declaration(written, pack_file.file, pack_file.written.at("documents"))
-            self.packs[pack.id] = pack, file.at(node)
+            self.packs[pack.id] = pack
             self.lacks_rules = lacked
             if pack.copy:
                 self._merge_pack(pack, pack.copy)
 
     def _merge_pack(self, pack: Pack, copy: Copy) -> None:
         """What a pack brings beside its rules: its files, its programs and the packs that it uses."""
-        policy_files = [pack_file.path for pack_file in pack.parts]
+        policy_files = [part.path for part in pack.parts]
         for path, file, written in pack.parts:
             with self.checking(file):
                 mistakes = Mistakes()
@@ -240,22 +223,21 @@ class Gathered:
                 self._read_named_files(path, written, mistakes, copy.folder)
                 mistakes.raise_any()
                 for section, prefix in (("commands", f"{pack.id}."), ("canon", "")):
-                    for name, spec in written.get(section, {}).items():
-                        anchored = program_in_pack(spec, copy.folder, copy.paths, policy_files)
-                        entry = Declaration(anchored, file, written.at(section))
-                        _add(self.named[section], prefix + name, entry, f'the {_NAMED[section]} "{name}"')
+                    for entry in declarations(file, written, section):
+                        entry = entry._replace(value=program_in_pack(entry.value, copy, policy_files))
+                        declare(self.named[section], entry, f'the {_NAMED[section]} "{entry.name}"', prefix)
                 self.waivers += [(file, waiver, f"{pack.id}.") for waiver in written.get("waivers", ())]
                 if "judge" in written:
-                    written["judge"] = program_in_pack(written["judge"], copy.folder, copy.paths, policy_files)
+                    written["judge"] = program_in_pack(written["judge"], copy, policy_files)
                 for key in (key for key in ("judge", "timezone") if key in written):
-                    _add(self.settings, key, Declaration(written[key], file, written.node), f"`{key}`")
+                    declare(self.settings, Declaration(key, written[key], file, written.node), f"`{key}`")
                 for used, settings in uses(written["use"]) if "use" in written else ():
                     self._use(file, used, settings, pack.name)
 
     def hash(self, of_root: str) -> str:
         """Of the content alone, so that it is the same from any source, folder or line-ending setting."""
         files = [*self.files.values(), *filter(None, self.data_files.values())]
-        files += [pack_file.file for pack, _ in self.packs.values() for pack_file in pack.parts]
+        files += [part.file for pack in self.packs.values() for part in pack.parts]
         parts = sorted(hashlib.sha256(file.text.encode("utf-8", "surrogatepass")).digest() for file in files)
         return hashlib.sha256(b"".join(parts) + of_root.encode()).hexdigest()
 
@@ -266,10 +248,3 @@ def _read_top(root: Node, mistakes: Mistakes) -> KeyValues:
         entries = written[section].items()
         written[section] = {name: read_record(_RECORDS[section], node, f'"{name}"', mistakes) for name, node in entries}
     return written
-
-
-def _add(known: dict[str, Declaration], name: str, entry: Declaration, what: str) -> None:
-    if name in known:
-        first = known[name]
-        raise key_mistake(entry.holder, name, f"{what} is already defined at {first.file.at(first.holder, name)}")
-    known[name] = entry

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 
 from socratic_gate.errors import PolicyError, TextError, nearest
@@ -15,8 +15,8 @@ from socratic_gate.logic.tree import Condition, TreeNode
 from socratic_gate.policy.examples import read_examples
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.document_types import lower_type, read_type
-from socratic_gate.policy.load.files import PolicyFile
-from socratic_gate.policy.load.gathering import Declaration, Gathered
+from socratic_gate.policy.load.files import Declaration, PolicyFile
+from socratic_gate.policy.load.gathering import Gathered
 from socratic_gate.policy.load.own_names import Definitions, definitions_from, is_usable, signature_of
 from socratic_gate.policy.load.programs import program_spec
 from socratic_gate.policy.load.rules import (
@@ -31,7 +31,7 @@ from socratic_gate.policy.model import BUILT_IN_RULES, SUBJECTS, WEAKENED, Deman
 from socratic_gate.policy.packs import Pack
 from socratic_gate.policy.sources import PolicySource
 from socratic_gate.reads import NOTHING, Reads, union
-from socratic_gate.structs import Packed, replace
+from socratic_gate.structs import NamedTuple, Packed, replace
 from socratic_gate.syntax.dates import parse_date
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Node
@@ -42,6 +42,13 @@ class NoRules(PolicyError):
     """The policy is sound, but holds nothing to judge by."""
 
 
+class _Namespace(NamedTuple):
+    """What the conditions of the policy, or of one of its packs, may name."""
+
+    vocabulary: Vocabulary
+    definitions: Definitions
+
+
 class Loader:
     def __init__(self, source: PolicySource, root: Policy | None = None) -> None:
         """`root` is given for a folder's policy."""
@@ -49,91 +56,66 @@ class Loader:
         self.root = root
         self.gathered = Gathered(source)
         self.named, self.checking = self.gathered.named, self.gathered.checking
+        self.packs = list(self.gathered.packs.values())
         self.types: dict[str, DocumentType] = {}
         # The types that have a mistake. Each stands in `types` as one that allows anything.
         self.broken_types: set[str] = set()
         self.rules: dict[str, Rule] = {}
+        self.invariants: list[Rule] = []
+        # How many nodes the rules have so far.
         self.size = 0
         # What the rules' messages, fixes and `advise_when` read.
         self.template_reads = NOTHING
 
     def load(self) -> Policy:
         self._read_types()
-        settings = self._settings()
-        predicates = (self.root or self.gathered).predicates
-        context = Vocabulary(types=self.types, settings=settings, data=settings.constants, predicates=predicates)
-        definitions = definitions_from({name: (each.file, each.value) for name, each in self.named["define"].items()})
-        if self.source.is_apart:
-            context = replace(context, own_schema=partial(self.gathered.own_schema, ""))
-        trees = dict(self._read_definitions(context, definitions))
-        self._lower_types(context, definitions)
-        invariants = list(self._read_packs(context))
-        for name, (written, file, holder) in self.named["rules"].items():
-            with self.checking(file):
-                if name in BUILT_IN_RULES:
-                    raise key_mistake(holder, name, f'"{name}" is a built-in rule', "choose another name")
-                if name in self.rules:
-                    raise key_mistake(holder, name, f'the rule "{name}" is already defined at {self.rules[name].at}')
-                self.rules[name] = self._read_rule(name, written, file, context, definitions, file.at(holder, name))
-        for name, (written, file, holder) in self.named["invariants"].items():
-            with self.checking(file):
-                invariants.append(
-                    self._read_rule(name, written, file, context, definitions, file.at(holder, name), None)
-                )
-        for pack, _ in self.gathered.packs.values():
-            entries = pack.entries("severity")
-            given = {
-                name: Declaration(value, pack_file.file, pack_file.written.at("severity"))
-                for name, value, pack_file in entries
-            }
-            self._set_severities(given, f"{pack.id}.")
-            if pack.allows_existing:
-                own = (rule for rule in self.rules.values() if rule.pack and rule.id.startswith(f"{pack.id}."))
-                self.rules |= {rule.id: rule.with_old_faults_allowed() for rule in own}
-        built_in = self.named["severity"].pop(WEAKENED, None)
-        if built_in and self.root:
-            with self.checking(built_in.file):
-                raise key_mistake(
-                    built_in.holder, WEAKENED, f"only the root's policy can set the severity of {WEAKENED}"
-                )
-        self._set_severities(self.named["severity"])
+        own = self._own_namespace()
+        trees = dict(self._read_definitions(own))
+        self._lower_types(own)
+        for pack in self.packs:
+            self._read_pack(pack, self._namespace_of(pack, own))
+        self._read_own_rules(own)
+        weakened_severity = self._set_all_severities()
         waivers = list(self._read_waivers())
         if self.root:
             self._refuse_rules_of_the_root()
         self.gathered.mistakes.raise_any()
-        ignored = self.gathered.settings.get("ignore_policies")
-        for_folders = sorted(filter(self._is_for_folders, self.named["severity"]), key=_precedence)
-        named = [*for_folders, *(waiver.rule for waiver in waivers)]
-        # The root's may be there only for the sake of the folders' policies.
-        serves_folders = not self.root and (
-            ignored or any(map(self._is_for_folders, named)) or settings.programs or settings.canon
-        )
-        if not (self.rules or serves_folders):
-            shown = self.source.shown(self.source.paths[0])
-            first = next(iter(self.gathered.files.values()), None) or PolicyFile(shown, b"")
-            empty = first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
-            raise NoRules(empty.path, empty, empty.excerpt)
-        used = union([self.template_reads, *(rule.reads for rule in (*self.rules.values(), *invariants))]).trees
-        for pack, _ in self.gathered.packs.values():
-            trees.update(_trees_of(pack, self._context_of(pack, context), used))
-        target = self.gathered.settings.get("target")
+        settings, single = own.vocabulary.settings, self.gathered.settings
+        if not (self.rules or self._serves_folders(settings, waivers)):
+            raise self._no_rules()
+        used = union([self.template_reads, *(rule.reads for rule in (*self.rules.values(), *self.invariants))]).trees
+        for pack in self.packs:
+            trees.update(_trees_of(pack, self._namespace_of(pack, own), used))
         schemas = self._schemas(trees)
+        for_folders = sorted(filter(self._is_for_folders, self.named["severity"]), key=_precedence)
         return Policy(
             hash=self.gathered.hash(self.root.hash if self.root else ""),
             settings=replace(settings, trees={name: tree for name, tree in trees.items() if name in used}),
-            targets=target.value if target else self.root.targets if self.root else [],
+            targets=single["target"].value if "target" in single else self.root.targets if self.root else [],
             types=self.types,
             all_rules=list(self.rules.values()),
-            invariants=invariants,
+            invariants=self.invariants,
             waivers=waivers,
-            packs=[self._described(pack) for pack, _ in self.gathered.packs.values() if not pack.used_by],
+            packs=[self._described(pack) for pack in self.packs if not pack.used_by],
             data_files={path: self.source.stamp(path) for path in self.gathered.data_files},
             schemas={path: self.source.stamp(path) for path in sorted(schemas)},
-            weakened_severity=built_in.value if built_in else Policy.weakened_severity,
-            ignore_policies=ignored.value if ignored else Policy.ignore_policies,
+            weakened_severity=weakened_severity,
+            ignore_policies=single["ignore_policies"].value if "ignore_policies" in single else Policy.ignore_policies,
             folder_severities=[(pattern, self.named["severity"][pattern].value) for pattern in for_folders],
-            predicates=predicates,
+            predicates=(self.root or self.gathered).predicates,
         )
+
+    def _serves_folders(self, settings: Settings, waivers: list[Waiver]) -> bool:
+        """The root's policy may be there only for the sake of the folders' policies."""
+        names_theirs = any(map(self._is_for_folders, [*self.named["severity"], *(each.rule for each in waivers)]))
+        lends = bool(settings.programs or settings.canon)
+        return not self.root and (names_theirs or lends or "ignore_policies" in self.gathered.settings)
+
+    def _no_rules(self) -> NoRules:
+        shown = self.source.shown(self.source.paths[0])
+        first = next(iter(self.gathered.files.values()), None) or PolicyFile(shown, b"")
+        empty = first.error(TextError("this policy has no rules", hint="add `rules`, `documents` or `use`"))
+        return NoRules(empty.path, empty, empty.excerpt)
 
     def _is_for_folders(self, pattern: str) -> bool:
         """Whether it is the root's name for some folder's rule. Those are not at hand here, so `lint` checks it."""
@@ -168,16 +150,28 @@ class Loader:
         pin = self.gathered.lock.pins.get(pack.name)
         return replace(used, url=pin.url, path=pin.path, ref=pin.ref, commit=pin.commit) if pin else used
 
-    def _context_of(self, pack: Pack, context: Vocabulary) -> Vocabulary:
+    def _own_namespace(self) -> _Namespace:
+        settings = self._settings()
+        vocabulary = Vocabulary(
+            types=self.types,
+            settings=settings,
+            data=settings.constants,
+            predicates=(self.root or self.gathered).predicates,
+            own_schema=partial(self.gathered.own_schema, "") if self.source.is_apart else None,
+        )
+        return _Namespace(vocabulary, definitions_from(self.named["define"].values()))
+
+    def _namespace_of(self, pack: Pack, own: _Namespace) -> _Namespace:
         """A pack sees its own constants, definitions and commands, and none of the policy's."""
         commands = {name: program_spec(written) for name, written in pack.section("commands").items()}
-        return replace(
-            context,
+        vocabulary = replace(
+            own.vocabulary,
             data=pack.data,
-            settings=replace(context.settings, commands=commands),
+            settings=replace(own.vocabulary.settings, commands=commands),
             prefix=f"{pack.id}.",
             own_schema=partial(self.gathered.own_schema, pack.copy.folder) if pack.copy else None,
         )
+        return _Namespace(vocabulary, definitions_from(pack.entries("define")))
 
     def _settings(self) -> Settings:
         single = {key: entry.value for key, entry in self.gathered.settings.items()}
@@ -197,7 +191,7 @@ class Loader:
         )
 
     def _read_types(self) -> None:
-        for name, (written, file, holder) in self.named["documents"].items():
+        for name, written, file, holder in self.named["documents"].values():
             with self.checking(file):
                 if name in SUBJECTS:
                     raise key_mistake(holder, name, f'"{name}" is a kind of subject, so it cannot name a document type')
@@ -208,11 +202,11 @@ class Loader:
                 self.broken_types.add(name)
                 self.gathered.lacks_rules = True
 
-    def _read_definitions(self, context: Vocabulary, definitions: Definitions) -> Iterator[tuple[str, Condition]]:
+    def _read_definitions(self, own: _Namespace) -> Iterator[tuple[str, Condition]]:
         conditions = None
-        for key, (node, file, holder) in self.named["define"].items():
+        for key, node, file, holder in self.named["define"].values():
             name, parameters = signature_of(key)
-            conditions = Conditions(file, context, definitions, after=conditions)
+            conditions = Conditions(file, *own, after=conditions)
             with self.checking(file):
                 if key in NAMES or key in KEYWORDS:
                     raise key_mistake(holder, key, f'"{key}" is already a name in the language', "choose another")
@@ -221,68 +215,62 @@ class Loader:
                         yield key, tree
                 elif not all(map(is_usable, parameters)) or len(set(parameters)) < len(parameters):
                     raise key_mistake(holder, key, f"the parameters of {name} must be plain words that differ")
-                elif definitions.called[name].node is not node:
+                elif own.definitions.called[name].node is not node:
                     raise key_mistake(holder, key, f"{name}() is defined twice")
                 else:
                     conditions.check_with_parameters(name)
 
-    def _lower_types(self, context: Vocabulary, definitions: Definitions) -> None:
-        packs = {pack_file.file: pack for pack, _ in self.gathered.packs.values() for pack_file in pack.parts}
-        for name, (written, file, _) in self.named["documents"].items():
+    def _lower_types(self, own: _Namespace) -> None:
+        packs = {part.file: pack for pack in self.packs for part in pack.parts}
+        for name, written, file, _ in self.named["documents"].values():
             if name in self.broken_types:
                 continue
             pack = packs.get(file)
-            vocabulary = replace(self._context_of(pack, context) if pack else context, each=name)
+            vocabulary, definitions = self._namespace_of(pack, own) if pack else own
             with self.checking(file):
-                conditions = Conditions(file, vocabulary, _definitions_of(pack) if pack else definitions, self.size)
+                conditions = Conditions(file, replace(vocabulary, each=name), definitions, self.size)
                 when, advise_when = (
                     conditions.tree(written[key]) if key in written else None for key in ("when", "advise_when")
                 )
-                self.template_reads |= advise_when.all_reads() if advise_when else NOTHING
                 for rule in lower_type(name, written, file, self.types, when):
-                    rule = _advised(rule, advise_when)
+                    rule = self._advised(rule, advise_when)
                     if pack:
                         # A type that is named after its pack does not say so twice.
                         prefix = f"{pack.id}.".removesuffix(f"{name}." if name == pack.name else "")
-                        rule = replace(rule, id=prefix + rule.id, prefix=prefix, pack=pack.used_by or pack.name)
+                        rule = replace(rule, id=prefix + rule.id, prefix=prefix, pack=pack.owner)
                     self.rules[rule.id] = rule
 
-    def _read_packs(self, context: Vocabulary) -> Iterator[Rule]:
-        """Takes in their rules, and gives their invariants."""
-        for pack, used_at in self.gathered.packs.values():
-            definitions, vocabulary, owner = (
-                _definitions_of(pack),
-                self._context_of(pack, context),
-                pack.used_by or pack.name,
-            )
-            for name, written, (_, file, top) in pack.entries("rules"):
+    def _read_pack(self, pack: Pack, namespace: _Namespace) -> None:
+        prefix = namespace.vocabulary.prefix
+        for entry in pack.entries("rules"):
+            with self.checking(entry.file):
+                rule = self._read_new_rule(entry, namespace)
                 # A shipped pack's file is not in the repository, so its rules stand where it is used.
-                at, whole = file.at(top.at("rules"), name) if pack.copy else used_at, vocabulary.prefix + name
-                with self.checking(file):
-                    if whole in self.rules:
-                        message = f'the rule "{whole}" is already defined at {self.rules[whole].at}'
-                        raise key_mistake(top.at("rules"), name, message)
-                    rule = self._read_rule(name, written, file, vocabulary, definitions, at)
-                    if pack.settings and rule.examples:
-                        # They were written for the defaults.
-                        rule = replace(rule, packed_examples=None)
-                    self.rules[whole] = replace(rule, id=whole, pack=owner)
-            for name, written, (_, file, top) in pack.entries("invariants"):
-                with self.checking(file):
-                    at = file.at(top.at("invariants"), name)
-                    claim = self._read_rule(name, written, file, vocabulary, definitions, at, None)
-                    yield replace(claim, id=vocabulary.prefix + name, pack=owner)
+                rule = replace(rule, id=prefix + rule.id, pack=pack.owner, at=rule.at if pack.copy else pack.used_at)
+                # Its examples were written for the default settings.
+                self.rules[rule.id] = replace(rule, packed_examples=None) if pack.settings else rule
+        for entry in pack.entries("invariants"):
+            with self.checking(entry.file):
+                claim = self._read_rule(entry, namespace, default_each=None)
+                self.invariants.append(replace(claim, id=prefix + claim.id, pack=pack.owner))
 
-    def _read_rule(
-        self,
-        name: str,
-        written: KeyValues,
-        file: PolicyFile,
-        context: Vocabulary,
-        definitions: Definitions,
-        at: str,
-        default_each: str | None = "commit",
-    ) -> Rule:
+    def _read_own_rules(self, own: _Namespace) -> None:
+        for entry in self.named["rules"].values():
+            with self.checking(entry.file):
+                if entry.name in BUILT_IN_RULES:
+                    raise entry.mistake(f'"{entry.name}" is a built-in rule', "choose another name")
+                self.rules[entry.name] = self._read_new_rule(entry, own)
+        for entry in self.named["invariants"].values():
+            with self.checking(entry.file):
+                self.invariants.append(self._read_rule(entry, own, default_each=None))
+
+    def _read_new_rule(self, entry: Declaration, namespace: _Namespace) -> Rule:
+        if first := self.rules.get(namespace.vocabulary.prefix + entry.name):
+            raise entry.mistake(f'the rule "{first.id}" is already defined at {first.at}')
+        return self._read_rule(entry, namespace, default_each="commit")
+
+    def _read_rule(self, entry: Declaration, namespace: _Namespace, default_each: str | None) -> Rule:
+        name, written, file, _ = entry
         # If a key could not be read, it may have been `each`.
         each = written.get("each", "file" if "paths" in written else default_each if written.is_whole else None)
         with self.checking(file):
@@ -290,7 +278,7 @@ class Loader:
                 problem = f'"{each}" is no kind of subject, and no document type'
                 hint, each = nearest(each, [*SUBJECTS, *self.types]), None
                 raise mistake(written.at("each"), problem, hint)
-        context = replace(context, each=each)
+        context = replace(namespace.vocabulary, each=each)
         with self.checking(file):
             if written.is_whole and ("require" in written) == ("forbid" in written):
                 problem = f'the rule "{name}" needs one of `require` and `forbid`'
@@ -300,20 +288,18 @@ class Loader:
         examples = []
         with self.checking(file):
             examples = read_examples(written, each, file)
-        conditions = Conditions(file, context, definitions, self.size)
+        conditions = Conditions(file, context, namespace.definitions, self.size)
         trees = rule_trees(written, file, conditions)
         message, fix = (conditions.template(written.at(key)) if key in written else [] for key in ("message", "fix"))
         has_edit = "edit" in written and context.has_subject("file")
         edit = rule_edit(written["edit"], conditions) if has_edit else None
         self.size = conditions.size
         self.template_reads |= conditions.template_reads
-        if trees.advise_when:
-            self.template_reads |= trees.advise_when.all_reads()
         rule = Rule(
             id=name,
             each=each or "",
             why=written.get("why", "").strip(),
-            at=at,
+            at=entry.at,
             severity=written.get("severity", "block"),
             reads=union(tree.all_reads() for tree in (trees.when, trees.require) if tree),
             demand=Packed(Demand(trees.require, message, fix, edit)),
@@ -326,13 +312,35 @@ class Loader:
             allows_existing=written.get("existing") == "allow",
             in_history=written.get("history", written.get("redact", False) and context.has_subject("file")),
             redacts=written.get("redact", False),
+            packed_examples=Packed(examples) if examples else None,
         )
-        return _advised(replace(rule, packed_examples=Packed(examples)) if examples else rule, trees.advise_when)
+        return self._advised(rule, trees.advise_when)
 
-    def _set_severities(self, given: Mapping[str, Declaration], prefix: str = "") -> None:
+    def _advised(self, rule: Rule, advise_when: TreeNode | None) -> Rule:
+        """What it reads decides which hook runs the rule, but never which subjects the rule skips."""
+        if advise_when is None:
+            return rule
+        reads = advise_when.all_reads()
+        self.template_reads |= reads
+        return replace(rule, advise_when=advise_when, reads=rule.reads | Reads(message=reads.message))
+
+    def _set_all_severities(self) -> str:
+        """Gives that of the built-in rule against weakening, which is not among the others."""
+        for pack in self.packs:
+            self._set_severities(pack.entries("severity"), f"{pack.id}.")
+            if pack.allows_existing:
+                own = (rule for rule in self.rules.values() if rule.pack and rule.id.startswith(f"{pack.id}."))
+                self.rules |= {rule.id: rule.with_old_faults_allowed() for rule in own}
+        built_in = self.named["severity"].pop(WEAKENED, None)
+        if built_in and self.root:
+            self.gathered.mistakes.add(built_in.mistake(f"only the root's policy can set the severity of {WEAKENED}"))
+        self._set_severities(self.named["severity"].values())
+        return str(built_in.value) if built_in else Policy.weakened_severity
+
+    def _set_severities(self, entries: Iterable[Declaration], prefix: str = "") -> None:
         # A rule's own id wins over a glob, and a longer glob over a shorter, whatever their order.
-        for pattern in sorted(given, key=lambda each: (prefix + each in self.rules, len(each), each)):
-            severity, file, holder = given[pattern]
+        in_order = sorted(entries, key=lambda each: (prefix + each.name in self.rules, len(each.name), each.name))
+        for pattern, severity, file, holder in in_order:
             with self.checking(file):
                 for name in self._matching_rules(prefix + pattern, Node(pattern, *holder.keys[pattern])):
                     self.rules[name] = replace(self.rules[name], severity=severity)
@@ -381,21 +389,11 @@ def _key_for_files(written: KeyValues) -> str | None:
     return next((key for key in ("history", "paths", "edit") if written.get(key, False) is not False), None)
 
 
-def _definitions_of(pack: Pack) -> Definitions:
-    return definitions_from({name: (pack_file.file, node) for name, node, pack_file in pack.entries("define")})
-
-
-def _trees_of(pack: Pack, context: Vocabulary, used: Collection[str]) -> Iterator[tuple[str, Condition]]:
+def _trees_of(pack: Pack, namespace: _Namespace, used: Collection[str]) -> Iterator[tuple[str, Condition]]:
     """The definitions that its rules evaluate by name."""
-    for name, _, pack_file in pack.entries("define"):
-        if context.prefix + name in used:
-            with pack_file.file.blamed():
-                if tree := Conditions(pack_file.file, context, _definitions_of(pack)).definition(name):
-                    yield context.prefix + name, tree
-
-
-def _advised(rule: Rule, advise_when: TreeNode | None) -> Rule:
-    """What it reads decides which hook runs the rule, but never which subjects the rule skips."""
-    if advise_when is None:
-        return rule
-    return replace(rule, advise_when=advise_when, reads=rule.reads | Reads(message=advise_when.all_reads().message))
+    prefix = namespace.vocabulary.prefix
+    for name, _, file, _ in pack.entries("define"):
+        if prefix + name in used:
+            with file.blamed():
+                if tree := Conditions(file, *namespace).definition(name):
+                    yield prefix + name, tree

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -16,7 +16,7 @@ from socratic_gate.language.terms import Alias, Constant, Logic, Name, Quantifie
 from socratic_gate.language.trees import Leaf, Loop, WithTerm
 from socratic_gate.language.vocabulary import Binding, Vocabulary, item_of
 from socratic_gate.logic.tree import Condition, TreeNode
-from socratic_gate.policy.load.files import PolicyFile
+from socratic_gate.policy.load.files import Declaration, PolicyFile
 from socratic_gate.structs import Struct, replace
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.shapes import key_mistake, mistake, span_of
@@ -38,14 +38,14 @@ class Definitions(Struct):
     called: Mapping[str, Definition] = {}
 
 
-def definitions_from(written: Mapping[str, tuple[PolicyFile, Node]]) -> Definitions:
+def definitions_from(entries: Iterable[Declaration]) -> Definitions:
     plain, called = {}, {}
-    for key, (file, node) in written.items():
-        name, parameters = signature_of(key)
+    for entry in entries:
+        name, parameters = signature_of(entry.name)
         if parameters is None:
-            plain[key] = Definition(file, node)
+            plain[name] = Definition(entry.file, entry.value)
         else:
-            called[name] = Definition(file, node, parameters)
+            called[name] = Definition(entry.file, entry.value, parameters)
     return Definitions(plain, called)
 
 
@@ -112,6 +112,11 @@ class OwnNames:
             raise mistake(node, *problem)
         return source, node.value.strip() if isinstance(node.value, str) else str(node.natural()).replace("'", '"')
 
+    def over(self, source: Binding, node: Node, loop: Loop) -> Loop:
+        """The loop, with its place and with what its list depends on."""
+        variables = sorted(source.variables)
+        return replace(loop, variables=variables, reads=source.reads, at=self.file.at(node), span=span_of(node))
+
     @contextmanager
     def in_definition(self, name: str, definition: Definition, arguments: Sequence[Binding] = ()) -> Iterator[None]:
         """A definition sees its parameters, and nothing of the place that names it."""
@@ -159,7 +164,9 @@ class OwnNames:
     def _item(self, name: str) -> Binding:
         node = self._lists[name]
         source, written = self.list_in(node)
-        self.loops.append(loop_over(source, "and", name, [], f"for {name} in {written}", self.file.at(node), node))
+        self.loops.append(
+            self.over(source, node, Loop("and", name, [], text=f"for {name} in {written}", term=source.term))
+        )
         return item_of(source, name)
 
     def _defined_value(self, name: str, arguments: Sequence[Binding] | None) -> Binding:
@@ -190,30 +197,6 @@ class OwnNames:
         return Binding(term, "boolean", tree.all_reads(), free, *_measure(term))
 
 
-def loop_over(
-    source: Binding,
-    op: str,
-    variable: str,
-    body: list[TreeNode],
-    text: str,
-    at: str,
-    node: Node,
-    kind: type[Loop] = Loop,
-) -> Loop:
-    variables = sorted(source.variables)
-    return kind(
-        op,
-        variable,
-        body,
-        term=source.term,
-        variables=variables,
-        reads=source.reads,
-        text=text,
-        at=at,
-        span=span_of(node),
-    )
-
-
 def _names_in(node: Node | None, key: str) -> Mapping[str, Node]:
     if node is None:
         return {}
@@ -241,12 +224,8 @@ def _as_term(tree: TreeNode) -> Term:
     if isinstance(tree, Loop):
         return Quantified("and" if tree.op == "and" else "or", parts[0], tree.variable, tree.term)
     match tree.op:
-        case "and":
-            return Logic("and", parts)
-        case "or":
-            return Logic("or", parts)
-        case "not":
-            return Logic("not", parts)
+        case "and" | "or" | "not" as op:
+            return Logic(op, parts)
         case "implies":
             return Logic("or", [Logic("not", parts[:1]), parts[1]])
     raise WrongUse(f"{tree.text} is a condition, not a value", hint="combine it with and, or and not")

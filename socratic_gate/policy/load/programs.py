@@ -7,11 +7,12 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from typing import cast
 
 from socratic_gate.errors import TextError
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.policy.load.files import PolicyFile
+from socratic_gate.policy.packs import Copy
 from socratic_gate.policy.sources import SUFFIXES, is_test_file
 from socratic_gate.syntax.shapes import KeyValues, key_mistake, mistake
 
@@ -24,9 +25,7 @@ def _one_of(written: KeyValues, keys: tuple[str, ...], what: str) -> str:
 
 
 def program_spec(written: Mapping[str, object]) -> ProgramSpec:
-    given: Any = {key: value for key, value in written.items() if key in ProgramSpec.__annotations__}
-    spec: ProgramSpec = given
-    return spec
+    return cast("ProgramSpec", {key: value for key, value in written.items() if key in ProgramSpec.__annotations__})
 
 
 def canon_spec(written: KeyValues, holder: str) -> ProgramSpec:
@@ -34,7 +33,7 @@ def canon_spec(written: KeyValues, holder: str) -> ProgramSpec:
     kind = _one_of(written, ("file", "sqlite", "mcp"), "a canon source")
     if "as_of" in written and "max_age" not in written:
         raise key_mistake(written.node, "as_of", "`as_of` does nothing without `max_age`")
-    spec: ProgramSpec = program_spec(written)
+    spec = program_spec(written)
     spec["kind"] = kind
     if kind == "mcp":
         return {**spec, "run": written[kind]}
@@ -48,10 +47,9 @@ def judge_spec(written: KeyValues) -> ProgramSpec:
     return program_spec(written)
 
 
-def program_in_pack(
-    written: Mapping[str, object], folder: str, paths: Collection[str], policy_files: Collection[str]
-) -> ProgramSpec:
+def program_in_pack(written: Mapping[str, object], copy: Copy, policy_files: Collection[str]) -> ProgramSpec:
     """Programs run at the repository's root, so the pack's files are named from there."""
+    folder, paths = copy.folder, copy.paths
 
     def own(name: str, may_be_folder: bool) -> str | None:
         path = posixpath.normpath(posixpath.join(folder, name))

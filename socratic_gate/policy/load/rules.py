@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import cast
 
@@ -11,7 +11,7 @@ from socratic_gate.errors import DidYouMean, GateError, TextError
 from socratic_gate.evidence.settings import BUNDLED
 from socratic_gate.language.functions import FUNCTIONS, function_of
 from socratic_gate.language.terms import Call, Constant, Member, Name, PredicateCall, Term, walk, write_term
-from socratic_gate.language.trees import Leaf, Loop, WithTerm, terms_in
+from socratic_gate.language.trees import Leaf, WithTerm, terms_in
 from socratic_gate.logic.tree import Condition, Connective, TreeNode
 from socratic_gate.policy.load.conditions import Conditions
 from socratic_gate.policy.load.files import PolicyFile
@@ -55,7 +55,8 @@ def rule_trees(written: KeyValues, file: PolicyFile, conditions: Conditions) -> 
     if "paths" in written:
         in_paths = _in_paths(written, file)
         when = Connective("and", [in_paths, when], text="all", at=in_paths.at) if when else in_paths
-    require = within_loops(conditions.loops, require)
+    for loop in reversed(conditions.loops):
+        require = replace(loop, children=[require])
     return RuleTrees(when, require, trees.get("advise_when"), len(conditions.loops), has_inner_when)
 
 
@@ -109,12 +110,6 @@ def files_of_schema(schema: Term, source: PolicySource) -> set[str]:
             elif isinstance(term, Constant) and isinstance(term.value, dict) and not is_bundled(term):
                 bundle(term.value, "the rule", read)
     return paths
-
-
-def within_loops(loops: Sequence[Loop], body: TreeNode) -> TreeNode:
-    for loop in reversed(loops):
-        body = replace(loop, children=[body])
-    return body
 
 
 def _in_paths(written: KeyValues, file: PolicyFile) -> Leaf:
