@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from socratic_gate.evidence.changes import Change, change_of
 from socratic_gate.evidence.documents.library import DocumentSet
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from socratic_gate.evidence.tools import Tool
 
 
+T = TypeVar("T")
 _USUAL_READING: frozenset[Hashable] = frozenset()
 
 
@@ -219,6 +220,12 @@ class Scope:
         inner.index, inner.known, inner.steps = index, self.known, self.steps
         inner.covered, inner.ambiguities, inner.otherwise = self.covered, self.ambiguities, self.otherwise
         return inner
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Worked out once for the subject, under this reading."""
+        if key not in self.known:
+            self.known[key] = KnownValue(work_out(), False, [])
+        return cast("T", self.known[key].value)
 
     @property
     def change(self) -> Change:

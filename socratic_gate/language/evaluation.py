@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import assert_never
@@ -343,14 +343,9 @@ def _quantified(term: Quantified) -> Getter:
 
 def _call(term: Call) -> Getter:
     function = FUNCTIONS[term.name]
-    terms, texts = list(term.arguments), list[object]()
-    # Most calls end in constant text, such as globs, which need not be worked out for each subject.
-    while terms and isinstance(last := terms[-1], Constant) and type(last.value) is str:
-        if function.parameter(len(terms) - 1).kind in ("maybe", *_COERCIONS):
-            break
-        texts.insert(0, last.value)
-        terms.pop()
-    arguments = [_argument(function, position, each) for position, each in enumerate(terms)]
+    texts = _texts_at_the_end(function, term)
+    worked_out = term.arguments[: len(term.arguments) - len(texts)]
+    arguments = [_argument(function, position, each) for position, each in enumerate(worked_out)]
     named = {keyword: compile_term(each) for keyword, each in term.keywords.items()}
     takes_list = any(parameter.kind == "list" for parameter in function.parameters)
     run = never_absent(function.call) if takes_list else function.call
@@ -358,14 +353,14 @@ def _call(term: Call) -> Getter:
         run = _by_reading(term, ambiguities, run)
 
     def call(scope: Scope) -> object:
-        given: list[object] = []
+        given: tuple[object, ...] = (scope,)
         for get in arguments:
             given += get(scope)
         given += texts
         try:
             if named:
-                return run(scope, *given, **{keyword: get(scope) for keyword, get in named.items()})
-            return run(scope, *given)
+                return run(*given, **{keyword: get(scope) for keyword, get in named.items()})
+            return run(*given)
         except TextError as problem:
             # A pattern that came from a document could not be checked when the policy was loaded.
             raise Unknown("invalid", f"{term.name}() cannot use its argument: {problem}") from None
@@ -376,7 +371,18 @@ def _call(term: Call) -> Getter:
 _COERCIONS: dict[str, Callable[[object], object]] = {"number": values.as_number, "list": values.as_list}
 
 
-def _argument(function: Function, position: int, term: Term) -> Callable[[Scope], Iterable[object]]:
+def _texts_at_the_end(function: Function, call: Call) -> tuple[str, ...]:
+    """Most calls end in constant text, such as globs, which need not be worked out for each subject."""
+    texts: tuple[str, ...] = ()
+    for position, term in reversed(list(enumerate(call.arguments))):
+        takes_text = function.parameter(position).kind not in ("maybe", *_COERCIONS)
+        if not (takes_text and isinstance(term, Constant) and type(term.value) is str):
+            break
+        texts = (term.value, *texts)
+    return texts
+
+
+def _argument(function: Function, position: int, term: Term) -> Callable[[Scope], tuple[object, ...]]:
     """What the function is given for one argument. Where it takes several values, a list gives its items."""
     parameter = function.parameter(position)
     get = _spelt(term) if function.takes_spelling else compile_term(term)
@@ -389,7 +395,7 @@ def _argument(function: Function, position: int, term: Term) -> Callable[[Scope]
     if parameter.arity != "*":
         return lambda scope: (coerce(get(scope)),)
     coerce_item = never_absent(coerce)
-    return lambda scope: map(coerce_item, value) if isinstance(value := get(scope), list) else (coerce(value),)
+    return lambda scope: tuple(map(coerce_item, value)) if isinstance(value := get(scope), list) else (coerce(value),)
 
 
 def _spelt(term: Term) -> Getter:

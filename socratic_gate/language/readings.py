@@ -6,21 +6,19 @@ ambiguities that are taken the other way, and each such set is tried.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from copy import copy
 from functools import partial
 from itertools import combinations
-from typing import TypeVar, cast
+from typing import cast
 
-from socratic_gate.evidence.scope import KnownValue, Scope
+from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.language.functions import Ambiguity
 from socratic_gate.language.terms import Term, Variable
 from socratic_gate.language.trees import terms_in
 from socratic_gate.logic.diagnosis import diagnose
 from socratic_gate.logic.tree import Result, TreeNode
-
-T = TypeVar("T")
 
 
 def other_readings(scope: Scope, forms: Collection[str] | None) -> Iterator[Scope]:
@@ -38,7 +36,7 @@ def other_readings(scope: Scope, forms: Collection[str] | None) -> Iterator[Scop
         if (reading := next((each for each in readings if each not in tried), None)) is None:
             return
         tried.add(reading)
-        yield kept(scope, reading, partial(_subject_under, reading, scope))
+        yield scope.once(reading, partial(_subject_under, reading, scope))
 
 
 def _met(scope: Scope) -> dict[tuple[Ambiguity, str], Term]:
@@ -52,13 +50,6 @@ def _subject_under(reading: frozenset[Hashable], scope: Scope) -> Scope:
     if scope.covered and scope.file.path not in scope.covered.paths:
         subject.covered = None
     return subject
-
-
-def kept(scope: Scope, key: Hashable, work_out: Callable[[], T]) -> T:
-    """Worked out once for the subject, under the scope's reading."""
-    if key not in scope.known:
-        scope.known[key] = KnownValue(work_out(), False, [])
-    return cast("T", scope.known[key].value)
 
 
 def is_worth_a_hint(other: Scope) -> bool:

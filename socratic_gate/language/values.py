@@ -18,6 +18,7 @@ from socratic_gate.evidence.facts import (
     ValueKind,
     Weekday,
     WordForNo,
+    excerpt,
     searched_for,
 )
 from socratic_gate.evidence.files import File
@@ -46,6 +47,17 @@ def as_number(value: object) -> object:
     if kind_of(value) != ValueKind.NUMBER:
         raise misfit(value, "a number")
     return value
+
+
+def as_file(value: object) -> File:
+    if not isinstance(value, File):
+        raise misfit(value, "a file", "give it `file`, or read(PATH)")
+    return value
+
+
+def as_excerpt(text: str) -> Excerpt:
+    """Plain text is given a place, so that its lines can be numbered."""
+    return text if isinstance(text, Excerpt) else excerpt(text, "")
 
 
 def truthy(value: object) -> bool:

@@ -317,10 +317,8 @@ class Rule(Struct, kw_only=True):
                     yield rule, scope
 
     def _items(self, subject: Scope) -> dict[Hashable, tuple[Rule, Scope]]:
-        from socratic_gate.language.readings import kept
-
         items = self.for_each_item(subject)
-        return kept(subject, self, lambda: {rule._item_key(scope): (rule, scope) for rule, scope in items})
+        return subject.once(self, lambda: {rule._item_key(scope): (rule, scope) for rule, scope in items})
 
     def _item_key(self, scope: Scope) -> Hashable:
         return self.loops, *map(identity, scope.variables.values())

@@ -15,7 +15,6 @@ from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.functions import selects_changed_files
 from socratic_gate.language.objects import flag_of
-from socratic_gate.language.readings import kept
 from socratic_gate.language.terms import (
     Comparison,
     Constant,
@@ -174,7 +173,7 @@ def _action(rule: Rule, root: Result, steps: list[_Step], rules: Sequence[Rule])
     is_check = any(isinstance(node, Check) for node in root.node.walk())
     if rule.reads.outside and not is_check:
         return None
-    others = kept(root.scope, _field_rules_met, lambda: _field_rules_met(rules, root.scope))
+    others = root.scope.once(_field_rules_met, lambda: _field_rules_met(rules, root.scope))
     choices = {step.setting[0]: [step.setting[1], *step.other_values] for step in steps if step.setting}
 
     def passes(settings: dict[str, object]) -> bool:

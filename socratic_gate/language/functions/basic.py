@@ -25,13 +25,7 @@ from socratic_gate.language.ambiguities import (
 )
 from socratic_gate.language.evaluation import value_of
 from socratic_gate.language.functions import Ambiguity, Wording, function
-from socratic_gate.language.terms import (
-    Call,
-    Constant,
-    ListOf,
-    Variable,
-    write_term,
-)
+from socratic_gate.language.terms import Call, Constant, ListOf, Variable, write_term
 from socratic_gate.language.values import COMPARISONS, arithmetic, as_list, as_number, equal, identity, plain
 
 

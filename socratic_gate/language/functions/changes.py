@@ -9,11 +9,12 @@ from socratic_gate.evidence.facts import Excerpt
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit
 from socratic_gate.evidence.git.objects import is_pointer
-from socratic_gate.evidence.plain import misfit, quote
+from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import FUNCTIONS, Ambiguity, Wording, function
 from socratic_gate.language.terms import Call, Name, Term, Variable, walk
+from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.globs import compile_globs
 
@@ -162,9 +163,8 @@ _LOSSES |= {"setting": "settings", "blanket": "suppressions", "suppression": "su
     reads=Reads(content=True, old_version=True, change=True, changed_files=True),
     wording=Wording(general_noun="the losses in {0} of the kinds {texts}"),
 )
-def _losses(scope: Scope, file: object, *kinds: str) -> list[Excerpt]:
-    if not isinstance(file, File):
-        raise misfit(file, "a file", "give it `file`")
+def _losses(scope: Scope, given: object, *kinds: str) -> list[Excerpt]:
+    file = as_file(given)
     if misspelt := set(kinds) - _LOSSES.keys():
         raise Unknown("unreadable", f"{quote(min(misspelt))} is no kind of loss", None, f"use {', '.join(_LOSSES)}")
     if file.status == "unchanged" or is_pointer(file.delta.new) or is_pointer(file.delta.old):

@@ -14,6 +14,7 @@ from socratic_gate.evidence.plain import misfit, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads
 from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.code.queries import BadPattern, query_for
@@ -88,11 +89,10 @@ def _is_under(scope: Scope, name: str, *names: str) -> bool:
     reads=Reads(content=True, paths=True, any_file=True),
     wording=Wording(general_noun="the circles of imports through {0}"),
 )
-def _import_cycles(scope: Scope, file: object) -> list[ImportCycle]:
+def _import_cycles(scope: Scope, given: object) -> list[ImportCycle]:
     from socratic_gate.evidence.code.cycles import ImportGraph
 
-    if not isinstance(file, File):
-        raise misfit(file, "a file")
+    file = as_file(given)
     change = scope.change
     if isinstance(change.head, WatchedSnapshot):
         # The graph is shared by all the subjects, so the snapshot would not see each one's questions.

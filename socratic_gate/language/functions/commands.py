@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.plain import misfit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.tools import ScriptCommand, Tool, commands_in
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
-from socratic_gate.language.values import as_list
+from socratic_gate.language.values import as_excerpt, as_list
 from socratic_gate.syntax.shell.arguments import arguments_of
 from socratic_gate.syntax.shell.launchers import invocation, runs
 
@@ -69,4 +68,4 @@ def _option(scope: Scope, argv: object, *names: str) -> str:
     wording=Wording(general_noun="the commands in {0}"),
 )
 def _shell_commands(scope: Scope, text: str) -> list[ScriptCommand]:
-    return commands_in(text if isinstance(text, Excerpt) else excerpt(text, ""))
+    return commands_in(as_excerpt(text))

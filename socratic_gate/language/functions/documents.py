@@ -101,9 +101,7 @@ def _grouped(items: list[object], field: str) -> _Grouped:
 @function(
     "pluck(items: list, field: field) -> list of any",
     "That field of each item that has it, as one list.",
-    wording=Wording(
-        says=("there is no {1}", "it bears on the {1} {value}"),
-    ),
+    wording=Wording(says=("there is no {1}", "it bears on the {1} {value}")),
 )
 def _pluck(scope: Scope, items: list[object], field: str) -> list[object]:
     if len(items) > _FEW and set(map(type, items)) == {Document}:

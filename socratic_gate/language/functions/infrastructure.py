@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from socratic_gate.evidence.data.values import DataMapping, DataValue, gathered
-from socratic_gate.evidence.facts import Excerpt, ValueKind, excerpt
+from socratic_gate.evidence.facts import Excerpt, ValueKind
 from socratic_gate.evidence.images import Image
 from socratic_gate.evidence.plain import as_text, kind_of, misfit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.values import as_excerpt
 from socratic_gate.syntax.globs import check_glob, compile_globs
 from socratic_gate.syntax.nodes import Block
 
@@ -76,4 +77,4 @@ def _labels(scope: Scope, block: object) -> list[Excerpt]:
     wording=Wording(noun="the image {values[0]}", general_noun="the image {0}"),
 )
 def _image(scope: Scope, text: str) -> Image:
-    return Image(text if isinstance(text, Excerpt) else excerpt(text, ""))
+    return Image(as_excerpt(text))

@@ -9,17 +9,12 @@ from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.functions.files import read_file
 from socratic_gate.language.objects import Dependency
+from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.workflow_expressions import references
 
 _MANIFESTS = Reads(content=True, any_file=True, paths=True)
 _CHANGED_MANIFESTS = _MANIFESTS | Reads(old_version=True, change=True, changed_files=True)
-
-
-def _as_file(value: object) -> File:
-    if not isinstance(value, File):
-        raise misfit(value, "a file", "give it `file`, or read(PATH)")
-    return value
 
 
 @function(
@@ -31,11 +26,11 @@ def _as_file(value: object) -> File:
 def _dependencies(scope: Scope, file: object) -> list[Dependency]:
     from socratic_gate.evidence.packages.manifests import ListedEntry, Manifest
 
-    manifest, found = Manifest(_as_file(file), scope.change), []
+    manifest, found = Manifest(as_file(file), scope.change), []
     fetched = (entry for entry in manifest.listing.entries if entry.is_fetched)
     # Overrides come last, so that `unique` keeps the entry that asks for a package.
     for entry in sorted(fetched, key=lambda entry: entry.is_override):
-        key = entry.key.settled() if isinstance(entry.key, Excerpt) else excerpt(entry.key, _as_file(file).path)
+        key = entry.key.settled() if isinstance(entry.key, Excerpt) else excerpt(entry.key, as_file(file).path)
         dependency = as_kind(Dependency, key.rewritten(str(entry.name), [(len(entry.name), 0, len(key))]))
         dependency.entry = ListedEntry(manifest, entry)
         found.append(dependency)
@@ -51,7 +46,7 @@ def _dependencies(scope: Scope, file: object) -> list[Dependency]:
 def _package_sources(scope: Scope, file: object) -> list[str]:
     from socratic_gate.evidence.packages.manifests import Manifest
 
-    return list(dict.fromkeys(Manifest(_as_file(file), scope.change).listing.sources))
+    return list(dict.fromkeys(Manifest(as_file(file), scope.change).listing.sources))
 
 
 @function(
@@ -63,7 +58,7 @@ def _package_sources(scope: Scope, file: object) -> list[str]:
 def _old_package_sources(scope: Scope, file: object) -> list[str]:
     from socratic_gate.evidence.packages.manifests import Manifest
 
-    return Manifest(_as_file(file), scope.change).old_sources()
+    return Manifest(as_file(file), scope.change).old_sources()
 
 
 @function(
@@ -79,7 +74,7 @@ def _old_package_sources(scope: Scope, file: object) -> list[str]:
 def _lockfiles_of(scope: Scope, manifest: object, names: list[object]) -> list[File]:
     from socratic_gate.evidence.packages.lockfiles import governing
 
-    paths = governing(scope.change.head, _as_file(manifest).path, list(map(as_text, names)))
+    paths = governing(scope.change.head, as_file(manifest).path, list(map(as_text, names)))
     return [read_file(scope, path) for path in paths]
 
 
@@ -96,7 +91,7 @@ def _lockfiles_of(scope: Scope, manifest: object, names: list[object]) -> list[F
 def _locked_changes(scope: Scope, manifest: object, lockfile: object) -> list[str]:
     from socratic_gate.evidence.packages.lockfiles import ManifestChange
 
-    return ManifestChange(_as_file(manifest), _as_file(lockfile), scope.change).unrecorded()
+    return ManifestChange(as_file(manifest), as_file(lockfile), scope.change).unrecorded()
 
 
 @function(

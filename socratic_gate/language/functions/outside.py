@@ -31,7 +31,7 @@ def _canon_all(scope: Scope, domain: str, /, **filter: object) -> list[CanonReco
     wording=Wording(owner="{given} in canon"),
 )
 def _canon(scope: Scope, domain: str, /, **filter: object) -> CanonRecord:
-    records, wanted = _some(scope, domain, filter), describe(domain, json_mapping(filter, whole=False))
+    records, wanted = _at_least_one(scope, domain, filter), describe(domain, json_mapping(filter, whole=False))
     if len(records) > 1:
         reason = f"canon has more than one {wanted}: {len(records)} match"
         raise Unknown("unreadable", reason, None, "narrow the filter, or remove the duplicate from canon")
@@ -44,27 +44,21 @@ def _canon(scope: Scope, domain: str, /, **filter: object) -> CanonRecord:
     "canon_drifted(domain: domain, declared: text, observed: text, **filter: any) -> list of any",
     "The matching records in which the two fields differ. As a condition: whether any has drifted.",
     reads=Reads(canon=True),
-    wording=Wording(
-        says=("no {0} record has drifted", "{1} and {2} differ in {value}"),
-    ),
+    wording=Wording(says=("no {0} record has drifted", "{1} and {2} differ in {value}")),
 )
 def _canon_drifted(scope: Scope, domain: str, declared: str, observed: str, /, **filter: object) -> list[CanonRecord]:
-    records = _some(scope, domain, filter)
+    records = _at_least_one(scope, domain, filter)
     for field in (declared, observed):
         if any(record.get(field) is None for record in records):
             raise Unknown("unreadable", f"a {domain} record in canon has no {field}", None, f"record {field} in canon")
     return Matches(record for record in records if record[declared] != record[observed])
 
 
-def _some(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRecord]:
+def _at_least_one(scope: Scope, domain: str, filter: dict[str, object]) -> list[CanonRecord]:
     records = _canon_all(scope, domain, **filter)
     if not records:
-        raise Unknown(
-            "absent",
-            f"canon has no {describe(domain, json_mapping(filter, whole=False))}",
-            None,
-            "add that record to canon",
-        )
+        wanted = describe(domain, json_mapping(filter, whole=False))
+        raise Unknown("absent", f"canon has no {wanted}", None, "add that record to canon")
     return records
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable
 
 from socratic_gate.evidence.facts import Excerpt, Region, as_kind
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.plain import misfit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.places import Source, trimmed
 from socratic_gate.syntax.regex import compile_regex
@@ -29,9 +29,8 @@ _PAGES = (".md", ".markdown", ".mdx", ".rst")
         general_noun="the marked regions of {0}",
     ),
 )
-def _regions(scope: Scope, file: object, opening: str, closing: str, name: str | None = None) -> list[Region]:
-    if not isinstance(file, File):
-        raise misfit(file, "a file")
+def _regions(scope: Scope, given: object, opening: str, closing: str, name: str | None = None) -> list[Region]:
+    file = as_file(given)
 
     def find() -> list[Region]:
         source = Source(file.text)
@@ -54,9 +53,8 @@ def _regions(scope: Scope, file: object, opening: str, closing: str, name: str |
         general_noun="the changed regions of {0}",
     ),
 )
-def _changed_regions(scope: Scope, file: object, opening: str, closing: str, name: str | None = None) -> list[Region]:
-    if not isinstance(file, File):
-        raise misfit(file, "a file")
+def _changed_regions(scope: Scope, given: object, opening: str, closing: str, name: str | None = None) -> list[Region]:
+    file = as_file(given)
 
     def find() -> list[Region]:
         old, new = file.old_text, file.text

@@ -9,10 +9,11 @@ from socratic_gate.evidence.facts import Link
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.plain import misfit
-from socratic_gate.evidence.scope import KnownValue, Scope
+from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.sites import Site, has_other_generator, site_of
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
+from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads, file_facts
 from socratic_gate.syntax.markup.dialects import GITHUB, MDX
 
@@ -21,10 +22,7 @@ _SITE = file_facts("path") | Reads(paths=True, any_file=True)
 
 def _site(scope: Scope) -> Site | None:
     """It is sought once for each subject, so that each subject asks for the files that show it."""
-    if Site not in scope.known:
-        scope.known[Site] = KnownValue(site_of(scope.change.head, scope.file.path), False, [])
-    site = scope.known[Site].value
-    return site if isinstance(site, Site) else None
+    return scope.once(Site, lambda: site_of(scope.change.head, scope.file.path))
 
 
 @function(
@@ -35,10 +33,8 @@ def _site(scope: Scope) -> Site | None:
     passes_on=True,
     wording=Wording(noun="{0}", owner="{0}"),
 )
-def _published(scope: Scope, page: object) -> File:
-    if not isinstance(page, File):
-        raise misfit(page, "a file")
-    site = _site(scope)
+def _published(scope: Scope, given: object) -> File:
+    page, site = as_file(given), _site(scope)
     return page.read_as(site.dialect if site else MDX if page.path.lower().endswith(".mdx") else GITHUB)
 
 

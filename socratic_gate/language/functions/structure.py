@@ -10,7 +10,7 @@ from socratic_gate.errors import nearest
 from socratic_gate.evidence.data.addresses import Steps, Unplaced, dotted
 from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.data.values import Container, DataMapping, DataValue, gathered
-from socratic_gate.evidence.facts import Excerpt, ValueKind, excerpt
+from socratic_gate.evidence.facts import Excerpt, ValueKind
 from socratic_gate.evidence.plain import kind_of, misfit, quote, refuse_unknowns
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
@@ -18,6 +18,7 @@ from socratic_gate.language.ambiguities import KEY_OR_PATH
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
 from socratic_gate.language.functions.pieces import check_length
 from socratic_gate.language.terms import Call, Constant, write_term
+from socratic_gate.language.values import as_excerpt
 from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
@@ -165,7 +166,7 @@ def _tag(scope: Scope, value: object) -> str:
     "The data in the text, in a [format](data.md#formats) such as `yaml`, `toml`, strict `json` or lenient `jsonc`.",
 )
 def _parse(scope: Scope, text: str, format: str) -> object:
-    source = text if isinstance(text, Excerpt) else excerpt(text, "")
+    source = as_excerpt(text)
     content = _content(source, str(format), (source.identity, source.message))
     return content.documents if format == "jsonl" else content.only_document("parse them one at a time")
 

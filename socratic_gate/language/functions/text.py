@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, excerpt, searched_for
+from socratic_gate.evidence.facts import Excerpt, RefName, Secret, as_kind, searched_for
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.language.functions import Ambiguity, Wording, function, unaliased
 from socratic_gate.language.terms import Call, Constant
+from socratic_gate.language.values import as_excerpt
 from socratic_gate.syntax.globs import compile_globs
 from socratic_gate.syntax.regex import asks_for_cr, compile_regex, has_open_anchor
 
@@ -20,11 +21,6 @@ from socratic_gate.syntax.regex import asks_for_cr, compile_regex, has_open_anch
 )
 def _utf16_len(scope: Scope, text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def _excerpt(text: str) -> Excerpt:
-    """Plain text is given a place, so that its lines can be numbered."""
-    return text if isinstance(text, Excerpt) else excerpt(text, "")
 
 
 def _recased(text: str, change: Callable[[str], str]) -> str:
@@ -54,18 +50,18 @@ def _upper(scope: Scope, text: str) -> str:
     "lines(text: text) -> list of line", "The lines of the text.", wording=Wording(general_noun="the lines of {0}")
 )
 def _lines(scope: Scope, text: str) -> list[Excerpt]:
-    return _excerpt(text).lines()
+    return as_excerpt(text).lines()
 
 
 def _found(text: str, regex: str) -> list[Excerpt]:
     text = searched_for(regex, text, asks_for_cr)
-    return _excerpt(text).parts(compile_regex(regex).captures(text))
+    return as_excerpt(text).parts(compile_regex(regex).captures(text))
 
 
 def _occurrences(scope: Scope, text: str, regex: str) -> list[Excerpt]:
     text = searched_for(regex, text, asks_for_cr)
     by_line = _ANCHORS in scope.otherwise and _is_open(text, regex)
-    return _excerpt(text).parts(_in_lines(text, regex)) if by_line else _found(text, regex)
+    return as_excerpt(text).parts(_in_lines(text, regex)) if by_line else _found(text, regex)
 
 
 def _whole_matches(scope: Scope, text: str, regex: str) -> list[Excerpt]:
@@ -93,7 +89,7 @@ def _by_each_line(scope: Scope, call: Call, by_whole_text: object, text: str, re
     text = searched_for(regex, text, asks_for_cr)
     if isinstance(by_whole_text, list):
         found = list(_in_lines(text, regex))
-        return None if [each[2] for each in found] == by_whole_text else _excerpt(text).parts(found)
+        return None if [each[2] for each in found] == by_whole_text else as_excerpt(text).parts(found)
     # Where the whole text matches, a second match leaves that true, but is a fault of its own.
     return True if next(islice(_in_lines(text, regex), by_whole_text is True, None), None) else None
 
@@ -151,7 +147,7 @@ def _find_secrets(scope: Scope, text: str) -> list[Secret]:
     from socratic_gate.syntax.secrets import may_be_live, secrets_in
 
     found = sorted((each for each in secrets_in(text) if may_be_live(each, text)), key=lambda each: each.start)
-    parts = _excerpt(text).parts((start, end, text[start:end]) for _, start, end in found) if found else []
+    parts = as_excerpt(text).parts((start, end, text[start:end]) for _, start, end in found) if found else []
     secrets = [as_kind(Secret, part) for part in parts]
     for secret, match in zip(secrets, found, strict=True):
         secret.shape = match.shape.name
