@@ -16,7 +16,7 @@ __all__ = ["MultiBridge"]
 _FAILURES_TO_UNHEALTHY = 3
 
 
-class _Listed:
+class _ListedProvider:
     def __init__(self, name: str, provider: Provider, domains: list[str], priority: int) -> None:
         self.name = name
         self.provider = provider
@@ -36,7 +36,7 @@ class _Listed:
 class _Route:
     """The provider for one call of a predicate. It notes who answered, and how."""
 
-    def __init__(self, entries: Iterable[_Listed]) -> None:
+    def __init__(self, entries: Iterable[_ListedProvider]) -> None:
         self.entries = list(entries)
         self.taken: dict[str, object] = {}
 
@@ -59,7 +59,7 @@ class _Route:
 
 class MultiBridge:
     def __init__(self) -> None:
-        self._entries: dict[str, _Listed] = {}
+        self._entries: dict[str, _ListedProvider] = {}
 
     def add_provider(
         self, name: str, provider: Provider, domains: Iterable[str] | None = None, priority: int = 0
@@ -69,7 +69,7 @@ class MultiBridge:
             if not hasattr(provider, "list_domains"):
                 raise ValueError(f"the provider '{name}' has no list_domains(), so its domains must be given")
             domains = provider.list_domains()
-        self._entries[name] = _Listed(name, provider, list(domains), priority)
+        self._entries[name] = _ListedProvider(name, provider, list(domains), priority)
 
     def remove_provider(self, name: str) -> None:
         self._entries.pop(name, None)

@@ -8,6 +8,7 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.diffs import expect_staged
 from socratic_gate.evidence.git.history import look_ahead
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.frontends.git_hooks import STAGES
 from socratic_gate.options import ProgressBar
 from socratic_gate.structs import replace
 
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
     from socratic_gate.gate.results import Report
     from socratic_gate.gate.runs import Options
-
-STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push", "pre-receive")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -69,7 +68,7 @@ def run(arguments: Namespace) -> int:
     return int(report.blocked)
 
 
-def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
+def _check(git: Git, arguments: Namespace, gate_options: Options) -> Report:
     from socratic_gate.frontends.git_hooks.commit import check_commit
 
     stage, given = arguments.stage, arguments.given
@@ -80,24 +79,31 @@ def _check(git: Git, arguments: Namespace, chosen: Options) -> Report:
             given = message_file(git)
         if not given:
             raise GateError("the commit-msg hook needs the path of the message file")
-        return check_commit(git, given[0], chosen)
+        return check_commit(git, given[0], gate_options)
     if arguments.framework:
         from socratic_gate.frontends.git_hooks import framework
 
         by_range = "PRE_COMMIT_REMOTE_NAME" not in git.env and framework.asked_range(git)
         if by_range or (stage != "pre-push" and framework.is_run_by_hand(git)):
-            return framework.check_by_hand(git, chosen)
+            return framework.check_by_hand(git, gate_options)
     if stage in ("pre-commit", "pre-merge-commit"):
-        return check_commit(git, None, chosen)
+        return check_commit(git, None, gate_options)
+    return _check_push(git, arguments, gate_options)
+
+
+def _check_push(git: Git, arguments: Namespace, gate_options: Options) -> Report:
     from socratic_gate.frontends.git_hooks.push import framework_push, note_on_no_refs, read_pushes
     from socratic_gate.gate.pushes import check_pushes
 
+    stage, remote = arguments.stage, None
     if arguments.framework:
         pushes, remote = [framework_push(git)], git.env.get("PRE_COMMIT_REMOTE_NAME", "origin")
     else:
-        pushes, remote = read_pushes(git, stage, sys.stdin.buffer.read()), given[0] if given else "origin"
+        pushes = read_pushes(git, stage, sys.stdin.buffer.read())
+        if stage == "pre-push":
+            remote = arguments.given[0] if arguments.given else "origin"
     note = note_on_no_refs(git) if stage == "pre-push" and not pushes else ""
-    report = check_pushes(git, pushes, None if stage == "pre-receive" and not arguments.framework else remote, chosen)
+    report = check_pushes(git, pushes, remote, gate_options)
     if note:
         report.notes.append(note)
     return report

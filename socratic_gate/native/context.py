@@ -58,10 +58,12 @@ CONTEXT = {
 def loosened(value: object) -> object:
     if isinstance(value, dict):
         return {key: loosened(item) for key, item in value.items()}
-    return Loose(value) if isinstance(value, str) else list(map(loosened, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return list(map(loosened, value))
+    return Loose(value) if isinstance(value, str) else value
 
 
-class _Lazy(Mapping[str, object]):
+class _LazyMapping(Mapping[str, object]):
     """Reads a value only when it is asked for. What is absent is missing; any other failure stays unknown."""
 
     def read(self, name: str) -> object:
@@ -85,7 +87,7 @@ class _Lazy(Mapping[str, object]):
         return sum(1 for _ in self)
 
 
-class NativeFields(_Lazy):
+class NativeFields(_LazyMapping):
     def __init__(self, document: Document) -> None:
         self.document = document
 
@@ -103,7 +105,7 @@ class NativeFields(_Lazy):
         ]
 
 
-class GateContext(_Lazy):
+class GateContext(_LazyMapping):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.fields = NativeFields(scope.own_file.doc) if scope.own_file else None
@@ -111,12 +113,9 @@ class GateContext(_Lazy):
 
     def names(self) -> list[str]:
         # The message is left out: it may be pending, and a predicate that wants it can ask for `$message`.
-        own = [
-            name
-            for name in CONTEXT
-            if name not in ("message", "branch", "old", "files" if self.fields is not None else "")
-        ]
-        return [*own, *([] if self.fields is None else self.fields.names()), *self.constants]
+        if self.fields is None:
+            return ["files", "gate", *self.constants]
+        return ["type", "doc", "path", "gate", *self.fields.names(), *self.constants]
 
     def read(self, name: str) -> object:
         if name in CONTEXT and (self.fields is not None or not CONTEXT[name].needs_file):

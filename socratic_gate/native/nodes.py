@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 Outcome = tuple[Truth, bool, object]
 
-_NOTHING: Mapping[str, object] = {}
-
 
 class Setting(Protocol):
     """What a native tree needs of its scope, in a gate or on its own."""
@@ -40,20 +38,27 @@ def call_predicate(name: str, args: list[object], kwargs: dict[str, object], sco
         if builtin is None:
             return scope.call(name, args, {**kwargs, "_context": scope.context} if inject else kwargs)
         if builtin.takes == "context":
-            extra = len(args) - builtin.least
-            if extra not in (0, 1):
-                raise Unknown("invalid", f"{name} takes {builtin.least} or {builtin.least + 1} arguments")
-            if extra == 0 or not (type(args[0]) is dict or isinstance(args[0], Mapping)):
-                # socratic-engine takes a document that is no mapping as an empty one, not as the context.
-                context = scope.context if inject else kwargs.get("_context", _NOTHING)
-                args = [_NOTHING if extra and builtin.own_keys else context, *args[extra:]]
-            kwargs = {}
+            context = scope.context if inject else kwargs.get("_context", {})
+            args, kwargs = _with_context(name, args, context), {}
         elif builtin.takes:
             args = [scope.canon, *args]
         truth, evidence = builtin.call(*args, **kwargs)
     except Exception as problem:
         return _failed(name, problem)
     return truth, True, evidence
+
+
+def _with_context(name: str, args: list[object], context: object) -> list[object]:
+    """The mapping that a predicate looks into may be left out of its arguments."""
+    builtin = BUILTINS[name]
+    if len(args) == builtin.least:
+        return [context, *args]
+    if len(args) != builtin.least + 1:
+        raise Unknown("invalid", f"{name} takes {builtin.least} or {builtin.least + 1} arguments")
+    if isinstance(args[0], Mapping):
+        return args
+    # socratic-engine takes a document that is no mapping as an empty one, not as the context.
+    return [{} if builtin.own_keys else context, *args[1:]]
 
 
 def _failed(name: str, problem: Exception) -> Outcome:
@@ -91,10 +96,6 @@ class Subtree(Struct):
 Argument = Given | FromContext | Subtree
 
 
-def is_whole_context(argument: Argument) -> bool:
-    return isinstance(argument, FromContext) and argument.name == "ctx"
-
-
 class NativeCall(Condition):
     name: str
     args: list[Argument]
@@ -115,7 +116,7 @@ class NativeCall(Condition):
 
     def evaluate(self, scope: Scope | Setting) -> Result:
         plan, setting = self._plan, GateSetting(scope) if isinstance(scope, Scope) else scope
-        args, sure = plan.values.copy(), True
+        args, are_certified = plan.values.copy(), True
         for position, name in plan.names:
             try:
                 args[position] = setting.context if name == "ctx" else setting.context[name]
@@ -135,10 +136,10 @@ class NativeCall(Condition):
             inner = tree.evaluate(scope)
             if inner.truth is None:
                 return Result(self, scope, None, False, Unknown("invalid", f"an argument of {self.name} is unknown"))
-            args[position], sure = inner.truth, sure and inner.certified
+            args[position], are_certified = inner.truth, are_certified and inner.certified
         kwargs = dict(zip(self.kwargs, args[len(self.args) :], strict=True))
         truth, certified, evidence = self.answer(args[: len(self.args)], kwargs, setting)
-        return Result(self, scope, truth, certified and sure, evidence)
+        return Result(self, scope, truth, certified and are_certified, evidence)
 
 
 class _Plan:
@@ -152,9 +153,11 @@ class _Plan:
         if builtin and not predicate.kwargs and not any(isinstance(each, Subtree) for each in given):
             if builtin.takes == "context" and predicate.inject and len(given) == builtin.least:
                 given.insert(0, FromContext("ctx"))
-            has_context = builtin.takes == "context" and len(given) == builtin.least + 1 and is_whole_context(given[0])
-            if has_context or not builtin.takes:
-                self.direct = builtin.call
+            match builtin.takes, given:
+                case "", _:
+                    self.direct = builtin.call
+                case "context", [FromContext("ctx"), *rest] if len(rest) == builtin.least:
+                    self.direct = builtin.call
         self.values = [each.value if isinstance(each, Given) else None for each in given]
         self.names = [(n, each.name) for n, each in enumerate(given) if isinstance(each, FromContext)]
         self.trees = [(n, each.tree) for n, each in enumerate(given) if isinstance(each, Subtree)]

@@ -30,18 +30,7 @@ OPERATORS = {
 }
 SUPERMAJORITY = 2 / 3
 HOMES = ("home", "else_home")
-KEYS = (
-    "op",
-    "children",
-    "predicate",
-    "args",
-    "kwargs",
-    "home",
-    "else_home",
-    "inject_context",
-    "quorum",
-    "supermajority",
-)
+KEYS = ("op", "children", "predicate", "args", "kwargs", *HOMES, "inject_context", "quorum", "supermajority")
 
 
 def is_native(node: Node) -> bool:
@@ -160,9 +149,8 @@ class NativeParser:
             raise key_mistake(node, "children", "a predicate has no children", "put it under an `op`")
         try:
             check_keywords(name, len(args), kwargs)
-            check_call(
-                name, len(args) + len(kwargs.keys() - {"_context"}), self.policy.settings if self.policy else None
-            )
+            count = len(args) + len(kwargs.keys() - {"_context"})
+            check_call(name, count, self.policy.settings if self.policy else None)
             if name == "type_regex" and len(args) == 2 and isinstance(args[1], Given):
                 self._check_regex(str(args[1].value))
         except TextError as problem:

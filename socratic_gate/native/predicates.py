@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import operator
 from collections.abc import Callable, Collection, Mapping
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from socratic_gate.errors import TextError, nearest
@@ -95,10 +97,12 @@ def check_call(name: str, count: int, settings: Settings | None) -> None:
         return
     if settings is not None and builtin.takes == "canon" and not settings.canon:
         raise TextError(f"{name} needs canon, and the policy names none", hint="add a source under `canon`")
-    optional = builtin.takes == "context"
-    # Outside a policy, a wrong count for a predicate that takes the context only makes it unknown.
-    most = builtin.most + 1 if optional else builtin.most
-    if not builtin.least <= count <= most and (settings is not None or not optional):
+    takes_context = builtin.takes == "context"
+    if takes_context and settings is None:
+        # Outside a policy, a wrong count only makes such a predicate unknown.
+        return
+    most = builtin.most + 1 if takes_context else builtin.most
+    if not builtin.least <= count <= most:
         raise TextError(f"wrong number of arguments for {name}", hint=f"write {name}{builtin.about.partition(':')[0]}")
 
 
@@ -115,27 +119,15 @@ def check_keywords(name: str, positional: int, keywords: Collection[str]) -> Non
             raise TextError(f'{name} takes no keyword "{keyword}" here', hint=hint)
 
 
-def _absent(reason: str) -> Unknown:
-    return Unknown("absent", reason)
-
-
-def _invalid(reason: str) -> Unknown:
-    return Unknown("invalid", reason)
-
-
-def _no_type() -> Unknown:
-    return _absent("the document has no type")
-
-
 def _type_test(name: str, about: str, fails: str, holds: str) -> Callable[[F], F]:
-    return builtin(
-        name,
-        2,
-        2,
-        about,
-        remedy=(f"use a {{0}} that {fails} {{1}}", f"use a {{0}} that {holds} {{1}}"),
-        takes_a_value=True,
-    )
+    remedy = f"use a {{0}} that {fails} {{1}}", f"use a {{0}} that {holds} {{1}}"
+    return builtin(name, 2, 2, about, remedy=remedy, takes_a_value=True)
+
+
+def _known(type_: str) -> str:
+    if not type_:
+        raise Unknown("absent", "the document has no type")
+    return type_
 
 
 @_type_test(
@@ -145,31 +137,25 @@ def _type_test(name: str, about: str, fails: str, holds: str) -> Callable[[F], F
     "matches",
 )
 def _type_glob(type_: str, pattern: str) -> BuiltinAnswer:
-    if not type_:
-        raise _no_type()
-    matched = any(part and fnmatchcase(type_, part) for part in map(str.strip, pattern.split("|")))
+    name = _known(type_)
+    matched = any(part and fnmatchcase(name, part) for part in map(str.strip, pattern.split("|")))
     return matched, {"type": type_, "pattern": pattern}
 
 
 @_type_test("type_prefix", "(type, prefix): the type starts with the prefix.", "does not start with", "starts with")
 def _type_prefix(type_: str, prefix: str) -> BuiltinAnswer:
-    if not type_:
-        raise _no_type()
-    return type_.startswith(prefix), {"type": type_, "prefix": prefix}
+    return _known(type_).startswith(prefix), {"type": type_, "prefix": prefix}
 
 
 @_type_test("type_regex", "(type, regex): the regular expression is found in the type.", "does not match", "matches")
 def _type_regex(type_: str, pattern: str) -> BuiltinAnswer:
-    if not type_:
-        raise _no_type()
-    return compile_regex(pattern).test(type_), {"type": type_, "pattern": pattern}
+    name = _known(type_)
+    return compile_regex(pattern).test(name), {"type": type_, "pattern": pattern}
 
 
 @_type_test("type_has", "(type, text): the type holds the text.", "does not contain", "contains")
 def _type_has(type_: str, token: str) -> BuiltinAnswer:
-    if not type_:
-        raise _no_type()
-    return token in type_, {"type": type_, "token": token}
+    return token in _known(type_), {"type": type_, "token": token}
 
 
 @builtin(
@@ -196,7 +182,7 @@ def _doc_has_status(doc: Mapping[str, Any], status: object) -> BuiltinAnswer:
 )
 def _ctx_has(context: Mapping[str, object], key: str) -> BuiltinAnswer:
     if context.get(key) in (None, ""):
-        raise _absent(f"the context has no {key}")
+        raise Unknown("absent", f"the context has no {key}")
     return True, {"key": key}
 
 
@@ -212,7 +198,7 @@ def _value(context: Mapping[str, object], key: str) -> Any:
     try:
         return context[key]
     except KeyError:
-        raise _absent(f"the context has no {key}") from None
+        raise Unknown("absent", f"the context has no {key}") from None
 
 
 @builtin("ctx_equals", 2, 2, "([context,] key, value): the key has that value.", "context", sign="==")
@@ -237,28 +223,24 @@ def _ctx_contains(context: Mapping[str, object], key: str, part: object) -> Buil
 
 def _as_float(value: Any) -> float | None:
     try:
-        return float(value)
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
+    # Every comparison with NaN is false, so its negation would pass.
+    return None if math.isnan(number) else number
 
 
 def _comparison(name: str, sign: Sign, test: Callable[[float, float], bool], words: str) -> None:
-    @builtin(
-        name,
-        2,
-        2,
-        f"([context,] key or number, threshold): the number is {words} the threshold.",
-        "context",
-        sign=sign,
-        takes_a_value=True,
-    )
-    def compare(context: Mapping[str, object], value: Any, threshold: Any) -> BuiltinAnswer:
+    about = f"([context,] key or number, threshold): the number is {words} the threshold."
+
+    @builtin(name, 2, 2, about, "context", sign=sign, takes_a_value=True)
+    def compare(context: Mapping[str, object], value: Any, threshold: object) -> BuiltinAnswer:
+        # Text names a key, unless it is a document's and spells a number.
         if type(value) is str or (isinstance(value, str) and _as_float(value) is None):
             value = _value(context, value)
-        try:
-            left, right = float(value), float(threshold)
-        except (TypeError, ValueError, OverflowError):
-            raise _invalid(f"{(value if _as_float(value) is None else threshold)!r:.80} is not a number") from None
+        left, right = _as_float(value), _as_float(threshold)
+        if left is None or right is None:
+            raise Unknown("invalid", f"{(value if left is None else threshold)!r:.80} is not a number")
         return test(left, right), {"value": left, "threshold": right}
 
 
@@ -275,9 +257,9 @@ def _trend(name: str, sign: int, words: str) -> None:
         numbers = [_as_float(item) for item in series] if isinstance(series, list | tuple) else []
         points = [sign * number for number in numbers if number is not None]
         if len(points) < 2 or len(points) < len(numbers):
-            raise _invalid("a trend needs a list of two or more numbers")
+            raise Unknown("invalid", "a trend needs a list of two or more numbers")
         gain, slack = points[-1] - points[0], (max(points) - min(points)) / 3
-        steady = all(after >= before - slack for before, after in zip(points, points[1:], strict=False))
+        steady = all(after >= before - slack for before, after in pairwise(points))
         return gain >= min_delta and gain != 0 and steady, {"series": numbers}
 
 
@@ -288,7 +270,7 @@ _trend("trend_down", -1, "falls by at least min_delta")
 @builtin("feedback_loop", 2, 2, "(graph, node): a path through other nodes leads from the node back to it.")
 def _feedback_loop(topology: object, target: str) -> BuiltinAnswer:
     if not isinstance(topology, Mapping) or not isinstance(target, str) or target not in topology:
-        raise _invalid(f"the graph has no node {target}")
+        raise Unknown("invalid", f"the graph has no node {target}")
 
     def after(node: object) -> list[object]:
         following = topology.get(node)
@@ -309,7 +291,7 @@ def _mapping(given: object, what: str) -> Mapping[str, object]:
     except ValueError:
         found = None
     if not isinstance(found, Mapping):
-        raise _invalid(f"the {what} is not a mapping")
+        raise Unknown("invalid", f"the {what} is not a mapping")
     return found
 
 

@@ -55,8 +55,7 @@ class PredicateCache:
 
 
 class RegisteredPredicate:
-    def __init__(self, name: str, call: Callable[..., object], ttl: float | None) -> None:
-        self.name = name
+    def __init__(self, call: Callable[..., object], ttl: float | None) -> None:
         self.call = call
         self.ttl = ttl
         self._cache = PredicateCache()
@@ -68,7 +67,7 @@ class RegisteredPredicate:
             evidence = result.evidence if isinstance(result.evidence, dict) else {"evidence": result.evidence}
             return result._replace(evidence={**evidence, "cached": True})
         result = read_result(self.call(*args, **kwargs))
-        if self.ttl and key and result.truth is not None:
+        if key and result.truth is not None:
             self._cache.set(key, result, self.ttl)
         return result
 
@@ -99,7 +98,7 @@ def register_predicate(name: str, *, ttl: float | None = None) -> Callable[[F], 
         raise GateError(f"cannot register a predicate as {name!r}", "give it a name that no built-in predicate has")
 
     def register(call: F) -> F:
-        REGISTERED[name] = RegisteredPredicate(name, call, ttl)
+        REGISTERED[name] = RegisteredPredicate(call, ttl)
         return call
 
     return register

@@ -136,3 +136,18 @@ class TestWhy:
         assert repo.try_commit({"a.txt": "TODO\n"}).returncode == 1
         repo.stage({"a.txt": "done\n"})
         assert repo.gate("why").stdout.startswith("nothing")
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "{op: NOT, children: [{predicate: gt, args: [risk, 5]}]}",
+        "{op: NOT, children: [{predicate: gt, args: [$risk, 5]}]}",
+        "not gte('risk', 5)",
+        "{op: NOT, children: [{predicate: trend_up, args: [[1, nan, 9]]}]}",
+    ],
+)
+def test_nan_is_no_number(repo, condition):
+    repo.policy(f"{NOTES}rules:\n  low:\n    each: note\n    require: {condition}\n")
+    repo.stage({"a.vsm": NOTE.replace("@risk 3", "@risk NaN")})
+    assert repo.outcomes() == {("low", "a.vsm"): "unknown"}

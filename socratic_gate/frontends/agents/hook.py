@@ -11,7 +11,8 @@ import time
 from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
-from socratic_gate.frontends.agents.hosts import HOSTS, HookOutput, Host
+from socratic_gate.frontends.agents.hosts import HOSTS, HookOutput
+from socratic_gate.structs import replace
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -27,11 +28,11 @@ _SECONDS_TO_ANSWER = 8
 class _Responder:
     """Speaks once, for whichever comes first of the check and the watchdog."""
 
-    def __init__(self, host: Host, is_stop: bool, is_start: bool) -> None:
-        self.host = host
-        self.allow = host.allow
-        self.is_stop = is_stop
-        self.is_start = is_start
+    def __init__(self, arguments: Namespace) -> None:
+        self.host = HOSTS[arguments.host]
+        self.allow = self.host.allow
+        self.is_stop: bool = arguments.stop
+        self.is_start: bool = arguments.start
         # Whether the payload has been read. A host may take any answer to one that was not for a refusal.
         self.is_understood = False
         # A stop is refused only once the payload has shown that it is the first, or it has been counted.
@@ -42,7 +43,7 @@ class _Responder:
         self._unsaid = threading.Lock()
 
     def give(self, text: str) -> bool:
-        """`text` is a refusal, except at the start of a session."""
+        """`text` is a refusal, except at the start of a session. False if the other has spoken already."""
         if not self._unsaid.acquire(blocking=False):
             return False
         if self.is_start:
@@ -71,12 +72,12 @@ class _Responder:
 def run(arguments: Namespace) -> int:
     if arguments.host not in HOSTS:
         raise GateError("`hook agent` needs --host with a host's name", nearest(arguments.host or "", HOSTS))
-    responder = _Responder(HOSTS[arguments.host], arguments.stop, arguments.start)
+    responder = _Responder(arguments)
     watchdog = threading.Timer(arguments.timeout, _give_up, (responder, arguments.timeout))
     watchdog.daemon = True
     try:
         watchdog.start()
-        responder.give(_answer(_payload(), responder, arguments))
+        responder.give(_HostEvent(_payload(), responder, arguments).answer())
     except (Exception, KeyboardInterrupt) as problem:
         if arguments.debug:
             import traceback
@@ -107,89 +108,103 @@ def _payload() -> dict[str, object]:
     return payload
 
 
-def _answer(payload: dict[str, object], responder: _Responder, arguments: Namespace) -> str:
-    if "cursor_version" in payload:
-        # Cursor also runs the hooks in Claude Code's settings, with its own payload.
-        responder.host = HOSTS["cursor"]
-    elif arguments.host == "claude" and "timestamp" in payload and "permission_mode" not in payload:
-        # And so does Copilot.
-        responder.host = HOSTS["copilot"]
-    if responder.host is not HOSTS["copilot"]:
-        return _answer_event(payload, responder, arguments)
-    from socratic_gate.frontends.agents.copilot import answer_once, in_usual_form
+class _HostEvent:
+    """One payload. Each method that answers gives the text, and tells the responder what kind of answer it is."""
 
-    def answer() -> tuple[str, bool]:
-        text = _answer_event(payload, responder, arguments)
-        # A refusal is given each time, so that no silence can stand for one.
-        return text, not text or responder.is_stop or responder.is_start or responder.may_ask
+    def __init__(self, payload: dict[str, object], responder: _Responder, arguments: Namespace) -> None:
+        self.payload = payload
+        self.responder = responder
+        self.arguments = arguments
+        if "cursor_version" in payload:
+            # Cursor also runs the hooks in Claude Code's settings, with its own payload.
+            responder.host = HOSTS["cursor"]
+        elif arguments.host == "claude" and "timestamp" in payload and "permission_mode" not in payload:
+            # And so does Copilot.
+            responder.host = HOSTS["copilot"]
+        self.host = responder.host
 
-    payload = in_usual_form(payload)
-    if "tool_name" in payload and not _kind_of_call(payload, responder.host):
-        return _answer_event(payload, responder, arguments)
-    return answer_once(payload, _folders(payload, arguments.host)[0], arguments.with_policy, answer)
+    def answer(self) -> str:
+        if self.host is not HOSTS["copilot"]:
+            return self._answer_event()
+        from socratic_gate.frontends.agents.copilot import answer_once, in_usual_form
 
+        def answer() -> tuple[str, bool]:
+            text, responder = self._answer_event(), self.responder
+            # A refusal is given each time, so that no silence can stand for one.
+            return text, not text or responder.is_stop or responder.is_start or responder.may_ask
 
-def _answer_event(payload: dict[str, object], responder: _Responder, arguments: Namespace) -> str:
-    event = str(payload.get("hook_event_name") or "").lower()
-    responder.is_stop |= event in (responder.host.stop_event.lower(), "stop", "subagentstop")
-    responder.is_start |= event == "sessionstart"
-    if not responder.is_stop and not responder.is_start:
-        return _answer_call(payload, event, responder, arguments)
-    if payload.get("status") in ("aborted", "error"):
-        return ""
-    is_repeat = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
-    responder.is_understood, responder.may_resume = True, not is_repeat
+        self.payload = in_usual_form(self.payload)
+        if "tool_name" in self.payload and not self._kind_of_call():
+            return self._answer_event()
+        return answer_once(self.payload, self._folders()[0], self.arguments.with_policy, answer)
 
-    from socratic_gate.frontends.agents.review import briefing, remember_start, review_stop
+    def _answer_event(self) -> str:
+        payload, responder = self.payload, self.responder
+        event = str(payload.get("hook_event_name") or "").lower()
+        responder.is_stop |= event in (self.host.stop_event.lower(), "stop", "subagentstop")
+        responder.is_start |= event == "sessionstart"
+        if not responder.is_stop and not responder.is_start:
+            return self._answer_call(event)
+        if payload.get("status") in ("aborted", "error"):
+            return ""
+        is_repeat = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
+        responder.is_understood, responder.may_resume = True, not is_repeat
 
-    folders, options = _folders(payload, arguments.host), _options(arguments, responder)
-    session = str(next(filter(None, map(payload.get, ("session_id", "sessionId", "conversation_id"))), arguments.host))
-    if responder.is_start:
-        # A session that goes on keeps its start, or the agent's work so far would count as the person's.
-        if payload.get("source") not in ("resume", "compact"):
-            remember_start(folders, options, session)
-        return briefing(folders, options)
-    text, responder.may_resume = review_stop(folders, options, session, is_repeat)
-    return text
+        from socratic_gate.frontends.agents.review import briefing, remember_start, review_stop
 
+        folders, options = self._folders(), self._options()
+        ids = map(payload.get, ("session_id", "sessionId", "conversation_id"))
+        session = str(next(filter(None, ids), self.arguments.host))
+        if responder.is_start:
+            # A session that goes on keeps its start, or the agent's work so far would count as the person's.
+            if payload.get("source") not in ("resume", "compact"):
+                remember_start(folders, options, session)
+            return briefing(folders, options)
+        text, responder.may_resume = review_stop(folders, options, session, is_repeat)
+        return text
 
-def _options(arguments: Namespace, responder: _Responder) -> Options:
-    from socratic_gate.options import options_of
-    from socratic_gate.structs import replace
+    def _answer_call(self, event: str) -> str:
+        host, responder = self.host, self.responder
+        tool, given = self.payload.get("tool_name"), self.payload.get("tool_input")
+        is_other_event = event not in ("", host.tool_event.lower())
+        # An event of another name that is about a tool yet to run is judged all the same.
+        if is_other_event and (tool is None or event.startswith(("post", "after"))):
+            return ""
+        if not isinstance(tool, str):
+            raise GateError('the host\'s payload has no "tool_name"')
+        if host.server_tools and tool.startswith(host.server_tools) and isinstance(given, dict):
+            responder.allow = _with_checkout(given, self._folders()) or responder.allow
+        if (kind := self._kind_of_call()) is None:
+            return ""
+        if not isinstance(given, dict):
+            raise GateError('the host\'s payload has no object "tool_input"')
 
-    seconds = arguments.timeout - min(_SECONDS_TO_ANSWER, arguments.timeout / 3)
-    return replace(options_of(arguments), deadline=responder.started + seconds)
+        from socratic_gate.frontends.agents.review import review_call
 
+        text, responder.may_ask = review_call(host, kind, given, self._folders(), self._options())
+        return text
 
-def _answer_call(payload: dict[str, object], event: str, responder: _Responder, arguments: Namespace) -> str:
-    host, tool, given = responder.host, payload.get("tool_name"), payload.get("tool_input")
-    is_other_event = event not in ("", host.tool_event.lower())
-    # An event of another name that is about a tool yet to run is judged all the same.
-    if is_other_event and (tool is None or event.startswith(("post", "after"))):
-        return ""
-    if not isinstance(tool, str):
-        raise GateError('the host\'s payload has no "tool_name"')
-    if host.server_tools and tool.startswith(host.server_tools) and isinstance(given, dict):
-        responder.allow = _with_checkout(given, _folders(payload, arguments.host)) or responder.allow
-    if (kind := _kind_of_call(payload, host)) is None:
-        return ""
-    if not isinstance(given, dict):
-        raise GateError('the host\'s payload has no object "tool_input"')
+    def _kind_of_call(self) -> str | None:
+        tool, given = str(self.payload.get("tool_name")), self.payload.get("tool_input")
+        if self.host is not HOSTS["copilot"] or not isinstance(given, dict):
+            return self.host.tools.get(tool)
+        from socratic_gate.frontends.agents.copilot import kind_of
 
-    from socratic_gate.frontends.agents.review import review_call
+        return kind_of(tool, self.host.tools.get(tool), given)
 
-    folders, options = _folders(payload, arguments.host), _options(arguments, responder)
-    text, responder.may_ask = review_call(host, kind, given, folders, options)
-    return text
+    def _options(self) -> Options:
+        from socratic_gate.options import options_of
 
+        timeout = self.arguments.timeout
+        deadline = self.responder.started + timeout - min(_SECONDS_TO_ANSWER, timeout / 3)
+        return replace(options_of(self.arguments), deadline=deadline)
 
-def _kind_of_call(payload: dict[str, object], host: Host) -> str | None:
-    tool, given = str(payload.get("tool_name")), payload.get("tool_input")
-    if host is not HOSTS["copilot"] or not isinstance(given, dict):
-        return host.tools.get(tool)
-    from socratic_gate.frontends.agents.copilot import kind_of
-
-    return kind_of(tool, host.tools.get(tool), given)
+    def _folders(self) -> list[str]:
+        """Where the agent is, and then its project, whose rules follow it when it changes folder."""
+        roots = self.payload.get("workspace_roots")
+        project = os.environ.get(variable) if (variable := HOSTS[self.arguments.host].project_variable) else None
+        named = [self.payload.get("cwd"), *(roots if isinstance(roots, list) else ()), project]
+        return [os.path.abspath(each) for each in named if each and isinstance(each, str)] or [os.getcwd()]
 
 
 def _with_checkout(given: dict[str, object], folders: list[str]) -> HookOutput | None:
@@ -200,11 +215,3 @@ def _with_checkout(given: dict[str, object], folders: list[str]) -> HookOutput |
     if given.get("checkout") or here is None or project is None or not are_one_repository(here, project):
         return None
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {**given, "checkout": here}}}
-
-
-def _folders(payload: dict[str, object], host: str) -> list[str]:
-    """Where the agent is, and then its project, whose rules follow it when it changes folder."""
-    roots = payload.get("workspace_roots")
-    project = os.environ.get(variable) if (variable := HOSTS[host].project_variable) else None
-    named = [payload.get("cwd"), *(roots if isinstance(roots, list) else ()), project]
-    return [os.path.abspath(each) for each in named if each and isinstance(each, str)] or [os.getcwd()]

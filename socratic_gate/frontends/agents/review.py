@@ -40,12 +40,12 @@ class _Edits:
         # The files whose new content could not be worked out.
         self.unclear: dict[str, GateError] = {}
 
-    def check(self, write_gate: WriteGate) -> Report | None:
+    def check(self, write_gate: WriteGate) -> Report:
         for path, problem in self.unclear.items():
             if write_gate.governs(path):
                 message = f"{path} is governed, and its new content is not clear: {problem.message}"
                 raise GateError(message, problem.hint)
-        return write_gate.check_write(self.files, self.renames) if self.files else None
+        return write_gate.check_write(self.files, self.renames) if self.files else Report("write")
 
 
 def review_call(
@@ -78,20 +78,16 @@ def review_stop(folders: Sequence[str], options: Options, session: str, is_repea
     from socratic_gate.gate.sessions import AgentSession
     from socratic_gate.gate.stops import StopGate
 
-    def check(root: str) -> Report:
+    reports = {}
+    for root in _roots(folders):
         with _with_policy(), Git(root) as git:
             stop_gate = StopGate(git, options, session)
-            report = stop_gate.check(partial(_is_our_own, stop_gate.objects))
-            checked.append(root)
-            return report
-        return Report("write")
-
-    checked: list[str] = []
-    report = combined("write", [check(root) for root in _roots(folders)])
-    if not checked:
+            reports[root] = stop_gate.check(partial(_is_only_our_set_up, stop_gate.objects))
+    if not reports:
         return "", False
+    report = combined("write", list(reports.values()))
     # The last is the project, which stays the same when the agent changes folder.
-    with Git(checked[-1]) as git:
+    with Git(list(reports)[-1]) as git:
         goes_back = AgentSession(git, session).sends_back(report, is_repeat)
     return _text_of(report, _STOP if goes_back else _LEFT), goes_back
 
@@ -105,7 +101,7 @@ def remember_start(folders: Sequence[str], options: Options, session: str) -> No
             StopGate(git, options, session).remember_start()
 
 
-def _is_our_own(objects: Objects, delta: Delta) -> bool:
+def _is_only_our_set_up(objects: Objects, delta: Delta) -> bool:
     if delta.path not in SETTINGS_FILES or delta.path != delta.old_path or delta.new is None:
         return False
     from socratic_gate.frontends.agents.settings import is_only_installed
@@ -157,10 +153,10 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
     return [_checked(root, options, edits.check) for root, edits in repositories.items()]
 
 
-def _checked(root: str, options: Options, check: Callable[[WriteGate], Report | None]) -> Report:
+def _checked(root: str, options: Options, check: Callable[[WriteGate], Report]) -> Report:
     with _with_policy(), Git(root) as git:
         look_ahead(git)
-        return check(WriteGate(git, options)) or Report("write")
+        return check(WriteGate(git, options))
     return Report("write")
 
 

@@ -22,13 +22,13 @@ from socratic_gate.frontends.agents.edits import read_current
 from socratic_gate.frontends.agents.entries import Setup, TextEdit, drop_extras, hook_edit, program_words, project_edits
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks.installer import HookChange
-from socratic_gate.structs import NamedTuple
+from socratic_gate.structs import Struct
 from socratic_gate.syntax.decoding import decode_as_stored
 
 _EXCLUDE_MARK = "# Added by socratic-gate install --agent"
 
 
-class _SettingsFile(NamedTuple):
+class _SettingsFile(Struct):
     # Empty for a file that is no host's, and goes unmentioned.
     host: str
     folder: str
@@ -36,6 +36,10 @@ class _SettingsFile(NamedTuple):
     edits: list[TextEdit]
     # A link that came with a repository could lead anywhere. One that the user made is theirs to follow.
     is_in_project: bool = False
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.name)
 
 
 def install(git: Git, hosts: Sequence[str], portable: bool) -> list[HookChange]:
@@ -99,35 +103,33 @@ def _excluded(name: str, is_wanted: bool, text: str) -> str:
 
 def _apply(files: Iterable[_SettingsFile], is_removal: bool) -> list[HookChange]:
     """Every file is worked out before any is written, so that one which does not parse stops them all."""
-    planned: list[tuple[_SettingsFile, str, bytes | None, bytes | None]] = []
-    for file in files:
-        path = os.path.join(file.folder, file.name)
-        before = read_current(path)
-        text, encoding = decode_as_stored(before or b"")
-        if is_removal and not re.search("socratic[-_]gate", text):
-            continue
+    before = {file: read_current(file.path) for file in files}
+    after = {file: _new_content(file, content, is_removal) for file, content in before.items()}
+    changed = [file for file in before if after[file] != before[file]]
+    for count, file in enumerate(changed):
         try:
-            text = _edited(text, file.edits)
-        except GateError as problem:
-            shown = file.name if file.is_in_project else path
-            raise GateError(f"{shown}: {problem.message}", problem.hint or "nothing was changed") from None
-        after = encoding.encode(text) if text else None
-        if after != before and file.is_in_project and not Path(path).resolve().is_relative_to(file.folder):
-            raise GateError(f"{file.name} is a link to a place outside the repository", "nothing was changed")
-        if not is_removal or after != before:
-            planned.append((file, path, before, after))
-    done = []
+            _store(file, after[file])
+        except OSError:
+            for written in changed[:count]:
+                _store(written, before[written])
+            raise
+    action, told = ("cleared", changed) if is_removal else ("configured", list(before))
+    return [HookChange(file.host, file.path, action) for file in told if file.host]
+
+
+def _new_content(file: _SettingsFile, before: bytes | None, is_removal: bool) -> bytes | None:
+    text, encoding = decode_as_stored(before or b"")
+    if is_removal and not re.search("socratic[-_]gate", text):
+        return before
     try:
-        for file, path, before, after in planned:
-            if after != before:
-                _store(path, after, file.folder)
-                done.append((path, before, file.folder))
-    except OSError:
-        for path, before, folder in done:
-            _store(path, before, folder)
-        raise
-    action = "cleared" if is_removal else "configured"
-    return [HookChange(file.host, path, action) for file, path, _, _ in planned if file.host]
+        text = _edited(text, file.edits)
+    except GateError as problem:
+        shown = file.name if file.is_in_project else file.path
+        raise GateError(f"{shown}: {problem.message}", problem.hint or "nothing was changed") from None
+    after = encoding.encode(text) if text else None
+    if after != before and file.is_in_project and not Path(file.path).resolve().is_relative_to(file.folder):
+        raise GateError(f"{file.name} is a link to a place outside the repository", "nothing was changed")
+    return after
 
 
 def _edited(text: str, edits: Iterable[TextEdit]) -> str:
@@ -136,9 +138,9 @@ def _edited(text: str, edits: Iterable[TextEdit]) -> str:
     return text
 
 
-def _store(path: str, content: bytes | None, top: str) -> None:
-    file = Path(path).resolve()
-    if content is None and not os.path.islink(path):
+def _store(settings: _SettingsFile, content: bytes | None) -> None:
+    file, top = Path(settings.path).resolve(), settings.folder
+    if content is None and not os.path.islink(settings.path):
         file.unlink()
         with suppress(OSError, ValueError):
             for folder in file.relative_to(top).parents[:-1]:

@@ -15,7 +15,7 @@ from socratic_gate.evidence.forge.github import GitHubMerges, GitHubReviews, git
 from socratic_gate.evidence.forge.gitlab import GitLabProject
 from socratic_gate.evidence.forge.pull_requests import Merges, PullRequest
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import NamedTuple
+from socratic_gate.structs import NamedTuple, Struct
 from socratic_gate.syntax.data.foreign import at
 from socratic_gate.syntax.decoding import decode
 
@@ -24,15 +24,15 @@ T = TypeVar("T")
 _RANGE_HINT = "name the commits with --range A..B"
 
 
-class Merge(NamedTuple):
+class Merge(Struct, kw_only=True):
     """A branch that asks to join a target: a pull request, or a merge queue's group."""
 
     target: str
     # None if the event gives only the merge base, which is then `fallback`.
     base: str | None
     head: str
-    branch: str | None
-    pr: PullRequest | None
+    branch: str | None = None
+    pr: PullRequest | None = None
     # A ref on the remote that holds the head, for servers that refuse a request by id.
     ref: str | None = None
     fallback: str | None = None
@@ -128,15 +128,13 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
     number, repository = get("number", int) or event.get("number", int), home or env.get("GITHUB_REPOSITORY")
     api = _api(env, token)
     forge = GitHubReviews(api, repository, number, head, author) if number and repository and author else None
-    target, branch = event.need("pull_request.base.ref"), get("head.ref", str)
-    ref = f"refs/pull/{number}/head" if number else None
     return Merge(
-        target,
-        base,
-        head,
-        branch,
-        PullRequest(given, forge),
-        ref,
+        target=event.need("pull_request.base.ref"),
+        base=base,
+        head=head,
+        branch=get("head.ref", str),
+        pr=PullRequest(given, forge),
+        ref=f"refs/pull/{number}/head" if number else None,
         trial=env.get("GITHUB_SHA"),
         comments=github_comments(api, repository, number) if number and repository else None,
         default_branch=event.get("repository.default_branch", str),
@@ -144,11 +142,15 @@ def _pull_request(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
 
 
 def _merge_group(event: _Payload, env: Mapping[str, str], token: str) -> Merge:
-    target = event.need("merge_group.base_ref").removeprefix("refs/heads/")
-    base, head = event.oid("merge_group.base_sha"), event.oid("merge_group.head_sha")
-    ref, default = event.get("merge_group.head_ref", str), event.get("repository.default_branch", str)
-    # The queue's branch has a name that no author chose.
-    return Merge(target, base, head, None, None, ref, is_queued=True, default_branch=default)
+    """It is given no branch, since the queue's has a name that no author chose."""
+    return Merge(
+        target=event.need("merge_group.base_ref").removeprefix("refs/heads/"),
+        base=event.oid("merge_group.base_sha"),
+        head=event.oid("merge_group.head_sha"),
+        ref=event.get("merge_group.head_ref", str),
+        is_queued=True,
+        default_branch=event.get("repository.default_branch", str),
+    )
 
 
 def _push(event: _Payload, env: Mapping[str, str], token: str) -> Pushed:
@@ -179,32 +181,26 @@ def _gitlab_merge(env: Mapping[str, str], token: str) -> Merge:
     source, project, number = get("SOURCE_PROJECT_ID"), get("PROJECT_ID"), get("IID") or ""
     forge = _gitlab_project(env, project) if number else None
     cut = Unknown("unreadable", "GitLab gives only the first 2,700 characters of the description", None, "shorten it")
-    long = partial(forge.description, number) if forge else cut
+    body = (get("DESCRIPTION") or "").replace("\r\n", "\n")
+    whole_body = partial(forge.description, number) if forge else cut
     given = {
         "title": get("TITLE"),
-        "body": long if get("DESCRIPTION_IS_TRUNCATED") == "true" else (get("DESCRIPTION") or "").replace("\r\n", "\n"),
+        "body": whole_body if get("DESCRIPTION_IS_TRUNCATED") == "true" else body,
         "labels": list(filter(None, (get("LABELS") or "").split(","))),
         "author": forge and partial(forge.author, number),
         "draft": get("DRAFT") and get("DRAFT") == "true",
         "from_fork": source and project and source != project,
     }
-    head = _oid(get("SOURCE_BRANCH_SHA") or env.get("CI_COMMIT_SHA", ""), "CI_COMMIT_SHA")
-    fallback = _oid(get("DIFF_BASE_SHA") or "", "CI_MERGE_REQUEST_DIFF_BASE_SHA")
     base = get("TARGET_BRANCH_SHA")
-    base = base and _oid(base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
-    ref = f"refs/merge-requests/{number}/head"
-    target = get("TARGET_BRANCH_NAME") or "main"
-    in_fork = env.get("CI_PROJECT_ID", project) != project if project else False
-    branch = get("SOURCE_BRANCH_NAME")
     return Merge(
-        target,
-        base or None,
-        head,
-        branch,
-        PullRequest(given, None),
-        ref,
-        fallback,
-        runs_in_fork=in_fork,
+        head=_oid(get("SOURCE_BRANCH_SHA") or env.get("CI_COMMIT_SHA", ""), "CI_COMMIT_SHA"),
+        fallback=_oid(get("DIFF_BASE_SHA") or "", "CI_MERGE_REQUEST_DIFF_BASE_SHA"),
+        base=base and _oid(base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
+        target=get("TARGET_BRANCH_NAME") or "main",
+        branch=get("SOURCE_BRANCH_NAME"),
+        pr=PullRequest(given, None),
+        ref=f"refs/merge-requests/{number}/head",
+        runs_in_fork=project is not None and env.get("CI_PROJECT_ID", project) != project,
         is_queued=bool(base) and get("EVENT_TYPE") == "merge_train",
         comments=forge.comments(number, token) if forge else None,
         default_branch=env.get("CI_DEFAULT_BRANCH"),

@@ -13,9 +13,7 @@ from socratic_gate.evidence.git.fetching import CheckoutRemote
 from socratic_gate.evidence.git.history import Branches, Target, is_ancestor, resolve
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.git.repository import Git, to_text
-from socratic_gate.gate.layers import Policies
-from socratic_gate.gate.ranges import Range, range_run
-from socratic_gate.gate.runs import LayerRun, Options
+from socratic_gate.gate.ranges import Range
 from socratic_gate.structs import NamedTuple, replace
 from socratic_gate.syntax.globs import literal_glob
 
@@ -92,13 +90,3 @@ def as_proposed(span: Range, head: str | None) -> Range | None:
     """The same change by the pull request's own commits, if merging those gives exactly the same files."""
     proposed = replace(span, tip=head) if head else None
     return proposed if proposed and proposed.landed_tree() == tree_of(span.objects.git, span.tip) else None
-
-
-def landing_run(
-    policies: Policies, span: Range, proposed: Range | None, number: int | None, options: Options
-) -> LayerRun:
-    if proposed is None:
-        return range_run(policies, replace(span, trigger=replace(span.trigger, is_remade=True)), options)
-    run = range_run(policies, proposed, options)
-    run.notes.append(f"the commits of pull request {number} were checked, in place of those that the forge made of it")
-    return run

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.forge.pull_requests import Merges
@@ -22,7 +21,6 @@ from socratic_gate.frontends.ci.landings import (
     as_proposed,
     entries_ahead,
     head_of,
-    landing_run,
     landings_in,
     queued_number,
 )
@@ -38,7 +36,7 @@ from socratic_gate.syntax.globs import compile_globs
 class _FetchedBranches(Branches):
     """The remote's branches as they stand now or, for the one that a push event is about, as it stood before."""
 
-    def __init__(self, remote: CheckoutRemote, default_name: str | None, push: Push | None = None) -> None:
+    def __init__(self, remote: CheckoutRemote, default_name: str | None, push: Push | None) -> None:
         super().__init__(remote.git, remote.name or "origin")
         self.remote = remote
         self.default_name = default_name
@@ -72,119 +70,125 @@ class _FetchedBranches(Branches):
 
 
 def ci_run(git: Git, event: Merge | Pushed | None, given_range: str | None, options: Options) -> Run:
-    runs_for = partial(_runs_for, CheckoutRemote(git), event, given_range, options)
+    remote = CheckoutRemote(git)
+
+    def runs_for(policies: Policies) -> list[LayerRun]:
+        job = _CiJob(remote, event, policies, options)
+        if given_range is not None:
+            return job.of_range(given_range)
+        assert event is not None, "an event is required where there is no range"
+        return job.of_merge(event) if isinstance(event, Merge) else job.of_push(event)
+
     return Run.of("ci", options.sources(Objects(git)), options, runs_for)
 
 
-def _runs_for(
-    remote: CheckoutRemote, event: Merge | Pushed | None, given_range: str | None, options: Options, policies: Policies
-) -> list[LayerRun]:
-    """There are several where one push, or one group of a queue, lands several pull requests."""
-    git, objects = policies.git, policies.objects
-    merge = event if isinstance(event, Merge) else None
-    push = Push(git, event.ref, event.old, event.new, event.forced) if isinstance(event, Pushed) else None
-    pr = merge.pr if merge else None
-    lacks = Reads(pr=pr is None, branch_name=merge is not None and merge.branch is None)
-    trigger = Trigger("ci", push, pr, lacks, is_last=True)
-    if given_range is not None:
+class _CiJob:
+    """Makes one layer's runs: several, where one push or one group of a queue lands several pull requests."""
+
+    def __init__(
+        self, remote: CheckoutRemote, event: Merge | Pushed | None, policies: Policies, options: Options
+    ) -> None:
+        self.remote = remote
+        self.policies = policies
+        self.options = options
+        merge = event if isinstance(event, Merge) else None
+        push = Push(remote.git, event.ref, event.old, event.new, event.forced) if isinstance(event, Pushed) else None
+        pr = merge.pr if merge else None
+        lacks = Reads(pr=pr is None, branch_name=merge is not None and merge.branch is None)
+        self.trigger = Trigger("ci", push, pr, lacks, is_last=True)
+        self.branch = merge.branch if merge else push.branch if push else None
+        self.branches = _FetchedBranches(remote, event.default_branch if event else None, push)
+
+    def of_range(self, given: str) -> list[LayerRun]:
+        remote, policies, git = self.remote, self.policies, self.remote.git
         if git.is_shallow:
             remote.fetch([f"+refs/heads/*:refs/remotes/{remote.name}/*", git.line("rev-parse", "HEAD") or "HEAD"])
-        span = Range.parse(objects, given_range)
+        span = Range.parse(policies.objects, given)
         # A job's checkout is as a rule detached, or on a branch that the job named.
-        name = (merge.branch if merge else push.branch if push else None) or span.branch_name
-        span = replace(span, trigger=trigger, branch_name=name)
-        return [range_run(policies, among_targets(policies, span, Branches(git)), options)]
-    assert event is not None, "an event is required where there is no range"
-    if push and isinstance(event, Pushed):
-        remote.require([push.new] if push.new else [], [push.name])
-        branches = _FetchedBranches(remote, event.default_branch, push)
-        return _push_runs(policies, push, event.merges, branches, options, trigger)
-    assert merge is not None
-    given = merge.base or merge.fallback or ""
-    remote.require([given, merge.head], [f"refs/heads/{merge.target}", merge.ref])
-    tip, note = _target_tip(remote, merge, given)
-    span = Range(
-        objects=objects, target=Target(merge.target, tip), tip=merge.head, branch_name=merge.branch, trigger=trigger
-    )
-    if not merge.runs_in_fork:
-        span = among_targets(policies, span, _FetchedBranches(remote, merge.default_branch))
-    if merge.is_queued and merge.pr is None:
-        return _queue_runs(policies, remote, merge, span, options)
-    run = range_run(policies, span, options)
-    if note:
-        run.notes.append(note)
-    return [run]
+        span = replace(span, trigger=self.trigger, branch_name=self.branch or span.branch_name)
+        return [range_run(policies, among_targets(policies, span, Branches(git)), self.options)]
 
+    def of_merge(self, merge: Merge) -> list[LayerRun]:
+        given = merge.base or merge.fallback or ""
+        self.remote.require([given, merge.head], [f"refs/heads/{merge.target}", merge.ref])
+        tip, note = _target_tip(self.remote, merge, given)
+        objects, target = self.policies.objects, Target(merge.target, tip)
+        span = Range(objects=objects, target=target, tip=merge.head, branch_name=merge.branch, trigger=self.trigger)
+        if not merge.runs_in_fork:
+            span = among_targets(self.policies, span, self.branches)
+        if merge.is_queued and merge.pr is None:
+            return self._of_queue(merge, span)
+        run = range_run(self.policies, span, self.options)
+        if note:
+            run.notes.append(note)
+        return [run]
 
-def _queue_runs(
-    policies: Policies, remote: CheckoutRemote, merge: Merge, span: Range, options: Options
-) -> list[LayerRun]:
-    """GitHub may land a whole group because its last entry passes, so an entry answers for those ahead of it too."""
-    base, tip = merge.base or "", None
-    with suppress(GateError):
-        tip = remote.tip(merge.target)
-    is_known = tip is not None and (remote.name is None or remote.has_fetched(merge.target))
-    branches = _FetchedBranches(remote, merge.default_branch)
-    ahead = entries_ahead(branches, Target(merge.target, tip), base) if tip and is_known else []
-    runs = []
-    for number, before, after in (*ahead, QueueEntry(queued_number(merge.ref), base, merge.head)):
-        entry = replace(span, target=Target(merge.target, before), tip=after)
-        proposed = as_proposed(entry, head_of(remote, f"refs/pull/{number}/head")) if number else None
-        runs.append(landing_run(policies, entry, proposed, number, options))
-    if ahead:
-        runs[0].notes.append("the entries ahead in the queue were checked too, since they would land with this one")
-    elif not is_known:
-        runs[0].notes.append(f"{merge.target} could not be fetched, so entries ahead in the queue were not checked")
-    return runs
+    def _of_queue(self, merge: Merge, span: Range) -> list[LayerRun]:
+        """GitHub may land a whole group because its last entry passes, so an entry answers for those ahead of it."""
+        remote, base, tip = self.remote, merge.base or "", None
+        with suppress(GateError):
+            tip = remote.tip(merge.target)
+        is_known = tip is not None and (remote.name is None or remote.has_fetched(merge.target))
+        ahead = entries_ahead(self.branches, Target(merge.target, tip), base) if tip and is_known else []
+        runs = []
+        for number, before, after in (*ahead, QueueEntry(queued_number(merge.ref), base, merge.head)):
+            entry = replace(span, target=Target(merge.target, before), tip=after)
+            proposed = as_proposed(entry, head_of(remote, f"refs/pull/{number}/head")) if number else None
+            runs.append(self._of_landing(entry, proposed, number))
+        if ahead:
+            runs[0].notes.append("the entries ahead in the queue were checked too, since they would land with this one")
+        elif not is_known:
+            runs[0].notes.append(f"{merge.target} could not be fetched, so entries ahead in the queue were not checked")
+        return runs
 
+    def of_push(self, event: Pushed) -> list[LayerRun]:
+        push, notes = self.trigger.push, []
+        assert push is not None
+        self.remote.require([push.new] if push.new else [], [push.name])
+        try:
+            if event.merges and (runs := self._of_merged_pulls(push, event.merges)):
+                return runs
+        except Unknown as unknown:
+            notes.append(f"checked as a direct push, since the forge could not say if it is a merge: {unknown.reason}")
+        runs = push_runs(self.policies, push, self.branches, self.options, self.trigger)
+        for run in runs:
+            run.notes += notes
+        return runs
 
-def _push_runs(
-    policies: Policies,
-    push: Push,
-    merges: Merges | None,
-    branches: _FetchedBranches,
-    options: Options,
-    trigger: Trigger,
-) -> list[LayerRun]:
-    notes = []
-    try:
-        if merges and (runs := _merged_runs(policies, push, merges, branches, options, trigger)):
-            return runs
-    except Unknown as unknown:
-        notes.append(f"checked as a direct push, since the forge could not say if it is a merge: {unknown.reason}")
-    runs = push_runs(policies, push, branches, options, trigger)
-    for run in runs:
-        run.notes += notes
-    return runs
-
-
-def _merged_runs(
-    policies: Policies, push: Push, merges: Merges, branches: _FetchedBranches, options: Options, trigger: Trigger
-) -> list[LayerRun]:
-    """A run for each pull request, if the push is nothing but the forge's merging of them into a target."""
-    if not (push.branch and push.old and push.new) or push.is_force:
-        return []
-    if not find_targets(branches, policies, lambda: None).includes(push.branch):
-        return []
-    # The target's name is not the one that the work was done under.
-    trigger, runs = replace(trigger, lacks=trigger.lacks | Reads(branch_name=True)), []
-    for landing in landings_in(policies.git, push, merges):
-        target = Target(push.branch, landing.before)
-        span = Range(
-            objects=policies.objects,
-            target=target,
-            tip=landing.after,
-            branch_name=None,
-            trigger=trigger,
-            is_direct=landing.is_merge,
-        )
-        span = among_targets(policies, span, branches)
-        head = head_of(branches.remote, landing.pull.ref, landing.pull.head)
-        proposed = as_proposed(span, head)
-        if head and proposed is None:
+    def _of_merged_pulls(self, push: Push, merges: Merges) -> list[LayerRun]:
+        """A run for each pull request, if the push is nothing but the forge's merging of them into a target."""
+        policies = self.policies
+        if not (push.branch and push.old and push.new) or push.is_force:
             return []
-        runs.append(landing_run(policies, span, proposed, landing.pull.number, options))
-    return runs
+        if not find_targets(self.branches, policies, lambda: None).includes(push.branch):
+            return []
+        # The target's name is not the one that the work was done under.
+        trigger, runs = replace(self.trigger, lacks=self.trigger.lacks | Reads(branch_name=True)), []
+        for landing in landings_in(policies.git, push, merges):
+            span = Range(
+                objects=policies.objects,
+                target=Target(push.branch, landing.before),
+                tip=landing.after,
+                branch_name=None,
+                trigger=trigger,
+                is_direct=landing.is_merge,
+            )
+            span = among_targets(policies, span, self.branches)
+            head = head_of(self.remote, landing.pull.ref, landing.pull.head)
+            proposed = as_proposed(span, head)
+            if head and proposed is None:
+                return []
+            runs.append(self._of_landing(span, proposed, landing.pull.number))
+        return runs
+
+    def _of_landing(self, landed: Range, proposed: Range | None, number: int | None) -> LayerRun:
+        if proposed is None:
+            remade = replace(landed, trigger=replace(landed.trigger, is_remade=True))
+            return range_run(self.policies, remade, self.options)
+        run = range_run(self.policies, proposed, self.options)
+        note = f"the commits of pull request {number} were checked, in place of those that the forge made of it"
+        run.notes.append(note)
+        return run
 
 
 def _target_tip(remote: CheckoutRemote, merge: Merge, given: str) -> tuple[str, str]:

@@ -21,7 +21,7 @@ from socratic_gate.frontends.agents.entries import NAME, PLUGIN_MARK, is_ours, o
 from socratic_gate.frontends.agents.hosts import COPILOT_SETUP, HOSTS
 from socratic_gate.frontends.agents.settings import user_folder
 from socratic_gate.frontends.agents.settings_files import HostSettings
-from socratic_gate.frontends.doctor.diagnosis import Diagnosis
+from socratic_gate.frontends.doctor import Diagnosis
 from socratic_gate.syntax.data.foreign import at, list_at, mapping_at, text_at
 from socratic_gate.syntax.data.formats import FORMATS
 from socratic_gate.syntax.decoding import decode_as_stored
@@ -54,14 +54,9 @@ class _HostSetup:
                 yield self.said("warning", "its settings here do not run the gate", self.install)
             return
         found = [*(self._plugin() if self.name == "opencode" else self._hooks()), *self._server()]
-        if self.name == "claude":
-            found += self._claude()
-        elif self.name == "gemini":
-            found += self._gemini()
-        elif self.name == "codex":
-            found += self._codex()
-        elif self.name == "copilot":
-            found += self._copilot()
+        own_checks = {"claude": self._claude, "gemini": self._gemini, "codex": self._codex, "copilot": self._copilot}
+        if self.name in own_checks:
+            found += own_checks[self.name]()
         yield from dict.fromkeys(found) or [self.said("ok", "its hooks and MCP server are set up")]
 
     def _personal(self, name: str = "") -> HostSettings:
@@ -220,7 +215,7 @@ def _settings(path: Path) -> HostSettings:
             settings = json.loads(text.strip() or "{}")
     except (ValueError, RecursionError, TextError) as problem:
         raise GateError(f"{path} cannot be read: {problem}") from None
-    return settings if isinstance(settings, dict) else {}
+    return mapping_at(settings)
 
 
 def _first(layers: Iterable[HostSettings], key: str) -> object:

@@ -8,18 +8,18 @@ import shlex
 from pathlib import Path
 
 from socratic_gate.evidence.git.repository import Git
-from socratic_gate.frontends.doctor.diagnosis import Diagnosis
+from socratic_gate.frontends.doctor import Diagnosis
 from socratic_gate.frontends.git_hooks import installer, managers
 
 
 def examine_hook(git: Git, stage: str) -> Diagnosis:
-    hook = installer.hooks_folder(git) / stage
-    if not hook.exists() and installer.is_wired_in_config(git, stage):
+    hook = Path(git.hooks_dir, stage)
+    if not hook.exists() and managers.is_wired_in_config(git, stage):
         return Diagnosis("hooks", "ok", f"{stage} runs the gate, by git's config")
     if hook.is_file() and not os.access(hook, os.X_OK):
         detail = f"{_shown(git, hook)} is not executable, so git skips it"
         return Diagnosis("hooks", "problem", detail, f"run `chmod +x {shlex.quote(_shown(git, hook))}`")
-    if not installer.is_wired(git, stage):
+    if not managers.is_wired(git, stage):
         return Diagnosis("hooks", "problem", f"{_shown(git, hook)} does not run the gate", _wiring(git, hook))
     # The pre-commit framework moves a hook that it finds to the second name.
     for script in filter(installer.is_ours, (hook, hook.with_name(f"{stage}.legacy"))):
@@ -38,9 +38,8 @@ def _managed_hook(git: Git, hook: Path) -> Diagnosis | None:
         remedy = "run `socratic-gate uninstall --force`, and then `socratic-gate install` for the lines to add"
         return Diagnosis("hooks", "warning", detail, remedy) if manager else None
     if manager and git.env.get(manager.upper()) in ("0", "false"):
-        return Diagnosis(
-            "hooks", "problem", f"{manager} is switched off, so it skips {stage}", f"unset {manager.upper()}"
-        )
+        detail = f"{manager} is switched off, so it skips {stage}"
+        return Diagnosis("hooks", "problem", detail, f"unset {manager.upper()}")
     if stage != "pre-push":
         return None
     if lost := managers.lost_refs(git, hook):
@@ -67,16 +66,13 @@ def _wiring(git: Git, hook: Path) -> str:
             f"that folder may be shared (core.hooksPath, or a link): add the line {line} to the hook there, "
             "or run `socratic-gate install --force`"
         )
-    for config in ("prek.toml", ".pre-commit-config.yaml"):
-        ids = re.findall(
-            r"\bid ?[:=] ?[\"']?(socratic-gate[\w-]*)", "\n".join(managers.lines_of_code(Path(git.top, config)))
-        )
+    for config, ids in managers.framework_hooks(git).items():
         if not ids:
             continue
-        hook_id = installer.framework_id(stage)
-        if installer.is_skipped(git, hook_id):
+        hook_id = managers.framework_id(stage)
+        if managers.is_skipped(git, hook_id):
             return f"take {hook_id} out of the SKIP variable"
-        first_hooks = [managers.file_text(folder / "pre-commit"), *installer.configured_commands(git, "pre-commit")]
+        first_hooks = [managers.file_text(folder / "pre-commit"), *managers.configured_commands(git, "pre-commit")]
         tool = "prek" if config == "prek.toml" or any("prek" in text for text in first_hooks) else "pre-commit"
         install = f"run `{tool} install -t {stage}`"
         return install if hook_id in ids else f"add the hook {hook_id} to {config}, and {install}"

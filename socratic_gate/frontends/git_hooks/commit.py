@@ -55,7 +55,7 @@ def _check(git: Git, message: str | None, options: Options) -> Report:
 
 
 def _second_hook_runs(git: Git) -> bool:
-    from socratic_gate.frontends.git_hooks.installer import is_wired
+    from socratic_gate.frontends.git_hooks.managers import is_wired
 
     return is_wired(git, "commit-msg")
 

@@ -1,7 +1,11 @@
-"""husky and lefthook. Each writes git's hooks anew when it is installed, so the gate belongs in its own files."""
+"""What else may run the gate from a hook: git's config, pre-commit, prek, husky and lefthook.
+
+The last two write git's hooks anew when they are installed, so the gate belongs in their own files.
+"""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -30,7 +34,7 @@ def lines_of_code(path: Path) -> list[str]:
     return [line.partition("#")[0] for line in file_text(path).splitlines()]
 
 
-def runs_gate(script: str, stage: str) -> bool:
+def _runs_gate(script: str, stage: str) -> bool:
     return bool(re.search(rf"(?m)^[^#\n]*socratic[-_]gate hook (--.* )?(\"\$stage\"|{stage})", script))
 
 
@@ -38,6 +42,55 @@ def scripts_of(hook: Path) -> list[Path]:
     """A hook, the one that pre-commit has moved aside, and the one that husky runs."""
     scripts = [hook, hook.with_name(f"{hook.name}.legacy")]
     return [*scripts, hook.parent.parent / hook.name] if hook.parent.name == "_" else scripts
+
+
+def is_wired(git: Git, stage: str) -> bool:
+    """Whether git will run the gate at this stage: by our hook, a line in another, a hook manager or its config."""
+    hook = Path(git.hooks_dir, stage)
+    if os.access(hook, os.X_OK) and (
+        any(_runs_gate(file_text(script), stage) for script in scripts_of(hook))
+        or lefthook_job(git, hook)
+        or _runs_through_framework(git, file_text(hook), stage)
+    ):
+        return True
+    return is_wired_in_config(git, stage)
+
+
+def is_wired_in_config(git: Git, stage: str) -> bool:
+    commands = configured_commands(git, stage)
+    return any(_runs_gate(command, stage) or _runs_through_framework(git, command, stage) for command in commands)
+
+
+def configured_commands(git: Git, stage: str) -> list[str]:
+    """From git 2.54, a hook can be declared in the config with no file, and prek installs itself so."""
+    commands = git.config(r"^hook\..*\.command$")
+    if not commands or git.version() < (2, 54):
+        return []
+    # Git knows which of them are switched off.
+    names = (git.line("hook", "list", "-z", stage) or "").split("\0")
+    return [commands[key] for name in names if (key := f"hook.{name}.command") in commands]
+
+
+def _runs_through_framework(git: Git, script: str, stage: str) -> bool:
+    if "hook-impl" not in script:
+        return False
+    hook_id = framework_id(stage)
+    return any(hook_id in ids for ids in framework_hooks(git).values()) and not is_skipped(git, hook_id)
+
+
+def framework_hooks(git: Git) -> dict[str, list[str]]:
+    """The ids of our hooks in each file that prek or pre-commit reads."""
+    texts = {name: "\n".join(lines_of_code(Path(git.top, name))) for name in ("prek.toml", ".pre-commit-config.yaml")}
+    return {name: re.findall(r"\bid ?[:=] *[\"']?(socratic-gate[\w-]*)", text) for name, text in texts.items()}
+
+
+def framework_id(stage: str) -> str:
+    """What pre-commit and prek call our hook for this stage."""
+    return {"commit-msg": "socratic-gate-commit-msg", "pre-push": "socratic-gate-push"}.get(stage, "socratic-gate")
+
+
+def is_skipped(git: Git, hook_id: str) -> bool:
+    return hook_id in git.env.get("SKIP", "").replace(" ", "").split(",")
 
 
 def manager_of(git: Git, folder: Path) -> str | None:
@@ -80,7 +133,7 @@ def lefthook_job(git: Git, hook: Path) -> dict[str, Any] | None:
     settings, stage = _lefthook_settings(git), hook.name
     for job in _jobs(settings.get(stage)):
         scripts = (Path(git.top, source, stage, str(job.get("script"))) for source in _lefthook_sources(settings))
-        if any(runs_gate(text, stage) for text in (str(job.get("run")), *map(file_text, scripts))):
+        if any(_runs_gate(text, stage) for text in (str(job.get("run")), *map(file_text, scripts))):
             return job
     return None
 

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.history import list_refs, resolve
@@ -32,7 +33,7 @@ def note_on_no_refs(git: Git) -> str:
     """Git lists no refs when all are up to date. But a hook manager, or an earlier command, may have kept the list."""
     from socratic_gate.frontends.git_hooks import installer, managers
 
-    hook = installer.hooks_folder(git) / "pre-push"
+    hook = Path(git.hooks_dir, "pre-push")
     if any(map(installer.is_ours, managers.scripts_of(hook))):
         return ""
     if lost := managers.lost_refs(git, hook):

@@ -20,7 +20,6 @@ from socratic_gate.policy.model import Policy
 from socratic_gate.report.markup import escape_markdown
 from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.formats import read_fields, read_header
-from socratic_gate.syntax.formats.header import FieldText
 from socratic_gate.syntax.regex import compile_regex
 
 _MOST_IDS = 100
@@ -77,8 +76,9 @@ def _slot_at(policy: Policy, path: str, cursor: Cursor) -> _Slot | None:
         for surround in _SURROUNDS:
             header = read_header(path, cursor.typing(MARKER.join(surround)), type.format)
             for key, field in type.fields.items():
-                for text in _texts(header.fields.get(key, "")):
-                    if MARKER in text:
+                value = header.fields.get(key)
+                for text in value if isinstance(value, list) else [value]:
+                    if isinstance(text, str) and MARKER in text:
                         slot = _Slot(type, field, *_item_around(field, text, cursor), surround)
                         if not header.error:
                             return slot
@@ -86,10 +86,6 @@ def _slot_at(policy: Policy, path: str, cursor: Cursor) -> _Slot | None:
             if not header.error and not cursor.before.endswith(":"):
                 break
     return salvaged
-
-
-def _texts(value: FieldText) -> Iterator[str]:
-    yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
 
 
 def _item_around(field: Field, text: str, cursor: Cursor) -> tuple[str, str]:
@@ -158,9 +154,8 @@ def hover(repository: Repository, path: str, cursor: Cursor) -> str:
     reasons: dict[str, list[str]] = {}
     for rule in repository.policy.rules:
         if rule.id in rules:
-            reasons.setdefault(" ".join(rule.why.split()), []).append(
-                f"**{escape_markdown(rule.id)}** ({escape_markdown(rule.at)})"
-            )
+            name = f"**{escape_markdown(rule.id)}** ({escape_markdown(rule.at)})"
+            reasons.setdefault(" ".join(rule.why.split()), []).append(name)
     parts = [part for why, names in reasons.items() for part in (", ".join(names), escape_markdown(why)) if part]
     parts += [
         escape_markdown(f"{field.name} is one of: {', '.join(field.one_of)}") for _, field in fields if field.one_of

@@ -31,7 +31,7 @@ class Word(NamedTuple):
     about: str = ""
 
 
-def words_after(before: str, policy: Policy | None, each: str, own: list[str]) -> dict[str, Word]:
+def _words_after(before: str, policy: Policy | None, each: str, own: list[str]) -> dict[str, Word]:
     """`before` is the expression up to the start of the word. `own` are the names that the policy has defined."""
     before = re.sub(_CLOSED_STRINGS, " ", before)
     if re.search("[\"']", before):
@@ -42,9 +42,8 @@ def words_after(before: str, policy: Policy | None, each: str, own: list[str]) -
     words = {name: Word(Kind.Variable, meaning.fact.type, meaning.fact.about) for name, meaning in NAMES.items()}
     words["data"] = Word(Kind.Variable, "", "The policy's named constants.")
     for name, function in sorted(FUNCTIONS.items()):
-        words[name] = Word(
-            Kind.Function, f"{function.usage} -> {function.returns.replace('same', 'any')}", function.about
-        )
+        returns = function.returns.replace("same", "any")
+        words[name] = Word(Kind.Function, f"{function.usage} -> {returns}", function.about)
     for signature in own:
         words[signature.partition("(")[0]] = Word(Kind.Variable, signature, "Defined in this policy.")
     return words
@@ -125,7 +124,7 @@ def _words_at(policy: Policy | None, cursor: Cursor) -> tuple[dict[str, Word], s
         each = "".join(node.text for node in _child(rule, "each")) or "".join(map(str, spot.steps[1:2]))
         sections = [*_child(spot.holders[0], "define"), *_child(rule, "let"), *_child(rule, "for")]
         own = [name for section in sections for name in section.keys]
-        words.update(words_after(expression.removesuffix(left), policy, each, own))
+        words.update(_words_after(expression.removesuffix(left), policy, each, own))
     elif not spot.is_key:
         words.update(_values(spot, schemas, policy))
     if may_be_key:

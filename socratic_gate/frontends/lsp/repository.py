@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lsprotocol import types
@@ -107,7 +107,7 @@ class Repository:
         self._stamps: dict[str, object] = {}
         # Listing the disk takes most of the time of a check, so while someone types it waits for a pause.
         self._listing: PathsOnDisk | None = None
-        self._owes_a_listing = False
+        self._used_old_listing = False
 
     def update(self, buffers: Buffers) -> None:
         """Take these buffers as the ones to answer for."""
@@ -119,19 +119,15 @@ class Repository:
         self.edited.update(self.contents)
         self.policy = self.edited.policy
         if self.policy is None:
-            with self.gate() as gate:
-                try:
-                    self.policy = gate.layer_of(gate.sources[-1]).policy
-                except (NoPolicy, PolicyError):
-                    self.policy = None
-        above = sorted({folder for path in buffers for folder in folders_of(path)})
-        homes = [
-            *buffers,
-            *filter(lambda home: os.path.lexists(self._full(home)), (f"{each}/{FOLDERS[0]}" for each in above)),
-        ]
-        self._folders = {
-            each: self._folders.get(each) or EditedPolicy(self.root, each) for each in folders_holding(homes)
-        }
+            with self.gate() as gate, suppress(NoPolicy, PolicyError):
+                self.policy = gate.layer_of(gate.sources[-1]).policy
+        self._update_folders()
+
+    def _update_folders(self) -> None:
+        above = sorted({folder for path in self._buffers for folder in folders_of(path)})
+        homes = [home for folder in above if os.path.lexists(self._full(home := f"{folder}/{FOLDERS[0]}"))]
+        folders = folders_holding([*self._buffers, *homes])
+        self._folders = {each: self._folders.get(each) or EditedPolicy(self.root, each) for each in folders}
         for edited in self._folders.values():
             edited.update(self.contents, self.policy or NO_ROOT)
         if self.policy is None and not self.edited.mistakes and any(each.policy for each in self._folders.values()):
@@ -160,7 +156,7 @@ class Repository:
         """For each buffer, and for each closed file of the policy that has a mistake."""
         if self._stamps_differ():
             self.forget_the_disk()
-        self._findings, self._stamps, self._owes_a_listing = None, {}, self._listing is not None
+        self._findings, self._stamps, self._used_old_listing = None, {}, self._listing is not None
         folders = {*FOLDERS, *map(posixpath.dirname, self.edited.paths)}
         self._watch(map(self._full, (*folders, *self.edited.made_from)))
         self.update(buffers)
@@ -206,9 +202,9 @@ class Repository:
 
     def has_moved(self) -> bool:
         """Whether git's state or the policy has changed since the last judging, or its listing of the disk was old."""
-        owed, self._owes_a_listing = self._owes_a_listing, False
+        was_old, self._used_old_listing = self._used_old_listing, False
         try:
-            has_moved = self._stamps_differ() or bool(owed and self._listing and self._listing.is_out_of_date())
+            has_moved = self._stamps_differ() or bool(was_old and self._listing and self._listing.is_out_of_date())
         except GateError:
             # Judging again will show why.
             has_moved = True
@@ -217,7 +213,7 @@ class Repository:
         return has_moved
 
     def forget_the_disk(self) -> None:
-        self._listing, self._owes_a_listing = None, False
+        self._listing, self._used_old_listing = None, False
 
     def _stamps_differ(self) -> bool:
         return any(_stamp(path) != stamp for path, stamp in self._stamps.items())

@@ -155,10 +155,8 @@ class EditorServer:
             return repository.judge(buffers)
         except Exception as problem:
             # Silence would look like a pass.
-            message, severity = (
-                f"this file is not checked: {self._explained(problem)}",
-                diagnostics.EditorSeverity.Error,
-            )
+            message = f"this file is not checked: {self._explained(problem)}"
+            severity = diagnostics.EditorSeverity.Error
             return [(each, [diagnostics.of_whole_file(each, message, severity)]) for each in buffers.values()]
 
     def _explained(self, problem: Exception) -> GateError:

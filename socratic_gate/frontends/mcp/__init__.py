@@ -1,1 +1,1 @@
-"""The MCP server. Only `server`, `tools`, `arguments` and `changes` need the SDK."""
+"""The MCP server."""

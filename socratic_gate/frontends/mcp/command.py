@@ -1,10 +1,8 @@
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from socratic_gate import options
-from socratic_gate.frontends.mcp.limits import RateLimit
 from socratic_gate.frontends.mcp.workspace import ServedWorkspace
 from socratic_gate.frontends.warm import collect_garbage_often, importing_extra
 
@@ -15,13 +13,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    limit, workspace = (
-        RateLimit.from_environment(os.environ),
-        ServedWorkspace(options.options_of(arguments), arguments.brief),
-    )
     with importing_extra("mcp", "mcp>=2", "the server needs version 2 of the MCP SDK"):
         from socratic_gate.frontends.mcp.server import ToolServer
-    server = ToolServer(workspace, limit)
+    server = ToolServer(ServedWorkspace(options.options_of(arguments), arguments.brief))
     collect_garbage_often()
     server.run()
     return 0

@@ -3,10 +3,13 @@
 import asyncio
 import inspect
 import json
+import math
+import os
 import time
-from collections.abc import Callable
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Annotated
+from typing import Annotated, Self
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -18,8 +21,7 @@ from pydantic_core import ErrorDetails, from_json
 
 from socratic_gate.errors import GateError, as_gate_error, nearest
 from socratic_gate.frontends.mcp.canon import ONLY_WITH_CANON, has_canon
-from socratic_gate.frontends.mcp.limits import RateLimit
-from socratic_gate.frontends.mcp.tools import TOOLS
+from socratic_gate.frontends.mcp.tools import TOOLS, record_inference
 from socratic_gate.frontends.mcp.workspace import ServedWorkspace
 from socratic_gate.outgoing import masked, masked_data
 from socratic_gate.version import __version__
@@ -47,23 +49,57 @@ _MOST_SHOWN = 3
 _MOST_NAME = 80
 
 
+class RateLimit:
+    """Slows an agent that is in a loop, with a sliding window for each tool. A refused call does not count."""
+
+    def __init__(self, calls: int, seconds: float) -> None:
+        self.calls = calls
+        self.seconds = seconds
+        self._times: dict[str, deque[float]] = defaultdict(deque)
+
+    @classmethod
+    def from_environment(cls, env: Mapping[str, str]) -> Self:
+        calls = _positive(env, "SOCRATIC_MCP_RATE_LIMIT", "100", int, "a whole number of calls")
+        return cls(int(calls), _positive(env, "SOCRATIC_MCP_RATE_WINDOW", "60", float, "a number of seconds"))
+
+    def admit(self, tool: str, now: float) -> float | None:
+        """Count a call, or else give the seconds until one would be admitted."""
+        times = self._times[tool]
+        while times and now - times[0] >= self.seconds:
+            times.popleft()
+        if len(times) >= self.calls:
+            return math.ceil((self.seconds - (now - times[0])) * 1000) / 1000
+        times.append(now)
+        return None
+
+
+def _positive(env: Mapping[str, str], name: str, default: str, read: Callable[[str], float], what: str) -> float:
+    try:
+        value = read(env.get(name) or default)
+    except ValueError:
+        value = 0
+    if not 0 < value < math.inf:
+        raise GateError(f'cannot read {name}="{env[name]}"', f"give {what}, above 0")
+    return value
+
+
 class ToolServer(MCPServer[None]):
-    def __init__(self, workspace: ServedWorkspace, limit: RateLimit) -> None:
+    def __init__(self, workspace: ServedWorkspace) -> None:
         super().__init__("socratic-gate", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._workspace = workspace
-        self._limit = limit
+        self._limit = RateLimit.from_environment(os.environ)
         self._parameters: dict[str, list[str]] = {}
         for name, tool in TOOLS.items():
-            served = _served(tool.run, workspace)
+            served = _served(tool, workspace)
             self._parameters[name] = list(inspect.signature(served).parameters)
-            hints = ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=False)
-            self.add_tool(served, name, description=" ".join((tool.run.__doc__ or "").split()), annotations=hints)
+            hints = ToolAnnotations(read_only_hint=tool is not record_inference, destructive_hint=False)
+            self.add_tool(served, name, description=" ".join((tool.__doc__ or "").split()), annotations=hints)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
         if await asyncio.to_thread(has_canon, self._workspace):
             return tools
-        return [each for each in tools if TOOLS[each.name].run not in ONLY_WITH_CANON]
+        return [each for each in tools if TOOLS[each.name] not in ONLY_WITH_CANON]
 
     async def call_tool(
         self, name: str, arguments: dict[str, object], context: Context[None, object] | None = None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -33,8 +33,6 @@ from socratic_gate.tools.propose.trial import guide, try_rules
 from socratic_gate.tools.records.inferences import FIELDS, record_step
 from socratic_gate.tools.skeletons.places import rules_for
 
-F = TypeVar("F", bound=Callable[..., object])
-
 _MODES = '"staged", "worktree" (with untracked files), "all" (every tracked file), or a range such as "main..HEAD".'
 ModeArgument = Annotated[str, Field(description=f"Which change: {_MODES}")]
 MessageArgument = Annotated[
@@ -46,24 +44,6 @@ TreeArgument = Annotated[
 ContextArgument = Annotated[ToolData | None, Field(description="The value of each $name in the tree.")]
 
 
-class ServedTool(NamedTuple):
-    # Takes the workspace, and then the agent's arguments by name.
-    run: Callable[..., object]
-    writes: bool
-
-
-TOOLS: dict[str, ServedTool] = {}
-
-
-def tool(writes: bool = False) -> Callable[[F], F]:
-    def define(run: F) -> F:
-        TOOLS[run.__name__] = ServedTool(run, writes)
-        return run
-
-    return define
-
-
-@tool()
 def gate_rules_for(
     workspace: ServedWorkspace,
     path: Annotated[str, Field(description="A file or a folder, from the repository root or absolute.")],
@@ -78,7 +58,6 @@ def gate_rules_for(
     return brief_rules(data) if workspace.is_brief else data
 
 
-@tool()
 def gate_check_write(
     workspace: ServedWorkspace,
     path: Annotated[str | None, Field(description=PATH)] = None,
@@ -102,7 +81,6 @@ def gate_check_write(
         return workspace.shown(write_gate.check_write(edited.files, edited.renames))
 
 
-@tool()
 def gate_check(workspace: ServedWorkspace, mode: ModeArgument = "staged", message: MessageArgument = None) -> ToolData:
     """Call before you commit ("staged"), before you finish ("worktree") or before you push (a range). Returns the
     report that the git hooks would act on: `verdict`, and `findings` with their causes and fixes."""
@@ -110,7 +88,6 @@ def gate_check(workspace: ServedWorkspace, mode: ModeArgument = "staged", messag
         return workspace.shown(gate_run.report())
 
 
-@tool(writes=True)
 def record_inference(
     workspace: ServedWorkspace,
     id: Annotated[str, Field(description="A new name for the step, which also names its file.")],
@@ -130,7 +107,6 @@ def record_inference(
     return {"version": 1, "path": path, "written": not report.blocked, "report": workspace.shown(report)}
 
 
-@tool()
 def gate_explain(
     workspace: ServedWorkspace,
     topic: Annotated[str | None, Field(description="A rule's id, a path, a commit or a range.")] = None,
@@ -147,7 +123,6 @@ def gate_explain(
         return {"version": 1, **explain(git, topic, mode, message, workspace.options, git.top)}
 
 
-@tool()
 def gate_ask(
     workspace: ServedWorkspace,
     mode: ModeArgument = "staged",
@@ -162,14 +137,12 @@ def gate_ask(
         return dict(ask(gate_run, {}, most=max_questions, threshold=threshold))
 
 
-@tool()
 def gate_rule_guide(workspace: ServedWorkspace) -> ToolData:
     """Call before you write or change a rule of the policy. The `guide` has the whole rule language, its traps, and
     the packs that already do a thing."""
     return {"version": 1, "guide": guide()}
 
 
-@tool()
 def gate_try_rules(
     workspace: ServedWorkspace,
     rules: Annotated[str, Field(description="The draft, as the YAML text of a policy file. Never a file's path.")],
@@ -190,7 +163,6 @@ def _mode_for(mode: str, message: str | None) -> str:
     return mode
 
 
-@tool()
 def socratic_build(workspace: ServedWorkspace, tree: TreeArgument) -> ToolData:
     """Call to validate a tree that you have drafted, before you evaluate it or put it in a policy. Returns `ok` and
     `errors`. A valid tree is not thereby true."""
@@ -201,21 +173,15 @@ def socratic_build(workspace: ServedWorkspace, tree: TreeArgument) -> ToolData:
     return {"ok": True, "errors": []}
 
 
-@tool()
 def socratic_evaluate(workspace: ServedWorkspace, tree: TreeArgument, context: ContextArgument = None) -> ToolData:
     """Call to decide a question by a tree of predicates, outside any change. Returns `truth` (TRUE, FALSE or UNKNOWN),
     `certified`, `unknown`, `home`, `explain` and `diagnose`. Rely only on a result that is certified."""
     return dict(_evaluation(workspace, tree, context))
 
 
-@tool()
 def socratic_diagnose(workspace: ServedWorkspace, tree: TreeArgument, context: ContextArgument = None) -> list[str]:
     """Call when a tree is not certified true, to list only the leaves that kept it from being so."""
     return list(_evaluation(workspace, tree, context)["diagnose"])
-
-
-for _run in (canon.socratic_canon_query, *canon.ONLY_WITH_CANON):
-    tool()(_run)
 
 
 def _evaluation(workspace: ServedWorkspace, tree: ToolData | str, context: ToolData | None) -> native_trees.Evaluation:
@@ -229,3 +195,22 @@ def _evaluation(workspace: ServedWorkspace, tree: ToolData | str, context: ToolD
 def _compiled(tree: ToolData | str) -> TreeNode:
     # Built-in predicates only: an argument must never choose code to run.
     return native_trees.compile_tree(tree, added=False)
+
+
+# Each takes the workspace, and then the agent's arguments by name.
+_ALL: list[Callable[..., object]] = [
+    gate_rules_for,
+    gate_check_write,
+    gate_check,
+    record_inference,
+    gate_explain,
+    gate_ask,
+    gate_rule_guide,
+    gate_try_rules,
+    socratic_build,
+    socratic_evaluate,
+    socratic_diagnose,
+    canon.socratic_canon_query,
+    *canon.ONLY_WITH_CANON,
+]
+TOOLS = {tool.__name__: tool for tool in _ALL}

@@ -79,13 +79,10 @@ class ServedWorkspace:
 
     @contextmanager
     def canon(self) -> Iterator[Canon]:
-        with (
-            self.write_gate() as write_gate,
-            closing(
-                write_gate.run(partial(write_gate.submission, files={}, renames={})).loaded_parts[-1].shared
-            ) as shared,
-        ):
-            yield shared.outside.canon
+        with self.write_gate() as write_gate:
+            run = write_gate.run(partial(write_gate.submission, files={}, renames={}))
+            with closing(run.loaded_parts[-1].shared) as shared:
+                yield shared.outside.canon
 
 
 def _worktree_at(home: Git, path: str, must_exist: bool = False) -> str | None:

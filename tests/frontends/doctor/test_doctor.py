@@ -4,6 +4,11 @@ import re
 import pytest
 from repos import POLICY, Repo, git_version
 
+from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.programs.files import ProgramFiles
+from socratic_gate.evidence.programs.trust import Program, TrustStore
+from socratic_gate.tools.trust import programs_in
+
 RULES = "rules:\n  no-logs: {why: Logs are noise., forbid: 'changed(\"*.log\")'}\n"
 RUNS_CODE = "commands:\n  lint: {run: [git, version]}\nrules:\n  linted: {why: Tidy., require: command('lint')}\n"
 STAGES = ("pre-commit", "commit-msg", "pre-merge-commit", "pre-push")
@@ -192,3 +197,14 @@ def test_outside_a_repository(tmp_path):
     done = Repo(tmp_path).gate("doctor", env={"GIT_CEILING_DIRECTORIES": str(tmp_path.parent)})
     assert done.returncode == 2
     assert "repository" in done.stderr
+
+
+def test_trust_that_was_recorded_before_it_covered_imports(repo):
+    repo.policy(RUNS_CODE.replace("git, version", "python, lint.py"), {"lint.py": "import words\n", "words.py": ""})
+    with Git(str(repo.path)) as git, programs_in(git, None, None) as [program]:
+        only_named = ProgramFiles(program.spec, False, lambda path: None)
+        store = TrustStore(git)
+        store.records[Program(program.what, program.spec, only_named, program.home, program.change).digest()] = {}
+        store.save()
+    assert repo.gate("trust", "--list").stdout.startswith("trusted:")
+    assert complaints(repo, "trust") == []

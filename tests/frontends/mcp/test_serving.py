@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from socratic_gate.frontends.mcp.limits import RateLimit
+from socratic_gate.frontends.mcp.server import RateLimit
 
 TREE = {"predicate": "type_prefix", "args": ["$type", "PLAN-"]}
 
