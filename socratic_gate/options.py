@@ -94,7 +94,6 @@ def message_of(git: Git, arguments: Namespace) -> str | None:
 
 def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Options:
     from socratic_gate.gate.runs import Options
-    from socratic_gate.structs import replace
 
     now = None
     if arguments.now is not None:
@@ -104,10 +103,18 @@ def options_of(arguments: Namespace, progress: ProgressBar | None = None) -> Opt
             now = parse_timestamp(arguments.now)
         except GateError as problem:
             raise GateError(f'cannot read --now "{arguments.now}": {problem.message}', problem.hint) from None
-    since, floors = getattr(arguments, "since", None), getattr(arguments, "with_policy", ())
-    repository = getattr(arguments, "repository", None)
-    options = Options(arguments.policy, floors, now, progress, since, repository=repository, add_edits=offer_edits)
-    return replace(options, compare_policies=arguments.compare_policies, try_examples=arguments.try_examples)
+    # Not every command has every option.
+    return Options(
+        policy=arguments.policy,
+        floors=getattr(arguments, "with_policy", ()),
+        now=now,
+        progress=progress,
+        since=getattr(arguments, "since", None),
+        repository=getattr(arguments, "repository", None),
+        add_edits=offer_edits,
+        compare_policies=arguments.compare_policies,
+        try_examples=arguments.try_examples,
+    )
 
 
 def offer_edits(run: Run, report: Report, failures: Sequence[Failure]) -> None:

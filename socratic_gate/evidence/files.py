@@ -48,7 +48,7 @@ class File(Facts):
             self.document_type = type
 
     @classmethod
-    def unchanged(cls, library: Library, path: str, entry: Entry, type: DocumentType | None = None) -> File:
+    def unchanged(cls, library: Library, path: str, entry: Entry | None, type: DocumentType | None = None) -> File:
         return cls(library, Delta(path, entry, path, entry), type)
 
     def moved_in(self) -> File:

@@ -104,8 +104,9 @@ def _safe_first(proposals: Sequence[ProposedFix]) -> list[ProposedFix]:
 def accepted(trials: Trials, proposals: Sequence[ProposedFix], in_part: bool = False) -> AcceptedFixes:
     """In the order given. With `in_part`, it is enough to mend one of a finding's faults."""
     groups = list(_groups(proposals))
+    rounds = [[group] for group in groups] if _are_tried_alone(trials, groups) else _rounds(groups)
     found: AcceptedFixes = {}
-    for together in [[group] for group in groups] if _are_tried_alone(trials, groups) else _rounds(groups):
+    for together in rounds:
         for trial in trials.search(together):
             for index, group in enumerate(trial.groups):
                 if trial.is_harmless(index) and all(map(trial.helps, group)) and (in_part or trial.clears(group)):

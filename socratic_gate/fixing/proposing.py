@@ -58,7 +58,7 @@ def _for_actions(failure: Failure, scope: Scope) -> Iterator[ProposedFix]:
             texts = {name: field_text(value) for name, value in settings.items()}
             was = {name: old.written.get(field_key(name)) for name in texts}
             label = "set " + ", and ".join(f"{name} to {quote(text)}" for name, text in texts.items())
-            yield ProposedFix(failure, label, {doc.path: splices}, False, was == texts, fix.n)
+            yield ProposedFix(failure, label, {doc.path: splices}, safe=False, undoes=was == texts, fix=fix.n)
 
 
 def _for_links_back(failure: Failure, unmet: list[Result]) -> Iterator[ProposedFix]:
@@ -78,7 +78,7 @@ def _for_links_back(failure: Failure, unmet: list[Result]) -> Iterator[ProposedF
                 splices.setdefault(doc.path, []).append(splice)
                 labels.append(f"add {text} to {name} in {doc.path}")
     if splices:
-        yield ProposedFix(failure, ", and ".join(dict.fromkeys(labels)), splices, True)
+        yield ProposedFix(failure, ", and ".join(dict.fromkeys(labels)), splices, safe=True)
 
 
 def _is_misspelt_in(doc: Document, name: str) -> bool:

@@ -50,14 +50,14 @@ def for_own_edit(failure: Failure, edit: RuleEdit, unmet: list[Result]) -> Itera
     offered = []
     for keeps_quotes in (True, False) if edit.kind == "set" else (True,):
         made = [each for scope in scopes.values() for each in _for_item(edit, scope, keeps_quotes)]
-        parts = compatible(ProposedFix(failure, label, {"": splices}, True) for label, splices in made)
+        parts = compatible(ProposedFix(failure, label, {"": splices}, safe=True) for label, splices in made)
         splices = [splice for part in parts for splice in part.splices[""]]
         if failure.scope and splices and splices not in offered:
             offered.append(splices)
             labels = list(dict.fromkeys(part.label for part in parts))
             more = f", and make {len(labels) - 1:,} more such edits" if len(labels) > 1 else ""
             label = "make the rule's own edit" if failure.rule.redacts else labels[0] + more
-            yield ProposedFix(failure, label, {failure.scope.file.path: splices}, True)
+            yield ProposedFix(failure, label, {failure.scope.file.path: splices}, safe=True)
 
 
 def _for_item(edit: RuleEdit, scope: Scope, keeps_quotes: bool) -> Iterator[_ItemEdit]:
@@ -119,7 +119,7 @@ def _replacing(match: Excerpt, value: str, scope: Scope) -> Splice | None:
     if match.path != doc.path or match.is_old:
         return None
     if isinstance(match, DataValue) and not match.address.is_key and _is_in_file(match.address, scope):
-        return _setting_at(match.address, value, scope, True)
+        return _setting_at(match.address, value, scope, keeps_quotes=True)
     # A part of a value must be escaped as the value is. A part of the file's own text is replaced as it stands.
     is_in_value = isinstance(match, Unplaced)
     match = match.settled()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from socratic_gate.errors import TextError
@@ -23,7 +23,7 @@ from socratic_gate.gate.submissions import Entries, StandingFiles, with_entries
 from socratic_gate.language.faults import FaultCounts
 from socratic_gate.policy.model import Rule, with_items
 from socratic_gate.policy.sources import FOLDERS
-from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.structs import Memo, Struct, lazy, replace
 from socratic_gate.syntax.data.formats import reader_for
 from socratic_gate.syntax.decoding import is_binary, mixes_encodings
 from socratic_gate.syntax.editing.rereading import keeps_other_values
@@ -115,24 +115,25 @@ class Trial(Struct):
         # The rule's own edit to a node of code makes it another item, which need not be one that the rule is about.
         if rule.demand.value.edit and any(isinstance(item, Code) for item in scope.variables.values()):
             return False
-        if failure.subject not in self._escaped:
-            file, shared = scope.file, self.after.run.part_of(rule).shared
-            edited = file.with_entry(shared.head.file(file.path))
-            is_undone = file.delta.old != file.delta.new and edited.delta.old == edited.delta.new
-            paths = (from_folder(shared.library.folder, path) for path in proposal.splices)
-            change = with_entries(scope.change, {path: shared.head.file(path) for path in paths})
+        return self._escaped.once(failure.subject, lambda: self._stops_applying(rule, scope, proposal))
+
+    def _stops_applying(self, rule: Rule, scope: Scope, proposal: ProposedFix) -> bool:
+        file, shared = scope.file, self.after.run.part_of(rule).shared
+        edited = file.with_entry(shared.head.file(file.path))
+        if file.delta.old != file.delta.new and edited.delta.old == edited.delta.new:
+            # The edit only undoes the change.
+            return False
+        paths = (from_folder(shared.library.folder, path) for path in proposal.splices)
+        change = with_entries(scope.change, {path: shared.head.file(path) for path in paths})
+        with closing(scope.shared), closing(shared):
             was = _applies(rule, Scope(scope.shared, scope.change, file))
             now = _applies(rule, Scope(shared, change, edited))
-            # An edit may well remove items, and then the rest cannot be paired.
-            lost = now is None or (was is not None and len(was) == len(now) and sum(now) < sum(was))
-            self._escaped[failure.subject] = lost and not is_undone
-            scope.shared.close()
-            shared.close()
-        return self._escaped[failure.subject]
+        # An edit may well remove items, and then the rest cannot be paired.
+        return now is None or (was is not None and len(was) == len(now) and sum(now) < sum(was))
 
     @lazy
-    def _escaped(self) -> dict[object, bool]:
-        return {}
+    def _escaped(self) -> Memo:
+        return Memo()
 
 
 def _applies(rule: Rule, scope: Scope) -> list[bool] | None:
@@ -195,14 +196,17 @@ class Trials:
     def stored(self, path: str) -> StoredText | None:
         """None for a file that no fix may touch."""
         if path not in self._stored:
-            self._stored[path] = None
-            head = self.submission.whole.head
-            with suppress(Unknown):
-                data = None if self.is_policy(path) or is_pointer(head.file(path)) else head.read(path)
-                if data is not None and not is_binary(data) and not mixes_encodings(data):
-                    stored = StoredText(data)
-                    self._stored[path] = stored if self._may_edit is None or self._may_edit(path, stored) else None
+            self._stored[path] = self._editable_text(path)
         return self._stored[path]
+
+    def _editable_text(self, path: str) -> StoredText | None:
+        head = self.submission.whole.head
+        with suppress(Unknown):
+            data = None if self.is_policy(path) or is_pointer(head.file(path)) else head.read(path)
+            if data is not None and not is_binary(data) and not mixes_encodings(data):
+                stored = StoredText(data)
+                return stored if self._may_edit is None or self._may_edit(path, stored) else None
+        return None
 
     def is_policy(self, path: str) -> bool:
         return path.partition("/")[0] in FOLDERS or path in self._policy_files
@@ -303,12 +307,12 @@ class Trials:
         return state.edits.get(path, EditedText(stored)).then(splices)
 
     def _entries_of(self, edits: Mapping[str, EditedText]) -> dict[str, Entry | None]:
-        given, entries = self.submission, dict[str, Entry | None]()
+        head, entries = self.submission.whole.head, dict[str, Entry | None]()
         for path, edited in edits.items():
             if edited not in self._entries:
-                entry = given.whole.head.file(path)
+                entry = head.file(path)
                 assert entry is not None
-                self._entries[edited] = entry_of(given.whole.library.objects, entry, edited)
+                self._entries[edited] = entry_of(head.objects, entry, edited)
             entries[path] = self._entries[edited]
         return entries
 

@@ -47,7 +47,7 @@ def _for_check(check: Check, doc: Document, every_value: bool) -> Iterator[_Chec
         case OneOf():
             yield from _values(check, doc, check.options, every_value)
         case MovesLegally() if (lifecycle := type_of(doc).lifecycle) and not lifecycle.options:
-            yield from _values(check, doc, lifecycle.known_states, False)
+            yield from _values(check, doc, lifecycle.known_states, every_value=False)
         case Typed() if check.field(doc).type == "boolean":
             yield from _values(check, doc, ("true", "false"), every_value)
         case Typed() if check.field(doc).type == "date":

@@ -8,14 +8,13 @@ from typing import NoReturn
 
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
-from socratic_gate.evidence.git.commits import Commit, tree_of
+from socratic_gate.evidence.git.commits import tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_index, touched_paths
-from socratic_gate.evidence.git.history import Target, base_tree
+from socratic_gate.evidence.git.history import Target
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk
 from socratic_gate.evidence.programs.outside import Outside
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.gate.check import local_branch
 from socratic_gate.gate.layers import Layer, NoPolicy, Policies, in_one_view
 from socratic_gate.gate.results import Finding
 from socratic_gate.gate.runs import Options, Run
@@ -97,10 +96,8 @@ class BufferGate(WriteGate):
         policy: Policy,
         target: Target | None,
     ) -> Submission:
-        git, objects, parents = self.git, self.objects, [self.head] if self.head else []
-        since = target.oid if target else self.head
-        base = Snapshot(objects, base_tree(git, since, parents))
-        last = Snapshot(objects, tree_of(git, self.head))
+        objects, (base, branch) = self.objects, self._base_and_branch(policy, target)
+        last = Snapshot(objects, tree_of(self.git, self.head))
         entries = {}
         for path, content in buffers.items():
             mode = (entry_on_disk(objects, path, read_now=False) or ("100644",))[0]
@@ -111,15 +108,13 @@ class BufferGate(WriteGate):
         needs_all = any(map(_reads_the_change, (policy, *self.folders.values()))) or not all(map(base.file, judged))
         deltas = self._deltas(base, head, needs_all)
         own = self._deltas(last, head, needs_all) if last.tree != base.tree else None
-        branch = local_branch(git, policy, target, since, Commit(git, parents, None))
         return NextCommit(
             COMMIT, branch, Change(library, base, head, deltas), own_deltas=own, only=judged, checks_untouched=False
         )
 
     def _deltas(self, base: Snapshot, head: Worktree, needs_all: bool) -> list[Delta]:
         staged = diff_index(self.git, base.tree) if needs_all else []
-        paths = {*(head.overlay if needs_all else head.edits)}
-        paths |= touched_paths(staged)
+        paths = touched_paths(staged).union(head.overlay if needs_all else head.edits)
         moved = {
             delta.path: delta.old_path for delta in staged if head.file(delta.path) and not head.file(delta.old_path)
         }

@@ -139,36 +139,34 @@ class StagedFiles:
     def submission(
         self, library: Library, policy: Policy, target: Target | None, trigger: Trigger = COMMIT
     ) -> Submission:
-        git, parents, parent_tree, step = self.git, self.parents, self.head_tree, self.staged
-        # An amend takes HEAD's place, unless HEAD has landed: then it can only be undone by a forced push.
-        if (
-            self.amends
-            and self.head
-            and not (target and not target.is_local and is_ancestor(git, self.head, target.oid))
-        ):
+        git, parents, parent_tree, to_parent = self.git, self.parents, self.head_tree, self.staged
+        if self.amends and self.head and not _has_landed(git, self.head, target):
             parents = list(read_commits(git, [self.head])[0].parents)
             parent_tree = tree_of(git, parents[0] if parents else None)
-            step = diff_index(git, parent_tree)
+            to_parent = diff_index(git, parent_tree)
         since = target.oid if target else parents[0] if parents else None
-        before = Snapshot(self.objects, parent_tree if [since] == parents else base_tree(git, since, parents))
-        net = step if before.tree == parent_tree else diff_index(git, before.tree)
-        own = diff_index(git, automatic_tree(git, parents, since)) if len(parents) > 1 else step
+        base = Snapshot(self.objects, parent_tree if [since] == parents else base_tree(git, since, parents))
+        is_first = base.tree == parent_tree
+        to_target = to_parent if is_first else diff_index(git, base.tree)
+        is_merge = len(parents) > 1
+        own = diff_index(git, automatic_tree(git, parents, since)) if is_merge else to_parent
         touched = touched_paths(own)
-        if len(parents) > 1:
+        if is_merge:
             # What both sides edited may break a rule that neither side did.
-            sides = (step, *(diff_index(git, tree_of(git, parent)) for parent in parents[1:]))
+            sides = (to_parent, *(diff_index(git, tree_of(git, parent)) for parent in parents[1:]))
             touched |= set.intersection(*({delta.path for delta in side if delta.new} for side in sides))
-        if net is not step and any(delta.new is None or delta.path != delta.old_path for delta in own):
+        if not is_first and any(delta.new is None or delta.path != delta.old_path for delta in own):
             # A file that the branch has renamed is known to the target by its first path.
-            earlier = diff_trees(git, [(before.tree, parent_tree)])[0]
+            earlier = diff_trees(git, [(base.tree, parent_tree)])[0]
             touched |= {delta.old_path for delta in earlier if delta.path in touched}
+        parent = Snapshot(self.objects, parent_tree)
         return NextCommit(
             trigger,
             local_branch(git, policy, target, since, Commit(git, parents, self.message)),
-            Change(library, before, self.snapshot, net),
-            touched=Change(library, before, self.snapshot, net, touched),
-            step=None if net is step else Change(library, Snapshot(self.objects, parent_tree), self.snapshot, step),
-            own_deltas=None if own is net else own,
+            Change(library, base, self.snapshot, to_target),
+            touched=Change(library, base, self.snapshot, to_target, touched),
+            to_parent=None if is_first else Change(library, parent, self.snapshot, to_parent),
+            own_deltas=None if is_first and not is_merge else own,
         )
 
     def all_files(
@@ -188,6 +186,11 @@ class StagedFiles:
             since_old_faults=since_old_faults,
             work_in_hand=partial(self.submission, library, policy, target),
         )
+
+
+def _has_landed(git: Git, commit: str, target: Target | None) -> bool:
+    """An amend cannot take the place of such a commit, short of a forced push."""
+    return target is not None and not target.is_local and is_ancestor(git, commit, target.oid)
 
 
 def local_branch(git: Git, policy: Policy, target: Target | None, since: str | None, draft: Commit) -> Branch:
@@ -229,12 +232,15 @@ def keep_blocked(git: Git, report: Report, message: str | None) -> None:
 
 def last_blocked(git: Git) -> list[dict[str, object]]:
     """The findings that stopped the last attempt to commit, unless a commit has been made since."""
-    kept = read_note(git, _BLOCKED)
-    return list(kept["findings"]) if kept and kept["head"] == git.head() else []
+    return list(_last_attempt(git).get("findings", ()))
 
 
 def last_blocked_message(git: Git) -> str | None:
     """The message of that attempt, if it got as far as having one."""
-    kept = read_note(git, _BLOCKED)
-    message = kept.get("message") if kept and kept["head"] == git.head() else None
+    message = _last_attempt(git).get("message")
     return message if isinstance(message, str) else None
+
+
+def _last_attempt(git: Git) -> dict[str, Any]:
+    note = read_note(git, _BLOCKED)
+    return note if note and note.get("head") == git.head() else {}

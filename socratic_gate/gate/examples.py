@@ -9,9 +9,9 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.facts import excerpt
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.diffs import Delta
-from socratic_gate.evidence.git.objects import from_folder, from_root
+from socratic_gate.evidence.git.objects import from_folder
 from socratic_gate.evidence.scope import Scope
+from socratic_gate.gate.policy_files import first_line_of
 from socratic_gate.language.faults import Fault
 from socratic_gate.policy.examples import Example
 from socratic_gate.policy.loading import load_policy, unless_ignored
@@ -55,7 +55,6 @@ class _AllAgree(BranchCheck, kw_only=True):
             example, came_to = each.example, _CAME_TO.get(each.outcome, "cannot be decided")
             said = f"this {example.key} example of {each.rule} {came_to}"
             path = from_folder(change.library.folder, example.path)
-            entry = change.head.file(path)
             yield Fault(
                 said,
                 "; ".join(each.causes) or said,
@@ -63,7 +62,7 @@ class _AllAgree(BranchCheck, kw_only=True):
                 {"rule": each.rule, example.key: example.brief, "outcome": each.outcome},
                 excerpt(example.written, path, example.line, example.column),
                 identity=[each.rule, example.key, example.whole],
-                reported_in=File(change.library, Delta(path, entry, path, entry)),
+                reported_in=File.unchanged(change.library, path, change.head.file(path)),
             )
 
     def _disagreements(self, change: Change) -> list[Disagreement]:
@@ -73,9 +72,6 @@ class _AllAgree(BranchCheck, kw_only=True):
 
 def examples_rule(policy: Policy, try_examples: TryExamples | None = None) -> Rule:
     """Without `try_examples`, it can only be described."""
-    at = f"{from_root(policy.folder, policy.origin.paths[0])}:1" if policy.origin.paths else ""
-    check = _AllAgree(
-        text="each bad example fails its rule, and each good one passes", at=at, try_examples=try_examples
-    )
-    demand = Packed(Demand(check, fix=[_FIX]))
+    at, text = first_line_of(policy), "each bad example fails its rule, and each good one passes"
+    demand = Packed(Demand(_AllAgree(text=text, at=at, try_examples=try_examples), fix=[_FIX]))
     return Rule(id=EXAMPLES, each="branch", why=_WHY, at=at, severity="block", reads=NOTHING, demand=demand)

@@ -42,6 +42,7 @@ def excuse_for(
     `at_fault` is the subject, or the file in which a command has found the fault. That is what must be waived.
     `were_there` tells whether each of the faults was there at one of some commits.
     """
+    # The last to expire come first.
     waivers = sorted((each for each in policy.waivers if rule.id in each.rules), key=lambda each: each.expires)[::-1]
     # Where the repository's name is known, a floor has dropped the waivers that are for others.
     unplaced = [waiver for waiver in waivers if waiver.repositories and not policy.origin.repository]
@@ -51,6 +52,7 @@ def excuse_for(
     if excuse is None and rule.severity == "confirm":
         excuse = _acknowledged(rule, scope, were_there)
     if excuse is None and len(in_force) < len(waivers):
+        # Only to say that one has expired.
         excuse = _waived(rule, at_fault, waivers, lambda result: False)
     if excuse is None and (chosen := next(_choices(unplaced, at_fault), None)):
         lack = "this one's name is not known: give --repository" if policy.origin.floor else "it is not in a floor"
@@ -65,10 +67,10 @@ def _days_left(waiver: Waiver, scope: Scope) -> int:
 def _waived(rule: Rule, scope: Scope, waivers: list[Waiver], may_yet_pass: Callable[[Result], bool]) -> Excuse | None:
     waiting = None
     for chosen in _choices(waivers, scope):
-        if scope.own_file or not chosen[0].paths:
-            is_enough = not chosen[0].paths or _covers(
-                chosen, scope.file.moved or scope.file.delta, scope.shared.library.folder
-            )
+        if not chosen[0].paths:
+            is_enough = True
+        elif scope.own_file:
+            is_enough = _covers(chosen, scope.file.moved or scope.file.delta, scope.shared.library.folder)
         else:
             rest = _without(chosen, scope.change)
             result = (rule.whole or rule).evaluate(Scope(scope.shared, rest, None, scope.own_commit, scope.tool))
@@ -129,14 +131,9 @@ def _acknowledged(rule: Rule, scope: Scope, were_there: Callable[[list[Commit]],
     reasons: dict[Commit, str] = {}
     refused = None
     for commit in reversed(scope.commits):
-        for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
-            # A folder's name may have spaces.
-            words = value.split(None, count := rule.id.count(" ") + 1)
-            name, rest = " ".join(words[:count]), words[count:]
-            if name.rstrip(":") != rule.id:
-                continue
-            if "".join(rest).strip(" -:"):
-                reasons.setdefault(commit, rest[0])
+        for reason in _reasons_given(rule, commit):
+            if reason.strip(" -:"):
+                reasons.setdefault(commit, reason)
             else:
                 refused = Excuse("", "its Gate-Waive trailer gives no reason, so it does not count")
     if reasons:
@@ -152,3 +149,12 @@ def _acknowledged(rule: Rule, scope: Scope, were_there: Callable[[list[Commit]],
     if scope.shared.message_follows:
         return Excuse("deferred", "the commit message may acknowledge it")
     return refused
+
+
+def _reasons_given(rule: Rule, commit: Commit) -> Iterator[str]:
+    # A folder's name, which starts the id of its rules, may have spaces.
+    count = rule.id.count(" ") + 1
+    for value in commit.trailers("Gate-Waive") if commit.written is not None else ():
+        words = value.split(None, count)
+        if " ".join(words[:count]).rstrip(":") == rule.id:
+            yield "".join(words[count:])

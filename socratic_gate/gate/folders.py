@@ -113,7 +113,10 @@ def drop_repeats(judged: Sequence[tuple[Layer, Report]]) -> None:
 
 
 def _fault(found: Finding, folder: str, floor: str) -> object:
-    rule = found.rule.removeprefix(f"{folder}:" if folder else f"{floor}." if found.rule.count(".") > 1 else "")
+    rule = found.rule.removeprefix(f"{folder}:")
+    # A floor that is itself a pack has put nothing before `PACK.RULE`.
+    if floor and rule.count(".") > 1:
+        rule = rule.removeprefix(f"{floor}.")
     # Each layer spells the path from its own folder.
     message = found.message.replace(from_folder(folder, found.path), "") if found.path else found.message
     return rule, found.path, found.line, found.column, found.commit, found.outcome, found.blocking, message
@@ -125,8 +128,9 @@ def with_folders(
     """Where there is no change: the same layers, after that of each of these folders whose policy counts."""
     found = []
     for root in layers:
-        for folder in sorted(folders()) if root.chosen_by else ():
-            assert root.chosen_by is not None
+        if root.chosen_by is None:
+            continue
+        for folder in sorted(folders()):
             try:
                 found.append(root.chosen_by(Policies(objects, within=folder, root=root.policy)))
             except NoPolicy:

@@ -222,7 +222,7 @@ class Outcomes:
             self._failures.append(_failure(rule, scope, decision, finding, self._policy.folder))
 
     def _broken_by(self, rule: Rule, scope: Scope, untouched: Untouched) -> Sequence[Delta]:
-        return untouched.broken_by or breaking_deltas(rule, scope, self._submission.last_step)
+        return untouched.broken_by or breaking_deltas(rule, scope, self._submission.last_commit)
 
     def _may_yet_pass(self, rule: Rule, result: Result) -> bool:
         if self._trigger.is_last:

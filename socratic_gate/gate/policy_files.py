@@ -26,6 +26,11 @@ def files_of(policy: Policy, snapshot: Snapshot) -> set[str]:
     return {*source.sought, *policy.data_files}
 
 
+def first_line_of(policy: Policy) -> str:
+    """Where a built-in rule is said to be written."""
+    return f"{from_root(policy.folder, policy.origin.paths[0])}:1" if policy.origin.paths else ""
+
+
 def edits_policy(change: Change, policy: Policy) -> bool:
     paths = touched_paths(change.deltas)
     if any(path.partition("/")[0] in FOLDERS or path in policy.data_files for path in paths):
@@ -116,4 +121,4 @@ def may_alter_examples(submission: Submission, policy: Policy) -> bool:
 
 def _last_and_whole(submission: Submission) -> Iterable[Change]:
     """An edit is judged at the commit that makes it, unless that only undoes an earlier one of the branch."""
-    return dict.fromkeys((submission.last_step, submission.whole))
+    return dict.fromkeys((submission.last_commit, submission.whole))

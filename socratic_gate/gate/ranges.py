@@ -107,7 +107,7 @@ class Range(Struct, kw_only=True):
             branch,
             Change(library, base, head, diff_trees(git, [(before, after)])[0]),
             kinds=kinds,
-            squashed=self._title(branch) if is_squashed else None,
+            title=self._title(branch) if is_squashed else None,
             notes=[self._conflict_note(conflicts)] if conflicts else [],
         )
 

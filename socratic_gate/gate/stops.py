@@ -46,7 +46,7 @@ class AgentBranch(Submission, kw_only=True):
     draft_files: Callable[[], Change]
 
     @property
-    def of_draft(self) -> Change:
+    def draft_change(self) -> Change:
         return self.draft_files()
 
     @property
@@ -147,6 +147,7 @@ class _Rehearsal:
         options = self.gate.options.without_built_in_rules()
         layers = [whole.layer] if whole.layer.policy.hash == own.policy.hash else [own, whole.layer]
         in_folders = [rule for run in whole.folder_runs for rule in run.policy.rules]
+        # The whole branch is judged without the rules that read `gate`, which get runs of their own.
         runs = [
             LayerRun(self.objects, layer, partial(self._since_start, whole.submission), options)
             for layer in layers
@@ -163,24 +164,33 @@ class _Rehearsal:
             on_target = each.of_target(since) if since and since != self.index.head else None
             return on_target or self.gate.own_layer(each, self.start)
 
-        layer = policies.choose(layer_of)
-        layer = policies.landing_on(layer, since)
+        layer = policies.landing_on(policies.choose(layer_of), since)
         settled: Sequence[str] = ()
         if target and layer.policy.targets:
             settled = find_targets(Branches(self.git), policies, lambda: layer.policy).settled(but=target.name)
 
         def submit(library: Library, policy: Policy) -> Submission:
-            whole, merged = self._landing(library, since)
-            draft = Commit(self.git, self.index.parents, None, tree=merged) if self.has_draft else None
+            whole, tree = self._landing(library, since)
+            draft = Commit(self.git, self.index.parents, None, tree=tree) if self.has_draft else None
             is_squashed = policy.settings.lands_title and target is not None and self.name != target.name
-            known = self.name, policy.settings.signers, None, settled, lambda: is_squashed
+            branch = Branch(
+                self.git,
+                target,
+                since,
+                self.index.parents,
+                draft,
+                name=self.name,
+                signers=policy.settings.signers,
+                settled=settled,
+                is_squashed=lambda: is_squashed,
+            )
             before = Target(target.name if target else "HEAD", since) if since else None
             return AgentBranch(
                 Trigger("write", deadline=self.gate.options.deadline, is_stop=True),
-                Branch(self.git, target, since, self.index.parents, draft, *known),
+                branch,
                 whole,
                 is_for=lambda rule: not rule.reads.gate,
-                draft_files=lambda: self.index.submission(library, policy, before).of_draft,
+                draft_files=lambda: self.index.submission(library, policy, before).draft_change,
             )
 
         return LayerRun(self.objects, policies.as_editable(layer), submit, self.gate.options)
@@ -195,18 +205,18 @@ class _Rehearsal:
 
     def _landing(self, library: Library, since: str | None) -> tuple[Change, str | None]:
         """What the branch would do to its target. If that takes a merge, also the tree of the files as they are."""
-        git, index, own = self.git, self.index, None
+        git, index, unmerged = self.git, self.index, None
         before, head = tree_of(git, since), index.snapshot
         if since and index.parents and (bases := merge_bases(git, since, index.parents)) != [since]:
             from socratic_gate.evidence.git.merges import commit_of, landing
 
-            own = to_text(git.run(*NO_HOOKS, "-c", "core.splitIndex=false", "write-tree")).strip()
-            before, after, _ = landing(self.objects, since, commit_of(git, own, index.parents), bases)
+            unmerged = to_text(git.run(*NO_HOOKS, "-c", "core.splitIndex=false", "write-tree")).strip()
+            before, after, _ = landing(self.objects, since, commit_of(git, unmerged, index.parents), bases)
             head, deltas = Snapshot(self.objects, after), diff_trees(git, [(before, after)])[0]
         else:
             deltas = index.staged if before == index.head_tree else diff_index(git, before)
         deltas = [delta for delta in deltas if delta.path not in self.left_out]
-        return Change(library, Snapshot(self.objects, before), head, deltas), own
+        return Change(library, Snapshot(self.objects, before), head, deltas), unmerged
 
     def _since_start(self, whole: Submission, library: Library, policy: Policy) -> Submission:
         """For the rules that read `gate`. They are about what the agent did, and not about what it found."""

@@ -72,7 +72,7 @@ class EarlierState(Struct):
     answers_for: Callable[[Result], bool]
     # Whether a fault is still the same one while it is being mended, and its values change.
     is_loose: bool = False
-    # Its own old version. If that had all its faults, it was let through for them, and vouches for none.
+    # For a merge's parent: the file on the target. If the parent's faults are all old ones, it excuses none.
     old_version: Scope | None = None
 
 
@@ -89,6 +89,8 @@ class Submission(Struct):
     only: frozenset[str] = frozenset()
     # Whether the files that the change may have broken from afar are checked too.
     checks_untouched: bool = True
+    # Under `merge: squash`, the pull request's title, as the message that will land.
+    title: Commit | None = None
 
     @property
     def change(self) -> Change:
@@ -96,12 +98,12 @@ class Submission(Struct):
         return self.whole
 
     @property
-    def last_step(self) -> Change:
-        """What the latest commit does, where more may follow."""
+    def last_commit(self) -> Change:
+        """What the commit being made does to its first parent. Stored commits are taken as one."""
         return self.whole
 
     @property
-    def of_draft(self) -> Change:
+    def draft_change(self) -> Change:
         """The files of the commit being made, worked out as they will be once it is stored."""
         return self.change
 
@@ -115,14 +117,9 @@ class Submission(Struct):
         return self.branch.draft is None
 
     @property
-    def title(self) -> Commit | None:
-        """Under `merge: squash`, the pull request's title, as the message that will land."""
-        return None
-
-    @property
     def draft_deltas(self) -> Sequence[Delta]:
         """What the commit being made does itself, anywhere in the repository."""
-        return self.of_draft.outer.deltas
+        return self.draft_change.outer.deltas
 
     def has_subjects_for(self, rule: Rule) -> bool:
         return True
@@ -144,26 +141,31 @@ class Submission(Struct):
         """
         objects, branch, paths = self.whole.head.objects, self.branch, self.paths_touched()
         trees = {each.tree for each in (self.whole.base, self.whole.head, judging) if each}
-        trees.update([tree_of(objects.git, branch.since)] if branch.since else ())
-        # A later commit may have undone all that an earlier one did to a folder.
-        commits = [each for each in self.commits if each.oid and not each.is_merge] if len(self.commits) > 1 else []
-        if len(commits) <= FEW or having_policies(objects, trees):
-            paths.update(*(touched_paths(branch.own_changes(commit)) for commit in commits))
+        if branch.since:
+            trees.add(tree_of(objects.git, branch.since))
+        if len(self.commits) > 1:
+            # A later commit may have undone all that an earlier one did to a folder.
+            stored = [each for each in self.commits if each.oid and not each.is_merge]
+            if len(stored) <= FEW or having_policies(objects, trees):
+                paths |= touched_paths(delta for commit in stored for delta in branch.own_changes(commit))
         # An editor names the files that it has open, whether or not they are changed.
-        folders = _folders_above([*paths, *named, *(() if self.checks_untouched else self.only)])
+        open_files = () if self.checks_untouched else self.only
+        folders = _folders_above([*paths, *named, *open_files])
         on_disk = homes_on_disk(objects.git, folders) if branch.draft else []
         return folders_holding([*paths, *on_disk]) | having_policies(objects, trees, folders)
 
     def selects(self, delta: Delta) -> bool:
-        paths = (delta.path, delta.old_path)
-        return not self.only or any(not self.only.isdisjoint(("", path, *folders_of(path))) for path in paths)
+        return self._selects_path(delta.path) or self._selects_path(delta.old_path)
+
+    def _selects_path(self, path: str) -> bool:
+        return not self.only or not self.only.isdisjoint(("", path, *folders_of(path)))
 
     def unnarrowed(self) -> Submission:
         """With every file that an edit could break."""
         return replace(self, only=frozenset(), checks_untouched=True)
 
     def with_files(self, entries: Entries) -> Submission:
-        """The same, had these files other content."""
+        """The same, if these files had other content."""
         return replace(self, whole=with_entries(self.whole, entries))
 
     def may_yet_change(self, rule: Rule, result: Result) -> Callable[[Result], bool]:
@@ -173,15 +175,18 @@ class Submission(Struct):
 
     def before_untouched(self, rule: Rule, scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
         """The earlier states of a file that the change leaves alone."""
-        return _in_each([] if untouched.is_part_of_change else self._snapshots_before(rule, scope), scope, untouched)
+        path, type = scope.file.path, untouched.type_before or scope.file.document_type
+        for snapshot in () if untouched.is_part_of_change else self._snapshots_before(rule, scope):
+            if entry := snapshot.file(path):
+                yield EarlierState(_as_it_stood(scope, snapshot, path, entry, type), "pass", any_leaf)
 
     def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
         return [self.whole.base]
 
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         """The earlier states of a subject that the change answers for."""
-        if rule.allows_existing and scope.own_file:
-            yield from _old_version(scope, scope.change, scope.file.delta)
+        if rule.allows_existing and scope.own_file and (old := _old_version(scope, scope.change, scope.file.delta)):
+            yield EarlierState(old, "existing", is_in_content)
 
     def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
         """The change since each state in which a problem that a command reports is an old one."""
@@ -198,11 +203,6 @@ class StoredCommits(Submission, kw_only=True):
 
     # The kinds of subject that it has, if not all.
     kinds: Collection[str] | None = None
-    squashed: Commit | None = None
-
-    @property
-    def title(self) -> Commit | None:
-        return self.squashed
 
     def has_subjects_for(self, rule: Rule) -> bool:
         return self.kinds is None or rule.each in self.kinds
@@ -213,7 +213,7 @@ class NextCommit(Submission, kw_only=True):
 
     # The part of the whole that it touches, and what it does to its first parent. Each is None if that is the whole.
     touched: Change | None = None
-    step: Change | None = None
+    to_parent: Change | None = None
     # What it answers for, where that is not all that it touches: a merge does not answer for what it brings.
     own_deltas: Sequence[Delta] | None = None
 
@@ -222,11 +222,11 @@ class NextCommit(Submission, kw_only=True):
         return self.touched or self.whole
 
     @property
-    def last_step(self) -> Change:
-        return self.step or self.whole
+    def last_commit(self) -> Change:
+        return self.to_parent or self.whole
 
     @property
-    def of_draft(self) -> Change:
+    def draft_change(self) -> Change:
         return self._against_target
 
     @property
@@ -237,8 +237,8 @@ class NextCommit(Submission, kw_only=True):
         return touched_paths([*self.whole.deltas, *self.draft_deltas])
 
     def seen_by(self, library: Library) -> Self:
-        touched, step = (each and each.seen_by(library) for each in (self.touched, self.step))
-        return replace(super().seen_by(library), touched=touched, step=step)
+        touched, to_parent = (each and each.seen_by(library) for each in (self.touched, self.to_parent))
+        return replace(super().seen_by(library), touched=touched, to_parent=to_parent)
 
     @lazy
     def _against_target(self) -> Change:
@@ -248,7 +248,7 @@ class NextCommit(Submission, kw_only=True):
         origins: dict[str, str] = {}
         # The branch's history can matter only if some file has left its place.
         if any(delta.new is None or delta.path != delta.old_path for delta in whole.deltas):
-            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), self.last_step.outer.deltas)
+            origins = follow_renames(self.branch.origins.get(draft.parents[0], {}), self.last_commit.outer.deltas)
         return against_base(library, whole.base, whole.head, self.own_deltas, origins).seen_by(library)
 
     @property
@@ -256,7 +256,7 @@ class NextCommit(Submission, kw_only=True):
         return self.branch.draft is not None and self.branch.draft.is_merge
 
     @lazy
-    def _by_parents(self) -> list[Change]:
+    def _changes_of_parents(self) -> list[Change]:
         """What each parent had already done to the target."""
         library, since = self.whole.library, self.branch.since
         git, parents = library.objects.git, self.branch.draft.parents if self.branch.draft else ()
@@ -266,12 +266,14 @@ class NextCommit(Submission, kw_only=True):
             for (base, head), deltas in zip(pairs, diff_trees(git, pairs), strict=True)
         ]
 
-    def paired_anew(self, type: DocumentType) -> list[File]:
+    def with_another_old_version(self, type: DocumentType) -> list[File]:
         """Documents that it does not touch, but whose old version is now another, as an id has gone elsewhere."""
         by_path = set(self.whole.deltas)
         files = [file for file in self.whole.documents(type) if file.delta not in by_path and self.selects(file.delta)]
         files = [file for file in files if not self.change.answers_for(file.delta)]
-        earlier = {file.delta for parent in self._by_parents for file in parent.documents(type)} if files else set()
+        earlier = (
+            {file.delta for parent in self._changes_of_parents for file in parent.documents(type)} if files else set()
+        )
         return [file for file in files if file.delta not in earlier]
 
     def with_files(self, entries: Entries) -> Submission:
@@ -280,7 +282,7 @@ class NextCommit(Submission, kw_only=True):
             self,
             whole=with_entries(self.whole, entries, head),
             touched=self.touched and with_entries(self.touched, entries, head),
-            step=self.step and with_entries(self.step, entries, head),
+            to_parent=self.to_parent and with_entries(self.to_parent, entries, head),
             own_deltas=None if own is None else _deltas_with(own, entries, self.whole.head),
         )
 
@@ -290,28 +292,31 @@ class NextCommit(Submission, kw_only=True):
             return
         # What the earlier commit did to the file, as each parent had it; or the file, in a parent that left it alone.
         path, new = scope.file.path, scope.file.delta.new
-        for parent in self._by_parents:
+        for parent in self._changes_of_parents:
             entry = parent.head.file(path)
             if entry == new:
                 yield EarlierState(Scope(scope.shared, parent, scope.file), "pass", any_leaf)
             elif entry and not rule.needs_a_change:
-                yield EarlierState(_as_it_stood(scope, parent.head, path, scope.file.document_type), "pass", any_leaf)
+                stood = _as_it_stood(scope, parent.head, path, entry, scope.file.document_type)
+                yield EarlierState(stood, "pass", any_leaf)
 
     def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
-        snapshots = [self.last_step.base, *(parent.head for parent in (self._by_parents if self.is_merge else ()))]
+        snapshots = [
+            self.last_commit.base,
+            *(parent.head for parent in (self._changes_of_parents if self.is_merge else ())),
+        ]
         # A file that an earlier commit of the branch touched must pass outright once the branch is judged whole.
-        if self.step and (rule.allows_existing or self.whole.base.file(scope.file.path) == scope.file.delta.new):
+        if self.to_parent and (rule.allows_existing or self.whole.base.file(scope.file.path) == scope.file.delta.new):
             snapshots.append(self.whole.base)
         return snapshots
 
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         """A merge does not answer for a fault that one of its parents answered for."""
         type = self.whole.library.types.get(rule.each)
-        for parent in self._by_parents if self.is_merge and scope.own_file else ():
+        for parent in self._changes_of_parents if self.is_merge and scope.own_file else ():
             for file in parent.documents(type) if type else parent.files:
                 if file.path == scope.file.path:
-                    olds = _old_version(scope, parent, file.delta) if rule.allows_existing else ()
-                    old = next((state.scope for state in olds), None)
+                    old = _old_version(scope, parent, file.delta) if rule.allows_existing else None
                     yield EarlierState(Scope(scope.shared, parent, file), "pass", is_in_content, old_version=old)
         yield from super().before_changed(rule, scope)
 
@@ -338,9 +343,9 @@ class StandingFiles(Submission, kw_only=True):
         return replace(self, only=frozenset())
 
     def folders_met(self, judging: Snapshot | None, named: Collection[str]) -> set[str]:
-        found, only = folders_with_policies(self.whole.head, on_disk=True), self.only
-        above = _folders_above(f"{path}/" for path in only)
-        return {each for each in found if each in above or not only or only & {"", *folders_of(each)}}
+        found = folders_with_policies(self.whole.head, on_disk=True)
+        above = _folders_above(f"{path}/" for path in self.only)
+        return {folder for folder in found if folder in above or self._selects_path(folder)}
 
     def seen_by(self, library: Library) -> Self:
         return replace(super().seen_by(library), since_old_faults=lambda: self._since and self._since.seen_by(library))
@@ -362,14 +367,13 @@ class StandingFiles(Submission, kw_only=True):
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         if not (rule.allows_existing and scope.own_file):
             return
-
         since, delta = self._since, scope.file.delta
         if since:
             delta = since.deltas_by_path(since.library.types.get(rule.each)).get(delta.path, delta)
-            if delta.old != delta.new or delta.old_path != delta.path or deltas_read(rule.reads, since):
-                yield from _old_version(scope, since, delta)
-                return
-        yield EarlierState(None, "existing", is_in_content)
+        if not (since and (_alters(delta) or deltas_read(rule.reads, since))):
+            yield EarlierState(None, "existing", is_in_content)
+        elif old := _old_version(scope, since, delta):
+            yield EarlierState(old, "existing", is_in_content)
 
     def since_old_problems(self, rule: Rule, scope: Scope) -> Iterator[Change]:
         if rule.allows_existing:
@@ -386,25 +390,16 @@ def unchanged_files(library: Library, snapshot: Snapshot, paths: Iterable[str]) 
     return Change(library, snapshot, snapshot, deltas)
 
 
-def _old_version(scope: Scope, change: Change, delta: Delta) -> Iterator[EarlierState]:
-    if delta.new and delta.old:
-        old = _as_it_stood(scope, change.base, delta.old_path, scope.file.document_type, delta.old)
-        yield EarlierState(old, "existing", is_in_content)
+def _old_version(scope: Scope, change: Change, delta: Delta) -> Scope | None:
+    if not (delta.new and delta.old):
+        return None
+    return _as_it_stood(scope, change.base, delta.old_path, delta.old, scope.file.document_type)
 
 
-def _in_each(snapshots: Iterable[Snapshot], scope: Scope, untouched: Untouched) -> Iterator[EarlierState]:
-    path, type = scope.file.path, untouched.type_before or scope.file.document_type
-    for snapshot in snapshots:
-        if snapshot.file(path):
-            yield EarlierState(_as_it_stood(scope, snapshot, path, type), "pass", any_leaf)
-
-
-def _as_it_stood(
-    scope: Scope, snapshot: Snapshot, path: str, type: DocumentType | None, entry: Entry | None = None
-) -> Scope:
-    library, entry = scope.shared.library, entry or snapshot.file(path)
+def _as_it_stood(scope: Scope, snapshot: Snapshot, path: str, entry: Entry, type: DocumentType | None) -> Scope:
+    library = scope.shared.library
     change = Change(library, snapshot, snapshot, [], as_landed=scope.change.as_landed)
-    return Scope(scope.shared, change, File(library, Delta(path, entry, path, entry), type))
+    return Scope(scope.shared, change, File.unchanged(library, path, entry, type))
 
 
 def with_entries(change: Change, entries: Entries, head: Snapshot | None = None) -> Change:
@@ -419,11 +414,9 @@ def _deltas_with(deltas: Sequence[Delta], entries: Entries, base: Snapshot) -> l
     listed = {delta.path for delta in deltas}
     kept = [delta._replace(new=entries[delta.path]) if delta.path in entries else delta for delta in deltas]
     added = [Delta(path, entry, path, base.file(path)) for path, entry in entries.items() if path not in listed]
-    return sorted(
-        (
-            delta
-            for delta in (*kept, *added)
-            if delta.path not in entries or (delta.path, delta.new) != (delta.old_path, delta.old)
-        ),
-        key=lambda delta: delta.path,
-    )
+    left = (delta for delta in (*kept, *added) if delta.path not in entries or _alters(delta))
+    return sorted(left, key=lambda delta: delta.path)
+
+
+def _alters(delta: Delta) -> bool:
+    return (delta.path, delta.new) != (delta.old_path, delta.old)

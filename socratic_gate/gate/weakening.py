@@ -12,7 +12,7 @@ from socratic_gate.evidence.git.diffs import touched_paths
 from socratic_gate.evidence.git.objects import from_root
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.layers import Layer
-from socratic_gate.gate.policy_files import checked_paths, edits_policy_or_program, older_target
+from socratic_gate.gate.policy_files import checked_paths, edits_policy_or_program, first_line_of, older_target
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.values import either
@@ -131,7 +131,7 @@ class _OnlyAdvice(Condition, kw_only=True):
 
 def weakened_rule(target: Policy, comparer: Comparer | None = None) -> Rule:
     """Without a `comparer`, it can only be described."""
-    at = f"{from_root(target.folder, target.origin.paths[0])}:1" if target.origin.paths else ""
+    at = first_line_of(target)
     text = "the policy that would land is no weaker than the target's"
     minor = "only a timeout, a ttl, or a manifest or lockfile under `files` is edited"
     return Rule(

@@ -11,7 +11,7 @@ from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.commits import Commit, tree_of
 from socratic_gate.evidence.git.diffs import Delta
-from socratic_gate.evidence.git.history import Target, base_tree
+from socratic_gate.evidence.git.history import Branch, Target, base_tree
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot, folders_of
 from socratic_gate.evidence.git.repository import Git, to_bytes, to_text
 from socratic_gate.evidence.git.worktree import PathsOnDisk, Worktree, blob_of, entry_on_disk, spelt_on_disk
@@ -23,7 +23,7 @@ from socratic_gate.gate.layers import Layer, Policies, folders_at, in_one_view, 
 from socratic_gate.gate.one_edit import AgentEdit
 from socratic_gate.gate.results import Report, combined
 from socratic_gate.gate.runs import LayerRun, Options, Run
-from socratic_gate.gate.submissions import Submission, ToolCall
+from socratic_gate.gate.submissions import Entries, Submission, ToolCall
 from socratic_gate.policy.model import Policy
 from socratic_gate.policy.sources import FOLDERS
 
@@ -44,6 +44,7 @@ class WriteGate:
         self.objects.unstored.clear()
         self.sources = options.sources(self.objects)
         self.head = git.head()
+        self.parents = [self.head] if self.head else []
         self._layers: dict[Policies, Layer] = {}
 
     def layer_of(self, policies: Policies) -> Layer:
@@ -71,10 +72,10 @@ class WriteGate:
         ignored = self._never_committed(list(files))
         reports = []
         for paths in filter(None, (files.keys() - ignored, ignored)):
-            edits = {path: files[path] for path in sorted(paths)}
-            submit = partial(self.submission, files=edits, renames=renames)
+            submit = partial(self.submission, files={path: files[path] for path in sorted(paths)}, renames=renames)
             run = self.run(submit, lambda policies: None if broken and not policies.floor else self.layer_of(policies))
-            reports.append(run.report([rule for rule in run.policy.rules if rule.reads.gate or paths is not ignored]))
+            rules = [rule for rule in run.policy.rules if rule.reads.gate] if paths is ignored else run.policy.rules
+            reports.append(run.report(rules))
         report = combined("write", reports)
         if broken:
             report.notes.append(f"the policy does not load ({broken.summary}), so an edit to it is allowed")
@@ -130,7 +131,7 @@ class WriteGate:
 
         def run_for(policies: Policies) -> list[LayerRun]:
             layer = (choose or self.layer_of)(policies)
-            return [local_run(policies, layer, [self.head] if self.head else [], submit, self.options)] if layer else []
+            return [local_run(policies, layer, self.parents, submit, self.options)] if layer else []
 
         return Run.of("write", self.sources, self.options, run_for)
 
@@ -142,36 +143,30 @@ class WriteGate:
         files: Mapping[str, bytes | None],
         renames: Mapping[str, str],
     ) -> Submission:
-        git, objects, parents = self.git, self.objects, [self.head] if self.head else []
-        listing = PathsOnDisk(git)
-        linked = [policy.types.get(rule.each) for rule in policy.rules if rule.reads.other_files]
-        if any(type and type.globs.match(path) for type in set(linked) for path in files):
+        git, objects, listing = self.git, self.objects, PathsOnDisk(self.git)
+        linked = {policy.types.get(rule.each) for rule in policy.rules if rule.reads.other_files}
+        if any(type and type.globs.match(path) for type in linked for path in files):
             listing.start()
-        since = target.oid if target else self.head
-        base = Snapshot(objects, base_tree(git, since, parents))
-        head_tree = tree_of(git, self.head)
-        now = {path: self._as_stored(base, path, entry_on_disk(objects, path, read_now=True)) for path in files}
-        then: dict[str, Entry | None] = {}
+        base, branch = self._base_and_branch(policy, target)
+        before = {path: self._as_stored(base, path, entry_on_disk(objects, path, read_now=True)) for path in files}
+        after: dict[str, Entry | None] = {}
         for path, content in files.items():
-            mode = (now.get(renames.get(path, path)) or ("100644",))[0]
-            then[path] = None if content is None else self._as_stored(base, path, (mode, blob_of(objects, content)))
+            mode = (before.get(renames.get(path, path)) or ("100644",))[0]
+            after[path] = None if content is None else self._as_stored(base, path, (mode, blob_of(objects, content)))
             if content is _UNSEEN:
                 objects.unstored[blob_of(objects, _UNSEEN)] = lambda: None
 
         def change(entries: dict[str, Entry | None], moves: Mapping[str, str]) -> Change:
-            moved = {
-                new: old for new, old in moves.items() if entries.get(new) and base.file(old) and not base.file(new)
-            }
-            deltas = [
-                Delta(path, entry, moved.get(path, path), base.file(moved.get(path, path)))
-                for path, entry in entries.items()
-                if (path in moved or entry != base.file(path)) and not (entry is None and path in moved.values())
-            ]
-            return Change(library, base, Worktree(objects, head_tree, entries, listing), deltas)
+            head = Worktree(objects, tree_of(git, self.head), entries, listing)
+            return Change(library, base, head, _deltas_from(base, entries, moves))
 
-        branch = local_branch(git, policy, target, since, Commit(git, parents, None))
         trigger = Trigger("write", is_open=True, deadline=self.options.deadline)
-        return AgentEdit(trigger, branch, change(then, renames), unedited=change(now, {}))
+        return AgentEdit(trigger, branch, change(after, renames), unedited=change(before, {}))
+
+    def _base_and_branch(self, policy: Policy, target: Target | None) -> tuple[Snapshot, Branch]:
+        git, since = self.git, target.oid if target else self.head
+        base = Snapshot(self.objects, base_tree(git, since, self.parents))
+        return base, local_branch(git, policy, target, since, Commit(git, self.parents, None))
 
     def _as_stored(self, base: Snapshot, path: str, entry: Entry | None) -> Entry | None:
         """A checkout may differ from its blob in line ends or mode bits, and that is no change."""
@@ -181,13 +176,9 @@ class WriteGate:
         if entry[1] == stored[1]:
             return stored
         content = self.objects.unstored[entry[1]]()
-        if (
-            isinstance(content, bytes)
-            and b"\r\n" in content
-            and blob_of(self.objects, content.replace(b"\r\n", b"\n")) == stored[1]
-        ):
-            return stored
-        return entry
+        if not (isinstance(content, bytes) and b"\r\n" in content):
+            return entry
+        return stored if blob_of(self.objects, content.replace(b"\r\n", b"\n")) == stored[1] else entry
 
     def _never_committed(self, paths: list[str]) -> set[str]:
         private = {path for path in paths if path.split("/")[0].lower() == ".git"}
@@ -196,3 +187,14 @@ class WriteGate:
         if status not in (0, 1):
             raise GateError(f"git check-ignore failed: {complaint}")
         return private | {path.removeprefix("./") for path in to_text(output).split("\0")[:-1]}
+
+
+def _deltas_from(base: Snapshot, entries: Entries, renames: Mapping[str, str]) -> list[Delta]:
+    """A rename counts as one only if the base has its old path, and not its new one."""
+    moved = {new: old for new, old in renames.items() if entries.get(new) and base.file(old) and not base.file(new)}
+    deltas = []
+    for path, entry in entries.items():
+        old_path, has_moved_away = moved.get(path, path), entry is None and path in moved.values()
+        if path in moved or (entry != base.file(path) and not has_moved_away):
+            deltas.append(Delta(path, entry, old_path, base.file(old_path)))
+    return deltas

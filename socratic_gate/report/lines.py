@@ -79,9 +79,9 @@ def _coloured(text: str, style: str) -> str:
 
 def labelled(label: str, text: str, width: int, style: str = "") -> list[Line]:
     """A label with its text beside it, wrapped under itself."""
-    rows = (
-        text.split("\n") if not width else [row for part in text.split("\n") for row in _wrap(part, width - len(label))]
-    )
+    rows = text.split("\n")
+    if width:
+        rows = [wrapped for row in rows for wrapped in _wrap(row, width - len(label))]
     return [[(label if n == 0 else " " * len(label), "bold"), (row, style)] for n, row in enumerate(rows)]
 
 

@@ -50,9 +50,8 @@ def report_lines(report: Report, *, width: int = 0, verbose: bool = False, quiet
 def _safe_fix_note(report: Report, width: int) -> list[Line]:
     count = sum(any(fix.safe for fix in each.fixes) for each in report.findings if is_shown(each, False))
     findings = "1 finding has" if count == 1 else f"{count:,} findings have"
-    return (
-        labelled("note: ", f"{findings} a safe fix: run `socratic-gate {report.fix_command}`", width) if count else []
-    )
+    note = f"{findings} a safe fix: run `socratic-gate {report.fix_command}`"
+    return labelled("note: ", note, width) if count else []
 
 
 def _summary(report: Report, verbose: bool) -> Line:
@@ -73,19 +72,7 @@ def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
         why = f". {finding.why}" if finding.why else ""
         said = finding.causes[0].text if finding.is_undecided else finding.message
         return [[title[0], (f": {location(finding)}: {said}", ""), (why, "dim")]]
-    causes = finding.causes[:_SHOWN_CAUSES]
-    places = list(dict.fromkeys(cause.place for cause in causes if cause.place and cause.place.source is not None))
-    gutter = " " * max((len(str(place.line)) for place in places), default=1)
-    lines = [title, [(f"{gutter}--> ", _FRAME), (location(finding), "")]]
-    path = finding.path
-    for place in places:
-        if place.path != path:
-            path = place.path
-            lines.append([(f"{gutter}::: ", _FRAME), (path or "the commit message", "")])
-        snippet = _snippet(place, gutter, colour)
-        lines += snippet if place is places[0] else snippet[1:]
-    if places:
-        lines.append([(f"{gutter} |", _FRAME)])
+    lines = [title, *_source_lines(finding, colour)]
     if finding.why:
         lines += labelled("  why:   ", finding.why, width)
     texts = told(finding)
@@ -108,6 +95,24 @@ def finding_lines(finding: Finding, width: int, gate: str) -> list[Line]:
     if word == "advise" and gate != "ci":
         lines.append([(f"  hide for a day: socratic-gate dismiss {finding.fingerprint}", "dim")])
     return [*lines, []]
+
+
+def _source_lines(finding: Finding, colour: str) -> list[Line]:
+    """Its location, and each line at fault with its underline."""
+    causes = finding.causes[:_SHOWN_CAUSES]
+    places = list(dict.fromkeys(cause.place for cause in causes if cause.place and cause.place.source is not None))
+    gutter = " " * max((len(str(place.line)) for place in places), default=1)
+    lines: list[Line] = [[(f"{gutter}--> ", _FRAME), (location(finding), "")]]
+    path = finding.path
+    for place in places:
+        if place.path != path:
+            path = place.path
+            lines.append([(f"{gutter}::: ", _FRAME), (path or "the commit message", "")])
+        snippet = _snippet(place, gutter, colour)
+        lines += snippet if place is places[0] else snippet[1:]
+    if places:
+        lines.append([(f"{gutter} |", _FRAME)])
+    return lines
 
 
 def _snippet(place: Place, gutter: str, colour: str) -> list[Line]:

@@ -82,7 +82,7 @@ def _compiled(text: str, each: str, source: PolicySource, policy: Policy) -> tup
 def _scopes(run: LayerRun, paths: Sequence[str]) -> Iterator[Scope]:
     submission, shared = run.submission, run.shared
     if not paths:
-        yield Scope(shared, submission.of_draft, commit=submission.branch.draft)
+        yield Scope(shared, submission.draft_change, commit=submission.branch.draft)
         return
     whole = submission.whole
     changed = {delta.path: delta for delta in whole.deltas}

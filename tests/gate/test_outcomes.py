@@ -34,8 +34,8 @@ def test_each_severity_shows_and_blocks_as_it_should(repo):
 def test_unknown_blocks_unless_the_rule_says_otherwise(repo):
     repo.policy("""
         rules:
-          strict: {each: file, forbid: doc.owner == "nobody", fix: "ask {doc.owner} about {file.name} {1 +} {{x}}"}
-          lenient: {each: file, forbid: doc.owner == "nobody", on_unknown: advise}
+          strict: {each: file, forbid: doc.owner == "nobody", fix: "ask {doc.title} about {file.name} {1 +} {{x}}"}
+          lenient: {each: file, forbid: doc.owner == "nobody", on_unknown: advise, fix: "ask {doc.owner}"}
           unsure-when: {each: file, when: doc.owner == "a", require: false}
           met-anyway: {each: file, when: doc.owner == "a", require: true}
     """)
@@ -46,7 +46,8 @@ def test_unknown_blocks_unless_the_rule_says_otherwise(repo):
         "lenient": ("unknown", False),
         "unsure-when": ("unknown", True),
     }
-    assert labels(findings["strict"])[0] == "ask {doc.owner} about a.md {1 +} {x}"
+    assert labels(findings["strict"])[0] == "ask x about a.md {1 +} {x}"
+    assert labels(findings["lenient"])[0] == 'set owner to something other than "nobody"'
 
 
 def test_a_rule_is_deferred_only_if_what_is_pending_could_pass_it(repo):

@@ -33,7 +33,7 @@ def check_by_hand(git: Git, options: Options) -> Report:
             return gate_run.report()
     with open_run(git, "staged", None, options) as gate_run:
         # With nothing staged, a staged check would pass whatever the files hold.
-        staged = gate_run.report() if gate_run.parts[0].submitted.last_step.deltas else None
+        staged = gate_run.report() if gate_run.parts[0].submitted.last_commit.deltas else None
     # Only the framework's own command line tells what was asked. If that cannot be read, check more rather than less.
     words = command_line(os.getppid())
     is_plain_run = "run" in words and not _names_files(words)

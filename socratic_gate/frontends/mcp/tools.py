@@ -152,9 +152,9 @@ def gate_try_rules(
     many files it `covers`, what it finds `today`, and which changes in recent `history` it would have blocked. Mend
     all `errors`, and weigh the `warnings`. It writes nothing and runs no program."""
     draft = PolicyFile("draft.yaml", rules.encode(errors="replace"))
-    of_draft = PolicyFile("draft.test.yaml", tests.encode(errors="replace")) if tests.strip() else None
+    draft_change = PolicyFile("draft.test.yaml", tests.encode(errors="replace")) if tests.strip() else None
     with workspace.git() as git:
-        return try_rules(git, draft, of_draft).to_dict()
+        return try_rules(git, draft, draft_change).to_dict()
 
 
 def _mode_for(mode: str, message: str | None) -> str:

@@ -8,10 +8,11 @@ from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Ambiguous
 from socratic_gate.gate.findings.causes import redacted, to_causes
-from socratic_gate.gate.findings.fixes import filled, fixes_for, steps_beside
+from socratic_gate.gate.findings.fixes import filled, fixes_for
 from socratic_gate.gate.findings.headlines import adds_to_message, headline
 from socratic_gate.gate.findings.places import item_place, item_spot
-from socratic_gate.gate.results import Cause, Finding, Fix
+from socratic_gate.gate.findings.steps import steps_beside
+from socratic_gate.gate.results import Cause, Finding, Fix, Place
 from socratic_gate.language.faults import Fault
 from socratic_gate.language.readings import described, is_worth_a_hint
 from socratic_gate.language.values import either
@@ -27,37 +28,25 @@ def finding_for(
     result: Result,
     outcome: str,
     faults: list[Fault],
+    *,
     is_unknown: bool,
     broken_by: Sequence[Delta],
     rules: Sequence[Rule],
-    old_faults: Sequence[Fault] = (),
+    old_faults: Sequence[Fault],
 ) -> Finding:
     """`broken_by` is what broke a file that the change does not touch. `old_faults` need not be mended."""
     scope: Scope = result.scope
-    is_secret = rule.redacts
-    causes = to_causes(scope, faults[:_MAX_CAUSES], item_spot(rule, scope))
-    causes = tuple(map(redacted, causes)) if is_secret else causes
     at_fault = _with_items_at_fault(scope, faults)
-    message = "" if is_unknown else filled(rule.demand.value.message, at_fault)
-    is_authors = bool(message)
-    if not is_authors:
-        message = "it found something that it does not quote" if is_secret else headline(faults, is_unknown)
-    if not is_secret:
-        worth = adds_to_message(faults, message, is_authors, bool(rule.demand.value.fix), is_unknown)
-        causes = tuple(cause if adds else cause._replace(told="") for cause, adds in zip(causes, worth, strict=False))
-    if broken_by and causes and (is_secret or not faults[0].names_the_change):
+    message, causes = _message_and_causes(rule, at_fault, item_spot(rule, scope), faults, is_unknown)
+    if broken_by and causes and (rule.redacts or not faults[0].names_the_change):
         does = f"this change {_what_it_does(broken_by)}"
         first = causes[0]._replace(text=f"{causes[0].text}; {does}", told=does if causes[0].told == "" else None)
         causes = (first, *causes[1:])
-    causes = _with_hint(rule, result, faults, causes) if scope.ambiguities else causes
+    if scope.ambiguities:
+        causes = _with_hint(rule, result, faults, causes)
     file = (faults[0].reported_in if len(faults) == 1 else None) or scope.own_file
     path = (file.path or None) if file else None
-    spots = [item_place(rule, scope), *(cause.place for cause in causes)]
-    places = [place for place in spots if place and path in (None, place.path)]
-    # The line that is named must be the first that is underlined.
-    shown = next((place for place in places if place.source is not None), None)
-    places = [place for place in places if shown is None or (place.path, place.line) == (shown.path, shown.line)]
-    place = next((place for place in places if place.line), places[0] if places else None)
+    place = _main_place(path, [item_place(rule, scope), *(cause.place for cause in causes)])
     blocking = {"fail": rule.blocks, "unknown": rule.unknown_blocks}.get(outcome, False)
     if isinstance(result.evidence, Ambiguous):
         mends = fixes_for(rule, next(rule.failures_by_other_readings(scope)), at_fault, rules)[:1]
@@ -65,11 +54,7 @@ def finding_for(
         fixes = tuple(Fix(n, label) for n, label in enumerate(labels, 1))
     else:
         fixes = fixes_for(rule, result, at_fault, rules, steps_beside(old_faults, faults))
-    if scope.own_file and scope.own_commit:
-        label = f"take it out of commit {scope.own_commit.label()} itself, with `git rebase -i`"
-        fixes = (Fix(1, label), *(fix._replace(n=fix.n + 1) for fix in fixes[:2]))
-    elif scope.own_commit and scope.own_commit is scope.shared.title:
-        fixes = tuple(fix._replace(label=f"in the pull request's title, {fix.label}") for fix in fixes)
+    fixes = _for_its_commit(fixes, scope)
     if blocking and rule.severity == "confirm":
         fixes = (*fixes[:2], Fix(len(fixes[:2]) + 1, _acknowledgement(rule, scope.shared.gate)))
     doubts = [each.leaf.truth for each in faults if each.leaf.sure is None]
@@ -78,20 +63,50 @@ def finding_for(
         outcome=outcome,
         blocking=blocking,
         severity=rule.severity,
-        path=path or (place.path if place else None),
-        line=place.line if place else None,
-        column=place.column if place else None,
+        path=path or place.path,
+        line=place.line,
+        column=place.column,
         commit=scope.own_commit.oid if scope.own_commit else None,
         message=message,
         why=rule.why,
         causes=causes,
         fixes=fixes,
         at=rule.at,
-        subject=None if is_secret else _subject(rule, scope),
+        subject=None if rule.redacts else _subject(rule, scope),
         each=rule.each,
-        is_undecided=is_unknown and not is_secret and (not doubts or doubts[0] is None),
+        is_undecided=is_unknown and not rule.redacts and (not doubts or doubts[0] is None),
         good=None if is_unknown else good_one(rule.examples, path) or None,
     )
+
+
+def _message_and_causes(
+    rule: Rule, scope: Scope, item: object, faults: list[Fault], is_unknown: bool
+) -> tuple[str, tuple[Cause, ...]]:
+    causes = to_causes(scope, faults[:_MAX_CAUSES], item)
+    authors = "" if is_unknown else filled(rule.demand.value.message, scope)
+    if rule.redacts:
+        return authors or "it found something that it does not quote", tuple(map(redacted, causes))
+    message = authors or headline(faults, is_unknown)
+    adding = adds_to_message(faults, message, bool(authors), bool(rule.demand.value.fix), is_unknown)
+    return message, tuple(each if adds else each._replace(told="") for each, adds in zip(causes, adding, strict=False))
+
+
+def _main_place(path: str | None, candidates: list[Place | None]) -> Place:
+    places = [place for place in candidates if place and path in (None, place.path)]
+    # The line that is named must be the first that is underlined.
+    if shown := next((place for place in places if place.source is not None), None):
+        places = [place for place in places if (place.path, place.line) == (shown.path, shown.line)]
+    return next((place for place in places if place.line), places[0] if places else Place(None))
+
+
+def _for_its_commit(fixes: tuple[Fix, ...], scope: Scope) -> tuple[Fix, ...]:
+    """A fault in an earlier commit, or in a title, is not mended in the files as they are."""
+    if scope.own_file and scope.own_commit:
+        label = f"take it out of commit {scope.own_commit.label()} itself, with `git rebase -i`"
+        return Fix(1, label), *(fix._replace(n=fix.n + 1) for fix in fixes[:2])
+    if scope.own_commit and scope.own_commit is scope.shared.title:
+        return tuple(fix._replace(label=f"in the pull request's title, {fix.label}") for fix in fixes)
+    return fixes
 
 
 def _with_hint(rule: Rule, result: Result, faults: list[Fault], causes: tuple[Cause, ...]) -> tuple[Cause, ...]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.facts import Excerpt, excerpt
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.logic.tree import Result
@@ -26,7 +25,7 @@ def reported_by(leaf: Result) -> Iterator[tuple[dict[str, object], File, Excerpt
         match problem:
             case {"path": str(path), "message": str()}:
                 entry = scope.change.head.file(path) if path else None
-                file = File(scope.shared.library, Delta(path, entry, path, entry))
+                file = File.unchanged(scope.shared.library, path, entry)
                 if path not in lines:
                     lines[path] = _lines_of(file.doc) if entry else []
                 yield problem, file, _place(path, lines[path], problem)

@@ -34,12 +34,12 @@ def subjects(policy: Policy, shared: SharedFacts, submission: Submission, rules:
         yield Subject(Scope(shared, submission.whole), by_kind["branch"])
     if "push" in by_kind and submission.trigger.push:
         yield Subject(Scope(shared, submission.whole), by_kind["push"])
-    for tool in submission.tools if isinstance(submission, ToolCall) and "tool" in by_kind else ():
-        yield Subject(Scope(shared, submission.change, tool=tool), by_kind["tool"])
+    if "tool" in by_kind and isinstance(submission, ToolCall):
+        yield from (Subject(Scope(shared, submission.change, tool=tool), by_kind["tool"]) for tool in submission.tools)
     for kind in ("file", *policy.types):
         others = []
         for rule in by_kind.get(kind, ()):
-            if rule.reads.commands and any(map(policy.settings.answers_by_file, rule.reads.commands)):
+            if any(map(policy.settings.answers_by_file, rule.reads.commands)):
                 from socratic_gate.gate.subjects.covering import with_covered_files
 
                 yield from with_covered_files(policy, rule, _of_one_kind(policy, shared, submission, [rule]))
@@ -59,10 +59,10 @@ def _of_one_kind(policy: Policy, shared: SharedFacts, submission: Submission, ch
         yield from _earlier_versions(shared, submission, type, files, in_history)
     if not submission.checks_untouched:
         return
-    if isinstance(submission, NextCommit) and submission.step:
-        yield from _earlier_work(shared, submission, submission.step, type, chosen)
+    if isinstance(submission, NextCommit) and submission.to_parent:
+        yield from _earlier_work(shared, submission, type, chosen)
         if type and type.id and (comparing := [rule for rule in chosen if rule.reads.old_version]):
-            yield from _files(shared, submission.whole, submission.paired_anew(type), comparing)
+            yield from _files(shared, submission.whole, submission.with_another_old_version(type), comparing)
     for rule in (rule for rule in chosen if rule.trigger):
         from socratic_gate.gate.subjects.triggered import triggered_subjects
 
@@ -85,7 +85,7 @@ def _own_commits(submission: Submission) -> Sequence[Commit]:
 
 
 def _commits(shared: SharedFacts, submission: Submission, rules: list[Rule]) -> Iterator[Subject]:
-    draft = submission.of_draft if any(rule.reads.change for rule in rules) else submission.change
+    draft = submission.draft_change if any(rule.reads.change for rule in rules) else submission.change
     for batch in shared.library.batches(_own_commits(submission), "Checking commits"):
         for commit in batch:
             yield Subject(Scope(shared, None if commit.oid else draft, commit=commit), rules)
@@ -111,13 +111,13 @@ def _files(
             library.load_headers([file.doc for file in batch], len(files))
         library.objects.expect(file.delta[:2] for file in batch)
         for file in batch:
-            scope, (path, new, old_path, old) = Scope(shared, change, file, commit), file.delta
-            if path == old_path:
-                yield Subject(
-                    scope, rules if old and new else by_status.once(not old, partial(_for_file, rules, file.delta))
-                )
+            scope, delta = Scope(shared, change, file, commit), file.delta
+            if delta.path != delta.old_path:
+                yield from _views_of_rename(scope, rules)
+            elif delta.old and delta.new:
+                yield Subject(scope, rules)
             else:
-                yield from (Subject(*view) for view in views_of_rename(scope, rules))
+                yield Subject(scope, by_status.once(not delta.old, partial(_for_file, rules, delta)))
             file.forget()
 
 
@@ -126,7 +126,7 @@ def _for_file(rules: Iterable[Rule], delta: Delta) -> list[Rule]:
 
 
 def _earlier_work(
-    shared: SharedFacts, submission: Submission, staged: Change, type: DocumentType | None, rules: list[Rule]
+    shared: SharedFacts, submission: Submission, type: DocumentType | None, rules: list[Rule]
 ) -> Iterator[Subject]:
     """What the branch has already done to other files, which the commit being made may stop justifying."""
     whole = submission.whole
@@ -136,8 +136,7 @@ def _earlier_work(
     files = [file for file in _changed(submission, whole, type) if not submission.change.answers_for(file.delta)]
     if not files:
         return
-
-    noticing = [rule for rule in linked if rule.reads.change or deltas_read(rule.reads, staged)]
+    noticing = [rule for rule in linked if rule.reads.change or deltas_read(rule.reads, submission.last_commit)]
     why = Untouched(type, is_part_of_change=True)
     for scope, chosen, _ in _files(shared, whole, files, noticing) if noticing else ():
         # The other rules see a file that is still there as they see any untouched one.
@@ -181,7 +180,7 @@ def by_path_alone(node: TreeNode, scope: Scope) -> Truth:
     return None
 
 
-def views_of_rename(scope: Scope, rules: Sequence[Rule]) -> Iterator[tuple[Scope, list[Rule]]]:
+def _views_of_rename(scope: Scope, rules: Sequence[Rule]) -> Iterator[Subject]:
     """The file as renamed, as added and as deleted, each with the rules that see it so.
 
     To a rule that names a place, a renamed file is new where it arrives, and deleted where it was.
@@ -214,7 +213,7 @@ def views_of_rename(scope: Scope, rules: Sequence[Rule]) -> Iterator[tuple[Scope
         return leaves(rule.when, PLACE_OR_NAME) or leaves(rule.requirement, PLACE)
 
     arrived = [rule for rule in rules if not rule.follows_moves and was_outside(rule)]
-    yield scope, [rule for rule in rules if rule not in arrived]
-    yield added, arrived
+    yield Subject(scope, [rule for rule in rules if rule not in arrived])
+    yield Subject(added, arrived)
     if not is_document:
-        yield deleted, _for_file((rule for rule in rules if rule.for_deleted and has_left(rule)), deleted.file.delta)
+        yield Subject(deleted, [rule.for_deleted for rule in rules if rule.for_deleted and has_left(rule)])

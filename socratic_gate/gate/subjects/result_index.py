@@ -43,6 +43,11 @@ from socratic_gate.reads import Reads, union
 # What a rule that reads these asks can differ for the same files, so it is evaluated on every file.
 _UNSTEADY = Reads(clock=True, gate=True, branch_name=True, message=True, merge_method=True, policy_files=True)
 
+# Beside its questions, a file is filed under this if some rule did not pass it, or else under the number of its passes
+# where that is not one for each rule.
+NOT_PASSED = "!"
+PASSES = "n "
+
 
 def is_steady(reads: Reads) -> bool:
     return not (reads.outside or reads.target_files or reads.overlaps(_UNSTEADY))
@@ -82,7 +87,7 @@ def _versions(library: Library, type: DocumentType, deltas: Sequence[Delta]) -> 
 
 
 def questions_asked(rules: Iterable[Rule], subject: Scope, watched: WatchedSnapshot) -> tuple[set[str], int | None]:
-    """The subject sees other files through `watched`. Also gives the number of its passes, if all else is a pass."""
+    """The subject sees other files through `watched`. Also gives the number of its results, if all are passes."""
     watched.asked = set()
     passes, all_pass = 0, True
     try:
@@ -103,12 +108,6 @@ def questions_asked(rules: Iterable[Rule], subject: Scope, watched: WatchedSnaps
     return watched.asked, passes if all_pass else None
 
 
-# Beside its questions, a file is filed under this if some rule did not pass it, or else under the number of its passes
-# where that is not one for each rule.
-NOT_PASSED = "!"
-PASSES = "n "
-
-
 def subjects_in(snapshot: Snapshot, type: DocumentType | None) -> list[str]:
     files = snapshot.files(type.globs.roots if type else [""])
     return [path for path, entry in files.items() if type is None or type.holds(path, entry)]
@@ -122,9 +121,7 @@ def files_at(library: Library, snapshot: Snapshot, paths: Collection[str], type:
 
 def _files(library: Library, entries: list[tuple[str, Entry]], type: DocumentType | None, among: int) -> list[File]:
     files = [
-        File(library, Delta(path, entry, path, entry), type)
-        for path, entry in entries
-        if type is None or type.holds(path, entry)
+        File.unchanged(library, path, entry, type) for path, entry in entries if type is None or type.holds(path, entry)
     ]
     library.objects.expect(file.delta[:2] for file in files)
     if type:

@@ -34,7 +34,7 @@ def untouched_subjects(
     policy: Policy, shared: SharedFacts, submission: Submission, rules: Sequence[Rule], touched: Sequence[File]
 ) -> Iterator[Subject]:
     """Each is seen as `check --all` would see it once the change has landed."""
-    change, whole, type = submission.last_step, submission.whole, policy.types.get(rules[0].each)
+    change, whole, type = submission.last_commit, submission.whole, policy.types.get(rules[0].each)
     landed = Change(shared.library, whole.base, whole.head, whole.deltas, as_landed=True)
     changed = touched_paths(change.deltas)
     if linked := [rule for rule in rules if rule.can_break_untouched]:

@@ -125,7 +125,7 @@ def _submission(commit: Commit, change: Change, library: Library, policy: Policy
     title = Commit(git, commit.parents, text)
     title.identities = commit.identities
     branch.is_squashed = commit.is_squashed = lambda: True
-    return StoredCommits(Trigger("push"), branch, change, squashed=title)
+    return StoredCommits(Trigger("push"), branch, change, title=title)
 
 
 def title_of(commit: Commit) -> str | None:

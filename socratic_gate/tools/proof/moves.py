@@ -124,7 +124,7 @@ def lets_a_move_through(earlier: RuleModel, later: RuleModel) -> bool:
 
 
 def _passes_move(views: Sequence[RuleModel], by_unknown: bool) -> int:
-    """This follows `views_of_rename` and, at the edge of a document type, `Change.documents`."""
+    """This follows `_views_of_rename` and, at the edge of a document type, `Change.documents`."""
     renamed, added, deleted = views
     rule, type, diagram = renamed.rule, renamed.meanings.type, renamed.space.diagram
     as_added, as_deleted = added.accepts(by_unknown), deleted.accepts(by_unknown)
