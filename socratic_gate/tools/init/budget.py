@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from socratic_gate.evidence.git.commits import read_commits
@@ -14,13 +14,25 @@ from socratic_gate.policy.packs import open_pack
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.regex import compile_regex
+from socratic_gate.tools.init.survey import MANIFEST
 
 # A unit is about a millisecond. Each pack that parses whole files has an allowance beside the one for all rules.
+# A change that edits a long changelog need not be asked whether it does, so that pack has none.
 _SHARED = ""
-_ALLOWED = {_SHARED: 1200, "links": 500, "lockfiles": 300, "ratchet": 400}
-_PER_CHANGE, _PER_MERGED_COMMIT, _PER_FILE = 4, 4, 1
-_BYTES_PER_UNIT = {_SHARED: 30_000, "links": 500, "lockfiles": 5000, "ratchet": 1500}
-_SOURCE = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".go", ".rs", ".java")
+_ALLOWED = {_SHARED: 1200, "links": 400, "lockfiles": 300, "ratchet": 300, "changelog": 0}
+_PER_CHANGE, _PER_MERGED_COMMIT = 3, 5
+_MANIFEST = rf"(^|/)({MANIFEST.pattern}|pom\.xml)$"
+# The paths, the pack that works on them, and what that takes for each file and for each kilobyte.
+_WORK = (
+    ("", _SHARED, 1, 0.03),
+    (r"^\.github/workflows/", _SHARED, 2, 3),
+    (_MANIFEST, _SHARED, 3, 1),
+    (_MANIFEST, "lockfiles", 15, 0),
+    (r"[.-]lock(\.\w+)?$", "lockfiles", 10, 0.3),
+    (r"\.mdx?$", "links", 2, 2),
+    (r"\.(py|[cm]?[jt]sx?|go|rs|java)$", "ratchet", 1, 0.6),
+    (r"(?i)(^|/)(change(s|log)|history|news)\.\w+$", "changelog", 0, 0.2),
+)
 
 
 class Budget:
@@ -38,9 +50,10 @@ class Budget:
         left, chosen = Counter(_ALLOWED), dict[str, Collection[str]]()
         for commit, step in zip(read_commits(self._git, commits), steps, strict=False):
             merged = self._git.line("rev-list", "--count", f"{commit.sha}^..{commit.sha}") if commit.is_merge else 0
-            cost = Counter({_SHARED: _PER_CHANGE + _PER_MERGED_COMMIT * int(merged or 0) + _PER_FILE * len(step)})
-            if not _outsized(cost):
-                cost += self._cost([(delta.path, delta.new) for delta in step if delta.new])
+            cost = Counter({_SHARED: _PER_CHANGE + _PER_MERGED_COMMIT * int(merged or 0)})
+            if len(step) > _ALLOWED[_SHARED] / 2:
+                continue
+            cost += self._cost([(delta.path, delta.new) for delta in step if delta.new])
             if _SHARED in (outsized := _outsized(cost)):
                 continue
             left.subtract({pack: units for pack, units in cost.items() if pack not in outsized})
@@ -50,16 +63,14 @@ class Budget:
         return chosen
 
     def _cost(self, files: Sequence[tuple[str, Entry]]) -> Counter[str]:
-        sizes: Counter[str] = Counter()
+        cost: dict[str, float] = defaultdict(float)
         for (path, _), content in zip(files, self._git.objects([entry[1] for _, entry in files]), strict=True):
-            if isinstance(content, bytes):
-                sizes.update(dict.fromkeys({_SHARED, self._parsed_by(path, content)}, len(content)))
-        return Counter({pack: size // _BYTES_PER_UNIT[pack] for pack, size in sizes.items()})
-
-    def _parsed_by(self, path: str, content: bytes) -> str:
-        if path.endswith((".md", ".mdx")):
-            return "links" if self._local_link.test(decode(content)) else _SHARED
-        return "ratchet" if path.endswith(_SOURCE) else "lockfiles" if "lock" in posixpath.basename(path) else _SHARED
+            if not isinstance(content, bytes):
+                continue
+            for paths, pack, each, per_kilobyte in _WORK:
+                if re.search(paths, path) and (pack != "links" or self._local_link.test(decode(content))):
+                    cost[pack] += each + per_kilobyte * len(content) / 1000
+        return Counter({pack: int(units) for pack, units in cost.items()})
 
 
 def _outsized(cost: Counter[str]) -> set[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from socratic_gate.syntax.formats.header import field_key
 from socratic_gate.tools.init.draft import DraftPolicy, PackSettings, PackUse, mostly
@@ -15,6 +16,10 @@ _PLACE = re.compile(r"(?i)(^|[/_-])(adrs?|decisions?)([/_*-]|$)")
 
 
 def use_adr_pack(draft: DraftPolicy) -> None:
+    """Decisions that it does not suit keep a type of their own, in which the settled ones are frozen all the same."""
+    for each in draft.doctypes:
+        if (lifecycle := each.spec.get("lifecycle")) and _PLACE.search(each.spec["paths"][0]):
+            lifecycle["frozen"] = _settled(lifecycle["moves"])
     doctype = next(filter(_suits_the_pack, draft.doctypes), None)
     # The pack's type is called adr, and nothing else may be.
     if doctype is None or any(other.name == "adr" and other is not doctype for other in draft.doctypes):
@@ -81,16 +86,17 @@ def _statuses(doctype: DraftType) -> PackSettings:
         for was in statuses
     }
     start = [*default_of("adr", "start"), *(state for state in own if phase_of(state) != RETIRED)]
-    frozen = [
-        *default_of("adr", "frozen"),
-        *(state for state in own if phase_of(state) in (AGREED, DONE, DECLINED, RETIRED)),
-    ]
+    frozen = [*default_of("adr", "frozen"), *_settled(own)]
     return {
         "statuses": statuses,
         "start": start,
         "moves": {was: to for was, to in moves.items() if to},
         "frozen": frozen,
     }
+
+
+def _settled(states: Iterable[str]) -> list[str]:
+    return [state for state in states if phase_of(state) in (AGREED, DONE, DECLINED, RETIRED)]
 
 
 def _may_follow(was: str, to: str) -> bool:

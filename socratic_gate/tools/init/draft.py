@@ -110,7 +110,9 @@ def _type_lines(doctype: DraftType) -> Iterator[str]:
         yield from _remark(doctype, "lifecycle")
         yield "  lifecycle:"
         yield from (
-            f"    {name}: {yaml_value(lifecycle.get(name))}" for name in ("field", "start") if name in lifecycle
+            f"    {name}: {yaml_value(lifecycle.get(name))}"
+            for name in ("field", "start", "frozen")
+            if name in lifecycle
         )
         yield "    moves:"
         yield from (

@@ -59,6 +59,7 @@ class LifecycleSpec(TypedDict):
     field: str
     start: NotRequired[list[str]]
     moves: NotRequired[dict[str, list[str]]]
+    frozen: NotRequired[list[str]]
 
 
 class TypeSpec(TypedDict):

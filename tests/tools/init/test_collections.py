@@ -112,6 +112,12 @@ def test_decisions_that_do_not_fit_leave_the_others_guarded(repo):
     assert blocked_by(repo, {"doc/adr/0011-notes.md": "# Notes\n\nNo status.\n"})
 
 
+def test_decisions_that_the_pack_does_not_suit_are_frozen_too(repo):
+    files = {f"doc/adr/{n:04}-x.md": decision(("Accepted", "In review")[n % 2]) for n in range(6)}
+    assert "adr" not in adopt(repo, files)["uses"]
+    assert blocked_by(repo, {path: text + "More.\n" for path, text in files.items()}) == {"adr.frozen"}
+
+
 @pytest.mark.parametrize(("step", "rules"), [(1, {"rfc.unique"}), (100, set())])
 def test_zero_is_a_number_where_the_count_starts_there(repo, step, rules):
     adopt(repo, {f"text/{n * step:04}-name.md": rfc(n) for n in range(6)})

@@ -57,7 +57,7 @@ def test_squashed_changes_are_judged_by_their_titles(repo):
 
 def test_the_trial_stops_on_its_budget_and_says_so(repo, monkeypatch):
     monkeypatch.setitem(budget._ALLOWED, "", 60)
-    monkeypatch.setitem(budget._ALLOWED, "links", 2)
+    monkeypatch.setitem(budget._ALLOWED, "links", 7)
     changes = [{"a.md": f"[a](a.md) {n} " * 40} for n in range(40)] + [{f"{n}.txt": "x" for n in range(50)}]
     land(repo, [("step", files) for files in changes])
     result = init(repo)
