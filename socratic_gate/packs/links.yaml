@@ -32,6 +32,8 @@ data:
     actions|archive|blame|blob|branches|commits?|compare|contributors|deployments|discussions|edit|forks?|generate|\
     graphs|issues|labels|milestones?|network|packages|pkgs|projects|pulls?|pulse|raw|releases|security|settings|\
     stargazers|tags|tree|watchers|wiki|workflows|-)(/|\\z)"
+  # The links in a template or in a test's input may be meant to lead nowhere.
+  samples: ["**/{,adr-,0000-,_}template.md", "**/{fixtures,__fixtures__,testdata}/**", "**/{test,tests,*-tests}/*/**"]
   file_name: '(?i)\.(md|rst|txt|ipynb|py|png|jpe?g|gif|svg|pdf)\z'
   # A search for text, and what a generator gives to footnotes, tabs and lines of code.
   unwritten: '|\A(:~:|(user-content-)?fn(ref)?[:-]|__(tabbed|codelineno|span))'
@@ -78,7 +80,7 @@ rules:
       respelt: '[each[0 - len(names):] for each in spelt if len(spelt) == 1 and ends_with(lower(each), lower(names))]'
     when: glob(file.path, data.paths) and link.path != ""
     require: has(resolve([path] + with_suffixes(path))) and (not left_out or has(site_path(link.path)))
-    advise_when: not is_set_up and may_be_built(link)
+    advise_when: glob(file.path, data.samples) or (not is_set_up and may_be_built(link))
     fix: "{advice}"
     edit: {replace: names, with: "respelt[0]"}
 
@@ -98,7 +100,7 @@ rules:
       glob(file.path, data.paths) and anchor not in ["", "top", "readme"] and not matches(link.anchor, data.line_anchor + data.unwritten)
       and has(page) and matches(page.path, data.markdown) and not is_filled_in
     require: anchor in page.fragments
-    advise_when: may_be_built(link, page)
+    advise_when: glob(file.path, data.samples) or may_be_built(link, page)
     fix: link to a heading that {page.path} has, or keep the old anchor there with <a id="{link.anchor}"></a>
 
   line:

@@ -446,3 +446,7 @@
   before: {deps.edn: "a", deps.lock: ""}
   after: {deps.edn: "b"}
   expect: {lockfiles.updated: fail}
+- name: a stray lockfile of a package manager that the project does not use
+  before: {package.json: '{"packageManager": "bun@1.2.0"}', bun.lock: a, package-lock.json: '{"packages": {}}'}
+  after: {package.json: '{"packageManager": "bun@1.2.0", "dependencies": {"ms": "2"}}', bun.lock: b}
+  expect: {lockfiles.updated: pass}

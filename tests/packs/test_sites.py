@@ -2,6 +2,7 @@
 
 import pytest
 from planted_sites import DOCUSAURUS, MKDOCS, VITEPRESS
+from repos import POLICY
 
 PLAIN = {"mkdocs.yml": "site_name: Shop\n"}
 PLUGINS = {"mkdocs.yml": "site_name: Shop\nplugins: [search, {gen-files: {scripts: [a.py]}}]\nhooks: [b.py]\n"}
@@ -90,3 +91,20 @@ def test_an_untouched_page_is_checked_when_its_site_changes(repo, files, change)
     assert outcomes(repo) == []
     repo.stage(change)
     assert severities(repo) == ["block"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "blocks"),
+    [
+        ("a.md", "---\ntitle: A\n---\n[a](/public/a.png) [b](#why,-then)\n", False),
+        ("a.md", "---\ntitle: A\n---\n[b](#why-then)\n", True),
+        ("a.md", "[a](/public/a.png)\n", True),
+        ("adr/template.md", "[a](0000-name.md)\n", False),
+        ("tests/broken/a.md", "[a](gone.md)\n", False),
+        ("tests/README.md", "[a](gone.md)\n", True),
+    ],
+)
+def test_a_link_that_may_be_meant_as_it_is_only_advises(repo, path, text, blocks):
+    repo.commit({POLICY: "use: [links]"})
+    repo.stage({path: text})
+    assert {finding["blocking"] for finding in repo.check()["findings"]} == {blocks}

@@ -14,7 +14,7 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.packages import python
-from socratic_gate.evidence.packages.listing import data_of, folder_at, outwards
+from socratic_gate.evidence.packages.listing import data_of, folder_at, outwards, text_at
 from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, fields
 from socratic_gate.evidence.packages.manifests import listing_of
 from socratic_gate.evidence.packages.workspaces import reached_by_path, root_of
@@ -55,7 +55,14 @@ def governing(files: Snapshot, path: str, names: Sequence[str]) -> list[str]:
     """The paths of a manifest's lockfiles, among those with these names."""
 
     def found_in(folder: str) -> list[str]:
-        return [path for name in names if files.file(path := posixpath.join(folder, name))]
+        found = [path for name in names if files.file(path := posixpath.join(folder, name))]
+        # Where a project names its package manager, another one's lockfile is a stray that no install reads.
+        if len(found) > 1 and manifest == "package.json":
+            with suppress(Unknown):
+                named = text_at(data_of(Document.untyped(files, posixpath.join(folder, manifest))), "packageManager")
+                own = ("package-", "npm-") if named.startswith("npm@") else named.partition("@")[0]
+                return [path for path in found if posixpath.basename(path).startswith(own)] or found
+        return found
 
     folder, manifest = posixpath.split(path)
     # Of go.sum and go.work.sum, only the first is the module's own.

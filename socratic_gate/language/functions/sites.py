@@ -65,16 +65,19 @@ def _may_be_built(scope: Scope, link: object, page: object = None) -> bool:
         raise misfit(link, "a link")
     own, path, before = scope.file.path, link.target_path, scope.change.base
     site = _site(scope)
+    # A title in front matter is for some site, and so is an address or an anchor of a form that GitHub never gives.
+    has_title = re.match(r"---\n(?:(?!---).*\n)*?title:", scope.file.text) is not None
     if not isinstance(page, File):
         names_a_file = not path.startswith("/") and posixpath.splitext(path)[1] not in ("", ".html")
         may_be = site.may_build(path) if site else not names_a_file and has_other_generator(scope.change.head, own)
+        may_be = may_be or (site is None and has_title and path.startswith("/"))
         return may_be and not _led_somewhere(before, scope.file.delta.old_path, path)
     if entry := before.file(page.path):
         old = _published(scope, File.unchanged(page.library, page.path, entry)).fragments
         if (link.anchor if site else link.anchor.lower()) in old:
             return False
     if site is None:
-        return has_other_generator(scope.change.head, own)
+        return has_other_generator(scope.change.head, own) or (has_title and bool(re.search(r"[^\w-]", link.anchor)))
     text = re.sub(r"(?ms)^ *(```+).*?^ *\1|`[^`\n]+`", "", page.text)
     # A partial is shown inside other pages, and an address may be that of several versions.
     is_one_page = not page.name.startswith("_") and len(set(site.targets(path) if path else ())) < 2

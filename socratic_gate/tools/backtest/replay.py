@@ -130,7 +130,7 @@ def _submission(commit: Commit, change: Change, library: Library, policy: Policy
 
 def title_of(commit: Commit) -> str | None:
     """For a commit that a forge made by squashing: its subject, without the number that was added."""
-    found = None if commit.is_merge else re.fullmatch(r"(.+) \([#!]\d+\)", commit.parsed.subject)
+    found = None if commit.is_merge else re.fullmatch(r"(.*\S) +\([#!]\d+\)", commit.parsed.subject)
     return found[1] if found else None
 
 

@@ -21,11 +21,11 @@ from socratic_gate.tools.init.survey import MANIFEST
 _SHARED = ""
 _ALLOWED = {_SHARED: 1200, "links": 400, "lockfiles": 300, "ratchet": 300, "changelog": 0}
 _PER_CHANGE, _PER_MERGED_COMMIT = 3, 5
-_MANIFEST = rf"(^|/)({MANIFEST.pattern}|pom\.xml)$"
+_MANIFEST = rf"(^|/)({MANIFEST.pattern})$"
 # The paths, the pack that works on them, and what that takes for each file and for each kilobyte.
 _WORK = (
     ("", _SHARED, 1, 0.03),
-    (r"^\.github/workflows/", _SHARED, 2, 3),
+    (r"^\.github/workflows/", _SHARED, 2, 1.5),
     (_MANIFEST, _SHARED, 3, 1),
     (_MANIFEST, "lockfiles", 15, 0),
     (r"[.-]lock(\.\w+)?$", "lockfiles", 10, 0.3),

@@ -28,6 +28,7 @@ _TOLERATED = 50
 _MOST_MERGED = 5000
 # So many breaches are no habit, however short the history.
 _SLIPS = 2
+_MESSAGES = "conventional-commits"
 
 
 class History(NamedTuple):
@@ -106,13 +107,16 @@ def try_on_history(
             breaches = [paths for paths in breaches if paths & standing]
         if len(breaches) > tolerated:
             lowered.add(rule.id)
+    if f"{_MESSAGES}.type-empty" in lowered:
+        # Where a message may have no type at all, its other breaches of that form are no faults either.
+        lowered |= {rule.id for rule in policy.rules if rule.pack == _MESSAGES and blocked[rule.id]}
     if len(plan) < len(recent):
         draft.notes.append(
             f"the trial's budget covered {len(plan)} of the last {len(recent)} changes; `backtest` has no limit"
         )
     for id in sorted(lowered):
         draft.severities[id] = DraftSeverity(
-            "advise", f"it would have blocked {blocked[id]} of the last {tried[id]} changes"
+            "advise", f"it would have blocked {blocked[id]} of the last {done} changes"
         )
     if git.absent:
         draft.notes.append(

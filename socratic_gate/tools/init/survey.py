@@ -20,7 +20,9 @@ _ASIDE = re.compile(
     r"(?si)\..*|(?!\d)(.*[-_])?(tests?|fixtures?|test[-_]?data)_*|tests?[-_](cases|files|resources|projects?|sites?)"
     r"|e2e|__(snapshots|mocks)__"
 )
-MANIFEST = re.compile(r"package\.json|pyproject\.toml|requirements.*\.txt|Cargo\.toml|go\.mod")
+MANIFEST = re.compile(
+    r"package\.json|pyproject\.toml|requirements.*\.txt|Cargo\.toml|go\.mod|pom\.xml|setup\.(cfg|py)|Pipfile"
+)
 _ATTRIBUTES = ("linguist-generated", "linguist-vendored")
 
 

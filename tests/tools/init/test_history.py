@@ -46,6 +46,16 @@ def test_neither_two_slips_nor_faults_that_were_mended_lower_a_rule(repo):
     assert [each["rule"] for each in result["lowered"]] == ["links.anchor"]
 
 
+def test_where_types_are_optional_an_odd_one_is_no_fault(repo):
+    odd = dict.fromkeys((3, 4, 5), "Tidy up") | {6: "lib: tidy"}
+    land(repo, [(odd.get(n, "fix: step"), {"a.txt": str(n)}) for n in range(50)])
+    assert {each["rule"].split(".")[1] for each in init(repo)["lowered"]} == {
+        "type-empty",
+        "subject-empty",
+        "type-enum",
+    }
+
+
 def test_squashed_changes_are_judged_by_their_titles(repo):
     long = "x" * 95
     messages = [f"fix: {long} (#{n})\n\n* {long} {long}" for n in range(1, 6)]

@@ -30,8 +30,6 @@ def carry_towncrier(survey: Survey, draft: DraftPolicy) -> bool:
     settings: PackSettings = {"changelog": logs, "paths": [*default_of("changelog", "paths"), f"!{folder}/**"]}
     _use(draft, PackUse("changelog", f"a change to the product adds a towncrier fragment to {folder}/", settings))
     draft.carried_over.append(f"{source}: towncrier's fragments in {folder}/")
-    if mapping(table).keys() & {"type", "fragment", "issue_pattern"}:
-        draft.not_carried_over.append(f"{source}: towncrier's fragment types, so a fragment of any name counts")
     return True
 
 
