@@ -13,7 +13,11 @@ pytestmark = pytest.mark.skipif(
     "PACKAGE_MANAGERS_FOLDER" not in os.environ, reason="run `python scripts/test_managers.py`"
 )
 # What a lockfile records in a form that cannot be compared. Any rewriting of the lockfile passes for these.
-UNSEEN = {"pnpm": ["config"], "uv": ["capped Python", "environments"]}
+UNSEEN = {
+    "pnpm": ["config"],
+    "uv": ["capped Python", "environments"],
+    "classic": ["add a folder", "reorder", "override"],
+}
 
 
 class Project:

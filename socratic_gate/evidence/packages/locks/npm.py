@@ -290,5 +290,8 @@ class YarnLockfile(_JavaScriptLockfile):
         return found
 
     def unshown(self, folder: str) -> set[Item]:
-        specs = _specs(self.manifest(folder), *_INSTALLED, "resolutions") if self._is_classic else {}
-        return {(name, spec) for name, spec in specs.items() if not _is_plain(spec)}
+        if not self._is_classic:
+            return set()
+        data = self.manifest(folder)
+        paths = {(name, spec) for name, spec in _specs(data, *_INSTALLED).items() if not _is_plain(spec)}
+        return {*paths, *(_specs(data, "resolutions").items() if folder == self.root else ())}
