@@ -260,8 +260,11 @@ class YarnLockfile(_JavaScriptLockfile):
     def _unmet(self, name: str) -> Iterator[Item]:
         locked = self._ranges.get(name, set())
         protocols = {each.partition(":")[0] for each in locked}
+        # An override also takes away the entries that it replaces.
+        replaced = set(filter(_is_plain, locked)) if name in self._overrides else set()
         for parent, spec in self._requests.get(name, ()):
             choices = [self._from_catalog(name, each) for each in self._choices(parent, name, spec)]
+            replaced -= {each.removeprefix("npm:") for each in choices}
             if not any(
                 each.removeprefix("npm:") in locked
                 if _is_plain(each)
@@ -269,6 +272,7 @@ class YarnLockfile(_JavaScriptLockfile):
                 for each in choices
             ):
                 yield name, tuple(choices)
+        yield from ((name, each) for each in replaced)
 
     def _classic_gaps(self, name: str) -> set[str]:
         wanted = {spec for _, spec in self._requests.get(name, ())}
