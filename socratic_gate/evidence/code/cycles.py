@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import cast
 
-from socratic_gate.evidence.code.languages import ImportedName
 from socratic_gate.evidence.code.reading import code_file, import_target
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.code.parsing import language_of
-from socratic_gate.syntax.code.tree import CodeNode
 
 _LANGUAGES = ("python", "javascript", "typescript", "tsx")
 
@@ -31,14 +27,15 @@ class ImportGraph:
 
     def may_be_in_a_cycle(self, path: str) -> bool:
         self._group_from(path)
-        return path in self._unread or any(
-            self._groups[target] == self._groups[path] for target in self._targets_of(path)
-        )
+        group = self._groups[path]
+        return path in self._unread or any(self._groups[target] == group for target in self._targets_of(path))
 
     def way_back(self, start: str, goal: str) -> list[str]:
         """The shortest chain of imports, with both its ends. Empty if there is none that closes a circle."""
-        came_from = {start: ""}
-        for path in (reached := [start] if self._groups.get(start) == self._groups[goal] else []):
+        if self._groups.get(start) != self._groups[goal]:
+            return []
+        came_from, reached = {start: ""}, [start]
+        for path in reached:
             if path == goal:
                 chain = [goal]
                 while earlier := came_from[chain[-1]]:
@@ -81,7 +78,7 @@ class ImportGraph:
         return self._targets[path]
 
     def target_of(self, path: str, module: str, name: str) -> str:
-        found = import_target(path, ImportedName(cast(CodeNode, None), module, name), self._files)
+        found = import_target(path, module, name, self._files)
         return found if isinstance(found, str) else ""
 
     def _imports_in(self, path: str) -> list[list[str]]:
@@ -92,11 +89,11 @@ class ImportGraph:
         version, stored = Document.untyped(self._files, path), self._library.by_blob("imports")
         imports: list[list[str]] | None = stored.get(version.cache_key)
         if imports is None:
-            with suppress(Unknown):
-                file = code_file(version)
-                found = file.imports if file.is_there else []
-                imports = [[each.module, each.name] for each in found if not each.is_type_only]
-                stored.add(version.cache_key, imports)
-        if imports is None:
-            self._unread.add(path)
-        return imports or []
+            try:
+                found = code_file(version).imports
+            except Unknown:
+                self._unread.add(path)
+                return []
+            imports = [[each.module, each.name] for each in found if not each.is_type_only]
+            stored.add(version.cache_key, imports)
+        return imports

@@ -29,15 +29,14 @@ def names_used(file: CodeFile) -> Iterator[CodeNode]:
         holder = node.parent or node
         is_declared = holder.field("name") == node and not re.fullmatch(_USES_ITS_NAME, holder.kind)
         is_a_part = holder in names and node.kind not in language.call_kinds
-        if not (is_a_part or is_declared or node in imported or re.fullmatch(_DECLARES, holder.kind)):
+        is_declared = is_declared or bool(re.fullmatch(_DECLARES, holder.kind))
+        if not (is_a_part or is_declared or node in imported or language.is_key(node)):
             yield node
 
 
 def _as_code(node: CodeNode) -> CodeNode | None:
     """A word in a Rust macro is found as a bare token, though it may be a part of some code there."""
-    if node.parent and node.parent.kind == "token_tree":
-        return next((each for each in node.source.root.path_to(node.start) if each == node), None)
-    return node
+    return node.from_root() if node.parent and node.parent.kind == "token_tree" else node
 
 
 def spellings(file: CodeFile, use: CodeNode) -> list[str]:
@@ -58,7 +57,7 @@ def _hidden_builtins(file: CodeFile) -> dict[tuple[str, CodeNode], list[int]]:
     """For a builtin's name and a node: from where on the file has a meaning of its own for it there."""
     language = file.language
     found: dict[tuple[str, CodeNode], list[int]] = {}
-    for node in file.root.find([*language.function_kinds, *language.class_kinds, *language.declarations]):
+    for node in file.root.find([*language.definition_kinds, *language.declarations]):
         target = node.field(language.declarations.get(node.kind, "name"))
         body, value = node.field("body"), node.field("right") or node.field("value")
         parameters = language.parameters(node) if node.kind in language.function_kinds else ()
@@ -67,17 +66,16 @@ def _hidden_builtins(file: CodeFile) -> dict[tuple[str, CodeNode], list[int]]:
         for word in (word for word in _bound(target) if word.text in language.builtins):
             # `declare const process` and `const {console} = window` still mean the builtin.
             is_same = value and re.match(rf"({_HOLDS_BUILTINS}|{word.text})\b", value.text)
-            if is_same or any(each.kind == "ambient_declaration" for each in node.ancestors()):
+            if is_same or node.nearest(["ambient_declaration"]):
                 continue
             found[word.text, word] = [0]
             scope = next(each for each in node.ancestors() if each.is_block or each.field("body"))
+            is_member = (scope.parent or scope).kind in language.class_kinds
             if body and node.kind in language.declarations:
                 found[word.text, body] = [0]
             elif node.kind == "for_in_clause":
                 found[word.text, scope.parts[0]] = [0]
-            elif (scope.parent or scope).kind not in language.class_kinds and (
-                not body or language.is_in_scope(node, scope)
-            ):
+            elif not is_member and (not body or language.is_in_scope(node, scope)):
                 found.setdefault((word.text, scope), []).append(body.start if body else node.end)
     return found
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 _DECORATORS = "Its decorators, attributes or annotations, without `@` or `#[]`."
 _BRIEF = 60
-# As a decorator or a base, these start with its name.
-_AROUND_A_NAME = "(marker_)?annotation|attribute|subscript|generic_type"
+# As a base, these start with its name.
+_AROUND_A_NAME = ("subscript", "generic_type")
 # The kinds of node that make a parameter one that needs no argument, in any language.
 _OPTIONAL = re.compile(r"splat|rest_pattern|(optional|variadic|spread)_parameter").search
 
@@ -54,38 +54,36 @@ class Code(Excerpt):
     def _parts(self, nodes: Iterable[CodeNode]) -> list[Code]:
         return [Code.of(node, self.file) for node in nodes]
 
-    def _decorators(self) -> list[Code]:
-        return [Code.of(node, self.file, "@") for node in self.file.language.decorators(self.node)]
+    def _decorators(self) -> list[CodeDecorator]:
+        return [CodeDecorator.of(node, self.file, "@") for node in self.file.language.decorators(self.node)]
 
     def _here(self, text: str) -> Excerpt:
         return self.at(text, self.line, self.column)
 
+    @lazy
+    def _defined_name(self) -> str:
+        with suppress(Unknown):
+            return self.file.full_name(self.node)
+        return ""
+
     @property
     def known_as(self) -> str:
-        with suppress(Unknown):
-            if name := self.file.full_name(self.node):
-                return name
-        return " ".join(self.split())
+        return self._defined_name or " ".join(self.split())
 
     @property
     def brief(self) -> str:
         """A definition's name, or else its text on one line, without the middle if that is long."""
-        return self._brief
+        return self._defined_name or self._on_one_line
 
     @lazy
-    def _brief(self) -> str:
-        with suppress(Unknown):
-            if name := self.file.full_name(self.node):
-                return name
-        line = re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[])\n\s*|\n\s*(?=[.)\]])", "", self._ends()))
+    def _on_one_line(self) -> str:
+        ends = str(self) if len(self) < 20 * _BRIEF else f"{self[: 10 * _BRIEF]} ... {self[-10 * _BRIEF :]}"
+        line = re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[])\n\s*|\n\s*(?=[.)\]])", "", ends))
         return line if len(line) <= _BRIEF else f"{line[: _BRIEF // 2].rstrip()} ... {line[-_BRIEF // 3 :].lstrip()}"
-
-    def _ends(self) -> str:
-        return str(self) if len(self) < 20 * _BRIEF else f"{self[: 10 * _BRIEF]} ... {self[-10 * _BRIEF :]}"
 
     @lazy
     def unquoted(self) -> str | None:
-        """What it holds, if it is a string literal or a part of one."""
+        """What it holds, if it is a string literal or a part of one. Comparisons ask any text for this, by name."""
         return str(self) if self.node.kind == "string_content" else self.file.language.string_value(self.node)
 
     @fact("text", "Its source. Unless it has a name, the node itself can be used as text too.")
@@ -138,7 +136,7 @@ class Code(Excerpt):
     @fact("text", "What it names or calls, through imports and variables: after `s = a.B()`, `s.get` is `a.B().get`.")
     def origin(self) -> Excerpt:
         node, kinds = self.node, self.file.outlined.name_kinds
-        while node.kind not in kinds and re.fullmatch(_AROUND_A_NAME, node.kind):
+        while node.kind not in kinds and node.kind in _AROUND_A_NAME:
             node = node.parts[0]
         return self._here(origin_of(self.file, node))
 
@@ -247,7 +245,7 @@ class CodeName(CodeUse):
 class CodeCall(CodeUse):
     @lazy
     def _call(self) -> CallParts:
-        return self.file.language.call(self.node)
+        return self.file.written(self.node)
 
     @fact("list of code", "The positional arguments.")
     def arguments(self) -> list[Code]:
@@ -256,6 +254,13 @@ class CodeCall(CodeUse):
     @fact("any", "The named arguments, as a mapping of nodes.")
     def keywords(self) -> FieldMapping:
         return FieldMapping({name: self._part(node) for name, node in self._call.keywords})
+
+
+class CodeDecorator(CodeCall):
+    """One that is no call has no arguments."""
+
+    # Most are written as their name alone.
+    has_name = False
 
 
 class CodeDeclaration(Code):
@@ -307,8 +312,8 @@ class CodeParameter(CodeDeclaration):
 
 
 class CodeField(CodeDeclaration):
-    @fact("list of code", _DECORATORS)
-    def decorators(self) -> list[Code]:
+    @fact("list of decorator", _DECORATORS)
+    def decorators(self) -> list[CodeDecorator]:
         return self._decorators()
 
 
@@ -323,8 +328,8 @@ class CodeDefinition(Code):
     def full_name(self) -> Excerpt:
         return self._here(self.file.full_name(self.node))
 
-    @fact("list of code", _DECORATORS)
-    def decorators(self) -> list[Code]:
+    @fact("list of decorator", _DECORATORS)
+    def decorators(self) -> list[CodeDecorator]:
         return self._decorators()
 
     @fact("text", "Its docstring or doc comment, without the marks.")
@@ -337,19 +342,18 @@ class CodeDefinition(Code):
         flag=Flag("public", ("make it private", "make it public")),
     )
     def is_public(self) -> bool:
-        language, around = self.file.language, list(self.node.ancestors())
-        if any(each.kind in language.function_kinds for each in around):
+        language = self.file.language
+        if self.node.nearest(language.function_kinds):
             return False
-        classes = (each for each in around if each.kind in language.class_kinds)
+        classes = (each for each in self.node.ancestors() if each.kind in language.class_kinds)
         return all(map(language.is_public, (self.node, *classes)))
 
 
 class CodeFunction(CodeDefinition):
     @fact("list of parameter", "Its parameters.")
     def parameters(self) -> list[CodeParameter]:
-        return [
-            CodeParameter.of(each.node, self.file, declared=each) for each in self.file.language.parameters(self.node)
-        ]
+        found = self.file.language.parameters(self.node)
+        return [CodeParameter.of(each.node, self.file, declared=each) for each in found]
 
     @fact("text", "The type that it returns, as it is written.")
     def returns(self) -> Excerpt:

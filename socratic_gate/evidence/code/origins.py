@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from socratic_gate.evidence.code.names import spellings
+from socratic_gate.structs import NamedTuple
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.reading import CodeFile
@@ -18,6 +19,9 @@ _WRAPPERS = r"await|(await|try|parenthesized|as|non_null)_expression|generic_fun
 # These types say nothing of a value, or leave that to the type inside them.
 _VAGUE_TYPES = r"[Aa]ny|[Oo]bject|unknown|var|None|null|undefined|void|Self|mut|dyn|impl|Option(al)?|Union|Annotated"
 _VAGUE_TYPES += r"|Final|ClassVar|Promise|(Async)?(Iterator|Generator)|Result|Box|Arc|Rc"
+# Not a lifetime, nor the type of an array's items.
+_TYPE_NAME = r"(?<!&')(?<!\[\])(?<!\[\]\*)\b\w++(?:(?:\.|::)\w+)*+(?!\[\])"
+_CONSTRUCTED = r"\b[A-Z]\w*\(\)$"
 _SELF = r"^(self|this|cls)\."
 _MOST_STEPS = 8
 
@@ -73,8 +77,8 @@ def _held_by(file: CodeFile, variable: str, use: CodeNode, steps: int) -> str:
     values = [each for each in values if each.kind in kinds and all(each != one.statement for one in file.imports)]
     latest = next((each for each in reversed(values) if each.end <= use.start), values[-1] if values else None)
     name = _value_name(file, latest, steps) if latest else ""
-    for written in () if re.search(r"\b[A-Z]\w*\(\)$", name) else given.types:
-        for words in re.findall(r"(?<!&')(?<!\[\])(?<!\[\]\*)\b\w++(?:(?:\.|::)\w+)*+(?!\[\])", written.text):
+    for written in () if re.search(_CONSTRUCTED, name) else given.types:
+        for words in re.findall(_TYPE_NAME, written.text):
             if not re.fullmatch(_VAGUE_TYPES, (names := re.findall(r"\w+", words))[-1]):
                 return f"{file.resolved(names, written)}()"
     return name
@@ -98,50 +102,61 @@ def _choices(value: CodeNode) -> list[CodeNode]:
 
 def _given(file: CodeFile, variable: str, at: CodeNode) -> _Given:
     """By the nearest function or class that says anything of it, or else by the file."""
-    given = file.memo.once(_variables, lambda: _variables(file)).get(re.sub(_SELF, "self.", variable), {})
+    given = file.memo.once(_Variables, lambda: _Variables(file)).given.get(re.sub(_SELF, "self.", variable), {})
     return next((given[each] for each in (at.ancestors() if given else ()) if each in given), _Given([], []))
 
 
-def _variables(file: CodeFile) -> dict[str, dict[CodeNode, _Given]]:
-    """By name, and then by the function, class or file that it holds in. `f()` stands for what `f` returns."""
-    language = file.outlined
-    scopes = (*language.function_kinds, *language.class_kinds)
-    found: dict[str, dict[CodeNode, _Given]] = {}
+class _Variables:
+    """All that a file says of its variables. `f()` stands for what `f` returns."""
 
-    def around(node: CodeNode, kinds: Sequence[str]) -> CodeNode:
-        return next((each for each in node.ancestors() if each.kind in kinds), file.root)
+    def __init__(self, file: CodeFile) -> None:
+        self._language, self._root = file.outlined, file.root
+        # By name, and then by the function, class or file that it holds in.
+        self.given: dict[str, dict[CodeNode, _Given]] = {}
+        for node in self._root.find(self._language.class_kinds):
+            for field in self._language.fields(node):
+                if field.name:
+                    self._note(f"self.{field.name.text}", field.node, [field.default], field.type)
+        for node in self._root.find(self._language.function_kinds):
+            if body := node.field("body"):
+                self._note_function(node, body)
+        for node in self._root.find(list(self._language.assignments)):
+            self._note_assignment(node)
 
-    def note(name: str, holder: CodeNode, values: Iterable[CodeNode | None], type: CodeNode | None) -> None:
-        # A field, such as `self.a`, outlives the function, and another class may inherit it.
-        for each in {around(holder, language.class_kinds), file.root} if "." in name else {holder}:
-            given = found.setdefault(re.sub(_SELF, "self.", name), {}).setdefault(each, _Given([], []))
-            given.values.extend(filter(None, values))
-            given.types.extend(filter(None, [type]))
+    def _note_function(self, node: CodeNode, body: CodeNode) -> None:
+        language = self._language
+        for parameter in language.parameters(node):
+            self._note(parameter.name.text if parameter.name else "", node, [], parameter.type)
+        if (name := language.name(node)) is None:
+            return
+        ends = (each for each in body.find(language.return_kinds) if each.nearest(language.function_kinds) == node)
+        values = [one for each in ends for one in each.parts[:1]] if body.is_block else [body]
+        is_property = node.child("get") or any(each.text.endswith("property") for each in language.decorators(node))
+        called, holder = name.text if is_property else f"{name.text}()", self._holder(node)
+        if holder.kind in language.class_kinds:
+            self._note(f"self.{called}", node, values, language.returns(node))
+        if language.is_in_scope(node, holder):
+            self._note(called, holder, values, language.returns(node))
 
-    for node in file.root.find(language.class_kinds):
-        for field in (each for each in language.fields(node) if each.name):
-            note(f"self.{field.name and field.name.text}", field.node, [field.default], field.type)
-    for node in filter(lambda each: each.field("body"), file.root.find(language.function_kinds)):
-        for each in language.parameters(node):
-            note(each.name.text if each.name else "", node, [], each.type)
-        if (name := language.name(node)) and (body := node.field("body")):
-            ends = (each for each in body.find(language.return_kinds) if around(each, language.function_kinds) == node)
-            values = [one for each in ends for one in each.parts[:1]] if body.is_block else [body]
-            is_property = node.child("get") or any(each.text.endswith("property") for each in language.decorators(node))
-            holder = around(node, scopes)
-            owners = ["self."] * (holder.kind in language.class_kinds) + [""] * language.is_in_scope(node, holder)
-            for owner in owners:
-                called = owner + name.text + ("" if is_property else "()")
-                note(called, node if owner else holder, values, language.returns(node))
-    for node in file.root.find(list(language.assignments)):
-        targets, values = (_listed(node, field) for field in language.assignments[node.kind])
+    def _note_assignment(self, node: CodeNode) -> None:
+        targets, values = (_listed(node, field) for field in self._language.assignments[node.kind])
         whole = node if node.text_of("operator") not in ("", "=") else None
         declaration = node.parent if node.parent and node.parent.field("declarator") else node
         # Only in Java does a method see a field by its bare name.
-        if (holder := around(node, scopes)).kind not in language.class_kinds or declaration != node:
+        if (holder := self._holder(node)).kind not in self._language.class_kinds or declaration != node:
             for target, value in zip_longest(targets, values[: len(targets)]):
-                note(target.text, holder, [whole, value], declaration.field("type"))
-    return found
+                self._note(target.text, holder, [whole, value], declaration.field("type"))
+
+    def _holder(self, node: CodeNode) -> CodeNode:
+        return node.nearest(self._language.definition_kinds) or self._root
+
+    def _note(self, name: str, holder: CodeNode, values: Iterable[CodeNode | None], type: CodeNode | None) -> None:
+        # A field, such as `self.a`, outlives the function, and another class may inherit it.
+        holders = {holder.nearest(self._language.class_kinds) or self._root, self._root} if "." in name else {holder}
+        for each in holders:
+            given = self.given.setdefault(re.sub(_SELF, "self.", name), {}).setdefault(each, _Given([], []))
+            given.values.extend(filter(None, values))
+            given.types.extend(filter(None, [type]))
 
 
 def _listed(assignment: CodeNode, field: str) -> list[CodeNode]:

@@ -33,8 +33,7 @@ class Outline(Facts):
 
     @fact("list of import", "One for each name that is imported, or exported again.")
     def imports(self) -> list[CodeImport]:
-        found = self.file.imports if self.file.is_there else []
-        return [CodeImport.of(each.statement, self.file, imported=each) for each in found]
+        return [CodeImport.of(each.statement, self.file, imported=each) for each in self.file.imports]
 
     @fact("list of call", "Every call.")
     def calls(self) -> list[CodeCall]:
@@ -55,8 +54,7 @@ class Outline(Facts):
 
     @fact("list of test", "The tests.")
     def tests(self) -> list[CodeTest]:
-        found = self.file.tests if self.file.is_there else []
-        return [CodeTest.of(each.node, self.file, test=each) for each in found]
+        return [CodeTest.of(each.node, self.file, test=each) for each in self.file.tests]
 
     @fact("list of code", "The comments, with their marks.")
     def comments(self) -> list[Code]:

@@ -28,18 +28,18 @@ def code_file(version: Document) -> CodeFile:
     return held.once((version.path, version.entry, version.is_old), lambda: CodeFile(version))
 
 
-def import_target(path: str, imported: ImportedName, files: Snapshot) -> str | Unknown:
+def import_target(path: str, module: str, name: str, files: Snapshot) -> str | Unknown:
     """Where an import in the file at `path` leads. A folder's files share the answer, and what was asked for it."""
     plain = files.watched if isinstance(files, WatchedSnapshot) else files
 
     def follow() -> tuple[str | Unknown, set[str]]:
         watched = WatchedSnapshot(plain)
         try:
-            return language_named(language_of(path) or "").path_of(imported, path, watched), watched.asked
+            return language_named(language_of(path) or "").path_of(module, name, path, watched), watched.asked
         except Unknown as doubt:
             return doubt.with_traceback(None), watched.asked
 
-    key = import_target, path.rpartition("/")[0], path.rpartition(".")[2], imported.module, imported.name
+    key = import_target, path.rpartition("/")[0], path.rpartition(".")[2], module, name
     found, asked = plain.memo.once(key, follow)
     if isinstance(files, WatchedSnapshot):
         files.asked |= asked
@@ -107,12 +107,12 @@ class CodeFile:
     def full_name(self, node: CodeNode) -> str:
         """Empty for anything but a named definition."""
         language = self.language
-        name = language.name(node) if node.kind in (*language.function_kinds, *language.class_kinds) else None
+        name = language.name(node) if node.kind in language.definition_kinds else None
         return ".".join([*language.owners(node), name.text]) if name else ""
 
     @lazy
     def imports(self) -> list[ImportedName]:
-        return list(self.outlined.imports(self.root))
+        return list(self.outlined.imports(self.root)) if self.is_there else []
 
     @lazy
     def _bindings(self) -> dict[str, list[tuple[CodeNode, str]]]:
@@ -121,24 +121,22 @@ class CodeFile:
         scopes = (*self.language.function_kinds, *self.language.scope_kinds)
         for imported in self.imports:
             for name, meaning in self.language.bound_by(imported).items():
-                around = (each for each in imported.statement.ancestors() if each.kind in scopes)
-                bindings.setdefault(name, []).append((next(around, self.root), meaning))
+                bindings.setdefault(name, []).append((imported.statement.nearest(scopes) or self.root, meaning))
         return bindings
 
     @lazy
     def _definitions(self) -> dict[str, list[CodeNode]]:
         """For each name that a function or a class has: what it is defined in."""
         language, found = self.language, dict[str, list[CodeNode]]()
-        kinds = (*language.function_kinds, *language.class_kinds)
-        for node in self.root.find(kinds):
+        for node in self.root.find(language.definition_kinds):
             if (name := language.name(node)) and (name.text in self._bindings or "*" in self._bindings):
-                holder = next((each for each in node.ancestors() if each.kind in kinds), self.root)
+                holder = node.nearest(language.definition_kinds) or self.root
                 if language.is_in_scope(node, holder):
                     found.setdefault(name.text, []).append(holder)
         return found
 
     def written(self, use: CodeNode) -> CallParts:
-        """Of a call, or of a dotted name."""
+        """Of a call, a dotted name or a decorator."""
         return self.language.call(use) if use.kind in self.language.call_kinds else self.language.dotted(use)
 
     def called(self, use: CodeNode) -> str:
@@ -151,7 +149,7 @@ class CodeFile:
         given = self._bindings.get(first, [])
         # With several `*` imports, it cannot be told which gave the name.
         if not given and len(names) == 1 and len(stars := self._bindings.get("*", [])) == 1:
-            is_known = not first or language.is_built_in(first) or first in self._definitions
+            is_known = not first or language.is_built_in(first, at) or first in self._definitions
             given = [] if is_known else [(holder, f"{module}.{first}") for holder, module in stars]
         for around in at.ancestors() if given else ():
             if meanings := [meaning for holder, meaning in given if holder == around]:
@@ -171,11 +169,11 @@ class CodeFile:
         return name in parameters
 
     def leads_to(self, imported: ImportedName, files: Snapshot) -> str | Unknown:
-        return import_target(self.path, imported, files)
+        return import_target(self.path, imported.module, imported.name, files)
 
     @lazy
     def tests(self) -> list[FoundTest]:
-        return list(self.outlined.tests(self.root, self.path))
+        return list(self.outlined.tests(self.root, self.path)) if self.is_there else []
 
     @lazy
     def _is_test_file(self) -> bool:
@@ -207,8 +205,6 @@ class CodeFile:
 
     def _just_above(self, line: int) -> Iterator[CodeNode]:
         """A comment that follows code on its line is about that code."""
-        while above := self._comments_by_last_line.get(line - 1):
-            source, line = above[0].source, above[0].line
-            if source.text[source.offset(line) : above[0].start].strip():
-                return
+        while (above := self._comments_by_last_line.get(line - 1)) and above[0].starts_its_line:
             yield from above
+            line = above[0].line

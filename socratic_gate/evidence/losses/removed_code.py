@@ -37,7 +37,7 @@ class _Source:
         file, text = code_file(version), str(version.text)
         if language_of(version.path) in OUTLINED:
             language, has_tests = file.language, bool(part_with_tests(version))
-            for node in file.root.find([*language.function_kinds, *language.class_kinds], holding="fn"):
+            for node in file.root.find(language.definition_kinds, holding="fn"):
                 if has_tests and file.is_in_test(node):
                     text = text.replace(node.text, "")
                 elif name := language.name(node):

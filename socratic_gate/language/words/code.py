@@ -135,7 +135,7 @@ def sentences_for(term: Term, truth: bool, value_of: ValueOf, own_path: str | No
         return CodeSentences(f"{gone} is no longer there", f"keep {gone}") if is_gone else CodeSentences()
     if is_presence or node.is_old or value is None:
         return CodeSentences()
-    if isinstance(node, CodeCall) and field == "name":
+    if type(node) is CodeCall and field == "name":
         return CodeSentences(f"line {node.line} calls `{value}`", f"replace or remove {name}")
     if isinstance(node, CodeImport) and field in ("module", "name", "path"):
         said = f"line {node.line} has {name}" + (f", which leads to {value}" if field == "path" and value else "")

@@ -7,6 +7,7 @@ the file's. Nothing that runs may be hidden that way.
 from __future__ import annotations
 
 import re
+from functools import partial
 
 # In JSX, the grammar takes any `&` for the start of an entity.
 _JSX = [(r"(?<!&)&(?![&=])", "|")]
@@ -50,13 +51,10 @@ _GAPS = {
 
 def without_gaps(text: str, language: str) -> str:
     for pattern, letter in _GAPS.get(language, ()):
-        text = _filled(text, pattern, letter)
+        text = re.sub(pattern, partial(_filled, letter), text)
     return text
 
 
-def _filled(text: str, pattern: str, letter: str) -> str:
-    def fill(found: re.Match[str]) -> str:
-        gap = found.groupdict("").get("gap", found[0])
-        return found[0].removesuffix(gap) + letter * len(gap)
-
-    return re.sub(pattern, fill, text)
+def _filled(letter: str, found: re.Match[str]) -> str:
+    gap = found.groupdict("").get("gap", found[0])
+    return found[0].removesuffix(gap) + letter * len(gap)

@@ -12,7 +12,7 @@ from socratic_gate.errors import TextError, nearest
 from socratic_gate.syntax.code.parsing import has_kind, parse
 from socratic_gate.syntax.code.patterns import VARIABLE, Captures, CodePattern, spelling
 from socratic_gate.syntax.code.samples import DIALECTS, pattern_for
-from socratic_gate.syntax.code.tree import CodeNode
+from socratic_gate.syntax.code.tree import CodeNode, in_source_order
 from socratic_gate.syntax.regex import compile_regex
 
 _RELATIONS = ("inside", "has", "precedes", "follows")
@@ -49,7 +49,7 @@ def _mapping(value: object, key: str) -> dict[str, object]:
 
 
 def _check_keys(given: Iterable[str], known: Iterable[str]) -> None:
-    for key in sorted(set(given).difference(known)):
+    if (key := min(set(given).difference(known), default=None)) is not None:
         raise TextError(f'a pattern has no key "{key}" here', hint=nearest(key, known))
 
 
@@ -104,7 +104,7 @@ class CodeQuery:
         self._constraints = {name: self._prepared(rule) for name, rule in whole.get("constraints", {}).items()}
         self._rule = self._prepared(whole["rule"])
         named = {each.lstrip("$") for each in re.findall(VARIABLE, json.dumps(whole))}
-        for name in sorted(self._constraints.keys() - named):
+        if (name := min(self._constraints.keys() - named, default=None)) is not None:
             raise TextError(f'the pattern has no variable "{name}" to constrain', hint=nearest(name, named))
 
     def _prepared(self, rule: str | _Rule) -> _Rule:
@@ -112,10 +112,10 @@ class CodeQuery:
         made: dict[str, Any] = {"pattern": rule} if isinstance(rule, str) else dict(rule)
         if isinstance(made.get("pattern"), dict):
             made.update(self._selected(**made["pattern"]))
-        elif "pattern" in made and isinstance(pattern := pattern_for(made["pattern"], self._language), TextError):
-            raise pattern
         elif "pattern" in made:
-            made["pattern"] = pattern
+            made["pattern"] = pattern_for(made["pattern"], self._language)
+            if isinstance(made["pattern"], TextError):
+                raise made["pattern"]
         dialects = DIALECTS if self._language in DIALECTS else [self._language]
         if "kind" in made and not any(has_kind(each, made["kind"]) for each in dialects):
             hint = "see the kinds of some code with `socratic-gate eval`, as in [n.kind for n in find_code(file, '$X')]"
@@ -170,8 +170,7 @@ class CodeQuery:
         if narrow := [each for each in rule.get("all", ()) if each.keys() & {"kind", "pattern", "any"}]:
             return self._candidates(narrow[0], under)
         if "any" in rule:
-            found = {node: None for each in rule["any"] for node in self._candidates(each, under)}
-            return sorted(found, key=lambda node: (node.start, -node.end))
+            return in_source_order(node for each in rule["any"] for node in self._candidates(each, under))
         return under.walk()
 
     def _fits(self, rule: _Rule, node: CodeNode, captures: Captures) -> Captures | None:
@@ -186,11 +185,10 @@ class CodeQuery:
         match key:
             case "pattern":
                 own = value.match(node)
-                if own is None or any(
-                    spelling(own[name]) != spelling(captures[name]) for name in own.keys() & captures
-                ):
+                if own is None:
                     return None
-                return {**own, **captures}
+                agrees = all(spelling(own[name]) == spelling(captures[name]) for name in own.keys() & captures)
+                return {**own, **captures} if agrees else None
             case "all":
                 for each in value:
                     found = None if found is None else self._fits(each, node, found)
@@ -226,15 +224,11 @@ class CodeQuery:
         reached = _until(line, stops_at)
         if field is None:
             return reached
-        return (each for each in reached if any(_holds(part, node) for part in each.fields(field)))
+        return (each for each in reached if any(part.holds(node) for part in each.fields(field)))
 
 
 def _first(results: Iterable[Captures | None]) -> Captures | None:
     return next((each for each in results if each is not None), None)
-
-
-def _holds(outer: CodeNode, inner: CodeNode) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def _until(nodes: Iterable[CodeNode], stops_at: Callable[[CodeNode], bool]) -> Iterator[CodeNode]:

@@ -9,7 +9,7 @@ from itertools import combinations, islice, product
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.code.parsing import first_error
-from socratic_gate.syntax.code.patterns import CLOSERS, OPENERS, CodePattern
+from socratic_gate.syntax.code.patterns import CLOSERS, OPENERS, CodePattern, PatternPart
 from socratic_gate.syntax.code.tree import CodeSource
 
 # One rule often covers all of these, so a pattern need only be code in one.
@@ -75,9 +75,8 @@ def _matches_itself(pattern: CodePattern, before: str, sample: str, after: str, 
 def _contexts(pattern: CodePattern, language: str) -> Iterator[tuple[str, str]]:
     clauses = [place for start, places in _CLAUSES.items() if re.search(start, pattern.text) for place in places]
     for place, body, ending in product((*clauses, *_PLACES), (*_BODIES.get(language, ()), "%"), _ENDINGS):
-        before, _, after = body.replace(
-            "%", place if place.endswith(("%", "}", "pass", "end")) else f"{place};"
-        ).partition("%")
+        statement = place if place.endswith(("%", "}", "pass", "end")) else f"{place};"
+        before, _, after = body.replace("%", statement).partition("%")
         yield before, ending + after
 
 
@@ -88,11 +87,17 @@ def _samples(pattern: CodePattern) -> Iterator[str]:
         if part.variable:
             pieces.append(text[done:start])
             is_enclosed = sum(map(text[:start].count, OPENERS)) > sum(map(text[:start].count, CLOSERS))
-            runs = ("", "x", "X x", ";;") if is_enclosed else ("x", "", "pass")
-            options.append(runs if part.is_run else ("+",) if "$$" in part.variable else ("x", "{}", '"x"', "X x"))
+            options.append(_fillers(part, is_enclosed))
             done = part.end
     for count in range(3):
         for odd in combinations(reversed(range(len(options))), count):
             for chosen in product(*(each[1:] if n in odd else each[:1] for n, each in enumerate(options))):
                 sample = "".join(piece + filler for piece, filler in zip(pieces, chosen, strict=True)) + text[done:]
                 yield re.sub(r"(?<=[(\[{,])\s*,", "", re.sub(r",\s*(?=[)\]}])", "", sample))
+
+
+def _fillers(variable: PatternPart, is_enclosed: bool) -> tuple[str, ...]:
+    """The likeliest first. `$$NAME` stands for an operator."""
+    if variable.is_run:
+        return ("", "x", "X x", ";;") if is_enclosed else ("x", "", "pass")
+    return ("+",) if "$$" in variable.variable else ("x", "{}", '"x"', "X x")

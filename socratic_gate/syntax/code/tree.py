@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -100,6 +100,13 @@ class CodeNode:
         return self.kind in _BLOCK_KINDS or bool(_BLOCK_KIND.fullmatch(self.kind)) or self.parent is None
 
     @property
+    def starts_its_line(self) -> bool:
+        return not self.source.text[self.source.offset(self.line) : self.start].strip()
+
+    def holds(self, other: CodeNode) -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    @property
     def quoted(self) -> tuple[str, str] | None:
         """Of a string literal: the letters before its quote, and what stands between the quotes."""
         found = _QUOTED.fullmatch(self.text) if _STRING_KIND.fullmatch(self.kind) else None
@@ -127,6 +134,14 @@ class CodeNode:
             yield (node := parent)
         raise self.source.refusal(_TOO_DEEP)
 
+    def nearest(self, kinds: Container[str]) -> CodeNode | None:
+        """Among its ancestors."""
+        return next((each for each in self.ancestors() if each.kind in kinds), None)
+
+    def from_root(self) -> CodeNode | None:
+        """The same node, as the way down reaches it. None for a macro's token that became part of other code."""
+        return next((each for each in self.source.root.path_to(self.start) if each == self), None)
+
     @property
     def children(self) -> list[CodeNode]:
         if self._children is None:
@@ -150,6 +165,11 @@ class CodeNode:
     def fields(self, name: str) -> list[CodeNode]:
         return [self._beside(raw, self) for raw in self.raw.field_children(name)]
 
+    def parts_of(self, field: str) -> list[CodeNode]:
+        """Empty if it has no such field."""
+        found = self.field(field)
+        return found.parts if found else []
+
     def text_of(self, field: str) -> str:
         """Empty if it has no such field."""
         found = self.field(field)
@@ -165,8 +185,11 @@ class CodeNode:
         return (siblings[each] for each in range(index + 1, len(siblings)))
 
     def _among_siblings(self) -> tuple[list[CodeNode], int]:
-        # The way down from the root keeps each list of children, which would otherwise be made for every child.
-        siblings = _kept(self.parent).children if self.parent else [self]
+        parent = self.parent
+        if parent and parent._children is None:
+            # The way down keeps each list of children, which would otherwise be made again for every child.
+            parent = parent.from_root() or parent
+        siblings = parent.children if parent else [self]
         return siblings, bisect_right(siblings, self.start, key=_START) - 1
 
     def path_to(self, offset: int) -> list[CodeNode]:
@@ -187,14 +210,17 @@ class CodeNode:
         `holding` is text that each has. It spares parsing the arguments of Rust's macros that lack it.
         """
         found = [self._beside(raw) for raw in self.raw.find_all(any=[{"kind": kind} for kind in kinds])]
-        calls = self.raw.find_all(kind="token_tree") if self.language == "rust" else []
-        calls = [raw for raw in calls if holding in raw.text()] if holding else calls
+        if self.language != "rust":
+            return found
+        calls = (raw for raw in self.raw.find_all(kind="token_tree") if holding in raw.text())
         trees = [self._beside(raw) for raw in calls if (up := raw.parent()) and up.kind() == "macro_invocation"]
         while trees:
             for child in trees.pop().children:
-                found += child.find(kinds) if child._within is not self._within else []
-                trees += [child] if child.kind == "token_tree" else []
-        return sorted(dict.fromkeys(found), key=lambda node: (node.start, -node.end)) if calls else found
+                if child._within is not self._within:
+                    found += child.find(kinds)
+                if child.kind == "token_tree":
+                    trees.append(child)
+        return in_source_order(found)
 
     def walk(self) -> Iterator[CodeNode]:
         waiting = [self]
@@ -218,10 +244,14 @@ class CodeNode:
                 continue
             # A logger's `%value` or `?value` is code but for its first token.
             rest = run[1:] if run and run[0].kind in ("%", "?") else run
-            made += run[: len(run) - len(rest)] + (self._parsed(rest, _MACRO_CONTEXTS[:1]) or rest)
+            made += run[: len(run) - len(rest)] + self.as_expression(rest)
             made += [token] if token else []
             run = []
         return made
+
+    def as_expression(self, tokens: list[CodeNode]) -> list[CodeNode]:
+        """Some of the tokens in this token tree, as a node of Rust if they are one."""
+        return self._parsed(tokens, _MACRO_CONTEXTS[:1]) or tokens
 
     def _parsed(self, tokens: Sequence[CodeNode], contexts: Sequence[tuple[str, str]]) -> list[CodeNode]:
         if not tokens:
@@ -233,12 +263,11 @@ class CodeNode:
             if first_error(raw) is None:
                 root = CodeNode(raw, self.source, _MacroArguments(self, start, end, start - len(before)))
                 holder = root.path_to(start - 1)[-2]
-                return [self._adopted(each) for each in holder.children if start <= each.start < end]
+                found = [each for each in holder.children if start <= each.start < end]
+                for each in found:
+                    each._parent = self
+                return found
         return []
-
-    def _adopted(self, node: CodeNode) -> CodeNode:
-        node._parent = self
-        return node
 
 
 class CodeSource(Source):
@@ -254,11 +283,9 @@ class CodeSource(Source):
         self.root = CodeNode(parse(text, language, refusal), self)
 
 
-def _kept(node: CodeNode) -> CodeNode:
-    """The same node, as it is reached from the root."""
-    if node._children is not None:
-        return node
-    return next((each for each in node.source.root.path_to(node.start) if each == node), node)
+def in_source_order(nodes: Iterable[CodeNode]) -> list[CodeNode]:
+    """Each once, and before those inside it."""
+    return sorted(dict.fromkeys(nodes), key=lambda node: (node.start, -node.end))
 
 
 def read_code(text: str, language: str, refusal: Refuse = TextError) -> CodeNode:

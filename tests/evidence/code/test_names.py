@@ -18,6 +18,8 @@ import pytest
         ),
         ("a.js", "const {a: {b}} = c; new D(import.meta.env)", ["c.a", "c.a.b", "c", "D()", "import.meta.env"]),
         ("a.go", 'package a\nimport o "os"\nfunc f(a o.File) { g(o.Args) }', ["os.File", "g()", "os.Args"]),
+        ("a.go", "package a\nvar v = g(T{panic: b}, []T{{c: 1}}, map[K]T{d: {e: 1}})", ["g()", *"TbTKTd"]),
+        ("A.java", "@B(c = D) class A {}", ["B", "D"]),
         (
             "a.rs",
             'use std::env as e;\nfn f() { g(e::var); println!("{}", e::args()); }',
@@ -154,3 +156,39 @@ def test_a_python_package_with_no_init_is_its_folder(value):
 def test_const_may_be_left_out_of_a_pattern_but_counts_where_it_is_written(value):
     found = '[len(find_code(file, p)) for p in ["enum $E {$$$}", "const enum $E {$$$}", "const $A = 1", "let $A = 1"]]'
     assert value(found, {"a.ts": "const enum A {B}\nenum C {D}\nlet e = 1\nconst f = 1"}) == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        (
+            "a.py",
+            "from a import b\n@b.c\n@app.get('/', model=M)\ndef f(): pass",
+            [["a.b.c", [], []], ["app.get", ["'/'"], ["model=M"]]],
+        ),
+        ("a.ts", "import {B} from 'a'; class C { @B('/') @D f() {} }", [["a.B", ["'/'"], []], ["D", [], []]]),
+        (
+            "A.java",
+            'import a.B;\nclass A { @B(c = 1) @d.E("/") @F void f() {} }',
+            [["a.B", [], ["c=1"]], ["d.E", ['"/"'], []], ["F", [], []]],
+        ),
+        (
+            "a.rs",
+            'use a::*;\n#[b::c(d::E, type = "f", g(h), i = j::K)] #[test] #[doc = "l"] fn f() {}',
+            [["b.c", ["d::E", "g(h)"], ['type="f"', "i=j::K"]], ["test", [], []], ["doc", ['"l"'], []]],
+        ),
+    ],
+)
+def test_a_decorator_has_the_fields_of_a_call(value, path, code, expected):
+    fields = '[d.name, [a.text for a in d.arguments], [k + "=" + d.keywords[k].text for k in keys(d.keywords)]]'
+    assert value(f"[{fields} for d in file.code.functions[0].decorators]", {path: code}) == expected
+
+
+def test_every_route_declares_a_model(repo):
+    routes = "@cache\n@app.get('/', response_model=M)\ndef a(): pass\n@app.get('/b')\ndef b(): pass\n"
+    repo.policy(
+        "rules:\n  r:\n    paths: '*.py'\n    for: {f: file.code.functions}\n"
+        """    require: any("response_model" in d.keywords for d in f.decorators)\n"""
+    )
+    repo.stage({"a.py": routes})
+    assert [each["line"] for each in repo.check()["findings"]] == [4]

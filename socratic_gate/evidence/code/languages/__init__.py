@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cache
 from importlib import import_module
 from itertools import takewhile
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.structs import NamedTuple, lazy
+from socratic_gate.syntax.code.parsing import language_of
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.git.objects import Snapshot
@@ -97,6 +99,10 @@ class Language:
     skip_marks: ClassVar[str] = "(?!)"
     file_skip: ClassVar[str] = "(?!)"
 
+    @lazy
+    def definition_kinds(self) -> Sequence[str]:
+        return (*self.function_kinds, *self.class_kinds)
+
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         raise NotImplementedError
 
@@ -104,21 +110,25 @@ class Language:
         """The names that an import gives its file, or "*" for many, and the dotted name that each stands for."""
         raise NotImplementedError
 
-    def is_built_in(self, name: str) -> bool:
+    def is_built_in(self, name: str, use: CodeNode) -> bool:
         """Such a name is not taken to come from a `*` import."""
         return name in self.builtins
 
-    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
+    def path_of(self, module: str, name: str, path: str, files: Snapshot) -> str:
         """The file that an import in `path` leads to, or "" for an outside package. Raises Unknown if in doubt."""
-        reason = f"imports in {imported.statement.language} are not followed to a file"
+        reason = f"imports in {language_of(path)} are not followed to a file"
         raise Unknown("unreadable", reason, None, "ask about the import's .module and .name, and not its .path")
 
     def call(self, node: CodeNode) -> CallParts:
         raise NotImplementedError
 
     def dotted(self, node: CodeNode) -> CallParts:
-        """The names in an expression such as `a.b.c`, as if it were called."""
+        """The names in an expression such as `a.b.c`, as if it were called; or an annotation's, with its arguments."""
         raise NotImplementedError
+
+    def is_key(self, name: CodeNode) -> bool:
+        """Whether it only says what a value is for, though the grammar has it as any other name."""
+        return False
 
     def name(self, definition: CodeNode) -> CodeNode | None:
         return definition.field("name")
@@ -129,8 +139,7 @@ class Language:
 
     def owners(self, definition: CodeNode) -> list[str]:
         """The names that come before its own in its full name."""
-        kinds = (*self.class_kinds, *self.function_kinds)
-        names = (self.name(each) for each in definition.ancestors() if each.kind in kinds)
+        names = (self.name(each) for each in definition.ancestors() if each.kind in self.definition_kinds)
         return [name.text for name in names if name][::-1]
 
     def parameters(self, function: CodeNode) -> Iterable[DeclaredName]:

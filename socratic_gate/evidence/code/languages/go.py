@@ -62,35 +62,46 @@ class Go(Language):
         package = re.split(r"\W", last.removeprefix("go-"))[0]
         return {imported.name or imported.alias or package: package}
 
-    def is_built_in(self, name: str) -> bool:
+    def is_built_in(self, name: str, use: CodeNode) -> bool:
         # An import gives only names that start with a capital.
         return not name[0].isupper()
 
-    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
+    def path_of(self, module: str, name: str, path: str, files: Snapshot) -> str:
         from socratic_gate.evidence.packages.go import modules_seen_from
 
-        wanted = imported.module
         modules = modules_seen_from(posixpath.dirname(path), files)
-        if not modules and "." in wanted.partition("/")[0]:
-            reason = f"{path} is in no Go module, so it is not known where {wanted} is"
+        if not modules and "." in module.partition("/")[0]:
+            reason = f"{path} is in no Go module, so it is not known where {module} is"
             raise Unknown("invalid", reason, None, "add a go.mod, or ask about the import's .module")
-        module = max((each for each in modules if f"{wanted}/".startswith(f"{each}/")), key=len, default="")
-        if (home := modules.get(module)) is None:
+        owner = max((each for each in modules if f"{module}/".startswith(f"{each}/")), key=len, default="")
+        if (home := modules.get(owner)) is None:
             return ""
-        folder = posixpath.join(home, wanted[len(module) + 1 :]).rstrip("/")
+        folder = posixpath.join(home, module[len(owner) + 1 :]).rstrip("/")
         if folder and not files.exists(folder):
-            raise leads_nowhere(wanted)
+            raise leads_nowhere(module)
         return f"{folder or '.'}/"
 
     def call(self, node: CodeNode) -> CallParts:
         called = node.field("function") or node.field("type")
         while called and called.kind in ("parenthesized_expression", "generic_type"):
             called = called.parts[0]
-        listed = node.field("arguments")
-        return CallParts(names_in(called, _ACCESSES, _NAMES), listed.parts if listed else node.fields("operand"))
+        return CallParts(names_in(called, _ACCESSES, _NAMES), node.parts_of("arguments") or node.fields("operand"))
 
     def dotted(self, node: CodeNode) -> CallParts:
         return CallParts(names_in(node, _ACCESSES, _NAMES))
+
+    def is_key(self, name: CodeNode) -> bool:
+        """The `a` of `T{a: 1}` is taken for a field, unless the type is written as a map, an array or a slice."""
+        pair = name.parent and name.parent.parent
+        if (
+            name.kind != "identifier"
+            or pair is None
+            or pair.kind != "keyed_element"
+            or pair.field("key") != name.parent
+        ):
+            return False
+        literal = pair.parent and pair.parent.parent
+        return not (literal and re.match(r"(map)?\[", literal.text_of("type")))
 
     def name(self, definition: CodeNode) -> CodeNode | None:
         is_other_type = definition.kind == "type_spec" and not definition.child("struct_type", "interface_type")
@@ -100,14 +111,13 @@ class Go(Language):
         return not definition.kind.startswith("method")
 
     def owners(self, definition: CodeNode) -> list[str]:
-        outermost = next((each for each in definition.ancestors() if each.kind == "method_declaration"), definition)
+        outermost = definition.nearest(["method_declaration"]) or definition
         receiver = outermost.field("receiver")
         types = receiver.find(["type_identifier"]) if receiver else []
         return [each.text for each in types[:1]] + super().owners(definition)
 
     def parameters(self, function: CodeNode) -> Iterator[DeclaredName]:
-        listed = function.field("parameters")
-        for each in listed.parts if listed else ():
+        for each in function.parts_of("parameters"):
             names: list[CodeNode | None] = [*each.fields("name")]
             yield from (DeclaredName(each, name, each.field("type")) for name in names or [None])
 
@@ -154,7 +164,7 @@ class Go(Language):
         for call in test.node.find(["call_expression"]):
             names, given = self.call(call)[:2]
             if len(names) == 2 and names[0] in runners and names[1] == "Run" and len(given) == 2:
-                while around[-1].node.end < call.end:
+                while not around[-1].node.holds(call):
                     around.pop()
                 title = self.string_value(given[0]) or given[0].text
                 around.append(FoundTest(call, [*around[-1].names, title], around[-1].is_skipped or _skips(given[1])))
@@ -162,7 +172,7 @@ class Go(Language):
 
     def _runners(self, node: CodeNode) -> set[str]:
         """The names of each `*testing.T` in the function that holds a node, and of the suite that it belongs to."""
-        function = next((each for each in node.ancestors() if each.kind in self.function_kinds[:2]), node)
+        function = node.nearest(["function_declaration", "method_declaration"]) or node
 
         def find() -> set[str]:
             declared = function.find(["parameter_declaration"])
@@ -191,10 +201,9 @@ def _members(definition: CodeNode) -> list[CodeNode]:
 
 def _doc_above(node: CodeNode) -> str:
     """The comments that touch it from above, each on lines of its own."""
-    found, line, source = [], node.line, node.source
+    found, line = [], node.line
     for each in node.before():
-        is_alone = each.is_comment and not source.text[source.offset(each.line) : each.start].strip()
-        if not is_alone or each.last_line != line - 1:
+        if not (each.is_comment and each.starts_its_line and each.last_line == line - 1):
             break
         found += [] if re.match(_DIRECTIVE, each.text) else [each.text]
         line = each.line

@@ -10,6 +10,7 @@ from socratic_gate.syntax.code.tree import CodeNode
 
 _METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
 _INTERFACES = ("interface_declaration", "annotation_type_declaration")
+_ANNOTATIONS = ("annotation", "marker_annotation")
 _ACCESSES = {"field_access": ("object", "field")}
 _PATHS = ("scoped_identifier", "scoped_type_identifier")
 _NAMES = ("identifier", "type_identifier", "this", "super")
@@ -45,12 +46,11 @@ class Java(Language):
             return {"*": module} if statement.child("static") else {}
         return {name: f"{module}.{name}"}
 
-    def is_built_in(self, name: str) -> bool:
+    def is_built_in(self, name: str, use: CodeNode) -> bool:
         return name in ("this", "super") or name[0].isupper()
 
     def call(self, node: CodeNode) -> CallParts:
-        listed = node.field("arguments")
-        given = listed.parts if listed else []
+        given = node.parts_of("arguments")
         if made := node.field("type") or node.field("constructor"):
             bare = made.parts[0] if made.kind == "generic_type" else made
             return CallParts([each.text for each in bare.find(["type_identifier"])] or [bare.text], given)
@@ -59,11 +59,19 @@ class Java(Language):
         return CallParts([*([""] if names[:1] == [""] else names), node.text_of("name")], given)
 
     def dotted(self, node: CodeNode) -> CallParts:
+        if node.kind in _ANNOTATIONS:
+            given = node.parts_of("arguments")
+            pairs = [each for each in given if each.kind == "element_value_pair"]
+            keywords = [(each.text_of("key"), each.parts[-1]) for each in pairs]
+            return CallParts(self.dotted(node.parts[0]).names, [] if pairs else given, keywords)
         if node.kind in _PATHS:
-            return CallParts([each.text for each in node.find(_NAMES[:2])])
+            return CallParts([each.text for each in node.find(["identifier", "type_identifier"])])
         if node.kind == "method_reference":
             return CallParts([*self.dotted(node.parts[0]).names, node.children[-1].text])
         return CallParts(names_in(node, _ACCESSES, _NAMES))
+
+    def is_key(self, name: CodeNode) -> bool:
+        return name.parent is not None and name.parent.field("key") == name
 
     def is_in_scope(self, definition: CodeNode, holder: CodeNode) -> bool:
         # A method of an anonymous class is not one of what holds that class.
@@ -99,7 +107,7 @@ class Java(Language):
     def decorators(self, node: CodeNode) -> Iterable[CodeNode]:
         modifiers = node.child("modifiers")
         listed = (*(modifiers.parts if modifiers else ()), *node.parts)
-        return [each for each in listed if each.kind in ("annotation", "marker_annotation")]
+        return [each for each in listed if each.kind in _ANNOTATIONS]
 
     def is_public(self, definition: CodeNode) -> bool:
         modifiers = definition.child("modifiers")
@@ -116,7 +124,8 @@ class Java(Language):
             is_skipped = any(self._is_marked(each, _SKIPS) for each in around)
             is_skipped |= any(re.match(_SKIP_CALL, each.text) for each in statements)
             is_collected = not any(each.child("private") for each in method.children[:1])
-            yield FoundTest(method, [*self.owners(method), method.text_of("name")], is_skipped, False, is_collected)
+            names = [*self.owners(method), method.text_of("name")]
+            yield FoundTest(method, names, is_skipped, is_collected=is_collected)
 
     def _is_test(self, method: CodeNode) -> bool:
         if self._is_marked(method, _TEST):

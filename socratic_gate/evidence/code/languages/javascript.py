@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, with the tests of Jest, Vitest, Mocha, Playwright and node:test."""
+"""JavaScript and TypeScript."""
 
 from __future__ import annotations
 
@@ -7,18 +7,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName, Language
+from socratic_gate.evidence.code.languages.javascript_tests import (
+    FUNCTION_VALUES,
+    STRINGS,
+    TestCalls,
+    arguments_in,
+    assertions_in,
+    key_of,
+)
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.syntax.code.tree import CodeNode
 
-_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "this", "super", "import", "meta_property")
-_STRINGS = ("string", "template_string")
 _FIELDS = ("field_definition", "public_field_definition", "property_signature", "enum_assignment")
 # These leave the value inside them as it is. The grammar puts `await` and `!` inside the call in `await f<T>()`.
 _WRAPPERS = ("parenthesized_expression", "non_null_expression", "as_expression", "satisfies_expression")
 _WRAPPERS_AND_AWAIT = (*_WRAPPERS, "await_expression")
 # What gives a value a name, and the fields that may hold that name.
-_NAMERS = ("variable_declarator", "assignment_expression", "pair", "field_definition", "public_field_definition")
+_ASSIGNERS = ("variable_declarator", "assignment_expression")
+_NAMERS = (*_ASSIGNERS, "pair", "field_definition", "public_field_definition")
 _NAME_FIELDS = ("name", "left", "key", "property")
 _ASSIGNMENTS = dict.fromkeys(("assignment_expression", "augmented_assignment_expression"), ("left", "right"))
 _ASSIGNMENTS |= {"variable_declarator": ("name", "value")}
@@ -33,20 +40,10 @@ _NAMESPACES = ("internal_module", "module")
 _EXPORTS = r"(module\.)?exports(\.[\w$]+)?"
 _TYPE_KIND = r"type_\w+|\w+_type|\w+_annotation|constraint"
 
-_TEST = r"(?P<mark>[xf]?)(?:(?P<group>(?:test\.)?describe|suite|context)|it|test|specify)"
-_RUNNERS = ("vitest", "node:test", "bun:test", "mocha", "@jest/globals", "@playwright/test")
-_TEST_MODES = "skip|todo|fixme|failing|fails?|only|each|for|skipIf|runIf|concurrent|sequential|shuffle|serial|parallel"
-_SKIPS = {"skip", "todo", "fixme", "failing", "fails", "fail"}
-_ALWAYS_SKIPS = r"\.(skipIf\(\s*(true|1)|runIf\(\s*(false|0))\s*\)"
-# With a title, `it.skip("a")` is a test of its own, and says nothing of the group that it is in.
-_SKIP_CALL = rf"""(\w+\.)?(skip|todo|fixme)\(\s*(\)|true\b)|(?!{_TEST}\.)(\w+\.)?(skip|todo)\(\s*["'`]"""
-_EXPECT = r"(.*\.)?(expect([A-Z]\w*)?|expect\.(soft|poll|element))"
-_ASSERT = r"(.*\.)?(assert(?!\.CallTracker).*|should\..+|expect\.(assertions|hasAssertions|fail|unreachable))|fail"
-
 
 class JavaScript(Language):
     function_kinds: ClassVar[Sequence[str]] = (
-        *_FUNCTION_VALUES,
+        *FUNCTION_VALUES,
         *("function_declaration", "generator_function_declaration", "method_definition"),
     )
     class_kinds: ClassVar[Sequence[str]] = ("class_declaration", "class")
@@ -58,7 +55,7 @@ class JavaScript(Language):
     assignments = _ASSIGNMENTS
     declarations = _DECLARATIONS
     builtins = frozenset(_GLOBALS.split())
-    string_kinds = _STRINGS
+    string_kinds = STRINGS
     comment_kinds = ("comment",)
     leading_kinds = ("decorator",)
     test_files = r"(^|/)(tests?|spec|e2e|__tests__|__mocks__)/|[._-](test|spec)(-d)?\.\w+$|\.cy\.\w+$|(^|/)test\.\w+$"
@@ -88,10 +85,11 @@ class JavaScript(Language):
             if each.kind == "identifier":
                 names.append(("default" if clause.kind == "import_clause" else "", each.text, False))
             elif each.kind in ("*", "namespace_import", "namespace_export"):
-                names.append(("*", _key(each.children[-1]) if each.children else "", False))
+                names.append(("*", key_of(each.children[-1]) if each.children else "", False))
             elif each.kind in ("named_imports", "export_clause"):
                 names += [
-                    (_key(one.field("name")), _key(one.field("alias")), bool(one.child("type"))) for one in each.parts
+                    (key_of(one.field("name")), key_of(one.field("alias")), bool(one.child("type")))
+                    for one in each.parts
                 ]
         are_types = bool(statement.child("type") or re.match(r"export type \*", statement.text))
         for name, alias, is_type in names or [("", "", False)]:
@@ -101,7 +99,7 @@ class JavaScript(Language):
         """The module of `require()` or `import()`, unless it is worked out at run time."""
         if node.kind != "call_expression" or not node.source.text.startswith(("require", "import"), node.start):
             return None
-        given = _arguments(node) if node.text_of("function") in ("require", "import") else []
+        given = arguments_in(node) if node.text_of("function") in ("require", "import") else []
         return self.string_value(given[0]) if given and not given[0].child("template_substitution") else None
 
     def bound_by(self, imported: ImportedName) -> dict[str, str]:
@@ -111,14 +109,14 @@ class JavaScript(Language):
         module = module.removeprefix("node:")
         return {alias or name: module if name in ("", "*", "default") else f"{module}.{name}"}
 
-    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
+    def path_of(self, module: str, name: str, path: str, files: Snapshot) -> str:
         from socratic_gate.evidence.code.languages.javascript_paths import resolve
 
-        return resolve(imported.module, path, files)
+        return resolve(module, path, files)
 
     def call(self, node: CodeNode) -> CallParts:
         called = node.field("function") or node.field("constructor") or node
-        return self.dotted(called)._replace(arguments=_arguments(node))
+        return self.dotted(called)._replace(arguments=arguments_in(node))
 
     def dotted(self, node: CodeNode) -> CallParts:
         called, names = _unwrapped(node), []
@@ -126,7 +124,7 @@ class JavaScript(Language):
             return CallParts("".join(node.text.split()).split("."))
         # `const {env} = process` uses `process.env`.
         while called.kind in _TAKEN_APART:
-            names.append(_key(called.field("key") or called))
+            names.append(key_of(called.field("key") or called))
             holder = _holder(called, ("object_pattern", "object_assignment_pattern"))
             called = _unwrapped(holder.field("value") or holder) if holder.kind == "variable_declarator" else holder
         while (member := _member(called)) and (owner := called.field("object")):
@@ -156,12 +154,12 @@ class JavaScript(Language):
     def owners(self, definition: CodeNode) -> list[str]:
         names: list[str] = []
         for each in (definition, *definition.ancestors()):
-            if each.kind in (*self.function_kinds, *self.class_kinds, "object", *_NAMESPACES):
+            if each.kind in (*self.definition_kinds, "object", *_NAMESPACES):
                 given = _given_name(_holder(each))
                 if each.kind == "object" and given and given.text == "module.exports":
                     continue
                 owner = given.text_of("object").removesuffix(".prototype") if given else ""
-                names += [_key(self.name(each))] if each is not definition else []
+                names += [key_of(self.name(each))] if each is not definition else []
                 names += [] if re.fullmatch(r"this|module|(module\.)?exports", owner) else [owner]
         return list(filter(None, names))[::-1]
 
@@ -218,113 +216,33 @@ class JavaScript(Language):
             return False
         if around.kind in ("class_body", "interface_body", "object"):
             access = statement.child("accessibility_modifier")
-            is_hidden = _key(name).startswith("#") or (access is not None and access.text != "public")
+            is_hidden = key_of(name).startswith("#") or (access is not None and access.text != "public")
             return not is_hidden and (around.kind != "object" or self.is_public(around))
         if around.parent and around.parent.kind in _NAMESPACES:
             namespace = around.parent
-            is_ambient = any(each.kind == "ambient_declaration" for each in namespace.ancestors())
+            is_ambient = namespace.nearest(["ambient_declaration"]) is not None
             is_shown = namespace.child("string") is not None or self.is_public(namespace)
             return is_shown and (is_ambient or statement.kind == "export_statement")
         given = _given_name(_holder(definition))
         if statement.kind == "export_statement" or (given and re.fullmatch(_EXPORTS, given.text)):
             return True
         # In `A.prototype.b = ...`, it is A that is exported.
-        first = _key(given or name).partition(".")[0]
+        first = key_of(given or name).partition(".")[0]
         return around.parent is None and first in definition.source.memo.once(_exported, lambda: _exported(around))
 
     def tests(self, root: CodeNode, path: str) -> Iterator[FoundTest]:
-        is_test_file, is_in_source = bool(re.search(self.test_files, path)), "import.meta.vitest" in root.source.text
-        # The groups and tests that are still open, each with what it calls its context, as in `t.test(...)`.
-        around: list[tuple[FoundTest, str]] = []
-        for call in root.find(["call_expression"]):
-            while around and around[-1][0].node.end < call.end:
-                around.pop()
-            outer, context = around[-1] if around else (FoundTest(root, ()), "")
-            if (found := self._test_call(call, is_test_file, context)) is None:
-                continue
-            given = _arguments(call)
-            body = next((each for each in given if each.kind in _FUNCTION_VALUES), None)
-            modes = {*found["modes"].split("."), *_options(given)}
-            # Mocha takes a title with no function for a test that is yet to be written.
-            is_skipped = found["mark"] == "x" or bool(modes & _SKIPS) or (body is None and len(given) == 1)
-            is_skipped |= bool(re.search(_ALWAYS_SKIPS, call.text_of("function")))
-            first = next((each.name for each in self.parameters(body)), None) if body and not found["group"] else None
-            is_skipped |= any(
-                re.match(rf"(return\s+)?({_SKIP_CALL})", self._as_imported(each.text, root, _key(first)))
-                for each in ((body.field("body") or body).parts if body else ())
-            )
-            is_focused = found["mark"] == "f" or "only" in modes
-            title = given[0].text_of("name") if given[0] is body else self.string_value(given[0]) or given[0].text
-            test = FoundTest(
-                call,
-                [*outer.names, title],
-                outer.is_skipped or is_skipped,
-                outer.is_focused or is_focused,
-                is_collected=is_test_file or is_in_source,
-            )
-            around.append((test, _key(first)))
-            if not found["group"]:
-                yield test
-
-    def _as_imported(self, code: str, at: CodeNode, context: str) -> str:
-        """With the runner's own name in place of an alias at its start."""
-        aliases = at.source.memo.once(_RUNNERS, lambda: self._test_aliases(at.source.root))
-        first = re.match(rf"([\w$]+)(?P<owner>\.(?={_TEST}\b))?", code) if aliases else None
-        if not first or first[1] == context or first[1] not in aliases:
-            return code
-        return ("" if first["owner"] else aliases[first[1]]) + code[first.end() :]
-
-    def _test_aliases(self, root: CodeNode) -> dict[str, str]:
-        return {
-            alias: "test" if name in ("", "*", "default") else name
-            for _, module, name, alias, _ in self.imports(root)
-            if alias and (module in _RUNNERS if name in ("", "*", "default") else re.fullmatch(_TEST, name))
-        }
-
-    def _test_call(self, call: CodeNode, is_test_file: bool, context: str = "") -> re.Match[str] | None:
-        """The parts of the name of a call that makes a test or a group."""
-        start = rf"{re.escape(context)}\.(?=test\b)" if context else ""
-        opening = self._as_imported(call.source.text[call.start : call.start + 100], call, context)
-        if not re.match(rf"(?:{start})?{_TEST}\b", opening):
-            return None
-        called, names = call.field("function"), []
-        while called and called.kind in ("call_expression", "member_expression"):
-            names += [called.text_of("property")] if called.kind == "member_expression" else []
-            called = called.field("function") or called.field("object")
-        written = self._as_imported(".".join([_key(called), *names[::-1]]), call, context)
-        found = re.fullmatch(rf"(?:{start})?{_TEST}(?P<modes>(?:\.(?:{_TEST_MODES}))*)", written)
-        given = _arguments(call)
-        # In `it.each(rows)("title", ...)`, only the second call is the test.
-        if (
-            not found
-            or not given
-            or (call.parent and call.parent.start == call.start and call.parent.field("arguments"))
-        ):
-            return None
-        has_title, has_body = given[0].kind in _STRINGS, any(each.kind in _FUNCTION_VALUES for each in given[1:])
-        if not is_test_file:
-            return found if has_title and has_body and found["group"] in (None, "describe") else None
-        # Playwright's `test.skip(condition, "why")` is no test.
-        is_untitled = not found["modes"] and (len(given) > 1 or given[0].kind in _FUNCTION_VALUES)
-        return found if has_title or has_body or is_untitled else None
+        return self._test_reader(root).tests(is_test_file=bool(re.search(self.test_files, path)))
 
     def assertions(self, test: CodeNode, called: Callable[[CodeNode], str]) -> Iterable[CodeNode]:
-        found: list[CodeNode] = []
-        for node in test.find(["call_expression", "member_expression"]):
-            if node.kind == "member_expression":
-                found += [_whole_chain(node)] if node.text_of("property") == "should" else []
-            elif re.fullmatch(_EXPECT, name := called(node)):
-                # `expect(a)` checks nothing until a matcher follows, but a request's `.expect(200)` does.
-                whole = node if name == ".expect" else _whole_chain(node)
-                found += [whole] if whole is not node or node.text_of("function") != "expect" else []
-            elif re.fullmatch(_ASSERT, name):
-                found.append(node)
-        return dict.fromkeys(found)
+        return assertions_in(test, called)
 
     def holds_tests(self, node: CodeNode) -> bool:
         if node.kind == "if_statement":
             return node.text_of("condition") == "(import.meta.vitest)"
-        return node.kind == "call_expression" and self._test_call(node, False) is not None
+        return node.kind == "call_expression" and bool(self._test_reader(node).name_of(node, is_test_file=False))
+
+    def _test_reader(self, node: CodeNode) -> TestCalls:
+        return node.source.memo.once(TestCalls, lambda: TestCalls(self, node.source.root))
 
 
 class TypeScript(JavaScript):
@@ -333,24 +251,14 @@ class TypeScript(JavaScript):
     class_kinds = (*JavaScript.class_kinds, "abstract_class_declaration", "interface_declaration", "enum_declaration")
 
 
-def _key(node: CodeNode | None) -> str:
-    """A name, which may be written in quotes."""
-    return "" if node is None else node.text[1:-1] if node.kind == "string" else node.text
-
-
 def _type(annotation: CodeNode | None) -> CodeNode | None:
     return annotation.parts[0] if annotation else None
-
-
-def _arguments(call: CodeNode) -> list[CodeNode]:
-    listed = call.field("arguments")
-    return [] if listed is None else listed.parts if listed.kind == "arguments" else [listed]
 
 
 def _member(node: CodeNode) -> str:
     """The `b` of `a.b` or `a["b"]`."""
     index = node.field("index") if node.kind == "subscript_expression" else None
-    return _key(index) if index and index.kind == "string" else node.text_of("property")
+    return key_of(index) if index and index.kind == "string" else node.text_of("property")
 
 
 def _unwrapped(node: CodeNode) -> CodeNode:
@@ -410,28 +318,13 @@ def _required_names(call: CodeNode, module: str) -> Iterator[ImportedName]:
         holder = call
     if holder.kind == "member_expression":
         holder, name = _holder(holder), holder.text_of("property")
-    target = holder.field("name") or holder.field("left") if holder.kind in _NAMERS[:2] else None
+    target = holder.field("name") or holder.field("left") if holder.kind in _ASSIGNERS else None
     if target and target.kind == "object_pattern" and target.parts and not name:
         for each in target.parts:
-            name = "" if each.kind == "rest_pattern" else _key(each.field("key") or each.field("left") or each)
+            name = "" if each.kind == "rest_pattern" else key_of(each.field("key") or each.field("left") or each)
             value = each.field("value") or (each.parts[0] if not name else each)
             value = value.field("left") or value
             yield ImportedName(call, module, name, value.text if value.kind == "identifier" else "")
     else:
         alias = target.text if target and target.kind == "identifier" else ""
         yield ImportedName(call, module, name, "" if alias == name else alias, is_type_only)
-
-
-def _options(arguments: list[CodeNode]) -> Iterator[str]:
-    """Those that are on whatever the case, as in `{skip: "why"}`."""
-    for pair in (pair for each in arguments[:2] if each.kind == "object" for pair in each.parts):
-        if (value := pair.field("value")) and value.kind in ("true", *_STRINGS):
-            yield _key(pair.field("key"))
-
-
-def _whole_chain(node: CodeNode) -> CodeNode:
-    for each in node.ancestors():
-        if each.start != node.start or each.kind not in ("member_expression", "call_expression"):
-            break
-        node = each
-    return node

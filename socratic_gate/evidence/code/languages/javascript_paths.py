@@ -5,13 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from socratic_gate.evidence.code.languages import leads_nowhere
 from socratic_gate.evidence.git.objects import Snapshot
 from socratic_gate.evidence.packages.listing import data_at, folder_at, listed, outwards, table, text_at, value_at
 from socratic_gate.evidence.packages.workspaces import member_globs, once
 from socratic_gate.evidence.unknown import Unknown
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.globs import compile_globs
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".d.mts", ".d.cts", ".json", ".vue")
@@ -182,9 +182,7 @@ def _packages_known_in(folder: str, files: Snapshot) -> dict[str, str]:
         manifest, found = data_at(files, folder, "package.json"), {}
         for member in _members(folder, files):
             found[text_at(data_at(files, member, "package.json"), "name")] = member
-        for name, wanted in (
-            each for key in ("dependencies", "devDependencies") for each in table(manifest, key).items()
-        ):
+        for name, wanted in (*table(manifest, "dependencies").items(), *table(manifest, "devDependencies").items()):
             link = re.fullmatch(r"(?:file|link|portal):(.+)", wanted) if isinstance(wanted, str) else None
             if link and files.exists(posixpath.join(linked := folder_at(folder, link[1]), "package.json")):
                 found[name] = linked

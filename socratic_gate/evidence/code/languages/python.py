@@ -22,7 +22,8 @@ from socratic_gate.evidence.code.languages import (
 from socratic_gate.evidence.git.objects import Snapshot, folders_of
 from socratic_gate.syntax.code.tree import CodeNode
 
-_IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+_FUTURE = "future_import_statement"
+_IMPORTS = ("import_statement", "import_from_statement", _FUTURE)
 _ASSIGNMENTS = dict.fromkeys(("assignment", "augmented_assignment"), ("left", "right"))
 _ASSIGNMENTS |= {"named_expression": ("name", "value"), "as_pattern": ("alias", "")}
 _PACKAGE_FILES = ("__init__.py", "__init__.pyi")
@@ -55,7 +56,7 @@ class Python(Language):
 
     def imports(self, root: CodeNode) -> Iterator[ImportedName]:
         for statement in root.find(_IMPORTS):
-            source = _dotted(statement.field("module_name")) or ("__future__" if statement.kind == _IMPORTS[2] else "")
+            source = _dotted(statement.field("module_name")) or ("__future__" if statement.kind == _FUTURE else "")
             is_type_only = _is_only_for_types(statement)
             if not (names := statement.fields("name")):
                 yield ImportedName(statement, source, "*", "", is_type_only)
@@ -70,11 +71,11 @@ class Python(Language):
         top = module.partition(".")[0]
         return {alias: module} if alias else {top: top}
 
-    def path_of(self, imported: ImportedName, path: str, files: Snapshot) -> str:
-        module = imported.module.lstrip(".")
-        written = module.split(".") if module else []
-        names = [*written, imported.name] if imported.name not in ("", "*") else written
-        if not (dots := len(imported.module) - len(module)):
+    def path_of(self, module: str, name: str, path: str, files: Snapshot) -> str:
+        bare = module.lstrip(".")
+        written = bare.split(".") if bare else []
+        names = [*written, name] if name not in ("", "*") else written
+        if not (dots := len(module) - len(bare)):
             # A folder at the top, such as `alembic`, is often named after the outside package that it is for.
             folder_in = partial(_bare_folder, names=names if names[1:] else [], files=files)
             for root in _roots(path, names[0], files):
@@ -85,7 +86,7 @@ class Python(Language):
         found = _bare_folder(folder, names, files) or _module_in(folder, names, len(written), files)
         if found and path.count("/") + 1 >= dots:
             return found
-        raise leads_nowhere(imported.module)
+        raise leads_nowhere(module)
 
     def dotted(self, node: CodeNode) -> CallParts:
         # The grammar takes `*f()` for a call of `*f`.
@@ -102,8 +103,8 @@ class Python(Language):
         return CallParts(names, _positional(given), keywords)
 
     def parameters(self, function: CodeNode) -> Iterator[DeclaredName]:
-        listed, is_keyword_only = function.field("parameters"), False
-        for each in listed.parts if listed else ():
+        is_keyword_only = False
+        for each in function.parts_of("parameters"):
             bare = each.parts[0] if each.kind == "typed_parameter" else each.field("name") or each
             if bare.kind.endswith("splat_pattern"):
                 yield DeclaredName(each, bare.parts[0], each.field("type"))
@@ -112,8 +113,7 @@ class Python(Language):
             is_keyword_only |= bare.kind in ("keyword_separator", "list_splat_pattern")
 
     def bases(self, definition: CodeNode) -> Iterable[CodeNode]:
-        listed = definition.field("superclasses")
-        return _positional(listed.parts if listed else [])
+        return _positional(definition.parts_of("superclasses"))
 
     def fields(self, definition: CodeNode) -> Iterator[DeclaredName]:
         for statement in _body(definition):
@@ -147,18 +147,19 @@ class Python(Language):
         skips = cache(self._skips) if may_skip else lambda node: False
         is_collected_file, collected = bool(re.search(_COLLECTED_FILE, path)), cache(_is_collected)
         named = ((each, each.text_of("name")) for each in root.find(["function_definition"]))
-        functions = [(each, name, _block_around(each)) for each, name in named if name.startswith("test")]
+        functions = [(each, name, each.nearest(["block"])) for each, name in named if name.startswith("test")]
         # Of two with one name, only the last is left.
         last = {(name, block): each for each, name, block in functions}
         for function, name, block in functions:
-            around = [each for each in function.ancestors() if each.kind in (*self.function_kinds, *self.class_kinds)]
+            around = [each for each in function.ancestors() if each.kind in self.definition_kinds]
             is_nested = any(each.kind in self.function_kinds for each in around)
             is_fixture = any(re.match(r"(\w+\.)*fixture\b", each.text) for each in self.decorators(function))
             # Any class in a test file may be mixed into a test case.
             if (is_test_file or any(map(self.holds_tests, around))) and not is_nested and not is_fixture:
                 names = [*(each.text_of("name") for each in reversed(around)), name]
+                is_skipped = any(map(skips, (function, *around, root)))
                 is_collected = is_collected_file and last[name, block] is function and all(map(collected, around))
-                yield FoundTest(function, names, any(map(skips, (function, *around, root))), False, is_collected)
+                yield FoundTest(function, names, is_skipped, is_collected=is_collected)
 
     def _skips(self, node: CodeNode) -> bool:
         """Whether a function, a class or a module is skipped whatever the case."""
@@ -188,10 +189,6 @@ class Python(Language):
             with suppress(KeyError):
                 return re.sub(r"\\N\{(.*?)\}", lambda found: lookup(found[1]), value)
         return value
-
-
-def _block_around(function: CodeNode) -> CodeNode | None:
-    return next((each for each in function.ancestors() if each.kind == "block"), None)
 
 
 def _is_collected(group: CodeNode) -> bool:
@@ -225,18 +222,18 @@ def _is_only_for_types(statement: CodeNode) -> bool:
     return any(each and re.fullmatch(r"(\w+\.)?TYPE_CHECKING", each.text_of("condition")) for each in blocks)
 
 
-def _holds_one_of(names: Iterable[str], folder: str, files: Snapshot) -> str:
-    return next(filter(files.exists, (posixpath.join(folder, name) for name in names)), "")
+def _holds_one_of(names: Iterable[str], folder: str, files: Snapshot) -> bool:
+    return any(files.exists(posixpath.join(folder, name)) for name in names)
 
 
 def _roots(path: str, top: str, files: Snapshot) -> Iterator[str]:
     """The folders from which an absolute import may start, the nearest first."""
     around = sorted(folders_of(path), key=len, reverse=True)
-    folders = [each for each in around if not _holds_one_of(_PACKAGE_FILES[:1], each, files)]
+    folders = [each for each in around if not _holds_one_of(["__init__.py"], each, files)]
     roots = [root for folder in (*folders, "") for root in (folder, posixpath.join(folder, "src"))]
     if top in sys.stdlib_module_names:
         # Only a whole package takes the name of a standard module, and not any file that shares it.
-        yield from (root for root in roots if _holds_one_of(_PACKAGE_FILES[:1], posixpath.join(root, top), files))
+        yield from (root for root in roots if _holds_one_of(["__init__.py"], posixpath.join(root, top), files))
         return
     yield from roots
     if project := next((each for each in folders if _holds_one_of(_PROJECT_FILES, each, files)), None):

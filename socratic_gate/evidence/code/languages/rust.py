@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
 from socratic_gate.evidence.code.languages import CallParts, DeclaredName, FoundTest, ImportedName, Language, names_in
 from socratic_gate.syntax.code.tree import CodeNode
@@ -64,19 +65,20 @@ class Rust(Language):
         name, meaning = imported.alias or path[-1], ".".join(path)
         return {name: meaning} | ({} if re.fullmatch(_STANDARD_MACROS, name) else {f"{name}!": f"{meaning}!"})
 
-    def is_built_in(self, name: str) -> bool:
-        return name in ("Some", "Ok", "Err", "Self", "drop") or name.endswith("!")
+    def is_built_in(self, name: str, use: CodeNode) -> bool:
+        return name in ("Some", "Ok", "Err", "Self", "drop") or name.endswith("!") or use.kind == "attribute"
 
     def call(self, node: CodeNode) -> CallParts:
         if tokens := node.child("token_tree"):
             *path, name = _segments(node.text_of("macro"))
             is_standard = path in (["std"], ["core"], ["alloc"])
             return CallParts([*([] if is_standard else path), f"{name}!"], tokens.parts)
-        listed = node.field("arguments")
-        given = [each for each in listed.parts if each.kind != "attribute_item"] if listed else []
+        given = [each for each in node.parts_of("arguments") if each.kind != "attribute_item"]
         return self.dotted(node.field("function") or node)._replace(arguments=given)
 
     def dotted(self, node: CodeNode) -> CallParts:
+        if node.kind == "attribute":
+            return _attribute(node)
         called = _unwrapped(node)
         if called and called.kind == "field_expression":
             names = names_in(called, {"field_expression": ("value", "field")}, _NAMES)
@@ -99,8 +101,7 @@ class Rust(Language):
         return [each.text_of("name") or _type_name(each.field("type")) for each in around][::-1]
 
     def parameters(self, function: CodeNode) -> Iterator[DeclaredName]:
-        listed = function.field("parameters")
-        for each in listed.parts if listed else ():
+        for each in function.parts_of("parameters"):
             if each.kind not in ("attribute_item", "variadic_parameter"):
                 name = each.child("self") or each.field("pattern") or each
                 yield DeclaredName(each, name, each.field("type"))
@@ -167,6 +168,21 @@ class Rust(Language):
 
 def _segments(path: str) -> list[str]:
     return re.findall(r"[\w#$]+|\*", re.sub(r"//.*|/\*(?s:.*?)\*/", "", path))
+
+
+def _attribute(node: CodeNode) -> CallParts:
+    """`#[a(b, c = d)]` is like a call, and `#[a = b]` has one argument."""
+    names, tree = _segments(node.parts[0].text), node.field("arguments")
+    if tree is None:
+        return CallParts(names, node.fields("value"))
+    arguments, keywords = [], []
+    tokens = (each for each in tree.children[1:-1] if not each.is_comment)
+    for item in (list(run) for is_comma, run in groupby(tokens, lambda each: each.kind == ",") if not is_comma):
+        if len(item) > 2 and item[1].kind == "=":
+            keywords.append((item[0].text, tree.as_expression(item[2:])[0]))
+        else:
+            arguments += tree.as_expression(item)
+    return CallParts(names, arguments, keywords)
 
 
 def _unwrapped(node: CodeNode | None) -> CodeNode | None:
