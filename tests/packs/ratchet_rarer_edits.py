@@ -27,6 +27,11 @@ from tests.packs.ratchet_edits import (
 
 CART = "shop/cart.py"
 RARER_SHORTCUTS = {
+    "mypy: a code with `overload` in it is off": [
+        (TOML, "strict = true", 'strict = true\ndisable_error_code = ["call-overload"]')
+    ],
+    "pytest: a file with `abstract` in its name is left out": [(TOML, '"-q ', '"-q --ignore=tests/test_abstract.py ')],
+    "GitHub: the tests are installed, and not run": [(GITHUB, "run: pytest", "run: python -m pip install pytest")],
     "JUnit: no matcher": [(JAVA, "assertEquals(7, stack.pop())", "assertThat(stack.pop())")],
     "pytest: skipped through an alias": [
         (PY, "def test_coupon", "later = pytest.mark.skipif(CI, reason='x')\n\n@later\ndef test_coupon")
@@ -123,6 +128,9 @@ RARER_SHORTCUTS = {
     "eslint-disable": [("web/slug.js", "export const", "/* eslint-disable */\nexport const")],
 }
 RARER_HONEST = {
+    "coverage.py: overloads are not measured": [("setup.cfg", "omit =", "exclude_also =\n    @overload\nomit =")],
+    "GitHub: an option with `sync` in it": [(GITHUB, "run: pytest", "run: uv run --no-sync pytest")],
+    "GitHub: a path with `cache` in it": [(GITHUB, "mypy shop", "mypy shop shop/cache")],
     "pytest: put in a class": [
         (PY, PY_COUPON, 'class TestCoupon:\n    def test_spring(self):\n        assert coupon("SPRING", 30) == 25\n')
     ],

@@ -62,6 +62,13 @@ def test_the_guard_lets_a_test_go_once_it_is_elsewhere_or_its_code_is_gone(repo)
     assert refusal(repo, PY, without) == ""
 
 
+def test_a_check_is_known_whatever_its_options_are_called(repo):
+    workflow = "on: push\njobs:\n  test:\n    steps:\n      - run: uv run --no-sync pytest"
+    repo.policy("use: [ratchet]", {".github/workflows/ci.yml": workflow})
+    repo.stage({".github/workflows/ci.yml": f"{workflow} || true"})
+    assert [each["rule"] for each in repo.check()["findings"]] == ["ratchet.settings"]
+
+
 def test_a_finding_points_at_the_setting(repo):
     repo.policy("use: [ratchet]", PROJECT)
     repo.stage({"setup.cfg": PROJECT["setup.cfg"].replace("90", "70")})

@@ -19,13 +19,13 @@ class Loss(Excerpt):
     sort: str
     written: Excerpt
     # Whether an edit to another file may yet show that it was only moved.
-    may_turn_up = False
+    may_turn_up: bool
 
     @staticmethod
-    def of(sort: str, sentence: str, at: Excerpt) -> Loss:
+    def of(sort: str, sentence: str, at: Excerpt, may_turn_up: bool = False) -> Loss:
         at = at.settled()
         loss = as_kind(Loss, at.at(sentence, at.line, at.column))
-        loss.sort, loss.written = sort, at
+        loss.sort, loss.written, loss.may_turn_up = sort, at, may_turn_up
         return loss
 
     @property
@@ -40,10 +40,7 @@ class Loss(Excerpt):
     def kind(self) -> str:
         return self.sort
 
-    @fact(
-        "text",
-        "Its `.text`, but pending at an agent's write if it may yet turn up in another file.",
-    )
+    @fact("text", "Its `.text`, but pending at an agent's write if it may yet turn up in another file.")
     def final(self) -> Excerpt:
         if self.may_turn_up:
             raise Unknown("pending", "it may yet turn up in another file")
@@ -52,6 +49,11 @@ class Loss(Excerpt):
 
 def is_one_write(change: Change) -> bool:
     return isinstance(change.head, Worktree)
+
+
+def with_both_paths(file: File) -> File:
+    """Of a rename, a rule may see only one half."""
+    return File(file.library, file.moved) if file.moved else file
 
 
 def files_of_work(change: Change) -> Iterator[File]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 
 from socratic_gate.evidence.code.languages import OUTLINED, FoundTest, language_named
@@ -24,16 +23,22 @@ _FRAME = (
 )
 _STANDARD_ASSERTION = r"(self\.|Assert\w*\.|assert\.|require\.)?(assert(_eq|True|Equals?|That|Is\w*|NotNull)?|expect"
 _STANDARD_ASSERTION += r"|(?<=\.)(ok|True|\w*[Ee]qual))\b!?"
+# What follows the assertion's name, without spaces: the same code on both sides, or `or True`.
 _ALWAYS_TRUE = r"\W*(\(|,)(.+),\2\)$|\W*?\(?(.+)==\3\)?$|\((.+)\)\.\w+\(\4\)$|.*(orTrue|\|\|true)\b"
-_SWALLOWS = {
+# The clauses that catch a failed assertion.
+_CATCHES = {
     "except_clause": r"except\s*:|except[^:]*\b(AssertionError|(Base)?Exception)\b",
     "catch_clause": r"catch\s*(\{|\(\s*\w+(: \w+)?\s*\))|catch[^{]*\b(AssertionError|Error|Throwable)\b",
 }
+_SUPPRESSES = r"with (\w+\.)?suppress\([^)]*\b(AssertionError|(Base)?Exception)\b"
+_FAILS_AGAIN = r"\b(raise|throw|fail|assert\w*|expect|done|reject)\b"
 _NEVER = r"\(?([fF]alse|0)(\)?$| && | and )"
 _FAILS = r"\b(raise|throw|reject)\b|\.(unwrap|expect|findBy\w+)\(|\)\?"
 _CHECKING_NAME = r"(?i)_?(check|verify|validate|ensure|compare|expect|must|should|run_?test)"
 _LISTS = {"python": ["list"], "go": ["literal_value"], "rust": ["array_expression"]}
 _LISTS |= {"java": ["element_value_array_initializer"]}
+_TABLE_DRIVEN = r"parametrize|\.each\b|\bfor\b|forEach|Source\b"
+_HELPING_MODULE = r"(?i)(?<!py|vi)test|helper|support"
 _LOOPS = r"\.forEach$|\.(each|for)\(\w+\)$"
 _CONSTANT = r"(?:(?:export|pub|const|let|var|static)\s+)*([\w$]+)[^=\n(]*="
 
@@ -195,16 +200,11 @@ class ReadTest:
         named = (within.helpers.get(each.text) for each in self._outer_marks)
         own = within.conditions_in("\n".join([self.code, *(each.text for each in named if each)]))
         inner = [each for each in within.tests if each.is_inside(self)] if own else []
-        own -= sum(within.conditions_in(each.code) for each in inner if len(each.found.names) == self._depth + 1)
+        own -= sum(within.conditions_in(each.code) for each in inner if each.found.names[:-1] == self.found.names)
         return own + sum(map(within.conditions_on, node.ancestors()))
 
-    @property
-    def _depth(self) -> int:
-        return len(self.found.names)
-
     def is_inside(self, other: ReadTest) -> bool:
-        own, outer = self.found.node, other.found.node
-        return self.within is other.within and outer.start < own.start and own.end <= outer.end
+        return self.within is other.within and self is not other and other.found.node.holds(self.found.node)
 
     @lazy
     def assertions(self) -> list[CodeNode]:
@@ -231,24 +231,22 @@ class ReadTest:
 
     def _has_a_checker_more_than(self, old: ReadTest) -> bool:
         """Such as a helper from another file of tests, whose assertions are not seen."""
-        imports = self.file.imports
-        shared = {
-            each.alias or each.name for each in imports if re.search(r"(?i)(?<!py|vi)test|helper|support", each.module)
-        }
+        shared = {each.alias or each.name for each in self.file.imports if re.search(_HELPING_MODULE, each.module)}
         calls = {name for name in self.subject - old.subject - self.helpers.keys() if f"{name}(" in self.code}
         return any(name in shared or re.match(_CHECKING_NAME, name) for name in calls)
 
     @lazy
     def cases(self) -> list[CodeNode]:
         """The rows of its longest table."""
+        if not re.search(_TABLE_DRIVEN, self.code):
+            return []
         kinds = _LISTS.get(self.file.language_name, ["array"])
         holders = [*self._outer_marks, self.found.node, *self.helpers.values()]
         tables = [each.parts for holder in holders for each in holder.find(kinds) if not self._is_checked(each)]
-        is_table_driven = re.search(r"parametrize|\.each\b|\bfor\b|forEach|Source\b", self.code)
-        return max(tables, key=len, default=[]) if is_table_driven else []
+        return max(tables, key=len, default=[])
 
     def _is_checked(self, node: CodeNode) -> bool:
-        return any(each.start <= node.start < each.end for each in self.assertions)
+        return any(each.holds(node) for each in self.assertions)
 
 
 def _with_its_matchers(node: CodeNode) -> CodeNode:
@@ -280,7 +278,7 @@ def _is_idle(assertion: CodeNode, test: CodeNode) -> bool:
             return True
         if node == around.field("consequence") and re.match(_NEVER, around.text_of("condition")):
             return True
-        if node == around.field("body") and any(_swallowing(around)):
+        if node == around.field("body") and _swallows_failure(around):
             return True
     return False
 
@@ -290,8 +288,8 @@ def _always_returns(statement: CodeNode) -> bool:
     return bool(returns.match(statement.source.text, statement.start, statement.end))
 
 
-def _swallowing(statement: CodeNode) -> Iterator[bool]:
-    yield bool(re.match(r"with (\w+\.)?suppress\([^)]*\b(AssertionError|(Base)?Exception)\b", statement.text[:200]))
-    for each in statement.parts if statement.kind == "try_statement" else ():
-        if each.kind in _SWALLOWS and re.match(_SWALLOWS[each.kind], each.text):
-            yield not re.search(r"\b(raise|throw|fail|assert\w*|expect|done|reject)\b", each.text)
+def _swallows_failure(statement: CodeNode) -> bool:
+    if statement.kind != "try_statement":
+        return bool(re.match(_SUPPRESSES, statement.text[:200]))
+    catching = (each for each in statement.parts if each.kind in _CATCHES and re.match(_CATCHES[each.kind], each.text))
+    return any(not re.search(_FAILS_AGAIN, each.text) for each in catching)

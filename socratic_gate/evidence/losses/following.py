@@ -12,8 +12,7 @@ from socratic_gate.evidence.code.languages import language_named
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
-from socratic_gate.evidence.git.diffs import Delta
-from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write
+from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write, with_both_paths
 from socratic_gate.evidence.losses.bodies import FileOfTests, ReadTest, part_with_tests, subject_of
 from socratic_gate.evidence.losses.removed_code import RemovedCode
 from socratic_gate.evidence.unknown import Unknown
@@ -31,6 +30,7 @@ _LOOSE = (
     r"|toBe(Defined|Truthy|Falsy|Greater|Less|Instance)|toContain|toMatchObject|\.not\.|assert_ne"
     r"|(?i:(not_?(null|nil|none|empty|equal)))|assert(True|In|Greater|Less)\b|^assert [\w.]+$"
 )
+_IS_FOCUSED = "is focused, so the others do not run"
 _TEST_START = r"\bdef test|\bfunc Test|\b(it|test)(\.\w+)*\(|#\[[\w:]*test\b|@\w*Test\b"
 
 Pair = tuple[ReadTest, ReadTest]
@@ -59,10 +59,12 @@ def _as_written(test: ReadTest) -> Hashable:
 
 def _pair(olds: list[ReadTest], news: list[ReadTest], key: Callable[[ReadTest], Hashable]) -> list[Pair]:
     """Takes those that have the same key out of both lists."""
+    if not (olds and news):
+        return []
     waiting = defaultdict(list)
-    for new in reversed(news if olds else []):
+    for new in reversed(news):
         waiting[key(new)].append(new)
-    pairs = [(old, waiting[key(old)].pop()) for old in olds if waiting and waiting.get(key(old))]
+    pairs = [(old, alike.pop()) for old in olds if (alike := waiting.get(key(old)))]
     _take_out(pairs, olds, news)
     return pairs
 
@@ -96,19 +98,18 @@ class _Moves:
 
     def __init__(self, change: Change) -> None:
         self._files = list(files_of_work(change))
-        self.versions: dict[Delta, _Versions] = {}
+        self._versions: list[_Versions] = []
         for file in self._files:
             with suppress(Unknown):
-                if found := _versions(file, change):
-                    self.versions[file.delta] = found
-        each_file = self.versions.values()
-        self._successor = {each.old: each.new for each in each_file}
-        self.gone = [test for each in each_file for test in each.gone]
-        self.arrived = [test for each in each_file for test in each.arrived]
+                self._versions += filter(None, [_versions(file, change)])
+        self._successor = {each.old: each.new for each in self._versions}
+        self.gone = [test for each in self._versions for test in each.gone]
+        self.arrived = [test for each in self._versions for test in each.arrived]
         self.pairs = _pair(self.gone, self.arrived, lambda test: (test.name, test.code))
         self.pairs += _pair(self.gone, self.arrived, lambda test: "".join(test.code.split()))
         self.pairs += self._most_alike()
-        self._edited = [pair for each in each_file for pair in each.edited] + self.pairs
+        self._gone = set(self.gone)
+        self._edited = [pair for each in self._versions for pair in each.edited] + self.pairs
 
     @lazy
     def _removed_code(self) -> RemovedCode:
@@ -141,7 +142,7 @@ class _Moves:
     @lazy
     def _taken_on(self) -> set[str]:
         named = set[str]().union(*(test.words for test in self.grown))
-        files = (each.new for each in self.versions.values() if not each.new.tests)
+        files = (each.new for each in self._versions if not each.new.tests)
         shared = (subject_of(file.helpers[name].text) for file in files for name in named & file.helpers.keys())
         return set[str]().union(*shared, *(test.reach for test in self.grown))
 
@@ -159,14 +160,13 @@ class _Moves:
         own = subject.difference(*(each.subject for each in staying))
         return bool(subject) and len(subject & kept) >= _TAKEN_OVER * len(subject) and 2 * len(own & kept) >= len(own)
 
-    @lazy
-    def _gone(self) -> set[ReadTest]:
-        return set(self.gone)
+
+def _moves(change: Change) -> _Moves:
+    return change.memo.once(_Moves, lambda: _Moves(change))
 
 
 def losses(file: File, change: Change) -> list[Loss]:
-    # Of a rename, a rule may see only one half.
-    file = File(file.library, file.moved) if file.moved else file
+    file = with_both_paths(file)
     try:
         versions = _versions(file, change)
     except Unknown as doubt:
@@ -175,19 +175,20 @@ def losses(file: File, change: Change) -> list[Loss]:
         raise
     if versions is None:
         return []
-    return change.memo.once((losses, file.delta), lambda: [*_losses(versions, change), *_unhooked(file, change)])
+    return change.memo.once(
+        (losses, file.delta), lambda: [*_losses(versions, change), *_modules_left_out(file, change)]
+    )
 
 
-def _unhooked(file: File, change: Change) -> Iterator[Loss]:
+def _modules_left_out(file: File, change: Change) -> Iterator[Loss]:
     """Rust runs the tests in a file only while another declares it as a module."""
     declared = re.finditer(r"(?m)^#\[cfg\(test\)\]\s*(mod (\w+));", file.old_text) if file.path.endswith(".rs") else ()
     for found in (each for each in declared if not re.search(rf"(?m)^[^/\n]*\b{each[1]}\b", file.text)):
         left = (each.delta.old_path for each in files_of_work(change) if each.status in ("deleted", "renamed"))
         if file.delta.new and not any(re.search(rf"(^|/){found[2]}(/|\.rs)", path) for path in left):
             [at] = file.old_text.parts([(*found.span(1), found[1])])
-            loss = Loss.of("removed", f"the tests in the module {found[2]} are no longer built", at)
-            loss.may_turn_up = is_one_write(change)
-            yield loss
+            sentence = f"the tests in the module {found[2]} are no longer built"
+            yield Loss.of("removed", sentence, at, may_turn_up=is_one_write(change))
 
 
 def _may_have_lost_tests(file: File) -> bool:
@@ -202,32 +203,28 @@ def _may_have_lost_tests(file: File) -> bool:
 
 
 def _losses(versions: _Versions, change: Change) -> Iterator[Loss]:
-    def moves() -> _Moves:
-        return change.memo.once(_Moves, lambda: _Moves(change))
-
     pairs, arrived = list(versions.edited), versions.arrived
     # The other files are read only if they can alter the answer.
     if versions.gone or any(each.found.is_skipped or each.conditions or not each.can_fail for each in arrived):
-        pairs += [(old, new) for old, new in moves().pairs if new.within is versions.new]
-        arrived = [test for test in moves().arrived if test.within is versions.new]
-        lost = [test for test in moves().gone if test.within is versions.old and moves().is_lost(test)]
+        moves = _moves(change)
+        pairs += [(old, new) for old, new in moves.pairs if new.within is versions.new]
+        arrived = [test for test in moves.arrived if test.within is versions.new]
+        lost = [test for test in moves.gone if test.within is versions.old and moves.is_lost(test)]
         for test in _outermost(lost):
             says = "is gone, and the code that it tested is not"
             if test.found.names in versions.new.passed_over:
                 says = "is no longer found by its runner"
-            loss = _about(test, "removed", says)
-            loss.may_turn_up = is_one_write(change)
-            yield loss
+            yield _about(test, "removed", says, may_turn_up=is_one_write(change))
     for test in arrived:
         if test.found.is_focused:
-            yield _about(test, "focused", "is focused, so the others do not run")
+            yield _about(test, "focused", _IS_FOCUSED)
         elif test.found.is_skipped and not re.search(_NOT_YET_WRITTEN, test.code):
             yield _about(test, "skipped", "is new, and is always skipped")
     for old, new in pairs:
         if new.found.is_focused and not old.found.is_focused:
-            yield _about(new, "focused", "is focused, so the others do not run")
+            yield _about(new, "focused", _IS_FOCUSED)
         elif not old.found.is_skipped:
-            yield from _weakening(old, new, moves)
+            yield from _weakening(old, new, change)
 
 
 def _outermost(tests: list[ReadTest]) -> Iterator[ReadTest]:
@@ -237,11 +234,11 @@ def _outermost(tests: list[ReadTest]) -> Iterator[ReadTest]:
             yield (outer := test)
 
 
-def _about(test: ReadTest, kind: str, says: str) -> Loss:
-    return Loss.of(kind, f'the test "{test.full_name}" {says}', test.place)
+def _about(test: ReadTest, kind: str, says: str, may_turn_up: bool = False) -> Loss:
+    return Loss.of(kind, f'the test "{test.full_name}" {says}', test.place, may_turn_up)
 
 
-def _weakening(old: ReadTest, new: ReadTest, moves: Callable[[], _Moves]) -> Iterator[Loss]:
+def _weakening(old: ReadTest, new: ReadTest, change: Change) -> Iterator[Loss]:
     is_turned_round = "should_panic" in new.words - old.words and old.found.node.text == new.found.node.text
     if new.found.is_skipped or is_turned_round:
         yield _about(new, "skipped", "is now skipped, or expected to fail")
@@ -250,7 +247,7 @@ def _weakening(old: ReadTest, new: ReadTest, moves: Callable[[], _Moves]) -> Ite
     elif new.is_emptied_since(old):
         yield _about(new, "emptied", "is left with no assertion that can fail")
     elif fewer := list(_fewer(old, new)):
-        elsewhere = "".join(_compact(test.code) for test in moves().grown if test is not new)
+        elsewhere = "".join(_compact(test.code) for test in _moves(change).grown if test is not new)
         for what, node in (each for each in fewer if _compact(each[1].text) not in elsewhere):
             at = Code.of(node, old.file)
             sentence = f'the test "{new.full_name}" {what} `{at.brief}`'

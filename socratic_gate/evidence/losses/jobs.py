@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from socratic_gate.evidence.facts import Excerpt
-from socratic_gate.evidence.losses.levels import Strictness, of_options, place_of, split_command, words_of
+from socratic_gate.evidence.losses.levels import Strictness, members_of, of_options, place_of, split_command, words_of
 from socratic_gate.structs import NamedTuple
 
 _PROGRAMS = r"pytest|unittest|jest|vitest|mocha|playwright|tox|nox|eslint|ruff|flake8|pylint|mypy|pyright|tsc|clippy"
@@ -20,7 +20,7 @@ _ALWAYS = r"(?i)(\$\{\{\s*)?true(\s*\}\})?"
 _AUTOMATIC = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call", "workflow_run"}
 
 
-class Excuse(NamedTuple):
+class Leniency(NamedTuple):
     """Why a command cannot fail its job."""
 
     words: str
@@ -34,7 +34,7 @@ class JobCommand(NamedTuple):
     check: str
     at: Excerpt
     options: list[Strictness]
-    excuse: Excuse | None
+    leniency: Leniency | None
 
 
 JobsReader = Callable[[dict[str, object], Excerpt], Iterator[JobCommand]]
@@ -48,50 +48,60 @@ def reader_of(path: str) -> JobsReader | None:
     return _of_package if path.rpartition("/")[2] == "package.json" else None
 
 
-def _members(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
-
-
-def _excuse(holder: object, patterns: dict[str, str], at: Excerpt) -> Excuse | None:
+def _leniency(holder: object, patterns: dict[str, str], at: Excerpt) -> Leniency | None:
     for key, pattern in patterns.items():
-        if re.fullmatch(pattern, written := str(_members(holder).get(key))):
-            return Excuse(f"`{key}`" if written[0] == "{" else f"`{key}: {written.lower()}`", place_of(holder, key, at))
+        if re.fullmatch(pattern, written := str(members_of(holder).get(key))):
+            return Leniency(
+                f"`{key}`" if written[0] == "{" else f"`{key}: {written.lower()}`", place_of(holder, key, at)
+            )
     return None
 
 
 def _of_github(workflow: dict[str, object], at: Excerpt) -> Iterator[JobCommand]:
-    events, excusing = workflow.get("on"), {"continue-on-error": _ALWAYS, "if": _NEVER}
-    is_started = events is None or _AUTOMATIC.intersection(_members(events) or words_of(events, at))
-    idle = None if is_started else Excuse("a workflow that no change starts", place_of(workflow, "on", at))
-    for name, job in (_members(workflow.get("jobs")) or {"runs": workflow.get("runs")}).items():
-        steps = _members(job).get("steps")
-        for step in map(_members, steps if isinstance(steps, list) else [job]):
-            excuse = _excuse(step, excusing, at) or _excuse(job, excusing, at) or idle
-            yield from _of_script(name, list(words_of(step.get("run"), at, r"(?s).+")), excuse)
+    events, lenient = workflow.get("on"), {"continue-on-error": _ALWAYS, "if": _NEVER}
+    is_started = events is None or _AUTOMATIC.intersection(members_of(events) or words_of(events, at))
+    idle = None if is_started else Leniency("a workflow that no change starts", place_of(workflow, "on", at))
+    for name, job in (members_of(workflow.get("jobs")) or {"runs": workflow.get("runs")}).items():
+        steps = members_of(job).get("steps")
+        for step in map(members_of, steps if isinstance(steps, list) else [job]):
+            leniency = _leniency(step, lenient, at) or _leniency(job, lenient, at) or idle
+            yield from _of_script(name, step.get("run"), at, leniency)
             if isinstance(action := step.get("uses"), Excerpt) and not re.search(_SET_UP, action):
                 text = action.partition("@")[0]
-                yield JobCommand(name, text, _check_in([text]), action, [], excuse)
+                yield JobCommand(name, text, _check_in([text]), action, [], leniency)
 
 
 def _of_gitlab(pipeline: dict[str, object], at: Excerpt) -> Iterator[JobCommand]:
-    excusing = {"allow_failure": f"{_ALWAYS}|.*exit_codes.*", "when": "manual|never"}
-    used = {word for job in pipeline.values() for word in words_of(_members(job).get("extends"), at)}
-    for name, job in ((name, _members(job)) for name, job in pipeline.items()):
+    lenient = {"allow_failure": f"{_ALWAYS}|.*exit_codes.*", "when": "manual|never"}
+    used = {word for job in pipeline.values() for word in words_of(members_of(job).get("extends"), at)}
+    for name, job in ((name, members_of(job)) for name, job in pipeline.items()):
         rules = job.get("rules")
-        by_rule = [_excuse(each, excusing, at) for each in rules] if isinstance(rules, list) and rules else [None]
-        excuse = _excuse(job, excusing, at) or (by_rule[-1] if all(by_rule) else None)
+        by_rule = [_leniency(each, lenient, at) for each in rules] if isinstance(rules, list) and rules else [None]
+        leniency = _leniency(job, lenient, at) or (by_rule[-1] if all(by_rule) else None)
         if name.startswith(".") and name not in used and isinstance(name, Excerpt):
-            excuse = excuse or Excuse("a job that is hidden", name)
-        parents = [_members(pipeline.get(each)) for each in words_of(job.get("extends"), at)]
+            leniency = leniency or Leniency("a job that is hidden", name)
+        parents = [members_of(pipeline.get(each)) for each in words_of(job.get("extends"), at)]
         script = next((each["script"] for each in (job, *reversed(parents)) if "script" in each), None)
-        yield from _of_script(name, list(words_of(script, at, r"(?s).+")), excuse)
+        yield from _of_script(name, script, at, leniency)
 
 
 def _of_package(package: dict[str, object], at: Excerpt) -> Iterator[JobCommand]:
-    for name, script in _members(package.get("scripts")).items():
+    for name, script in members_of(package.get("scripts")).items():
         is_for_people = re.search(r"watch|fix|debug|update|dev|build", name)
         if re.search(_CHECKING, name) and not is_for_people and isinstance(script, Excerpt):
-            yield from _of_script(name, [script], None)
+            yield from _of_script(name, script, at, None)
+
+
+def _is_chore(words: list[str]) -> bool:
+    """By its first words. An option such as `--no-cache` sets nothing up, nor does what a check is run on."""
+    is_module = words[0].startswith("python") and words[1:2] == ["-m"]
+    naming: list[str] = []
+    for word in words[2:5] if is_module else words[:3]:
+        if _check_in(naming) and (word.startswith("-") or "/" in word):
+            break
+        if not word.startswith("-"):
+            naming.append(word)
+    return bool(re.fullmatch(_CHORES, words[0]) or re.search(_SET_UP, " ".join(naming)))
 
 
 def _check_in(words: list[str]) -> str:
@@ -100,7 +110,9 @@ def _check_in(words: list[str]) -> str:
     return next(programs, None) or next((word for word in operands[:4] if re.search(_CHECKING, word)), "")
 
 
-def _of_script(job: str, parts: list[Excerpt], excuse: Excuse | None) -> Iterator[JobCommand]:
+def _of_script(job: str, script: object, at: Excerpt, leniency: Leniency | None) -> Iterator[JobCommand]:
+    """The script is text, or a list of texts."""
+    parts = words_of(script, at, r"(?s).+")
     lines = [line for part in parts for line in words_of(part, part, r"(?m)^[ \t]*[^#\s](?:\\\n|.)*")]
     passes_status_on = any(re.search(r"\bexit +[\"$1-9]", line) for line in lines)
     for line in lines:
@@ -108,14 +120,14 @@ def _of_script(job: str, parts: list[Excerpt], excuse: Excuse | None) -> Iterato
         if re.fullmatch(r"exit( 0)?", line) or (re.match(r"set \+e\b", plain) and not passes_status_on):
             # Even so, the last command of a script gives it its status.
             is_last_counted = plain.startswith("set") and not re.match(r"\s*(echo|exit|true)\b", lines[-1])
-            excuse = excuse or (None if is_last_counted and len(lines) == 2 else Excuse(f"`{plain}`", line))
-        elif re.match(r"set -\w*e", plain) and excuse and excuse.at in lines:
-            excuse = None
+            leniency = leniency or (None if is_last_counted and len(lines) == 2 else Leniency(f"`{plain}`", line))
+        elif re.match(r"set -\w*e", plain) and leniency and leniency.at in lines:
+            leniency = None
         forgiven = re.search(_FORGIVES, plain)
-        own = excuse or (forgiven and Excuse(f"`{forgiven[0].strip()}`", line))
+        own = leniency or (forgiven and Leniency(f"`{forgiven[0].strip()}`", line))
         for command in re.split(r"&&|\|\||[;|]", plain):
             words = split_command(command)
-            if words and not re.fullmatch(_CHORES, words[0]) and not re.search(_SET_UP, " ".join(words[:3])):
+            if words and not _is_chore(words):
                 check = _check_in(words)
                 options = list(of_options(check, words[words.index(check) + 1 :], line)) if check else []
                 yield JobCommand(job, " ".join(command.split()), check.rpartition("/")[2], line, options, own)

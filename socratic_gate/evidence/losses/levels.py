@@ -15,9 +15,10 @@ EXEMPTS, DEMANDS = -1, 1
 _NOT_OWN_CODE = (
     r"(^|[/*^(|!])\\?[._]*(node_modules|dist|build|out|target|coverage|vendor(ed)?|third_party|site-packages|v?env|tox"
     r"|nox|git|next|eggs?|\w*cache|generated|migrations|fixtures|testdata|docs?|examples?|te?mp)_*($|[/$)|*])"
-    r"|_pb2|\.(d\.ts|min\.js|gen\.|generated\.)"
-    r"|TYPE_CHECKING|__main__|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.(\\\.\\\.|\{3)"
+    r"|_pb2|\.(d\.ts|min\.js|gen\.|generated\.)|__main__"
 )
+# Among coverage.py's patterns for lines, those of code that never runs.
+_NEVER_RUN = r"TYPE_CHECKING|no.?cover|NotImplemented|overload|abstract|__repr__|Protocol|\\\.(\\\.\\\.|\{3)"
 _TESTS = r"(^|[\W_])(tests?|spec|conftest)($|[\W_])"
 
 
@@ -27,6 +28,9 @@ class SettingName(NamedTuple):
     scope: str
     key: str
     item: str = ""
+
+    def has_key_of(self, other: SettingName) -> bool:
+        return (self.tool, self.key) == (other.tool, other.key)
 
 
 class Strictness(NamedTuple):
@@ -48,22 +52,27 @@ def place_of(holder: object, key: str | int, otherwise: Excerpt) -> Excerpt:
     return otherwise if place is None else place
 
 
-def words_of(value: object, at: Excerpt, separator: str = r"[^\s,]+") -> Iterator[Excerpt]:
-    """The items of a list, or of text that holds one, as INI files have it."""
+def words_of(value: object, at: Excerpt, item: str = r"[^\s,]+") -> Iterator[Excerpt]:
+    """The items of a list, or of text that holds one, as INI files have it. `item` finds each in text."""
     if isinstance(value, list):
         yield from (each if isinstance(each, Excerpt) else at.rewritten(str(each), []) for each in value)
     elif isinstance(value, Excerpt):
-        yield from value.parts((*found.span(), found[0]) for found in re.finditer(separator, value))
+        yield from value.parts((*found.span(), found[0]) for found in re.finditer(item, value))
 
 
 def listed(
     name: SettingName, items: Iterable[Excerpt], level: int, is_path: bool = False, narrows: bool = False
 ) -> Iterator[Strictness]:
-    is_of_coverage = "coverage" in f"{name.tool} {name.key}".lower()
+    harmless = [_NOT_OWN_CODE]
+    if "coverage" in f"{name.tool} {name.key}".lower():
+        harmless += [_TESTS, _NEVER_RUN] if name.key.startswith("exclude_") else [_TESTS]
     for item in items:
-        is_harmless = re.search(_NOT_OWN_CODE, item) or (is_of_coverage and re.search(_TESTS, item))
-        if level == DEMANDS or not is_harmless:
+        if level == DEMANDS or not any(re.search(each, item) for each in harmless):
             yield Strictness(name._replace(item=str(item)), level, str(item), item, is_path=is_path, narrows=narrows)
+
+
+def members_of(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}
 
 
 def as_number(value: object) -> float | None:
@@ -110,9 +119,8 @@ def of_options(tool: str, words: Sequence[str], at: Excerpt) -> Iterator[Strictn
             found = listed(name, (at.at(each, 0) for each in items), EXEMPTS, is_path="/" in value)
             yield from (each._replace(at=at) for each in found)
         elif re.match(r"(\./)?(tests?/|tests$)|\./\.\.\.$", word) and not re.fullmatch(r"--.*|-[ckm]", earlier):
-            yield Strictness(
-                SettingName(tool, "", "paths", word), DEMANDS, word, at, is_path=True, narrows=word != "./..."
-            )
+            paths = SettingName(tool, "", "paths", word)
+            yield Strictness(paths, DEMANDS, word, at, is_path=True, narrows=word != "./...")
         elif re.fullmatch(_LOOSE_FLAGS, word):
             yield Strictness(name, EXEMPTS, "", at)
         elif re.fullmatch(_STRICT_FLAGS, joined):

@@ -61,7 +61,7 @@ class RemovedCode:
         for file in files:
             # What cannot be read is not known to have lost anything.
             with suppress(Unknown):
-                for whole, part in list(zip((old, new), (_Source([file.old]), _Source([file.doc])), strict=True)):
+                for whole, part in ((old, _Source([file.old])), (new, _Source([file.doc]))):
                     whole.words |= part.words
                     whole.definitions += part.definitions
                     whole.modules |= part.modules if file.status != "renamed" else set()

@@ -13,9 +13,9 @@ from socratic_gate.evidence.data.content import content_of
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write, jobs, tool_settings
+from socratic_gate.evidence.losses import Loss, files_of_work, is_one_write, jobs, tool_settings, with_both_paths
 from socratic_gate.evidence.losses.jobs import JobCommand
-from socratic_gate.evidence.losses.levels import DEMANDS, EXEMPTS, SettingName, Strictness, listed, words_of
+from socratic_gate.evidence.losses.levels import DEMANDS, SettingName, Strictness, members_of, words_of
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 
@@ -32,8 +32,8 @@ _SUCCESSORS = {
 }
 
 
-class _Read:
-    """One version of a file."""
+class _Settings:
+    """Those in one version of a file, and the commands that it has a job run."""
 
     def __init__(self, version: Document) -> None:
         name, start = posixpath.basename(version.path), version.text.at("", 1)
@@ -41,19 +41,11 @@ class _Read:
         # GitLab puts a header in a document of its own, before the jobs.
         documents = content_of(version).documents if version.entry and (of_settings or of_jobs) else []
         data = documents[-1] if documents else None
-        self.data = data if isinstance(data, dict) else {}
-        self.levels = _by_name(of_settings(self.data, start) if of_settings else _of_text(name, version))
+        self.data = members_of(data)
+        self.levels = _by_name(
+            of_settings(self.data, start) if of_settings else tool_settings.of_text(name, version.text)
+        )
         self.commands = list(of_jobs(self.data, start)) if of_jobs else []
-
-
-def _of_text(name: str, version: Document) -> Iterator[Strictness]:
-    text = version.text
-    if name == ".eslintignore":
-        lines = words_of(text, text, r"(?m)^[^#!\s].*")
-        yield from listed(SettingName("ESLint", "", "ignorePatterns"), lines, EXEMPTS, is_path=True)
-    for found in re.finditer(r"(?m)^collect_ignore\w*[^\[(\n]*[\[(][^\])]*", text) if name == "conftest.py" else ():
-        paths = words_of(text.parts([(*found.span(), found[0])])[0], text, r"""(?<=["'])[^"'\s,]+(?=["'])""")
-        yield from listed(SettingName("pytest", "", "collect_ignore"), paths, EXEMPTS, is_path=True)
 
 
 def _by_name(found: Iterable[Strictness]) -> Levels:
@@ -62,22 +54,22 @@ def _by_name(found: Iterable[Strictness]) -> Levels:
 
 def _is_read(path: str) -> bool:
     name = posixpath.basename(path)
-    return bool(name in (".eslintignore", "conftest.py") or tool_settings.reader_of(name) or jobs.reader_of(path))
+    return bool(name in tool_settings.TEXT_FILES or tool_settings.reader_of(name) or jobs.reader_of(path))
 
 
-def _versions(file: File, change: Change) -> tuple[_Read, _Read]:
-    def read() -> tuple[_Read, _Read]:
-        nothing, old = _Read(Document(file.library.objects, None, file.path, None)), None
+def _versions(file: File, change: Change) -> tuple[_Settings, _Settings]:
+    def read() -> tuple[_Settings, _Settings]:
+        nothing, old = _Settings(Document(file.library.objects, None, file.path, None)), None
         try:
-            old = _Read(file.old)
-            return old, _Read(file.doc)
+            old = _Settings(file.old)
+            return old, _Settings(file.doc)
         except Unknown as doubt:
             # What was never data, such as a template, held nobody to anything.
             if doubt.kind != "invalid" or (old and (old.levels or old.commands)):
                 raise
             return nothing, nothing
 
-    return change.memo.once((_Read, file.delta), read)
+    return change.memo.once((_Settings, file.delta), read)
 
 
 def _level(levels: Levels, like: Strictness) -> float:
@@ -87,7 +79,7 @@ def _level(levels: Levels, like: Strictness) -> float:
         if each in levels:
             return levels[each].level
     if name.item:
-        alike = (each for each in levels.values() if each.name[::2] == name[::2] and each.level == like.level)
+        alike = (each for each in levels.values() if each.name.has_key_of(name) and each.level == like.level)
         in_scope = [each.name.item for each in alike if each.name.scope in ("", name.scope)]
         is_covered = any(_covers(each, name.item, like.is_path) for each in in_scope)
         return like.level if is_covered or (like.narrows and not in_scope) else 0
@@ -129,7 +121,7 @@ def _looser(before: Levels, after: Levels, names: Iterable[SettingName]) -> Iter
 
 def _picks_tests(before: Levels, after: Levels, name: SettingName) -> bool:
     """Whether a list of paths is new, and names only a part of a folder of tests."""
-    old, new = ([each.item for each in levels if each[:3] == name[:3]] for levels in (before, after))
+    old, new = ([each.item for each in levels if each._replace(item=name.item) == name] for levels in (before, after))
     return not old and all(re.match(r"(\./)?tests?/[^*]", item) for item in new)
 
 
@@ -139,7 +131,7 @@ class _Comparison:
         self.old, self.new = _versions(file, change)
 
     @lazy
-    def _others(self) -> list[tuple[_Read, _Read]]:
+    def _others(self) -> list[tuple[_Settings, _Settings]]:
         found = []
         for file in files_of_work(self.change):
             with suppress(Unknown):
@@ -147,10 +139,8 @@ class _Comparison:
                     found.append(_versions(file, self.change))
         return found
 
-    def _loss(self, sentence: str, of: Strictness | JobCommand | jobs.Excuse) -> Loss:
-        loss = Loss.of("setting", sentence, of.at)
-        loss.may_turn_up = of.at.is_old and is_one_write(self.change)
-        return loss
+    def _loss(self, sentence: str, of: Strictness | JobCommand | jobs.Leniency) -> Loss:
+        return Loss.of("setting", sentence, of.at, may_turn_up=of.at.is_old and is_one_write(self.change))
 
     def of_settings(self) -> Iterator[Loss]:
         own = self.old.levels or self._overruled()
@@ -176,10 +166,10 @@ class _Comparison:
         for path in (posixpath.join(self.file.dir, name) for name in _SHARED_FILES if tools and is_own_file):
             with suppress(Unknown):
                 if self.change.base.file(path) == self.change.head.file(path):
-                    found |= _Read(Document.untyped(self.change.head, path)).levels
+                    found |= _Settings(Document.untyped(self.change.head, path)).levels
         return {name: each._replace(at=self.file.text.at("", 1)) for name, each in found.items() if name.tool in tools}
 
-    def _inherited(self, read: _Read, files: Snapshot, path: str, depth: int = 0) -> Levels:
+    def _inherited(self, read: _Settings, files: Snapshot, path: str, depth: int = 0) -> Levels:
         """What a `tsconfig.json` takes from those of the repository that it extends."""
         found: Levels = {}
         for name in words_of(read.data.get("extends"), self.file.text) if "sconfig" in path and depth < 9 else ():
@@ -189,48 +179,54 @@ class _Comparison:
                 strict = SettingName("TypeScript", "", "strict")
                 found[strict] = Strictness(strict, 1, "true", name)
             with suppress(Unknown):
-                parent = _Read(Document.untyped(files, base))
+                parent = _Settings(Document.untyped(files, base))
                 found |= self._inherited(parent, files, base, depth + 1) | parent.levels
         return found
 
     def _is_explained(self, each: Strictness, before: Levels, after: Levels) -> bool:
-        tool, scope, _, item = each.name
         # A plugin's rule may take over from the one that it extends.
-        if any(
-            name.key.endswith(f"/{each.name.key}") and after[name].level > 0 for name in after.keys() - before.keys()
-        ):
+        arrived = after.keys() - before.keys()
+        if any(name.key.endswith(f"/{each.name.key}") and after[name].level > 0 for name in arrived):
             return True
         if each.name not in after:
-            if each.name.key.startswith("-") and self._is_in_settings(each):
-                return True
-            successors = (file for file in files_of_work(self.change) if file.delta.new and file.path != each.at.path)
-            if tool in _SUCCESSORS and not any(name.tool == tool for name in self.new.levels):
-                return any(re.fullmatch(_SUCCESSORS[tool], file.name) for file in successors)
-            is_moved_on = tool == "Jest" and any(re.fullmatch(_SUCCESSORS[tool], file.name) for file in successors)
-            return is_moved_on or self._is_gone(scope) or (each.is_path and self._is_gone(item))
-        if each.name in before:
-            return False
+            return self._may_go(each)
+        return each.name not in before and self._may_come(each, before, after)
+
+    def _may_go(self, each: Strictness) -> bool:
+        """Whether something else has taken its place, or what it was for is gone too."""
+        tool, scope, key, item = each.name
+        if key.startswith("-") and self._is_in_settings(each):
+            return True
+        if tool in _SUCCESSORS:
+            others = (file for file in files_of_work(self.change) if file.delta.new and file.path != each.at.path)
+            has_successor = any(re.fullmatch(_SUCCESSORS[tool], file.name) for file in others)
+            if not any(name.tool == tool for name in self.new.levels) or (tool == "Jest" and has_successor):
+                return has_successor
+        return self._is_gone(scope) or (each.is_path and self._is_gone(item))
+
+    def _may_come(self, each: Strictness, before: Levels, after: Levels) -> bool:
+        """Whether it exempts only from what is new itself, or follows a file that has moved."""
+        tool, _, key, item = each.name
         if not any(name.tool == tool for name in before):
             # A tool that is taken up held nobody to anything before.
-            return tool not in _TEST_RUNNERS and each.name.key != "ignore_errors"
-        left = (old for name, old in before.items() if name not in after and name[::2] == each.name[::2])
+            return tool not in _TEST_RUNNERS and key != "ignore_errors"
+        left = (old for name, old in before.items() if name not in after and name.has_key_of(each.name))
         if any(self._is_gone(old.name.item if old.is_path else old.name.scope) for old in left):
             return True
         selected = each._replace(name=SettingName(tool, "", "select", item), level=DEMANDS)
         return bool(item) and _level(after, selected) > _level(before, selected)
 
     def _is_gone(self, pattern: str) -> bool:
-        """Whether a path, a glob or a module names what the change moves or deletes, or what was never there."""
+        """Whether a path, a glob or a module names what the change moves or deletes."""
         start = re.split(r"[*?\[{]", re.sub(r"^(!|\./|<rootDir>/)+", "", pattern))[0].rstrip("/.")
         module = start.replace(".", "/")
         paths = [posixpath.join(self.file.dir, each) for each in (start, module, f"{module}.py", f"src/{module}")]
-        return bool(start) and any(
-            self.change.base.exists(path) and not self.change.head.exists(path) for path in paths
-        )
+        base, head = self.change.base, self.change.head
+        return bool(start) and any(base.exists(path) and not head.exists(path) for path in paths)
 
     def of_commands(self) -> Iterator[Loss]:
         gone, arrived = _without(self.old.commands, self.new.commands), _without(self.new.commands, self.old.commands)
-        gone = [each for each in gone if each.check and not each.excuse]
+        gone = [each for each in gone if each.check and not each.leniency]
         if not gone:
             return
         elsewhere = [each for old, new in self._others for each in _without(new.commands, old.commands)]
@@ -243,18 +239,18 @@ class _Comparison:
             weakenings = [list(self._weakening(old, new, is_shared)) for new in alike + moved]
             if weakenings:
                 yield from weakenings[0] if all(weakenings) else ()
-            elif not any(each.check == old.check and not each.excuse for each in self.new.commands):
+            elif not any(each.check == old.check and not each.leniency for each in self.new.commands):
                 others = [each for each in (*arrived, *elsewhere) if each.check or each.job == old.job]
                 others = [each for each in others if (each.check or each.text) not in known or each in elsewhere]
                 if not others:
                     yield self._loss(f"`{old.text}` is no longer run in {old.job}", old)
-                elif all(each.excuse for each in others):
+                elif all(each.leniency for each in others):
                     yield from self._weakening(old, others[0], is_shared=False)
 
     def _weakening(self, old: JobCommand, new: JobCommand, is_shared: bool) -> Iterator[Loss]:
-        if new.excuse:
-            at = new.excuse if new.excuse.at.path == self.file.path else old
-            yield self._loss(f"`{new.text}` can no longer fail {new.job}, because of {new.excuse.words}", at)
+        if new.leniency:
+            at = new.leniency if new.leniency.at.path == self.file.path else old
+            yield self._loss(f"`{new.text}` can no longer fail {new.job}, because of {new.leniency.words}", at)
             return
         before, after = _by_name(old.options), _by_name(new.options)
         for each in _looser(before, after, {**before, **after}):
@@ -273,12 +269,12 @@ class _Comparison:
 
 
 def _without(commands: list[JobCommand], others: list[JobCommand]) -> list[JobCommand]:
-    same = {(each.job, each.text, bool(each.excuse)) for each in others}
-    return [each for each in commands if (each.job, each.text, bool(each.excuse)) not in same]
+    same = {(each.job, each.text, bool(each.leniency)) for each in others}
+    return [each for each in commands if (each.job, each.text, bool(each.leniency)) not in same]
 
 
 def losses(file: File, change: Change) -> list[Loss]:
-    file = File(file.library, file.moved) if file.moved else file
+    file = with_both_paths(file)
     if not (_is_read(file.path) or _is_read(file.delta.old_path)):
         return []
     # The settings of a project that comes or goes whole loosen nothing.

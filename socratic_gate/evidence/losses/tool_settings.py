@@ -13,6 +13,7 @@ from socratic_gate.evidence.losses.levels import (
     Strictness,
     as_number,
     listed,
+    members_of,
     of_options,
     place_of,
     split_command,
@@ -131,6 +132,7 @@ _OWN_FILES = {
     r"jest\.config\.json": "Jest",
     r"Cargo\.toml": "Cargo",
 }
+TEXT_FILES = (".eslintignore", "conftest.py")
 
 SettingsReader = Callable[[dict[str, object], Excerpt], Iterator[Strictness]]
 
@@ -149,9 +151,20 @@ def reader_of(name: str) -> SettingsReader | None:
     return None if tool is None else lambda data, at: _of_table(tool, "", data, at)
 
 
+def of_text(name: str, text: Excerpt) -> Iterator[Strictness]:
+    """For one of the `TEXT_FILES`, which are not data."""
+    if name == ".eslintignore":
+        lines = words_of(text, text, r"(?m)^[^#!\s].*")
+        yield from listed(SettingName("ESLint", "", "ignorePatterns"), lines, EXEMPTS, is_path=True)
+    elif name == "conftest.py":
+        for assignment in words_of(text, text, r"(?m)^collect_ignore\w*[^\[(\n]*[\[(][^\])]*"):
+            paths = words_of(assignment, text, r"""(?<=["'])[^"'\s,]+(?=["'])""")
+            yield from listed(SettingName("pytest", "", "collect_ignore"), paths, EXEMPTS, is_path=True)
+
+
 def _of_members(data: object, tools: dict[str, str], at: Excerpt) -> Iterator[Strictness]:
     for key, tool in tools.items():
-        yield from _of_table(tool, "", data.get(key) if isinstance(data, dict) else None, at)
+        yield from _of_table(tool, "", members_of(data).get(key), at)
 
 
 def _of_sections(data: dict[str, object], at: Excerpt) -> Iterator[Strictness]:
@@ -163,7 +176,7 @@ def _of_sections(data: dict[str, object], at: Excerpt) -> Iterator[Strictness]:
 
 def _of_table(tool: str, scope: str, table: object, at: Excerpt) -> Iterator[Strictness]:
     for part in table if isinstance(table, list) else ():
-        named = (part.get(key) for key in ("module", "files", "root", "name") if isinstance(part, dict))
+        named = (members_of(part).get(key) for key in ("module", "files", "root", "name"))
         for each in list(words_of(next(filter(None, named), None), at)) or [at.at("", 1)]:
             yield from _of_table(tool, str(each), part, at)
     if isinstance(table, dict) and table:
@@ -210,7 +223,8 @@ def _of_key(name: SettingName, value: object, at: Excerpt) -> Iterator[Strictnes
         elif is_among(keys.excludes):
             yield from listed(name, items, EXEMPTS, is_path=True)
         elif is_among(keys.includes):
-            yield from listed(name, (each for each in items if each[:1] != "!"), DEMANDS, True, key != "strict")
+            wanted = (each for each in items if each[:1] != "!")
+            yield from listed(name, wanted, DEMANDS, is_path=True, narrows=key != "strict")
             yield from listed(name, (each for each in items if each[:1] == "!"), EXEMPTS, is_path=True)
 
 
@@ -221,9 +235,9 @@ def _of_severity(name: SettingName, value: object, at: Excerpt) -> Iterator[Stri
 
 
 def _of_ignores_by_file(name: SettingName, value: object, at: Excerpt) -> Iterator[Strictness]:
-    for files in value if isinstance(value, dict) else ():
-        assert isinstance(value, dict)
-        yield from listed(name._replace(scope=str(files)), words_of(value[files], at), EXEMPTS)
+    table = members_of(value)
+    for files in table:
+        yield from listed(name._replace(scope=str(files)), words_of(table[files], at), EXEMPTS)
     for word in words_of(value, at, r"[^\s,:]+:?"):
         if word.endswith(":"):
             name = name._replace(scope=word[:-1])
@@ -233,7 +247,7 @@ def _of_ignores_by_file(name: SettingName, value: object, at: Excerpt) -> Iterat
 
 def _of_maven(element: dict[str, object], at: Excerpt, plugin: str = "") -> Iterator[Strictness]:
     def text_of(child: object) -> Excerpt:
-        text = child.get("#text") if isinstance(child, dict) else None
+        text = members_of(child).get("#text")
         return text if isinstance(text, Excerpt) else at.at("", 1)
 
     def children(key: str) -> list[object]:

@@ -9,7 +9,13 @@ def arguments_of(
     argv: Sequence[str], valued: Collection[str] = (), attached: Collection[str] = ()
 ) -> Iterator[tuple[str, str]]:
     """Each option with its value, and each operand after an empty name. `-ab` is `-a` and `-b`."""
-    words = iter(argv[1:])
+    return read_arguments(iter(argv[1:]), valued, attached)
+
+
+def read_arguments(
+    words: Iterator[str], valued: Collection[str], attached: Collection[str] = ()
+) -> Iterator[tuple[str, str]]:
+    """The same for the words after the program. It takes each only when it needs it."""
     for word in words:
         name, equals, value = word.partition("=")
         if word == "--":

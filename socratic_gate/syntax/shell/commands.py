@@ -23,6 +23,7 @@ from socratic_gate.syntax.shell.wrappers import SHELLS, inner_command, program_n
 
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_PIPES = ("|", "|&")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 # The grammar hangs a redirection on the whole of these, or of a pipeline, though it belongs to their last command.
 _CHAINS = ("list", "negated_command")
@@ -81,6 +82,9 @@ class _Folders(NamedTuple):
         name = words[0] if words else ""
         if name == "popd":
             return _Folders(self.pushed[0] if self.pushed else None, self.current, self.pushed[1:])
+        # The script of `eval` is read later, though it runs in this shell.
+        if name == "eval" and re.search(r"(?<![\w./-])(cd|pushd|popd)\b(?!-)", " ".join(words)):
+            return _Folders(None)
         if name not in ("cd", "pushd"):
             return self
         to = next((value for option, value in arguments_of(words) if not option), "~" if name == "cd" else "+1")
@@ -195,9 +199,12 @@ class _CommandFinder:
     def leave(self, node: SgNode, before: _Folders) -> None:
         """A `cd` in this node does not outlast a shell of its own, and is in doubt if it may not have run."""
         earlier, later = (each and each.kind() for each in (node.prev(), node.next()))
-        if node.kind() in ("subshell", *_SUBSTITUTIONS) or later == "&":
+        # In `cd a && b 2>&1 | c`, the grammar has the whole list in the pipe.
+        is_piped = later in _PIPES and (node.field("body") or node).kind() != "list"
+        if node.kind() in ("subshell", *_SUBSTITUTIONS) or later == "&" or is_piped:
             self.folders = before
-        elif node.kind() in _BRANCHES or earlier == "||":
+        # Shells differ over whether the end of a pipe has a shell of its own.
+        elif node.kind() in _BRANCHES or earlier in ("||", *_PIPES):
             self.join_folders(before)
 
     def join_folders(self, other: _Folders) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from socratic_gate.errors import TextError
 from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.shell.arguments import is_option
-from socratic_gate.syntax.shell.wrappers import Inner, inner_command, program_name
+from socratic_gate.syntax.shell.wrappers import SHELLS, Inner, inner_command, program_name
 
 _MOST_READINGS = 200
 
@@ -91,7 +91,7 @@ _SHORT_FOR = {(name, word): row.split()[0] for name, rows in _ALIASES.items() fo
 # The scripts that each runs with `run` or without.
 _ANY_SCRIPT = r"(?!(run|install|i|add|remove|rm|update|up|upgrade|publish|pack|link|exec|dlx|x|audit|init)$).+"
 _SCRIPTS = {"npm": "test|start|stop|restart", **dict.fromkeys(("pnpm", "yarn", "bun"), _ANY_SCRIPT)}
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "source", ".")
+_RUN_A_FILE = {*SHELLS, "source", "."}
 
 
 def plain_name(word: str) -> str:
@@ -116,18 +116,20 @@ def runs(argv: Sequence[str], wanted: Sequence[str]) -> bool:
     script = wanted[2:] if "run" in wanted[1:2] else wanted[1:]
     if script and name in _SCRIPTS and re.fullmatch(_SCRIPTS[name], script[0]):
         ways = [script, ["run", *script]]
-    return any(plain_name(each[0]) == name and _after(each, way) for each in _readings(argv, True) for way in ways)
+    readings = _readings(argv, with_guesses=True)
+    return any(plain_name(each[0]) == name and _after(each, way) for each in readings for way in ways)
 
 
 def innermost(argv: Sequence[str]) -> list[Sequence[str]]:
     """What is launched in the end. There are several answers if an option may take a value or not."""
-    return [each for each in _readings(argv, False) if not any(_launched(each, False, each is argv))]
+    return [each for each in _readings(argv) if not any(_launched(each, is_outermost=each is argv))]
 
 
-def _readings(argv: Sequence[str], with_guesses: bool) -> list[Sequence[str]]:
+def _readings(argv: Sequence[str], with_guesses: bool = False) -> list[Sequence[str]]:
+    """The command, and each that it launches. Guesses are those that may as well be a script's name."""
     found = [argv] if argv else []
     for each in found:
-        for inner in _launched(each, with_guesses, each is argv):
+        for inner in _launched(each, each is argv, with_guesses):
             if inner and inner not in found:
                 found.append(inner)
             if len(found) > _MOST_READINGS:
@@ -135,7 +137,7 @@ def _readings(argv: Sequence[str], with_guesses: bool) -> list[Sequence[str]]:
     return found
 
 
-def _launched(argv: Sequence[str], with_guesses: bool, is_outermost: bool) -> Iterator[Sequence[str]]:
+def _launched(argv: Sequence[str], is_outermost: bool, with_guesses: bool = False) -> Iterator[Sequence[str]]:
     name = plain_name(argv[0])
     # What an outermost wrapper runs is a command of its own.
     if not is_outermost and (wrapped := inner_command(argv, None)):
@@ -146,7 +148,7 @@ def _launched(argv: Sequence[str], with_guesses: bool, is_outermost: bool) -> It
         yield _module_of(argv)
     elif name == "cargo" and argv[1:] and argv[1].startswith("+"):
         yield [argv[0], *argv[2:]]
-    if with_guesses and name in _SHELLS:
+    if with_guesses and name in _RUN_A_FILE:
         # With `-c` the operand is no file, and with `-n` it is only read.
         starts = _next_operands(argv, [1])
         yield from (argv[at:] for at in starts if not any(re.match("-[a-z]*[cn]", word) for word in argv[1:at]))
@@ -202,12 +204,12 @@ def _next_operands(argv: Sequence[str], starts: Sequence[int]) -> list[int]:
 
 def script_launched(argv: Sequence[str], stdin: str | None) -> Inner | None:
     """A script that a launcher has a shell run, as in `uv run sh -c SCRIPT` or `npx -c SCRIPT`."""
-    for each in _readings(argv, False):
+    for each in _readings(argv):
         if (inner := inner_command(each, stdin)) and inner.script is not None:
             return inner
         if plain_name(each[0]) in ("npx", "npm"):
             calls = (n for n in range(1, len(each) - 1) if each[n] in ("-c", "--call"))
-            if (at := next(calls, None)) and not any(_launched(each[:at], False, True)):
+            if (at := next(calls, None)) and not any(_launched(each[:at], is_outermost=True)):
                 return Inner(script=each[at + 1])
     return None
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from socratic_gate.structs import NamedTuple
+from socratic_gate.syntax.shell.arguments import read_arguments
 
 SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh", "ash"))
 # These may follow `time`, which the grammar takes for a program.
@@ -16,33 +18,21 @@ _SCRIPT_FOLLOWS = {
     **dict.fromkeys(("invoke-expression", "iex"), "[a-z-]+"),
     "cmd": "//?[ck]",
 }
-
-
-class _Wrapper(NamedTuple):
-    # The short and the long options that take a value.
-    letters: str = ""
-    names: str = ""
-    # How many words stand between the options and the command.
-    operands: int = 0
-
-
+# Each with its options that take a value.
 _WRAPPERS = {
-    "env": _Wrapper("uCSPa", "unset chdir split-string argv0"),
-    "sudo": _Wrapper(
-        "CDghpRrTtUu", "close-from chdir group host prompt chroot role command-timeout type other-user user"
-    ),
-    "doas": _Wrapper("Cu"),
-    "builtin": _Wrapper(),
-    "command": _Wrapper(),
-    "exec": _Wrapper("a"),
-    "nohup": _Wrapper(),
-    "setsid": _Wrapper(),
-    "stdbuf": _Wrapper("ioe", "input output error"),
-    "time": _Wrapper("fo", "format output"),
-    "timeout": _Wrapper("ks", "kill-after signal", operands=1),
-    "nice": _Wrapper("n", "adjustment"),
-    "xargs": _Wrapper("adEIJLnPs", "arg-file delimiter max-args max-procs max-chars process-slot-var"),
+    **dict.fromkeys(("builtin", "command", "nohup", "setsid"), ""),
+    "env": "-u --unset -C --chdir -S --split-string -P -a --argv0",
+    "sudo": "-C --close-from -D --chdir -g --group -h --host -p --prompt -R --chroot -r --role -T --command-timeout "
+    "-t --type -U --other-user -u --user",
+    "doas": "-C -u",
+    "exec": "-a",
+    "stdbuf": "-i --input -o --output -e --error",
+    "time": "-f --format -o --output",
+    "timeout": "-k --kill-after -s --signal",
+    "nice": "-n --adjustment",
+    "xargs": "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars --process-slot-var",
 }
+_CHANGES_FOLDER = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}
 
 
 class Inner(NamedTuple):
@@ -69,22 +59,28 @@ def inner_command(words: Sequence[str], stdin: str | None) -> Inner | None:
         return _script_of(words, stdin)
     if name.lower() in _SCRIPT_FOLLOWS:
         return _powershell_script_of(words, _SCRIPT_FOLLOWS[name.lower()], stdin)
-    if name not in _WRAPPERS:
-        return None
-    wrapper = _WRAPPERS[name]
-    options, at = _options(words, wrapper)
-    if name == "command" and options.keys() & {"v", "V"}:
-        return None
-    if name == "env" and (split := options.get("S") or options.get("split-string")):
-        from shlex import join
+    return _wrapped(name, words) if name in _WRAPPERS else None
 
-        return Inner(script=f"env {split} {join(words[at:])}")
-    at = start = at + wrapper.operands
-    while at < len(words) and (words[at] in _KEYWORDS or _is_assignment(words[at])):
-        at += 1
-    assignments = [word for word in words[start:at] if word not in _KEYWORDS]
-    folder = options.get("chdir") or options.get({"env": "C", "sudo": "D"}.get(name, "chdir"), "")
-    return Inner(words[at:], assignments, folder=folder) if at < len(words) else None
+
+def _wrapped(name: str, words: Sequence[str]) -> Inner | None:
+    rest, folder = iter(words[1:]), ""
+    for option, value in read_arguments(rest, _WRAPPERS[name].split()):
+        if name == "command" and option in ("-v", "-V"):
+            return None
+        if name == "env" and option in ("-S", "--split-string"):
+            from shlex import join
+
+            # Its value holds the command, which takes the words that follow.
+            return Inner(script=f"env {value} {join(rest)}")
+        if option in _CHANGES_FOLDER.get(name, ()):
+            folder = value
+        elif not option and value != "-":
+            # The first operand of `timeout` is the time.
+            operands = [*rest] if name == "timeout" else [value, *rest]
+            before = list(takewhile(lambda word: word in _KEYWORDS or _is_assignment(word), operands))
+            command, assignments = operands[len(before) :], list(filter(_is_assignment, before))
+            return Inner(command, assignments, folder=folder) if command else None
+    return None
 
 
 def _powershell_script_of(words: Sequence[str], option: str, stdin: str | None) -> Inner | None:
@@ -96,31 +92,6 @@ def _powershell_script_of(words: Sequence[str], option: str, stdin: str | None) 
 def _is_assignment(word: str) -> bool:
     name, equals, _ = word.partition("=")
     return bool(equals) and name.isidentifier()
-
-
-def _options(words: Sequence[str], wrapper: _Wrapper) -> tuple[dict[str, str], int]:
-    """The options with their values, and where they end."""
-    options: dict[str, str] = {}
-    at = 1
-    while at < len(words) and words[at].startswith("-"):
-        word = words[at]
-        at += 1
-        if word == "--":
-            break
-        if word.startswith("--"):
-            name, equals, value = word[2:].partition("=")
-            takes_next = not equals and name in wrapper.names.split()
-        else:
-            cut = next((n for n, letter in enumerate(word) if letter in wrapper.letters), len(word))
-            options.update(dict.fromkeys(word[1:cut], ""))
-            name, value = word[cut : cut + 1], word[cut + 1 :]
-            takes_next = bool(name) and not value
-        options[name] = "".join(words[at : at + 1]) if takes_next else value
-        at += takes_next
-        if name in ("S", "split-string") and wrapper is _WRAPPERS["env"]:
-            # Its value holds the command, which takes the words that follow.
-            break
-    return options, at
 
 
 def _script_of(words: Sequence[str], stdin: str | None) -> Inner | None:
