@@ -48,8 +48,8 @@ def test_a_thousand_calls_ten_at_once_get_their_own_answers_and_leave_nothing_be
     for round in range(25, 100):
         ten(round)
     later_memory, later_files = held(process)
-    # Keeping what was proposed in between would take 9 MiB.
-    assert later_memory - memory < 3 * 1024 and later_files == files
+    # Keeping what was proposed in between would take 9 MiB more than the memos, which are full at about 4.
+    assert later_memory - memory < 6 * 1024 and later_files == files
 
 
 def test_each_tool_has_its_own_limit_and_trees_need_no_repository(serve, tmp_path):
