@@ -103,7 +103,7 @@ def path_row(code: CodeFile, imported, family: str, files: Snapshot) -> Row | No
     if family in ("rust", "java"):
         return None
     try:
-        found = code.language.path_of(imported, code.path, files)
+        found = code.language.path_of(imported.module, imported.name, code.path, files)
     except Unknown as unknown:
         return row("unknown paths", unknown.reason)
     if family == "python":

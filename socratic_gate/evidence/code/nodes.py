@@ -61,19 +61,19 @@ class Code(Excerpt):
         return self.at(text, self.line, self.column)
 
     @lazy
-    def _defined_name(self) -> str:
+    def defined_name(self) -> str:
         with suppress(Unknown):
             return self.file.full_name(self.node)
         return ""
 
     @property
     def known_as(self) -> str:
-        return self._defined_name or " ".join(self.split())
+        return self.defined_name or " ".join(self.split())
 
     @property
     def brief(self) -> str:
         """A definition's name, or else its text on one line, without the middle if that is long."""
-        return self._defined_name or self._on_one_line
+        return self.defined_name or self._on_one_line
 
     @lazy
     def _on_one_line(self) -> str:

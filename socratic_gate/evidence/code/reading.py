@@ -54,7 +54,7 @@ class CodeFile:
         self.is_there = version.entry is not None and version.entry[0] not in (LINK, SUBMODULE)
         # What has been sought in it, and the names that each of its functions has to itself.
         self.memo = Memo()
-        self._version = version
+        self.version = version
         self._text_given = 0
 
     @lazy
@@ -83,13 +83,13 @@ class CodeFile:
 
     @lazy
     def _tree(self) -> CodeNode | Unknown:
-        language, text = self.language_name, self._version.text
+        language, text = self.language_name, self.version.text
         try:
             return read_code(str(text), language, self._refusal)
         except Unknown as refusal:
             return refusal
         except TextError as problem:
-            letter = self._version.source.line_text(problem.line)[problem.column - 1 :][:1]
+            letter = self.version.source.line_text(problem.line)[problem.column - 1 :][:1]
             place = text.at(letter, problem.line, problem.column)
             reason = f"{self.label} cannot be read as {language} at line {problem.line}: {problem.message}"
             remedy, gist = f"mend the code, or {_LEAVE_OUT}", f"{self.label} has a syntax error"

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from socratic_gate.evidence.changes import AllFiles
+from socratic_gate.evidence.code.matches import cached_matches_in, matches_in, query_in
 from socratic_gate.evidence.code.nodes import Code, ImportCycle
 from socratic_gate.evidence.code.outline import Outline
 from socratic_gate.evidence.documents.catalog import ANYTHING, WatchedSnapshot
@@ -12,21 +11,10 @@ from socratic_gate.evidence.facts import as_kind
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.plain import misfit, to_json
 from socratic_gate.evidence.scope import Scope
-from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.language.functions import Wording, function
 from socratic_gate.language.values import as_file
 from socratic_gate.reads import Reads
 from socratic_gate.structs import RecentMemo
-from socratic_gate.syntax.code.queries import BadPattern, query_for
-
-
-@contextmanager
-def _blaming_the_rule() -> Iterator[None]:
-    """No file is at fault, so `existing: allow` must not take this for an old fault."""
-    try:
-        yield
-    except BadPattern as problem:
-        raise Unknown("unreadable", problem.message, None, problem.hint or "mend the rule's pattern") from None
 
 
 @function(
@@ -47,12 +35,13 @@ def _find_code(scope: Scope, where: object, pattern: object) -> list[Code]:
     file = where.file
     if not file.is_there:
         return []
-    with _blaming_the_rule():
-        query = query_for(to_json(pattern, whole=True), file.language_name)
-    under = where.node if isinstance(where, Code) else file.root
-    return file.memo.once(
-        (query, under), lambda: [Code.of(node, file, captures=own) for node, own in query.find(under)]
-    )
+    pattern = to_json(pattern, whole=True)
+    if isinstance(where, Code):
+        return matches_in(file, pattern, where.node)
+    # Such a check comes back to each file that has a finding, however old.
+    if isinstance(scope.change, AllFiles):
+        return cached_matches_in(file, pattern, scope.change.library.by_blob("matches"))
+    return matches_in(file, pattern)
 
 
 @function(
@@ -66,8 +55,7 @@ def _find_code(scope: Scope, where: object, pattern: object) -> list[Code]:
 def _inside(scope: Scope, node: object, pattern: object) -> bool:
     if not isinstance(node, Code):
         raise misfit(node, "a node of code")
-    with _blaming_the_rule():
-        query = query_for(to_json(pattern, whole=True), node.file.language_name)
+    query = query_in(node.file, to_json(pattern, whole=True))
     return any(query.match(each) is not None for each in node.node.ancestors())
 
 

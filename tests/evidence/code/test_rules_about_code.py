@@ -6,6 +6,7 @@ import pytest
 from in_process import run_in
 
 from socratic_gate.errors import PolicyError
+from socratic_gate.syntax.code import tree
 
 NO_UNWRAP = """
 rules:
@@ -155,3 +156,22 @@ def test_the_old_version_has_an_outline_and_a_size(repo):
     repo.policy(f"rules: {json.dumps(rules)}", {"a.py": "def a(): 1\ndef _b(): 1\n", "gone.py": "def c(): 1\n"})
     repo.stage({"a.py": "def a(): 2\n", "gone.py": None, "new.py": "def d(): return 'long enough'\n"})
     assert [(each["rule"], each["path"]) for each in repo.check()["findings"]] == [("r", "gone.py"), ("s", "new.py")]
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_parsed_again"),
+    [
+        ({"forbid": 'find_code(file, "print($$$)")'}, False),
+        ({"forbid": 'find_code(file, "def $F($$$)")'}, False),
+        ({"for": {"c": 'find_code(file, "print($A)")'}, "require": 'c.vars.A == "0" and has(c.function)'}, True),
+    ],
+)
+def test_a_second_check_of_all_files_says_the_same_from_the_cache(repo, monkeypatch, condition, is_parsed_again):
+    files = {f"src/a{n}.py": f"# \u00e9\ndef f():\n    print(0), print({n})\n" for n in range(40)}
+    repo.policy("rules: " + json.dumps({"r": {"paths": "src/**", "existing": "allow", **condition}}), files)
+    first = repo.report("--all")
+    parsed, parse = [], tree.parse
+    monkeypatch.setattr(tree, "parse", lambda *given: parsed.append(given) or parse(*given))
+    assert repo.report("--all") == first
+    assert len(first["findings"]) >= 39
+    assert bool(parsed) == is_parsed_again

@@ -159,7 +159,7 @@ def test_a_pattern_matches_what_is_marked(suffix, pattern, code):
         ("py", {"kind": "function"}, "no kind"),
         ("py", {"knd": "call"}, "kind"),
         ("py", {"kind": "call", "has": {"kind": "call", "field": "nam"}}, "nam"),
-        ("py", {"regex": "("}, ""),
+        ("py", {"regex": "("}, "regular expression"),
         ("py", {}, "mapping"),
         ("py", {"rule": {"matches": "u"}, "utils": {"u": {"matches": "u"}}}, "utils"),
         ("py", {"rule": "f($A)", "constraints": {"B": {"kind": "call"}}}, "no variable"),
