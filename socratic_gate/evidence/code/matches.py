@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
+from socratic_gate.errors import TextError
 from socratic_gate.evidence.code.nodes import Code
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.code.queries import BadPattern, CodeQuery, query_for
+from socratic_gate.syntax.code.queries import CodeQuery, query_for
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.cache import BlobCache
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 def query_in(file: CodeFile, pattern: object) -> CodeQuery:
     try:
         return query_for(pattern, file.language_name)
-    except BadPattern as problem:
+    except TextError as problem:
         # No file is at fault, so `existing: allow` must not take this for an old fault.
         raise Unknown("unreadable", problem.message, None, problem.hint or "mend the rule's pattern") from None
 

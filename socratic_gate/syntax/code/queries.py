@@ -24,10 +24,6 @@ _WHOLE_KEYS = ("rule", "constraints", "utils")
 _Rule = Mapping[str, Any]
 
 
-class BadPattern(TextError):
-    """The mistake is in the policy, and not in the code."""
-
-
 def check_query(query: object) -> None:
     """Raises TextError for what is wrong in any language."""
     if not isinstance(query, dict) or "rule" not in query:
@@ -84,10 +80,8 @@ def _check_rule(rule: object, utils: Iterable[str], more_keys: tuple[str, ...] =
 
 
 def query_for(written: object, language: str) -> CodeQuery:
-    try:
-        return _compiled(json.dumps(written), language)
-    except TextError as problem:
-        raise BadPattern(problem.message, hint=problem.hint) from None
+    """Raises TextError for a mistake in it."""
+    return _compiled(json.dumps(written), language)
 
 
 @lru_cache(maxsize=1024)

@@ -4,7 +4,7 @@ import pytest
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.code.parsing import language_of
-from socratic_gate.syntax.code.queries import BadPattern, query_for
+from socratic_gate.syntax.code.queries import query_for
 from socratic_gate.syntax.code.tree import read_code
 
 
@@ -166,7 +166,7 @@ def test_a_pattern_matches_what_is_marked(suffix, pattern, code):
     ],
 )
 def test_a_bad_pattern_never_just_matches_nothing(suffix, pattern, says):
-    with pytest.raises(BadPattern, match=says):
+    with pytest.raises(TextError, match=says):
         found(suffix, pattern, "")
 
 
