@@ -181,6 +181,7 @@ def test_every_shape_is_found_and_masked(around):
         "https://user:" + "password@host.net",
         "https://x-access-token:" + "${GITHUB_TOKEN}@github.com",
         f"redis://:{some(1, 12)}@localhost:6379",
+        f"http://a:{some(1, 12)}@d:2/",
         "https://host.net:8080/a@b",
         "https://one.net:8080,user:" + "word@two.net",
     ],
