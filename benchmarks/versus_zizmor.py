@@ -1,6 +1,13 @@
 """Compares the github-actions pack with zizmor, line by line, on the workflows and actions under some folders.
 
 Usage: python benchmarks/versus_zizmor.py PATH/TO/zizmor FOLDER...
+
+With zizmor 1.33.1 (offline, its default persona, ignore comments off) on 96 published workflows and actions:
+
+    audit                  both   only the pack   only zizmor
+    unpinned-uses            73               0             0
+    excessive-permissions    29               0             7   six about a whole workflow, and one `read-all`
+    template-injection        6               2            26   the pack's two, a line higher, and 24 with no event text
 """
 
 import json

@@ -9,19 +9,16 @@ from pathlib import Path
 from environment import prepare, program
 
 POLICY = """\
-version: 1
 documents:
-  adr:
+  decision:
     why: Other work relies on an accepted decision staying settled.
-    paths: docs/adr/*.md
+    paths: [docs/adr/*.md, "!**/README.md"]
     fields:
-      title: {required: true}
-      status: {required: true, one_of: [proposed, accepted, superseded]}
+      status: {required: true, ignore_case: true, one_of: [proposed, accepted, superseded]}
     lifecycle:
       field: status
-      moves:
-        proposed: [accepted]
-        accepted: [superseded]
+      moves: {proposed: [accepted], accepted: [superseded]}
+      frozen: [accepted, superseded]
 """
 RECORD = "docs/adr/0007-cache.md"
 
@@ -75,7 +72,7 @@ def show(demo: Demo) -> None:
     print("2. Moving the decision back to proposed is blocked:\n")
     demo.stage_record("proposed")
     # Git also exits 1 when a hook crashes, so look for the finding itself.
-    if "block[adr.lifecycle]" not in demo.commit("Reopen the cache decision", expect=1):
+    if "block[decision.lifecycle]" not in demo.commit("Reopen the cache decision", expect=1):
         sys.exit("The demo failed: the commit was refused, but not by the lifecycle rule.")
 
     print("3. Superseding it is accepted:\n")

@@ -1,4 +1,9 @@
-"""Install the real agent hosts from npm, and run them against a scripted model. Other arguments go to pytest."""
+"""Install the real agent hosts from npm, and run them against a scripted model. Other arguments go to pytest.
+
+It needs Linux, Node and `unshare`, and takes about three minutes once they are downloaded. Each host runs headless,
+with a fresh home, a dummy key and a network of only loopback. No interactive session or real model is tried, and nor
+are Cursor, VS Code or Copilot's cloud agent, whose tests use payloads written from their documentation.
+"""
 
 import argparse
 import json

@@ -4,7 +4,6 @@
 """
 
 import json
-import re
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +17,7 @@ from socratic_gate.report.text import finding_lines
 from socratic_gate.tools.testing.examples import example_tests
 from socratic_gate.tools.testing.running import gate_runs
 from socratic_gate.tools.testing.test_files import read_tests
+from tests.recipes import RECIPES
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "tests" / "report" / "gallery"
@@ -56,9 +56,8 @@ def examples_in(policy):
 def _sources(page):
     """Each file of tests, and a function that gives the policy for one of them."""
     if page == "recipes":
-        for recipe in (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").split("\n### ")[1:]:
-            policy, *tests = re.findall(r"(?ms)^```yaml\n(.*?)^```", recipe)
-            yield "".join(tests), lambda test, policy=policy: policy
+        for policy, tests in RECIPES.values():
+            yield tests, lambda test, policy=policy: policy
     elif page == "bare-rules":
         policy, tests = (FOLDER.parent / "bare_rules.yaml").read_text(encoding="utf-8").split("\n---\n")
         yield tests, lambda test: policy

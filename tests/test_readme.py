@@ -5,17 +5,19 @@ import shlex
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from repos import POLICY, ROOT
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+RECORD = "docs/adr/0007-cache.md"
 
 
 def block(language):
     return re.search(rf"^```{language}\n(.*?)^```", README, re.MULTILINE | re.DOTALL)[1]
 
 
-def decision(status):
-    return {"docs/adr/0007-cache.md": f"---\ntitle: Cache lookups\nstatus: {status}\n---\n"}
+def decision(status, text="Lookups are cached for an hour."):
+    return {RECORD: f"---\ntitle: Cache lookups\nstatus: {status}\n---\n\n{text}\n"}
 
 
 @pytest.fixture
@@ -26,7 +28,7 @@ def project(repo):
 
 def test_the_policy_gives_the_finding_shown(project):
     command, shown = block("console").split("\n", 1)
-    project.stage({"deploy/api.yaml": "containers:\n  - name: api\n    image: shop/api:latest\n"})
+    project.stage({"deploy/api.yaml": "containers:\n  - name: api\n    image: shop/api\n"})
     done = project.gate(*shlex.split(command.removeprefix("$ socratic-gate ")))
     assert (done.returncode, done.output) == (1, shown)
 
@@ -36,15 +38,54 @@ def test_the_picture_shows_what_a_blocked_commit_prints(project):
     printed = project.try_commit(decision("proposed")).output.partition("blocked:")[0]
     drawn = "".join(ElementTree.parse(ROOT / "docs/blocked.svg").find("{*}g[@class]").itertext())
     assert "".join(printed.split()) in "".join(drawn.split()), "run scripts/picture.py"
-    assert "block[adr.lifecycle]" in printed
+    assert "block[decision.lifecycle]" in printed
 
 
-def test_a_migration_needs_a_decision(project):
-    project.install()
-    migration = {"migrations/001.sql": "create table cache (key text);\n"}
-    assert "block[migration-needs-decision]" in project.try_commit(migration).output
-    done = project.try_commit(migration, "Add the cache table\n\nDecision: 7")
-    assert (done.returncode, done.output) == (0, "")
+def image(name, suffix="yaml"):
+    return {f"deploy/web/pod.{suffix}": f"kind: Service\n---\ncontainers: [{{image: '{name}'}}]\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "broken"),
+    [
+        (decision("accepted", "Cache nothing."), "decision.frozen"),
+        (decision("superseded", "Cache nothing."), "decision.frozen"),
+        ({RECORD: None}, "decision.frozen"),
+        (decision("proposed"), "decision.lifecycle"),
+        (decision("superseded"), None),
+        (image("shop/api"), "fixed-images"),
+        (image("localhost:5000/api", "yml"), "fixed-images"),
+        (image("shop/api:latest"), "fixed-images"),
+        (image("localhost:5000/api:1.2"), None),
+        (image("shop/api@sha256:" + "0" * 64), None),
+        ({"src/shop/pay.py": "print(\n  1)"}, "no-print"),
+        ({"src/pay.py": "from builtins import print as say\nsay(1)"}, "no-print"),
+        ({"src/pay.py": "report.print('print(1)')  # print(1)"}, None),
+    ],
+)
+def test_the_policy_keeps_its_promises(project, files, broken):
+    project.stage(files)
+    assert {each["rule"] for each in project.check()["findings"] if each["blocking"]} == {broken} - {None}
+
+
+def test_the_policy_stands_beside_the_one_that_init_writes(repo):
+    repo.commit({f"docs/adr/000{n}-a.md": decision("accepted")[RECORD] for n in range(1, 5)})
+    assert repo.gate("init").returncode == 0
+    repo.stage({re.search(r"save this as `(.*?)`", " ".join(README.split()))[1]: block("yaml")})
+    assert "- adr" in (repo.path / POLICY).read_text()
+    assert [repo.gate(*words).returncode for words in (["test"], ["check"], ["check", "--all"])] == [0, 0, 0]
+    repo.commit()
+    repo.stage({"docs/adr/0001-a.md": decision("accepted", "Cache nothing.")[RECORD]})
+    assert {each["rule"] for each in repo.check()["findings"]} == {"adr.frozen", "decision.frozen"}
+
+
+def test_the_workflow_passes_our_own_pack_and_runs_again_for_a_new_title(repo):
+    workflow = re.findall(r"(?ms)^```yaml\n(.*?)^```", README)[1]
+    repo.policy("use: [github-actions]")
+    repo.stage({".github/workflows/gate.yml": workflow})
+    report = repo.check()
+    assert report["findings"] == [] and report["counts"]["pass"]
+    assert "edited" in yaml.load(workflow, yaml.BaseLoader)["on"]["pull_request"]["types"]
 
 
 def test_the_links_and_scripts_exist():

@@ -36,15 +36,15 @@ GROUPS = {
             "Show a rule, what governs a path, or how a change was judged.",
             "explain docs/adr/0007-cache.md",
         ),
-        "ask": Command(
-            "tools.ask.command",
-            "Answer the questions that rules ask, and get the trailers for your message.",
-            "ask --answer rollback-tested=yes",
-        ),
         "waive": Command(
             "tools.waive",
             "Excuse a rule for some paths, for a reason and a time.",
             'waive adr.frozen --path docs/adr/7.md --reason "Typo" --expires 2030-01-31',
+        ),
+        "ask": Command(
+            "tools.ask.command",
+            "Answer the questions that rules ask, and get the trailers for your message.",
+            "ask --answer rollback-tested=yes",
         ),
         "dismiss": Command(
             "tools.dismiss",
@@ -52,31 +52,12 @@ GROUPS = {
             "dismiss 3f2a9c1b7d4e8a60",
         ),
     },
-    "Setting up": {
+    "Writing rules": {
         "init": Command(
             "tools.init.command",
             "Look at the repository, and write a first policy that today's files pass.",
             "init --yes",
         ),
-        "install": Command("frontends.install", "Install the git hooks in this repository.", "install"),
-        "uninstall": Command(
-            "frontends.uninstall", "Remove the hooks, and restore any that they had chained.", "uninstall"
-        ),
-        "doctor": Command(
-            "frontends.doctor.command",
-            "Check the set-up: hooks, policy, target, trust and CI, each with its remedy.",
-            "doctor",
-        ),
-        "trust": Command(
-            "tools.trust",
-            "Let this clone run the policy's commands, plugins, canon servers and judge.",
-            "trust --list",
-        ),
-        "completion": Command(
-            "frontends.completion", "Print a completion script for bash, zsh or fish.", "completion bash >> ~/.bashrc"
-        ),
-    },
-    "Writing rules": {
         "eval": Command(
             "tools.eval",
             "Show an expression's value, for some files or the staged change.",
@@ -92,6 +73,63 @@ GROUPS = {
             "Replay history under today's policy: whom would it have blocked?",
             "backtest HEAD~200..HEAD",
         ),
+        "propose": Command(
+            "tools.propose.command",
+            "Turn words into rules: print a guide for your agent, try its draft, or ask the judge's model.",
+            "propose --try draft.yaml",
+        ),
+        "schema": Command(
+            "tools.schema", "Print a JSON Schema of policy files, for editors.", "schema > .socratic-gate/policy.schema"
+        ),
+    },
+    "Hooks and CI": {
+        "install": Command("frontends.install", "Install the git hooks in this repository, or an agent's.", "install"),
+        "uninstall": Command(
+            "frontends.uninstall", "Remove the hooks, and restore any that they had chained.", "uninstall"
+        ),
+        "doctor": Command(
+            "frontends.doctor.command",
+            "Check the set-up: hooks, policy, target, trust and CI, each with its remedy.",
+            "doctor",
+        ),
+        "trust": Command(
+            "tools.trust",
+            "Let this clone run the policy's commands, plugins, canon servers and judge.",
+            "trust --list",
+        ),
+        "ci": Command(
+            "frontends.ci.command",
+            "Check the pull request or push that started a GitHub or GitLab job.",
+            "ci --range origin/main..HEAD",
+        ),
+        "hook": Command("frontends.hook", "Run one of the installed hooks.", "hook commit-msg .git/COMMIT_EDITMSG"),
+        "completion": Command(
+            "frontends.completion", "Print a completion script for bash, zsh or fish.", "completion bash >> ~/.bashrc"
+        ),
+    },
+    "Agents and editors": {
+        "mcp": Command(
+            "frontends.mcp.command", "Serve the gate to coding agents over MCP, on standard input and output.", "mcp"
+        ),
+        "lsp": Command(
+            "frontends.lsp.command",
+            "Serve the gate to editors as a language server, on standard input and output.",
+            "lsp",
+        ),
+    },
+    "Teams": {
+        "pack": Command(
+            "tools.sharing.command",
+            "Add, update, list or remove packs that are shared through git.",
+            "pack add https://example.com/org/policies.git --path baseline",
+        ),
+        "status": Command(
+            "tools.status.command",
+            "Show what one repository or many owe: failures by rule, waivers and packs.",
+            "status shop billing.git",
+        ),
+    },
+    "Proofs, records and native trees": {
         "lint": Command(
             "tools.proof.lint_command", "Find rules that cannot fail, pass or apply, or that clash or repeat.", "lint"
         ),
@@ -105,44 +143,6 @@ GROUPS = {
             "Prove the policy's invariants, or decide entailment problems.",
             "prove --cases problems.jsonl",
         ),
-        "propose": Command(
-            "tools.propose.command",
-            "Turn words into rules: print a guide for your agent, try its draft, or ask the judge's model.",
-            "propose --try draft.yaml",
-        ),
-        "schema": Command(
-            "tools.schema", "Print a JSON Schema of policy files, for editors.", "schema > policy.schema.json"
-        ),
-    },
-    "Many repositories": {
-        "pack": Command(
-            "tools.sharing.command",
-            "Add, update, list or remove packs that are shared through git.",
-            "pack add https://example.com/org/policies.git --path baseline",
-        ),
-        "status": Command(
-            "tools.status.command",
-            "Show what one repository or many owe: failures by rule, waivers and packs.",
-            "status shop billing.git",
-        ),
-    },
-    "Run by other programs": {
-        "hook": Command("frontends.hook", "Run one of the installed hooks.", "hook commit-msg .git/COMMIT_EDITMSG"),
-        "ci": Command(
-            "frontends.ci.command",
-            "Check the pull request or push that started a GitHub or GitLab job.",
-            "ci --range origin/main..HEAD",
-        ),
-        "mcp": Command(
-            "frontends.mcp.command", "Serve the gate to coding agents over MCP, on standard input and output.", "mcp"
-        ),
-        "lsp": Command(
-            "frontends.lsp.command",
-            "Serve the gate to editors as a language server, on standard input and output.",
-            "lsp",
-        ),
-    },
-    "Records and native trees": {
         "record": Command(
             "tools.records.record_command",
             "Write an inference step as a document, or keep a commit's verdict as a receipt.",

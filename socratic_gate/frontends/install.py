@@ -69,7 +69,7 @@ def _install_agents(git: Git, arguments: Namespace) -> None:
         say(f"note: for Copilot's cloud agent, also install socratic-gate in {COPILOT_SETUP}", file=sys.stderr)
     _note_codex(arguments)
     if find_spec("mcp") is None:
-        say("note: the MCP server needs an extra: pip install 'socratic-gate[mcp]'", file=sys.stderr)
+        say("note: the MCP server needs the gate to be installed with its extra [mcp]", file=sys.stderr)
 
 
 def _whole_path(folder: str) -> str:

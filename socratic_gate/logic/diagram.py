@@ -1,4 +1,8 @@
-"""Reduced ordered binary decision diagrams. A function is a node number; equal functions have equal numbers."""
+"""Reduced ordered binary decision diagrams. A function is a node number; equal functions have equal numbers.
+
+The `dd` package would not do: it has no wheel for Windows or macOS on ARM, takes 0.3 s to import, and its C back end is
+limited by memory and not by nodes, so what is refused would depend on the build.
+"""
 
 from __future__ import annotations
 

@@ -80,6 +80,7 @@ rules:
     when: status_of(doc) == "superseded"
     require: has(doc.superseded_by)
     fix: 'write the status as "superseded by ADR-NUMBER", or with a link to the record that replaces this one'
+    bad: {adr/0001-queue.md: "---\nstatus: superseded\n---\n"}
 
   # With `for`, each link that is at fault gets a finding of its own, at the place where it is written.
   successor-agrees:

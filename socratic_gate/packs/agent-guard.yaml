@@ -82,6 +82,7 @@ rules:
         - (runs("export", "declare") or (runs("env") and runs("git"))) and turns_hooks_off(tool.argv)
         - runs("pre-commit uninstall", "prek uninstall", "lefthook uninstall")
     fix: run the command with the hooks on, and mend what they report; if a rule is wrong, tell the person
+    bad: [git commit -nm Retry, HUSKY=0 git push]
 
   no-self-approval:
     message: this command is for a person to run
@@ -101,6 +102,7 @@ rules:
         - '"uninstall" in tool.argv'
         - '"ask" in tool.argv and any(abbreviates(option, "--a", "--answer") for option in options(tool.argv))'
     fix: tell the person what is needed, and let them run this command
+    bad: socratic-gate trust
 
   no-gate-trailers:
     message: this command writes a Gate- trailer
@@ -112,6 +114,7 @@ rules:
         - runs("echo", "printf", "cat") and tool.writes
     forbid: find_all(tool.line, data.trailer)
     fix: leave the trailer out, and ask the person whether to go ahead
+    bad: git commit -m Retry --trailer Gate-Attest=tested=yes
 
   no-gate-trailers-in-files:
     message: this file holds a Gate- trailer
@@ -120,6 +123,7 @@ rules:
     when: gate == "write" and not glob(file.path, "**/*.{md,rst}")
     forbid: any(matches(line, "^" + data.trailer) for line in file.added_lines)
     fix: leave the trailer out, and ask the person whether to go ahead
+    bad: {message.txt: "Retry\n\nGate-Attest: tested=yes\n"}
 
   protected-files:
     message: this file is part of the gate
@@ -128,6 +132,7 @@ rules:
     when: gate == "write"
     forbid: is_of_gate(file.path) or is_of_gate(lower(file.path))
     fix: leave {file.path} as it is, and tell the person what you would change in it
+    bad: {.claude/settings.json: "{}"}
 
   protected-files-by-shell:
     message: this command would change the gate
@@ -140,6 +145,7 @@ rules:
         - removes_files and any(is_of_gate(each) for path in targets for each in files_at(path))
         - runs("cp", "ln", "install") and is_protected(repo_path(tool.argv[-1]))
     fix: leave these files as they are, and tell the person what you would change in them
+    bad: rm .git/hooks/pre-commit
 
   no-deleting-tests:
     message: '{get(losses(file, "removed", "emptied")[0], "this edit removes tests")}'
@@ -169,3 +175,4 @@ rules:
         - any(loss for loss in losses(file, "skipped", "focused"))
         - glob(file.path, data.tests) and any(matches(line, data.skip_pattern) for line in file.added_lines)
     fix: leave the test on and mend the code; if it cannot run here, tell the person
+    bad: {tests/test_a.py: "@pytest.mark.skip\ndef test_a(): ...\n"}

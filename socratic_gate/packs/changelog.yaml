@@ -99,3 +99,4 @@ rules:
         - has(authors) and all(is_bot(author) for author in authors)
         - data.skip_label != "" and data.skip_label in pr.labels
     fix: 'add {entry_to_add}; if users will notice nothing, add the trailer "Changelog: none" to a commit'
+    bad: {app.py: retries = 3}

@@ -66,6 +66,7 @@ rules:
     when: not generated
     require: matches(commit.subject, data.type)
     fix: 'write the first line as "type: description" or "type(scope): description", as in "fix: close the file"'
+    bad: close the file
 
   type-enum:
     message: the type is not one of those allowed
@@ -73,6 +74,7 @@ rules:
     when: not generated
     require: all(type in data.types for type in find_all(commit.subject, data.type))
     fix: "start the first line with one of {data.types}"
+    bad: "bug: close the file"
 
   type-case:
     message: the type is not in lower case
@@ -80,6 +82,7 @@ rules:
     when: not generated
     forbid: any(matches(type, "^(?:[a-z_]\w*)?[A-Z]") for type in find_all(commit.subject, data.type))
     fix: write the type in lower case
+    bad: "Fix: close the file"
 
   scope-enum:
     message: the scope {scope} is not one of those allowed
@@ -94,6 +97,7 @@ rules:
     when: not generated
     require: matches(commit.subject, data.description)
     fix: 'say what changes after the type, a colon and a space, as in "fix: close the file"'
+    bad: "fix:"
 
   subject-case:
     message: the description starts with a capital
@@ -101,6 +105,7 @@ rules:
     when: not generated
     forbid: any(starts_with_capital(description) for description in find_all(commit.subject, data.description))
     fix: start the description with a small letter, or put a proper name in `backticks`
+    bad: "fix: Close the file"
 
   subject-full-stop:
     message: the first line ends with a full stop
@@ -108,6 +113,7 @@ rules:
     when: not generated
     require: not ends_with(commit.subject, ".") or ends_with(commit.subject, "...")
     fix: drop the full stop at the end of the first line
+    bad: "fix: close the file."
 
   header-max-length:
     message: the first line is longer than {data.header_max_length} characters
@@ -122,6 +128,7 @@ rules:
     when: not generated
     forbid: matches(commit.subject, r"^[\s\v\pZ\x{FEFF}]|[\s\v\pZ\x{FEFF}]$")
     fix: remove the white space around the first line
+    bad: " fix: close the file"
 
   body-leading-blank:
     message: there is no blank line before the body
@@ -130,6 +137,7 @@ rules:
     when: not generated and has(commit.explanation)
     require: lines(commit.message)[1] == ""
     fix: add a blank line after the first line
+    bad: "fix: close the file\nIt leaked."
 
   body-max-line-length:
     message: a line of the body is longer than {data.body_max_line_length} characters
@@ -146,6 +154,7 @@ rules:
     let: {start: "lines(commit.footer)[0].number"}
     require: lines(commit.message)[start - 2] == ""
     fix: add a blank line before line {start}, where the footer starts
+    bad: "fix: close the file\nCloses #12"
 
   footer-max-line-length:
     message: a line of the footer is longer than {data.footer_max_line_length} characters

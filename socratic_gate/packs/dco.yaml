@@ -25,3 +25,4 @@ rules:
     when: not commit.is_merge and not by_bot
     require: any(is_sign_off(line) and (not data.match_author or names_author(line)) for line in trailers("Signed-off-by"))
     fix: "commit with `git commit --signoff`, which adds Signed-off-by: {commit.author.name} <{commit.author.email}>"
+    bad: Add a thing

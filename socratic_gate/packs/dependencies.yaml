@@ -38,6 +38,7 @@ rules:
     when: is_manifest and not glob(dependency, data.allow) and not is_in_use(dependency)
     forbid: dependency.is_new
     fix: check that {dependency} is the package that you mean and that it is needed, or take it out
+    bad: {requirements.txt: reqeusts>=2}
 
   source:
     message: "{source} is a new source of packages"
@@ -49,6 +50,7 @@ rules:
     let: {earlier_sources: old_package_sources(file)}
     require: source in earlier_sources
     fix: check that the project trusts it, or take the package from where it came before
+    bad: {package.json: '{"dependencies": {"ms": "github:stranger/ms"}}'}
 
   downgrade:
     message: '{dependency} goes down from {dependency.old_versions} to {dependency.versions if dependency.versions != "" else "any version"}'

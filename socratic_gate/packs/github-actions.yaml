@@ -83,6 +83,7 @@ rules:
     when: is_checked
     forbid: action in unpinned_actions
     fix: name it by {pin}{everywhere}
+    bad: "jobs: {test: {steps: [uses: owner/build@v2]}}"
 
   permissions:
     message: "the job {name} does not say which permissions it needs"
@@ -95,6 +96,7 @@ rules:
     when: is_checked and "permissions" not in top and events != ["workflow_call"]
     forbid: name in jobs_without_permissions
     fix: 'add "permissions: {{contents: read}}" at the top of the workflow, and give a job more only where it needs it'
+    bad: "jobs: {test: {steps: [run: make]}}"
 
   write-all:
     message: write-all gives the token every permission
@@ -105,6 +107,7 @@ rules:
     when: is_checked
     forbid: granted == "write-all"
     fix: 'list the permissions that are needed, such as "contents: write"'
+    bad: "permissions: write-all"
 
   shared-write:
     message: "{scope.key}: write is given to several jobs at once"
@@ -116,6 +119,7 @@ rules:
     when: is_checked and len([job for job in values(jobs) if "permissions" not in job]) > 1
     forbid: scope.value == "write"
     fix: 'move "{scope.key}: write" to the permissions of the job that needs it'
+    bad: "{permissions: {contents: write}, jobs: {test: {steps: [run: make]}, release: {steps: [run: make release]}}}"
 
   injection:
     message: "{value}{origin(value, sources)} is pasted into a script, and a stranger can choose its text"
@@ -129,6 +133,7 @@ rules:
     forbid: event_text
     fix: &through_env >-
       put it in a variable under the step's `env`, and read that as "$NAME" in a shell, or process.env.NAME in JavaScript
+    bad: "jobs: {test: {steps: [run: 'echo ${{ github.event.issue.title }}']}}"
 
   pasted-input:
     message: "{value}{origin(value, sources)} is pasted into a script, where its text can run as code"
@@ -145,3 +150,4 @@ rules:
     when: is_checked
     forbid: free_text
     fix: *through_env
+    bad: "jobs: {test: {steps: [run: 'make ${{ inputs.goal }}']}}"

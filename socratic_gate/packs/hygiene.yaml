@@ -30,6 +30,7 @@ rules:
         any(marker.number - code.number >= 0 and marker.number - code.number < len(lines(code)) for code in file.code_blocks)
         for marker in find_all(file.text, data.marker))
     fix: finish the merge in {file.path}, and remove the marker lines
+    bad: {app.py: "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> work\n"}
 
   large-files:
     message: the file is larger than {data.max_bytes} bytes
@@ -48,3 +49,4 @@ rules:
     when: file.status != "deleted"
     require: all(spellings(path) == [path] for path in folders(file.path) + [file.path])
     fix: 'keep only one of {join(spellings(path), " and ")}, or give one of them another name'
+    bad: {docs/a.md: a, Docs/b.md: b}

@@ -36,6 +36,7 @@ rules:
           holds: exists(premise) or has(lookup("inference", premise))
         - exists(doc.conclusion)
     fix: give each premise as a file's path or a step's id, and the conclusion as a file's path
+    bad: {inferences/a.yaml: "{premises: [gone.md], conclusion: gone.md}"}
 
   confidence-bounds:
     message: confidence is not between 0 and 1
@@ -43,6 +44,7 @@ rules:
     each: inference
     require: 0 <= doc.confidence <= 1
     fix: set confidence to a number from 0 to 1
+    bad: {inferences/a.yaml: "confidence: 1.2"}
 
   supersession-chain:
     message: superseded_by does not lead to a current step with the same conclusion

@@ -83,6 +83,7 @@ rules:
     advise_when: glob(file.path, data.samples) or (not is_set_up and may_be_built(link))
     fix: "{advice}"
     edit: {replace: names, with: "respelt[0]"}
+    bad: {README.md: "See [the guide](guide.md)."}
 
   anchor:
     message: "{page.path} has no heading or anchor #{link.anchor}"
@@ -102,6 +103,7 @@ rules:
     require: anchor in page.fragments
     advise_when: glob(file.path, data.samples) or may_be_built(link, page)
     fix: link to a heading that {page.path} has, or keep the old anchor there with <a id="{link.anchor}"></a>
+    bad: {README.md: "[Set up](guide.md#install)", guide.md: "# Installing"}
 
   line:
     message: "{page.path} has no line {past_the_end[0]}"
@@ -115,3 +117,4 @@ rules:
     when: glob(file.path, data.paths) and matches(link.anchor, data.line_anchor) and has(page) and page.mode != "160000"
     forbid: past_the_end
     fix: link to the lines where that text now stands in {page.path}
+    bad: {README.md: "[The loop](app.py#L3)", app.py: one line}

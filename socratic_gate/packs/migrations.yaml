@@ -44,3 +44,4 @@ rules:
       file.status != "deleted" and get(file.old_path, "") != file.path and glob(file.path, data.paths) and must_be_unique(file)
     forbid: others
     fix: give {file.name} a number that comes after the others
+    bad: {db/migration/V2__users.sql: a, db/migration/V2__orders.sql: b}

@@ -42,6 +42,7 @@ rules:
     when: is_text
     require: region.is_balanced
     fix: put LINT.IfChange above the region and LINT.ThenChange(...) below it, each in a comment that says nothing else
+    bad: {limits.py: "# LINT.IfChange\nMOST = 10\n"}
 
   target:
     message: "LINT.ThenChange names {target}, which does not exist"
@@ -57,6 +58,7 @@ rules:
         - if: label != "" and has(other) and other.mode != "160000"
           then: regions(other, opening(other), closing(other), label)
     fix: name the file where it is now, or remove both markers if it is gone; a label after the colon needs LINT.IfChange(label) in that file
+    bad: {limits.py: "# LINT.IfChange\nMOST = 10\n# LINT.ThenChange(gone.md)\n"}
 
   changed:
     message: "this region changes, and {target} does not"

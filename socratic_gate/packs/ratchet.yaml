@@ -29,6 +29,7 @@ rules:
     when: is_own(data.code)
     forbid: loss.final
     fix: let the test run as it did, and mend the code
+    bad: {tax.test.js: "test.only('vat', () => expect(vat(10)).toBe(2))"}
 
   settings:
     message: "{loss}"
@@ -49,6 +50,7 @@ rules:
     when: is_own(data.code)
     forbid: loss.final
     fix: mend what is reported, or suppress that one check on that one line
+    bad: {app.py: "import os  # noqa"}
 
   suppressions:
     message: "{loss}"
@@ -59,6 +61,7 @@ rules:
     when: is_own(data.code)
     forbid: loss.final
     fix: mend what is reported, if it can be mended
+    bad: {app.py: "import os  # noqa: F401"}
 
   assertions:
     message: "{loss}"

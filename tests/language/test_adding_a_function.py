@@ -100,4 +100,4 @@ def test_explain_puts_it_into_words(services, call):
 
 
 def test_the_reference_lists_it():
-    assert "| `mentions(paths, word)` | boolean | Whether the file holds the word. |" in tables()["functions"]
+    assert "- `mentions(paths, word)`: Whether the file holds the word.\n" in tables()["functions"]

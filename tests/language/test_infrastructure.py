@@ -7,16 +7,25 @@ import pytest
 import yaml
 from repos import POLICY, ROOT, Repo
 
-PINNED_MODULES = """
+OTHER_RULES = """
 rules:
   pinned-modules:
     paths: "**/*.tf"
     for: {module: 'blocks(file.data, "module")'}
     when: not starts_with(module.source, "./", "../")
     require: has(module.version) or "?ref=" in module.source or "&ref=" in module.source
+  tagged-buckets:
+    paths: "**/*.tf"
+    for: {bucket: 'blocks(file.data, "resource", "aws_s3_bucket")'}
+    require: has(get(bucket.tags, {}))
+  pinned-base:
+    paths: "**/{Dockerfile,*.Dockerfile}"
+    for: {stage: file.data.stages}
+    when: has(stage.image)
+    require: has(image(stage.image).digest)
 """
 MANUAL = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("data.md", "recipes.md"))
-BLOCKS = [PINNED_MODULES, *re.findall(r"^```yaml\n(rules:.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)]
+BLOCKS = [OTHER_RULES, *re.findall(r"^```yaml\n(rules:.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)]
 
 
 def rule_named(name):

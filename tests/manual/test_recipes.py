@@ -1,33 +1,29 @@
 """Every recipe loads, passes its own tests and lint, and shows its rule both failing and passing."""
 
 import json
-import re
 
 import pytest
 import yaml
-from repos import POLICY, ROOT
+from repos import POLICY
 
 from socratic_gate.frontends.cli import main
 from tests import gallery
-
-PAGE = ROOT / "docs" / "recipes.md"
-TEXT = PAGE.read_text(encoding="utf-8")
-RECIPES = dict(section.split("\n", 1) for section in TEXT.split("\n### ")[1:])
+from tests.recipes import FIXTURES, RECIPES
 
 
-def test_there_are_twenty_recipes_or_more():
-    assert len(RECIPES) >= 20
+def test_there_are_forty_recipes_or_more_and_no_fixture_is_left_over():
+    assert len(RECIPES) >= 40 and list(FIXTURES) == list(RECIPES)
 
 
 @pytest.mark.usefixtures("one_reading_only")
 @pytest.mark.parametrize("title", RECIPES)
 def test_recipe(repo, title, monkeypatch, capsys):
-    policy, *tests = re.findall(r"^```yaml\n(.*?)^```", RECIPES[title], re.MULTILINE | re.DOTALL)
+    policy, tests = RECIPES[title]
     # Lint warns of a glob that matches nothing, so the repository holds the files that the tests name.
     files = {".allowed-signers": ""}
-    for case in [*yaml.safe_load("".join(tests) or "[]"), *gallery.examples_in(policy)]:
+    for case in [*yaml.safe_load(tests or "[]"), *gallery.examples_in(policy)]:
         files |= case.get("before", {}) | case.get("after", {})
-    repo.stage({**files, POLICY: policy, **dict(zip([".socratic-gate/policy.test.yaml"], tests, strict=False))})
+    repo.stage({**files, POLICY: policy, **({".socratic-gate/policy.test.yaml": tests} if tests else {})})
     monkeypatch.chdir(repo.path)
 
     assert main(["test", "--format", "json"]) == 0
@@ -36,9 +32,3 @@ def test_recipe(repo, title, monkeypatch, capsys):
     assert set(yaml.safe_load(policy)["rules"]).isdisjoint(result["never_failed"] + result["never_passed"])
 
     assert main(["lint"]) == 0
-
-
-def test_the_links_lead_to_files():
-    paths = re.findall(r"\]\(([^)#]+)", re.sub(r"```.*?```", "", TEXT, flags=re.DOTALL))
-    assert paths
-    assert [path for path in paths if not (PAGE.parent / path).exists()] == []

@@ -27,7 +27,19 @@ def test_the_reference_is_current(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["concepts", "policy", "expressions", "documents", "data", "changes", "coming-from", "fixing", "native-trees"],
+    [
+        "policy",
+        "expressions",
+        "documents",
+        "data",
+        "changes",
+        "adopting",
+        "fixing",
+        "code",
+        "packs",
+        "agents",
+        "native-trees",
+    ],
 )
 def test_the_examples_load(name):
     examples = re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(encoding="utf-8"), re.S)
@@ -54,7 +66,9 @@ def test_every_link_to_a_heading_finds_it(repo):
 def test_help_lists_every_command_with_the_everyday_ones_first(repo, call):
     shown = call(repo, "--help").stdout
     assert sorted(re.findall(r"(?m)^  (\S+) ", shown)) == sorted(COMMANDS)
-    assert re.search(r"(?m)^(\S.*):\n  (\S+)", shown).groups() == ("Every day", "check")
+    groups = re.findall(r"(?m)^(\S.*):\n  (\S+)", shown)
+    assert groups[0] == ("Every day", "check")
+    assert [first for _, first in groups[1:]] == ["init", "install", "mcp", "pack", "lint"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

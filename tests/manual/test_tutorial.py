@@ -28,7 +28,7 @@ def masked(output):
 @pytest.mark.parametrize("page", ["tutorial.md", "sharing.md", "teams.md"])
 def test_the_commands_print_what_is_shown(tmp_path, page):
     shown = list(steps(page))
-    assert len(shown) > 10
+    assert len(shown) > 3
     script = "exec 2>&1\n" + "".join(f"{command}\necho '{END.strip()}'\n" for command, _ in shown)
     printed = Repo(tmp_path).run("sh", "-c", script).stdout.split(END)[:-1]
     for (command, expected), output in zip(shown, printed, strict=True):

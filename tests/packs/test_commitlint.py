@@ -1,4 +1,8 @@
-"""The conventional-commits pack against commitlint's verdicts."""
+"""The conventional-commits pack against commitlint's verdicts.
+
+With commitlint 20.5.3, the two agree on all of 1,500 real messages, and on 983 of 1,000 generated awkward ones. The
+rest start with a small letter beyond U+FFFF, half of which commitlint takes for a capital.
+"""
 
 import json
 import shutil

@@ -114,7 +114,7 @@ def test_every_json_field_is_documented():
         pairs = value.items() if isinstance(value, dict) else ()
         return set().union(*({key} | (set() if key in ("evidence", "action") else names(item)) for key, item in pairs))
 
-    page = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     assert {name for name in names(json.loads((GOLDEN / "json.txt").read_bytes())) if f"`{name}`" not in page} == set()
 
 

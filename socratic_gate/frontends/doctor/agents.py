@@ -113,7 +113,7 @@ class _HostSetup:
             return
         yield from self._program(str(words[0]))
         if find_spec("mcp") is None:
-            yield self.said("warning", "the MCP server cannot start", "run `pip install 'socratic-gate[mcp]'`")
+            yield self.said("warning", "the MCP server cannot start", "install the gate again, with its extra [mcp]")
         elif self.name == "codex" and server.get("required") is not True:
             yield self.said("warning", "its first turn may begin without the MCP tools", self.install)
         if "--brief" not in words:

@@ -158,7 +158,7 @@ _LOSSES |= {"setting": "settings", "blanket": "suppressions", "suppression": "su
 
 @function(
     "losses(file: any, *kinds: text) -> list of loss",
-    "What the change takes from [the repository's checks](packs/ratchet.md) in a file: a test that is `removed`, "
+    "What the change takes from [the repository's checks](packs.md#ratchet) in a file: a test that is `removed`, "
     "`skipped`, `focused`, `emptied` or `weakened`, a looser `setting`, or a new `blanket` or other `suppression`.",
     reads=Reads(content=True, old_version=True, change=True, changed_files=True),
     wording=Wording(general_noun="the losses in {0} of the kinds {texts}"),

@@ -27,7 +27,7 @@ def _site(scope: Scope) -> Site | None:
 
 @function(
     "published(page: any) -> file",
-    "A file, with the links and anchors that the subject's [publisher](packs/links.md#sites) finds in it.",
+    "A file, with the links and anchors that the subject's [publisher](packs.md#sites) finds in it.",
     reads=_SITE,
     only="file",
     passes_on=True,

@@ -140,7 +140,7 @@ def _find_all(scope: Scope, text: str, regex: str) -> list[Excerpt]:
 
 @function(
     "find_secrets(text: text) -> list of secret",
-    "The keys, tokens and passwords of [well-known shapes](packs/secrets.md), but for examples.",
+    "The keys, tokens and passwords of [well-known shapes](packs.md#secrets), but for examples.",
     wording=Wording(general_noun="the secrets in {0}"),
 )
 def _find_secrets(scope: Scope, text: str) -> list[Secret]:

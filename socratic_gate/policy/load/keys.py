@@ -229,7 +229,7 @@ JUDGE = {
 WAIVER = {
     "rule": Key(TEXT, "A rule's id, or a glob of ids.", required=True),
     "paths": Key(GLOBS, "Only for these files."),
-    "repositories": Key(list_of(text(_check_repository)), "In a [floor](floors.md): only for these `OWNER/NAME`."),
+    "repositories": Key(list_of(text(_check_repository)), "In a floor: only for these `OWNER/NAME`."),
     "reason": Key(TEXT, "Why the rule should not hold here.", required=True),
     "expires": Key(text(parse_date), "The last day on which the waiver holds.", required=True),
 }

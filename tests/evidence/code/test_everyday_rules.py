@@ -9,6 +9,15 @@ from in_process import run_in
 from repos import POLICY, ROOT
 
 RECIPES = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").partition("\n## Code\n")[2].partition("\n## ")[0]
+ONE_BOUNDARY = """
+```yaml
+rules:
+  database-in-one-place:
+    paths: [src/**/*.py, "!src/shop/db/**"]
+    for: {i: file.code.imports}
+    forbid: split(i.module, ".")[0] == "sqlalchemy"
+```
+"""
 AWKWARD = {
     "no-stray-calls": (
         ["print (\n  1)", "f'{print(1)}'", "import os as o\no.system(a)", "console\n  ?.log(1)", "`${console.log(1)}`"],
@@ -92,7 +101,7 @@ HANDLER = "try:\n    pay()\nexcept OSError:\n    logger.error('no %s',  a)  # wh
 
 def recipes(*names):
     merged = {}
-    for block in map(yaml.safe_load, re.findall(r"(?ms)^```yaml\n(.*?)^```", RECIPES)):
+    for block in map(yaml.safe_load, re.findall(r"(?ms)^```yaml\n(.*?)^```", RECIPES + ONE_BOUNDARY)):
         for section, entries in block.items() if isinstance(block, dict) else ():
             merged.setdefault(section, {}).update(entries)
     return {**merged, "rules": {name: merged["rules"][name] for name in names}}

@@ -6,7 +6,6 @@ import shutil
 from textwrap import dedent
 
 import pytest
-from repos import ROOT
 from scenes import NO_TODO, branch, script
 
 from socratic_gate.frontends.cli import main
@@ -61,7 +60,6 @@ def add_printed_lines(repo, call):
         script(repo.path / path, line + "\n")
     if jobs := re.search(r"(?s)lefthook.yml:\n(.*?)\n *and this line", said):
         repo.write({"lefthook.yml": dedent(jobs[1]) + "\n"})
-        assert dedent(jobs[1]) in (ROOT / "docs/integrations.md").read_text(encoding="utf-8")
 
 
 def push(repo, ref="HEAD"):

@@ -403,7 +403,7 @@ vim.cmd("quit!")
 
 @pytest.mark.skipif(not shutil.which("nvim"), reason="Neovim is not installed")
 def test_in_neovim_with_the_manuals_own_set_up(repo, tmp_path):
-    [set_up] = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(encoding="utf-8"))
+    [set_up] = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "docs/integrations.md").read_text(encoding="utf-8"))
     (tmp_path / "init.lua").write_text(set_up, encoding="utf-8")
     (tmp_path / "try.lua").write_text(IN_NEOVIM, encoding="utf-8")
     repo.write({"docs/4.md": "\ufeff" + adr(4, more="tags: [😀, nonsense]\n").replace("\n", "\r\n")})

@@ -116,4 +116,4 @@ def test_the_manual_shows_a_real_run_and_every_key(run):
     _, policy, tests = re.findall(r"(?s)```yaml\n(.*?)```", page)
     status, output = run(tests, "--fail-under", "100", policy=policy)
     assert status == 0 and f"--fail-under 100\n{output}```" in page
-    assert set(re.findall(r"(?m)^\| `(\w+)` \|", page.partition("## `backtest`")[0])) == set(TEST)
+    assert set(re.findall(r"`(\w+)`", page.partition("A test has")[2].partition("\n\n")[0])) == set(TEST)
