@@ -96,7 +96,7 @@ DEFINITION = raw({"anyOf": [CONDITION.schema, {"type": ["array", "number"]}]})
 
 WHY = Key(TEXT, "The reason, shown with every finding.")
 SEVERITY = Key(choice(*SEVERITIES), "How a failure is treated. The default is `block`.")
-EXISTING = Key(choice("allow", "block"), "`allow`: a failure that the old version already had does not block.")
+EXISTING = Key(choice("allow", "block"), "With `allow`, a failure that the old version already had does not block.")
 
 ADVISE_WHEN = Key(CONDITION, "Where this holds, a failure is only advice.")
 NAMED_VALUES = raw({"type": "object"})
@@ -131,7 +131,7 @@ RULE = {
     "forbid": Key(CONDITION, "What must not hold."),
     "severity": SEVERITY,
     "advise_when": ADVISE_WHEN,
-    "on_unknown": Key(choice("advise", "block"), "`advise`: an unknown result is reported but does not block."),
+    "on_unknown": Key(choice("advise", "block"), "With `advise`, an unknown result is reported but does not block."),
     "existing": EXISTING,
     "history": Key(BOOLEAN, "A file rule is also for each commit of a branch, unless branches are squashed."),
     "message": Key(TEXT, "The first line of a failure. Each `{expression}` is filled in."),
