@@ -17,7 +17,7 @@ PACKAGE = Path(socratic_gate.__file__).parent
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 MOST_ANY = 120
 # Of our own modules, packages included. Each costs a commit some of its wait.
-MOST_LOADED = 71
+MOST_LOADED = 68
 
 
 def imports_of(package):

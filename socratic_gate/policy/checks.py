@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -247,6 +248,7 @@ class Unique(FieldCheck):
         holders = scope.documents(type_of(doc).name).paths_with(doc.identity, all_of_them=True)
         # Each of a thousand holders need not name all the rest.
         if others := [path for path in holders[: _MOST_NAMED + 1] if path != doc.path][:_MOST_NAMED]:
+            is_among_them = bisect_left(holders, doc.path) < bisect_right(holders, doc.path)
             yield Fault(
                 f"{self.name} {doc.identity} is already taken",
                 f"{' and '.join(others[:3])} {'has' if len(others) == 1 else 'have'} the same {self.name}",
@@ -254,7 +256,7 @@ class Unique(FieldCheck):
                 {self.name: doc.identity, "also": others},
                 doc.place(self.field_key),
                 identity=[doc.identity],
-                times=len(holders) - (doc.path in holders),
+                times=len(holders) - is_among_them,
             )
 
 

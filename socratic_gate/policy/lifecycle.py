@@ -51,13 +51,14 @@ def got_there_by_steps(shared: SharedFacts, file: File) -> bool:
 
     def at(oid: str | None) -> tuple[str | None, bool]:
         if oid not in states:
-            entry = Snapshot(objects, tree_of(objects.git, oid)).file(file.old.path) if file.old.entry else None
+            files = Snapshot(objects, tree_of(objects.git, oid)).within(shared.library.folder)
+            entry = files.file(file.old.path) if file.old.entry else None
             state = state_of(Document(objects, type, file.old.path, entry))
             states[oid] = state, state == start
         return states[oid]
 
     versions = shared.versions(type)
-    written = versions.near(identities, paths)
+    written = versions.of_document(identities, paths)
     last = -1
     for position in sorted(versions.turns.union(written)):
         commit = branch.commits[position]
@@ -70,14 +71,7 @@ def got_there_by_steps(shared: SharedFacts, file: File) -> bool:
         state = parents[0][0]
         if commit.oid is None:
             state = state_of(file.doc)
-        for _, old_path, version in written.get(position, ()):
-            if identities and version.identity is not None:
-                is_this_document = version.identity in identities
-            else:
-                is_this_document = version.path in paths or old_path in paths
-            if is_this_document:
-                paths.add(version.path)
-                state = state_of(version) or state
+        state = next(filter(None, map(state_of, reversed(written.get(position, [])))), state)
         legal = [joined for was, joined in parents if lifecycle_of(file.doc).allows(was, state)]
         if not legal:
             return False

@@ -392,3 +392,16 @@ def test_a_folder_may_have_any_name(repo, folder):
 
 def test_a_change_to_many_folders_finds_its_policies_too(teams):
     assert at_both_gates(teams, {f"d{number}/x": "" for number in range(70)} | {W: "TODO\n"}) == IN_WEB
+
+
+def test_a_folders_document_may_reach_a_state_by_steps(repo):
+    def at(status):
+        return {"web/adr/a.md": f"---\nstatus: {status}\n---\n"}
+
+    moves = "{draft: [review], review: [live]}"
+    policy = f"documents: {{adr: {{paths: 'adr/*.md', lifecycle: {{field: status, moves: {moves}}}}}}}\n"
+    repo.commit({WEB: policy, **at("draft")})
+    branch(repo)
+    repo.commit(at("review"))
+    repo.commit(at("live"))
+    assert repo.outcomes(range=RANGE) == {}

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import time
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -15,6 +16,7 @@ from repos import POLICY
 from socratic_gate.evidence import changes
 from socratic_gate.evidence.cache import Cache, files_in
 from socratic_gate.evidence.documents.catalog import Catalog, saved_catalog
+from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.git import objects as listing
 from socratic_gate.evidence.git.diffs import diff_index, overlay
 from socratic_gate.evidence.git.objects import Objects, Snapshot
@@ -23,6 +25,8 @@ from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
+from socratic_gate.language.functions import documents as document_functions
+from socratic_gate.policy import lifecycle
 from socratic_gate.syntax.formats import rfc822, whole_file
 from socratic_gate.syntax.regex import Regex
 from socratic_gate.tools.backtest import replay as backtest
@@ -315,3 +319,43 @@ def test_a_server_goes_without_the_cache_wherever_a_command_does(repo, monkeypat
     assert read_by_a_server() == ["planted"]
     monkeypatch.setenv(variable, "true")
     assert read_by_a_server() is None
+
+
+SHARED_ID = """
+documents:
+  adr:
+    paths: adr/*.md
+    id: id
+    lifecycle: {field: status, start: [draft], moves: {draft: [live]}}
+rules:
+  found: {each: adr, require: 'has(lookup("adr", doc.id))'}
+  no-circle: {each: adr, forbid: 'follow("adr", doc.id, "after")'}
+"""
+
+
+def test_documents_that_share_an_id_are_gone_through_once_and_not_once_for_each(repo, monkeypatch):
+    def records(numbers, status):
+        return {f"adr/{n}.md": f"---\nid: same\nstatus: {status}\n---\n{n}\n" for n in numbers}
+
+    def count(owner, name, size=lambda result: 1):
+        def counted(*arguments):
+            result = original(*arguments)
+            work[name] += size(result)
+            return result
+
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, counted)
+
+    many, work = 30, Counter()
+    repo.policy(SHARED_ID, records(range(many), "draft"))
+    repo.git("checkout", "-qb", "work")
+    for status in ("draft", "live"):
+        repo.commit(records(range(many, 2 * many), status))
+    monkeypatch.setattr(document_functions, "_LONG_TRAIL", 5)
+    count(Catalog, "paths", len)
+    count(Document, "__init__")
+    count(lifecycle, "state_of")
+    count(document_functions, "_values")
+    failed = Counter(rule for rule, _ in repo.outcomes(range="main..work"))
+    assert failed == {"adr.unique": 2 * many, "found": many}
+    assert max(work.values()) < 25 * many, work

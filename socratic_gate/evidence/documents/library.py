@@ -22,7 +22,7 @@ from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.types import DocumentType
 from socratic_gate.evidence.git.objects import Entry, Objects, Snapshot
 from socratic_gate.evidence.unknown import Unknown
-from socratic_gate.structs import RecentMemo, lazy
+from socratic_gate.structs import Memo, RecentMemo, lazy
 from socratic_gate.syntax.formats import Header
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Library(Trees):
         self.folder = folder
         self.types = types
         self._blob_caches: dict[tuple[str, str], BlobCache] = {}
-        self._document_sets = RecentMemo(2 * len(types) + 5)
+        self._shelves = RecentMemo(2 * len(types) + 5)
 
     def type_of(self, path: str, entry: Entry | None) -> DocumentType | None:
         for type in self.types.values():
@@ -57,7 +57,9 @@ class Library(Trees):
         return None
 
     def document_set(self, type: DocumentType, snapshot: Snapshot) -> DocumentSet:
-        return self._document_sets.once((type.name, snapshot), lambda: DocumentSet(self, type, snapshot))
+        watcher = snapshot if isinstance(snapshot, WatchedSnapshot) else None
+        files = watcher.watched if watcher else snapshot
+        return DocumentSet(self._shelves.once((type.name, files), lambda: _Shelf(self, type, files)), watcher)
 
     def batches(self, items: Sequence[T], doing: str) -> Iterator[Sequence[T]]:
         for start in range(0, len(items), BATCH_SIZE):
@@ -116,73 +118,87 @@ class _IdIndex(TreeIndex):
             yield rows, len(documents)
 
 
-class DocumentSet:
-    """The documents of one type in one snapshot."""
+class _Shelf:
+    """What has been read of one type's documents in one snapshot. All who ask about them share it."""
 
     def __init__(self, library: Library, type: DocumentType, snapshot: Snapshot) -> None:
-        self.library = library
-        self.type = type
-        # Answers are remembered here, so the snapshot would not see every question. They are noted here instead.
-        self._note = snapshot.note if isinstance(snapshot, WatchedSnapshot) else None
-        self._snapshot = snapshot.watched if isinstance(snapshot, WatchedSnapshot) else snapshot
-        self.is_watched = self._note is not None
+        self.library, self.type, self.snapshot = library, type, snapshot
         self._documents: dict[str, Document] = {}
-        self._shared_ids: dict[str, list[str]] = {}
+        self._shared_ids = Memo()
         # What `follow` keeps for each field, by path: the documents that one refers to, and a chain of references
         # with the position at which that document's part of it starts.
         self.trails: dict[str, tuple[dict[str, list[Document]], dict[str, tuple[list[Document], int]]]] = {}
 
-    def all(self) -> list[Document]:
-        self.note_that_any_may_matter()
-        return self._all
+    def paths_with(self, identity: str) -> list[str]:
+        paths: list[str] = self._shared_ids.recall(identity) or self.catalog.paths(identity)
+        return self._shared_ids.once(identity, lambda: sorted(paths)) if len(paths) > 1 else paths
 
-    def note_that_any_may_matter(self) -> None:
-        if self._note:
-            self._note(ANYTHING)
-
-    def with_id(self, identity: str | None) -> list[Document]:
-        return [self._document(path) for path in self.paths_with(identity)]
-
-    def identities(self) -> list[str]:
-        """Every id, in no set order, without reading the documents."""
-        self.note_that_any_may_matter()
-        return list(filter(self._catalog.paths, self._catalog.keys()))
-
-    def paths_with(self, identity: str | None, *, all_of_them: bool = False) -> list[str]:
-        """The documents that have an id, in order.
-
-        One that cannot be read might have it. That is unknown if no other does, or if `all_of_them` are needed.
-        """
-        paths = [] if identity is None else self._holders(identity)
-        unread = self._catalog.unread
-        if self._note and (unread or identity is not None):
-            self._note(ANYTHING if unread else about_id(self.type.name, identity or ""))
-        if unread and (all_of_them or not paths):
-            gap = unread[min(unread)]
-            raise Unknown("unreadable", gap.reason, gap.about, gap.remedy)
-        return paths
-
-    def _holders(self, identity: str) -> list[str]:
-        paths = self._shared_ids.get(identity) or self._catalog.paths(identity)
-        if len(paths) > 1 and identity not in self._shared_ids:
-            paths = self._shared_ids[identity] = sorted(paths)
-        return paths
+    def documents_at(self, paths: list[str]) -> list[Document]:
+        """The paths are all those that have one id."""
+        if len(paths) < 2:
+            return list(map(self._document, paths))
+        return self._shared_ids.once((Document, paths[0]), lambda: list(map(self._document, paths)))
 
     def _document(self, path: str) -> Document:
         if path not in self._documents:
-            self._documents[path] = Document(self.library.objects, self.type, path, self._snapshot.file(path))
+            self._documents[path] = Document(self.library.objects, self.type, path, self.snapshot.file(path))
         return self._documents[path]
 
     @lazy
-    def _all(self) -> list[Document]:
-        files = self._snapshot.files(self.type.globs.roots)
+    def documents(self) -> list[Document]:
+        files = self.snapshot.files(self.type.globs.roots)
         documents = [self._document(path) for path in sorted(files) if self.type.holds(path, files[path])]
         for batch in self.library.batches(documents, f"Reading {self.type.name} documents"):
             self.library.load_headers(batch, len(documents))
         return documents
 
     @lazy
-    def _catalog(self) -> Catalog:
-        library, snapshot = self.library, self._snapshot
+    def catalog(self) -> Catalog:
+        library, snapshot = self.library, self.snapshot
         index = library.memo.once((_IdIndex, self.type.name), lambda: _IdIndex(library, self.type))
         return index.refiled(index.of_tree(snapshot.tree)[0], snapshot, index.within(snapshot.overlay), snapshot)
+
+
+class DocumentSet:
+    """The documents of one type in one snapshot. Answers are remembered, so a watcher is told each question here."""
+
+    def __init__(self, shelf: _Shelf, watcher: WatchedSnapshot | None) -> None:
+        self._shelf, self._watcher = shelf, watcher
+        self.type, self.trails = shelf.type, shelf.trails
+
+    @property
+    def is_watched(self) -> bool:
+        return self._watcher is not None
+
+    def all(self) -> list[Document]:
+        self.note_that_any_may_matter()
+        return self._shelf.documents
+
+    def note_that_any_may_matter(self) -> None:
+        if self._watcher:
+            self._watcher.note(ANYTHING)
+
+    def with_id(self, identity: str | None) -> list[Document]:
+        return self._shelf.documents_at(self.paths_with(identity))
+
+    def identities(self) -> list[str]:
+        """Every id, in no set order, without reading the documents."""
+        self.note_that_any_may_matter()
+        catalog = self._shelf.catalog
+        return list(filter(catalog.paths, catalog.keys()))
+
+    def paths_with(self, identity: str | None, *, all_of_them: bool = False) -> list[str]:
+        """The documents that have an id, in order.
+
+        One that cannot be read might have it. That is unknown if no other does, or if `all_of_them` are needed.
+        """
+        paths = [] if identity is None else self._shelf.paths_with(identity)
+        unread = self._shelf.catalog.unread
+        if unread:
+            self.note_that_any_may_matter()
+        elif self._watcher and identity is not None:
+            self._watcher.note(about_id(self.type.name, identity))
+        if unread and (all_of_them or not paths):
+            gap = unread[min(unread)]
+            raise Unknown("unreadable", gap.reason, gap.about, gap.remedy)
+        return paths

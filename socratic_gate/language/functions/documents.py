@@ -125,20 +125,29 @@ class _ValuesByDocument(dict[object, list[object]]):
     "Every document reached from one by looking up a field again and again. It holds that one only in a cycle.",
 )
 def _follow(scope: Scope, type: str, id: object, field: str) -> list[Document]:
+    start = _with_id(scope, type, id)
+    if len(start) <= _LONG_TRAIL:
+        return _trail(scope, type, start, field)
+    # All the documents that share an id may ask for the same trail.
+    scope.documents(type).note_that_any_may_matter()
+    return scope.change.memo.once((_follow, type, start[0].path, field), lambda: _trail(scope, type, start, field))
+
+
+def _trail(scope: Scope, type: str, start: list[Document], field: str) -> list[Document]:
     documents = scope.documents(type)
     leads_to, chains = ({}, {}) if documents.is_watched else documents.trails.setdefault(field, ({}, {}))
     reached: dict[str, Document] = {}
-    waiting = _found(scope, type, [id])
+    waiting = list(start)
     # A chain is a trail with no fork and no cycle. It ends the same way from any of its documents, so once it
     # meets one that has been walked, the rest is known.
     is_chain, rest = len(waiting) == 1, []
     for last in waiting:
         if is_chain and last.path in chains:
-            known, start = chains[last.path]
-            rest = known[start:]
+            known, position = chains[last.path]
+            rest = known[position:]
             break
         if last.path not in leads_to:
-            leads_to[last.path] = _found(scope, type, _values(last, field))
+            leads_to[last.path] = [each for id in _values(last, field) for each in _with_id(scope, type, id)]
             if len(reached) > _LONG_TRAIL:
                 documents.note_that_any_may_matter()
         new = {each.path: each for each in leads_to[last.path] if each.path not in reached}
@@ -151,10 +160,10 @@ def _follow(scope: Scope, type: str, id: object, field: str) -> list[Document]:
     return trail[:]
 
 
-def _found(scope: Scope, type: str, ids: list[object]) -> list[Document]:
+def _with_id(scope: Scope, type: str, id: object) -> list[Document]:
     """A reference that leads nowhere just ends the trail."""
     documents = scope.documents(type)
     field = documents.type.id
     if field is None:
         raise Unknown("invalid", f"follow() needs the document type {type} to have an `id`")
-    return [document for id in ids for document in documents.with_id(field.identity(id))]
+    return documents.with_id(field.identity(id))
