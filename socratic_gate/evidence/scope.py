@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from socratic_gate.evidence.changes import Change, change_of
@@ -16,7 +16,7 @@ from socratic_gate.evidence.git.objects import Entry, Snapshot, from_root
 from socratic_gate.evidence.settings import PolicyOrigin, Settings
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import NOTHING, Reads
-from socratic_gate.structs import Struct, lazy
+from socratic_gate.structs import Memo, Struct, lazy
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -81,7 +81,7 @@ class SharedFacts:
         self._when = when
         self._open_outside = open_outside
         self._last_commit: tuple[Commit, Change] | None = None
-        self._versions: dict[str, Versions] = {}
+        self._versions = Memo()
         # What a person has just attested, ahead of the trailers that will record it.
         self.answers: dict[str, bool] = {}
         # Given a subject and some files, has the secrets in them and in its messages masked from then on.
@@ -133,13 +133,14 @@ class SharedFacts:
     def _base_of(self, head: Snapshot) -> str:
         """The commit that some files are compared with, or "" if there is none, as for a first commit."""
         branch, last = self.branch, self._last_commit
-        stored = last[0].oid if last and last[1].head.outer is head else None
-        tips = branch.draft.parents if branch.draft else branch.tips if branch.stands_alone else []
-        if stored:
-            tips = [stored]
-        elif branch.draft and branch.draft.tree:
-            # It is judged as it would land.
-            tips = []
+        tips: Sequence[str]
+        if last and last[0].oid and last[1].head.outer is head:
+            tips = [last[0].oid]
+        elif branch.draft:
+            # One that has a tree is judged as it would land.
+            tips = [] if branch.draft.tree else branch.draft.parents
+        else:
+            tips = branch.tips if branch.stands_alone else []
         if branch.since is not None:
             bases = merge_bases(branch.git, branch.since, tips) if tips else [branch.since]
             return bases[0] if bases else ""
@@ -156,11 +157,10 @@ class SharedFacts:
         return self._last_commit[1]
 
     def versions(self, type: DocumentType) -> Versions:
-        if type.name not in self._versions:
-            from socratic_gate.evidence.documents.versions import Versions
+        from socratic_gate.evidence.documents.versions import Versions
 
-            self._versions[type.name] = Versions(self.library.objects, type, self.branch, self.library.folder)
-        return self._versions[type.name]
+        library = self.library
+        return self._versions.once(type.name, lambda: Versions(library.objects, type, self.branch, library.folder))
 
     def close(self) -> None:
         """End the programs that were started for evidence."""

@@ -19,7 +19,6 @@ from socratic_gate.evidence.git.diffs import (
     diff_trees,
     overlay,
     touched_paths,
-    worktree_staged,
 )
 from socratic_gate.evidence.git.history import (
     Branch,
@@ -66,6 +65,8 @@ def open_run(
         return
     with ExitStack() as stack:
         if mode != "staged" and git.has_worktree:
+            from socratic_gate.evidence.git.worktree import worktree_staged
+
             stack.enter_context(worktree_staged(git, untracked=mode == "worktree" or options.with_untracked))
         index = StagedFiles(objects, message, amends)
         submit: SubmitTo = partial(index.submission, trigger=trigger)

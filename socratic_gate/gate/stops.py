@@ -10,7 +10,7 @@ from typing import Self
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.git.commits import Commit, tree_of
-from socratic_gate.evidence.git.diffs import Delta, diff_index, diff_trees, touched_paths, worktree_staged
+from socratic_gate.evidence.git.diffs import Delta, diff_index, diff_trees, touched_paths
 from socratic_gate.evidence.git.history import (
     Branch,
     Branches,
@@ -22,7 +22,7 @@ from socratic_gate.evidence.git.history import (
 )
 from socratic_gate.evidence.git.objects import Snapshot, is_pointer
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
-from socratic_gate.evidence.git.worktree import store_blobs
+from socratic_gate.evidence.git.worktree import store_blobs, worktree_staged
 from socratic_gate.evidence.scope import Scope, Trigger
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.check import StagedFiles

@@ -13,9 +13,9 @@ from socratic_gate.errors import PolicyError, TextError
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import read_message_file
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.evidence.plain import quote, to_json
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.unknown import Unknown

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from socratic_gate import options
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.history import commit_named
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.evidence.programs.files import files_by_program
 from socratic_gate.evidence.programs.trust import Program, TrustStore
 from socratic_gate.evidence.settings import ProgramSpec

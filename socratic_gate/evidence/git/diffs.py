@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.git.objects import Entry, from_folder, pathspecs_of
-from socratic_gate.evidence.git.repository import NO_HOOKS, Git, to_text
+from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.structs import NamedTuple
 
 # Spelled out, so that no user's settings make one gate see another change than the next.
@@ -123,48 +121,3 @@ def _parse(output: bytes) -> list[list[Delta]]:
         old = None if status == "A" else (old_mode, old_oid)
         groups[-1].append(Delta(next(fields) if status[0] == "R" else old_path, new, old_path, old))
     return groups
-
-
-def objects_in(git: Git, scratch: str) -> dict[str, str]:
-    """The variables with which git keeps new objects in a scratch folder, and still finds the repository's."""
-    objects = git.env.get("GIT_OBJECT_DIRECTORY") or os.path.join(git.common_dir, "objects")
-    quoted = '"' + objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    alternates = filter(None, (quoted, git.env.get("GIT_ALTERNATE_OBJECT_DIRECTORIES")))
-    os.mkdir(folder := os.path.join(scratch, "objects"))
-    return {"GIT_OBJECT_DIRECTORY": folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(alternates)}
-
-
-@contextmanager
-def worktree_staged(git: Git, untracked: bool) -> Iterator[None]:
-    """Make `git` see the working tree as if it were staged, in a scratch index and object folder.
-
-    Git then applies line-ending rules, filters and ignore files exactly as it will for the commit.
-    """
-    import shutil
-    import tempfile
-
-    index = os.path.join(git.top, git.env.get("GIT_INDEX_FILE") or os.path.join(git.git_dir, "index"))
-    original = git.env
-    with tempfile.TemporaryDirectory(prefix="socratic-gate-", ignore_cleanup_errors=True) as scratch:
-        git.close()
-        git.env = {**original, **objects_in(git, scratch), "GIT_INDEX_FILE": os.path.join(scratch, "index")}
-        try:
-            if os.path.exists(index):
-                # The copy keeps its time, by which git tells which entries it can trust.
-                shutil.copy2(index, git.env["GIT_INDEX_FILE"])
-            _add(git, untracked)
-            yield
-        finally:
-            git.close()
-            git.env = original
-
-
-def _add(git: Git, untracked: bool) -> None:
-    settings = ("core.splitIndex=false", "core.safecrlf=false", "core.looseCompression=0", "core.fsync=none")
-    options = [*NO_HOOKS, *(word for setting in settings for word in ("-c", setting))]
-    git.run(*options, "add", "--update")
-    if untracked:
-        # A name that ends in a slash is another repository, lying inside this one.
-        names = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
-        if files := b"".join(name + b"\0" for name in names if not name.endswith(b"/")):
-            git.run(*options, "update-index", "--add", "--replace", "-z", "--stdin", stdin=files)

@@ -13,10 +13,11 @@ from socratic_gate.evidence.git.objects import DAMAGED
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.reads import Reads
-from socratic_gate.structs import Struct, lazy, replace
+from socratic_gate.structs import Memo, Struct, lazy, replace
 from socratic_gate.syntax.globs import compile_globs
 
 USUAL_DEFAULTS = ("main", "master")
+SHALLOW = "fetch it with `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout"
 _LIST_REFS = "for-each-ref", "--format=%(refname) %(objectname) %(symref)"
 
 
@@ -117,9 +118,6 @@ def refuse_ambiguous(git: Git, revision: str) -> None:
         raise GateError(
             f'"{name}" is ambiguous: it could be {" or ".join(meant)}', "write the one that you mean in full"
         )
-
-
-SHALLOW = "fetch it with `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout"
 
 
 def resolve(git: Git, revision: str) -> str | None:
@@ -241,6 +239,7 @@ class Targets(Struct):
 
     def nearest(self, git: Git, tips: Sequence[str]) -> list[Target]:
         """Those beyond which the tips have the fewest commits."""
+        # Of those that stand at one commit, the first that is listed counts.
         distinct = list({target.oid: target for target in reversed(self.existing)}.values())[::-1]
         if len(distinct) < 2 or not tips:
             return distinct[:1]
@@ -258,6 +257,7 @@ class Branch(Facts):
         since: str | None,
         tips: Sequence[str],
         draft: Commit | None = None,
+        *,
         name: str | None = None,
         signers: str | None = None,
         target_name: str | None = None,
@@ -282,9 +282,7 @@ class Branch(Facts):
         self.stands_alone = stands_alone
         self._settled = settled
         self._bases: dict[str, tuple[str, ...]] = {}
-        self._base_trees: dict[tuple[str, ...], str] = {}
-        self._merge_edits: dict[str | None, list[Delta]] = {}
-        self._target_moves: dict[str, dict[str, str]] = {}
+        self._memo = Memo()
         if draft:
             draft.is_squashed = is_squashed
 
@@ -321,14 +319,16 @@ class Branch(Facts):
 
     def up_to(self, commit: Commit) -> Branch:
         """The branch as it was when a stored commit was its last."""
-        name = current_branch(self.git) if self.draft else self._name
-        known = name, self.signers, self.target_name, self._settled, self.is_squashed
-        return Branch(self.git, self.merges_into, self.since, [commit.sha], None, *known)
+        return self._like([commit.sha], None, current_branch(self.git) if self.draft else self._name, self._settled)
 
     def with_settled(self, tip: str) -> Branch:
         """The same, except that the commits up to this one are not judged again."""
-        known = self._name, self.signers, self.target_name, [*self._settled, tip], self.is_squashed
-        return Branch(self.git, self.merges_into, self.since, self.tips, self.draft, *known)
+        return self._like(self.tips, self.draft, self._name, [*self._settled, tip])
+
+    def _like(self, tips: Sequence[str], draft: Commit | None, name: str | None, settled: Sequence[str]) -> Branch:
+        other = Branch(self.git, self.merges_into, self.since, tips, draft, name=name, is_squashed=self.is_squashed)
+        other.signers, other.target_name, other._settled = self.signers, self.target_name, settled
+        return other
 
     @lazy
     def unsettled(self) -> list[Commit]:
@@ -373,10 +373,12 @@ class Branch(Facts):
         """What a stored commit answers for."""
         if not commit.is_merge:
             return self.steps[commit.oid]
-        if commit.oid not in self._merge_edits:
+
+        def edited_by_hand() -> list[Delta]:
             automatic = automatic_tree(self.git, commit.parents, self.since)
-            self._merge_edits[commit.oid] = diff_trees(self.git, [(automatic, commit.tree or "")])[0]
-        return self._merge_edits[commit.oid]
+            return diff_trees(self.git, [(automatic, commit.tree or "")])[0]
+
+        return self._memo.once(("merge", commit.oid), edited_by_hand)
 
     def base_tree(self, oid: str) -> str:
         """The tree of the merge base between a stored commit and the target."""
@@ -386,18 +388,20 @@ class Branch(Facts):
                 if len(bases) > 1 and self.since:
                     bases = {tuple(merge_bases(self.git, self.since, commit.parents))}
                 self._bases[commit.sha] = bases.pop() if bases else ()
-        base = self._bases.get(oid, (oid,))
-        if base not in self._base_trees:
-            self._base_trees[base] = _tree_of_bases(self.git, base, self.since)
-        return self._base_trees[base]
+        own = self._bases.get(oid, (oid,))
+        return self._memo.once(("base", own), lambda: _tree_of_bases(self.git, own, self.since))
 
     def moves_on_target(self, base_tree: str) -> dict[str, str]:
         """The new path of each file that the target has renamed since it had this tree."""
-        if base_tree not in self._target_moves:
-            tree = tree_of(self.git, self.since) if self.since and not (self.draft or self.stands_alone) else base_tree
+        if not self.since or self.draft or self.stands_alone:
+            return {}
+
+        def moves() -> dict[str, str]:
+            tree = tree_of(self.git, self.since)
             deltas = diff_trees(self.git, [(base_tree, tree)])[0] if tree != base_tree else []
-            self._target_moves[base_tree] = {each.old_path: each.path for each in deltas if each.old_path != each.path}
-        return self._target_moves[base_tree]
+            return {each.old_path: each.path for each in deltas if each.old_path != each.path}
+
+        return self._memo.once(("moves", base_tree), moves)
 
     @lazy
     def origins(self) -> dict[str | None, dict[str, str]]:

@@ -37,8 +37,6 @@ _SETTINGS = (
 # What git does for a driver that is not defined, and for the ones that are built in.
 _PLAIN_DRIVER = "git merge-file -q %A %O %B"
 _BUILT_IN_DRIVERS = {"union": "git merge-file -q --union %A %O %B", "binary": "false"}
-
-
 # The stages of a path that conflicts.
 _BASE, _OURS, _THEIRS = "123"
 
@@ -58,8 +56,9 @@ class Merged(Struct):
 
     def versions(self, stage: str) -> dict[str, Entry | None]:
         """One side's own file for each conflict. Where renames collide, what git stages is a merge of two files."""
-        commits, objects = (self.ours, self.theirs) if stage == _OURS else (self.theirs, self.ours), Objects(self.git)
-        side, other = (Snapshot(objects, tree_of(self.git, commit)) for commit in commits)
+        objects = Objects(self.git)
+        ours, theirs = (Snapshot(objects, tree_of(self.git, commit)) for commit in (self.ours, self.theirs))
+        side, other = (ours, theirs) if stage == _OURS else (theirs, ours)
         found = {path: side.file(self.path_of(path)) for path, stages in self.conflicts.items() if stage in stages}
         if moved := [path for path, entry in found.items() if entry is None]:
             # The other side renamed the file, or else its folder.
@@ -83,9 +82,8 @@ def merge(git: Git, ours: str, theirs: str, attributes: str) -> Merged:
     with _scratch(git, tree_of(git, attributes)) as scratch:
         if _has_merge_tree(git):
             options = ("--write-tree", "-z", "--no-messages", "--allow-unrelated-histories")
-            tree, _, listed = to_text(scratch.run("merge-tree", *options, ours, theirs, may_conflict=True)).partition(
-                "\0"
-            )
+            output = scratch.run("merge-tree", *options, ours, theirs, may_conflict=True)
+            tree, _, listed = to_text(output).partition("\0")
             if not tree:
                 raise GateError("git merge-tree gave no tree", DAMAGED)
         else:
@@ -237,13 +235,12 @@ def _merge_in_files(scratch: _Scratch, ours: str, theirs: str, attributes: str) 
     git = scratch.git
     bases = to_text(git.ask("merge-base", "--all", ours, theirs) or b"").split()
     wanted = _attribute_files(git, tree_of(git, attributes))
-    for side in (ours, theirs):
-        # Git would obey such a file as soon as it had written it.
-        edited = entries_matching(git, tree_of(git, bases[0] if bases else None), tree_of(git, side), [ATTRIBUTE_FILES])
-        held = _attribute_files(git, tree_of(git, side)) if edited else {}
-        if side == theirs and any(held.get(path) != wanted.get(path) for path in edited):
-            message = "this git cannot merge a change to .gitattributes by the target's attributes"
-            raise GateError(message, "use git 2.38 or later, or rebase the change onto its target")
+    base, incoming = tree_of(git, bases[0] if bases else None), tree_of(git, theirs)
+    # Git would obey such a file as soon as it had written it.
+    edited = entries_matching(git, base, incoming, [ATTRIBUTE_FILES])
+    if any(_attribute_files(git, incoming).get(path) != wanted.get(path) for path in edited):
+        message = "this git cannot merge a change to .gitattributes by the target's attributes"
+        raise GateError(message, "use git 2.38 or later, or rebase the change onto its target")
     scratch.run("read-tree", ours)
     scratch.run("update-index", "-q", "--refresh", may_conflict=True)
     scratch.run("merge-recursive", *bases, "--", ours, theirs, may_conflict=True)
@@ -254,7 +251,7 @@ def _merge_in_files(scratch: _Scratch, ours: str, theirs: str, attributes: str) 
         # Git does not write a file that stays as our side has it, and a folder takes the place of a file.
         full = os.path.join(scratch.folder, for_system(path))
         is_folder = os.path.isdir(full) and not os.path.islink(full)
-        kept[path] = None if is_folder else sides.get("2")
+        kept[path] = None if is_folder else sides.get(_OURS)
         if os.path.lexists(full) and not is_folder:
             marked += to_bytes(f"{path}\0")
     scratch.run("update-index", "--replace", "-z", "--index-info", stdin=index_listing(git, kept))

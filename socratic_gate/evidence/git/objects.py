@@ -21,21 +21,23 @@ Entry = tuple[str, str]
 # Each entry as git stores it, by name. Most are never looked at, so none is decoded until it is.
 _RawEntries = dict[bytes, tuple[bytes, bytes, bytes]]
 
-FOLDER = "40000"
 T = TypeVar("T")
 
-LINK = "120000"
+FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
+DAMAGED = "the repository is damaged or incomplete: try `git fsck` and `git fetch`"
+
 # As many symbolic links as Linux follows.
 _MOST_LINKS = 40
-SUBMODULE = "160000"
-
+# How much is kept in memory: bytes of blobs, entries of trees, and values that were worked out from blobs.
 _HELD_BYTES = 32 * 1024 * 1024
 _HELD_ENTRIES = 300_000
 _HELD_DERIVED = 4000
+# A partial clone may fetch this many blobs one at a time.
 _FETCHED_SINGLY = 2
+# From this many blobs on, they are sought in the working tree first.
 _MANY = 50
 _LARGEST_FROM_DISK = 64 * 1024
-DAMAGED = "the repository is damaged or incomplete: try `git fsck` and `git fetch`"
+_LEAST_PART_BYTES, _MOST_PART_BYTES = 2 * 1024, 48 * 1024
 
 
 class Objects:
@@ -112,7 +114,7 @@ class Objects:
             self.prefetch(self._with_those_coming(entry[1]))
         content = self.unstored[entry[1]]() if entry[1] in self.unstored else self._blobs[entry[1]]
         if content is None:
-            raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
+            raise _unreadable(path, entry)
         if isinstance(content, int):
             reason = f"{path} has {content:,} bytes, past the limit of {MAX_CONTENT >> 20} MB for content"
             raise Unknown("unreadable", reason, (path, ""), "make the file smaller, or leave it out of this rule")
@@ -124,7 +126,7 @@ class Objects:
         held = self.unstored[entry[1]]() if entry[1] in self.unstored else self._blobs.get(entry[1])
         size = len(held) if isinstance(held, bytes) else held or self.git.size(entry[1])
         if size is None:
-            raise Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
+            raise _unreadable(path, entry)
         return size
 
     def trees(self, oids: list[str]) -> list[_RawEntries]:
@@ -143,10 +145,18 @@ class Objects:
         return [self._trees[oid] for oid in oids]
 
 
+def _unreadable(path: str, entry: Entry) -> Unknown:
+    return Unknown("unreadable", f"git cannot read {path} (object {entry[1][:12]})", (path, ""), DAMAGED)
+
+
 def blob_id(git: Git, content: bytes) -> str:
+    return _object_id(git, b"blob", content)
+
+
+def _object_id(git: Git, kind: bytes, content: bytes) -> str:
     import hashlib
 
-    return hashlib.new(git.hash_name, b"blob %d\0%s" % (len(content), content)).hexdigest()
+    return hashlib.new(git.hash_name, b"%s %d\0%s" % (kind, len(content), content)).hexdigest()
 
 
 def _checked_out(git: Git, path: str, oid: str) -> bytes | None:
@@ -290,7 +300,9 @@ class Snapshot:
             # A replay does this for every commit, so a large folder is decoded and indexed in one go.
             names = to_text(b"\0".join(stored)).split("\0") if stored else []
             found: dict[str, tuple[str, ...]] = dict(zip(map(str.lower, names), zip(names), strict=True))
-            for name in (*(names if len(found) < len(names) else ()), *self._names_overlaid.get(folder, ())):
+            # Names that differ only in case have overwritten one another there.
+            again = names if len(found) < len(names) else []
+            for name in (*again, *self._names_overlaid.get(folder, ())):
                 if name not in (alike := found.get(name.lower(), ())):
                     found[name.lower()] = (*alike, name)
             self._names[folder] = found
@@ -387,8 +399,6 @@ class _Subfolder(Snapshot):
 
 
 def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None]) -> str:
-    import hashlib
-
     rows, empty = dict(objects.trees([tree])[0]), objects.git.empty_tree
     direct: dict[bytes, Entry | None] = {}
     below: dict[bytes, dict[str, Entry | None]] = {}
@@ -408,11 +418,7 @@ def _tree_with(objects: Objects, tree: str, entries: Mapping[str, Entry | None])
         if entry:
             rows[key] = entry[0].encode(), key, bytes.fromhex(entry[1])
     in_order = sorted(rows.values(), key=lambda row: row[1] + b"/" if row[0] == b"40000" else row[1])
-    content = b"".join(b"%s %s\0%s" % row for row in in_order)
-    return hashlib.new(objects.git.hash_name, b"tree %d\0%s" % (len(content), content)).hexdigest()
-
-
-_LEAST_PART_BYTES, _MOST_PART_BYTES = 2 * 1024, 48 * 1024
+    return _object_id(objects.git, b"tree", b"".join(b"%s %s\0%s" % row for row in in_order))
 
 
 def pathspecs_of(folders: Sequence[str]) -> list[str]:

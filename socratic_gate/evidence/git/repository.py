@@ -7,6 +7,7 @@ import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
 from socratic_gate.errors import GateError
 from socratic_gate.structs import lazy
@@ -68,10 +69,11 @@ class Git:
         self._expected: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-object-format")
         folders = [["--git-dir"], ["--git-common-dir"], ["--git-path", "hooks"]]
-        done = self._spawn("rev-parse", *asked, *(word for folder in folders for word in folder), "--show-cdup")
-        if done.returncode:
-            raise GateError(f"cannot open a git repository at {self.top}", _complaint(done.stderr))
-        inside, shallow, self.hash_name, git_dir, common_dir, hooks_dir, *up = os.fsdecode(done.stdout).split("\n")
+        options = (*asked, *(word for folder in folders for word in folder), "--show-cdup")
+        status, output, complaint = self.attempt("rev-parse", *options)
+        if status:
+            raise GateError(f"cannot open a git repository at {self.top}", complaint)
+        inside, shallow, self.hash_name, git_dir, common_dir, hooks_dir, *up = os.fsdecode(output).split("\n")
         self.has_worktree = inside == "true"
         if len(up) > (2 if self.has_worktree else 1):
             # A path holds a newline, and rev-parse has no -z.
@@ -94,7 +96,9 @@ class Git:
 
     def close(self) -> None:
         while self._readers or self._expected:
-            _end((self._readers or self._expected).popitem()[1])
+            _, process = (self._readers or self._expected).popitem()
+            with suppress(OSError), process:
+                process.kill()
 
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, cwd: str | None = None
@@ -121,8 +125,9 @@ class Git:
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, cwd: str | None = None
     ) -> tuple[int, bytes, str]:
-        done = self._spawn(*args, stdin=stdin, env=env, cwd=cwd)
-        return done.returncode, done.stdout, _complaint(done.stderr)
+        """The exit status, the output, and what git complained of."""
+        process = self._expected.pop(args, None) or _start(args, cwd or self.top, {**self.env, **(env or {})})
+        return _finish(process, stdin)
 
     def line(self, *args: str) -> str | None:
         output = self.ask(*args)
@@ -143,11 +148,11 @@ class Git:
     def objects(self, names: Sequence[str]) -> Iterator[bytes | int | None]:
         """For each object: its content, its size if that is past the limit, or None if it is unreadable."""
         # Git ends when it is asked for an object that it may not fetch.
-        held = self._held([name for name in names if name not in self.absent])
+        present = self._read_all([name for name in names if name not in self.absent])
         for name in names:
-            yield None if name in self.absent else next(held)
+            yield None if name in self.absent else next(present)
 
-    def _held(self, names: Sequence[str]) -> Iterator[bytes | int | None]:
+    def _read_all(self, names: Sequence[str]) -> Iterator[bytes | int | None]:
         done = 0
         while done < len(names):
             answers = self._read_batch(names[done : done + _BATCH])
@@ -167,7 +172,10 @@ class Git:
         if "GIT_NO_LAZY_FETCH" in self.env:
             return
         marked = self.config(r"^(remote\..*\.promisor|extensions\.partialclone)$")
-        remotes = [name[7:-9] if name.endswith(".promisor") else value for name, value in marked.items()]
+        remotes = [
+            name.removeprefix("remote.").removesuffix(".promisor") if name.endswith(".promisor") else value
+            for name, value in marked.items()
+        ]
         options = "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--recurse-submodules=no", "--stdin"
         for remote in remotes[:1]:
             command = "-c", "fetch.negotiationAlgorithm=noop", "fetch", *options, "--filter=blob:none", "--", remote
@@ -175,8 +183,7 @@ class Git:
 
     def head(self) -> str | None:
         """The id of HEAD's commit, or None before the first. The reader of objects knows, which spares a process."""
-        stream = self._request("--batch", ["HEAD"]).stdout
-        assert stream is not None
+        stream = self._request("--batch", ["HEAD"])
         header = stream.readline().split()
         if len(header) == 3 and len(stream.read(int(header[2]) + 1)) > int(header[2]):
             return header[0].decode()
@@ -187,16 +194,14 @@ class Git:
     def size(self, oid: str) -> int | None:
         if oid in self.absent:
             return None
-        reader = self._request("--batch-check", [oid])
-        header = reader.stdout.readline().split() if reader.stdout else []
+        header = self._request("--batch-check", [oid]).readline().split()
         if not header:
             # Git died. The next request starts afresh.
             self.close()
         return int(header[2]) if len(header) == 3 else None
 
     def _read_batch(self, names: Sequence[str]) -> list[bytes | int | None]:
-        stream = self._request("--batch", names).stdout
-        assert stream is not None
+        stream = self._request("--batch", names)
         answers: list[bytes | int | None] = []
         held = 0
         for _ in names:
@@ -218,69 +223,53 @@ class Git:
                 break
         return answers
 
-    def _request(self, mode: str, names: Sequence[str]) -> subprocess.Popen[bytes]:
+    def _request(self, mode: str, names: Sequence[str]) -> IO[bytes]:
+        """Asks the reader of objects, and gives the stream on which it will answer."""
         if mode not in self._readers:
-            self._readers[mode] = subprocess.Popen(
-                ["git", *_LEAN, "cat-file", mode],
-                cwd=self.top,
-                env=self.env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            self._readers[mode] = _start([*_LEAN, "cat-file", mode], self.top, self.env, stderr=subprocess.DEVNULL)
         reader = self._readers[mode]
-        assert reader.stdin is not None
+        assert reader.stdin and reader.stdout
         try:
             reader.stdin.write("\n".join([*names, ""]).encode())
             reader.stdin.flush()
         except OSError as problem:
             raise GateError("git cat-file stopped before it had answered") from problem
-        return reader
+        return reader.stdout
 
     def expect(self, *args: str) -> None:
         """Start a command that will be asked for shortly, so that it runs beside other work."""
         if args not in self._expected:
-            self._expected[args] = self._start(args, {})
+            self._expected[args] = _start(args, self.top, self.env)
 
     def expect_objects(self) -> None:
         self._request("--batch", ())
 
-    def _start(self, args: Sequence[str], env: Mapping[str, str], cwd: str | None = None) -> subprocess.Popen[bytes]:
-        argv, pipe = ["git", *map(for_system, args)], subprocess.PIPE
+
+def _start(
+    args: Sequence[str], cwd: str | None, env: Mapping[str, str], stderr: int = subprocess.PIPE
+) -> subprocess.Popen[bytes]:
+    argv = ["git", *map(for_system, args)]
+    try:
+        return subprocess.Popen(argv, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr)
+    except OSError as problem:
+        raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
+
+
+def _finish(process: subprocess.Popen[bytes], stdin: bytes = b"") -> tuple[int, bytes, str]:
+    with process:
         try:
-            return subprocess.Popen(
-                argv, cwd=cwd or self.top, env={**self.env, **env}, stdin=pipe, stdout=pipe, stderr=pipe
-            )
-        except OSError as problem:
-            raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
-
-    def _spawn(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, cwd: str | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
-        with self._expected.pop(args, None) or self._start(args, env or {}, cwd) as process:
-            try:
-                output, complaint = process.communicate(stdin)
-            except BaseException:
-                process.kill()
-                raise
-        return subprocess.CompletedProcess(args, process.returncode, output, complaint)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError), process:
-        process.kill()
+            output, errors = process.communicate(stdin)
+        except BaseException:
+            process.kill()
+            raise
+    return process.returncode, output, _complaint(errors)
 
 
 def make_repository(path: str) -> Git:
     """A new bare repository, for scratch work."""
-    try:
-        done = subprocess.run(
-            ["git", "init", "-q", "--bare", "--template=", path], env=_environment(False), capture_output=True
-        )
-    except OSError as problem:
-        raise GateError(f"cannot run git: {problem.strerror}", "install git, or put it on PATH") from problem
-    if done.returncode:
-        raise GateError(f"git init failed: {_complaint(done.stderr)}")
+    status, _, complaint = _finish(_start(["init", "-q", "--bare", "--template=", path], None, _environment(False)))
+    if status:
+        raise GateError(f"git init failed: {complaint}")
     return Git(path, is_scratch=True)
 
 

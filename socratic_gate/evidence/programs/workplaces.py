@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from socratic_gate.evidence.git.diffs import entries_matching, objects_in
+from socratic_gate.evidence.git.diffs import entries_matching
 from socratic_gate.evidence.git.merges import index_listing
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.git.repository import NO_HOOKS, Git, for_system
-from socratic_gate.evidence.git.worktree import Worktree, store_blobs
+from socratic_gate.evidence.git.worktree import Worktree, objects_in, store_blobs
 from socratic_gate.evidence.programs.processes import Workplace
 from socratic_gate.evidence.programs.trust import Program
 

@@ -8,9 +8,9 @@ from typing import TypedDict
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.documents.library import Progress
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.gate.check import StagedFiles
 from socratic_gate.policy.editor_schema import schema_text
 from socratic_gate.policy.loading import load_policy

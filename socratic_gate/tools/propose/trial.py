@@ -15,9 +15,9 @@ from zlib import crc32
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git, to_bytes
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.evidence.plain import quote
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.gate.check import StagedFiles

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from socratic_gate.evidence.git.commits import tree_of
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.objects import Snapshot, from_folder, from_root
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.gate.check import StagedFiles
 from socratic_gate.gate.runs import LayerRun, Run
 from socratic_gate.gate.writes import WriteGate

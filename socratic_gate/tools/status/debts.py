@@ -18,10 +18,10 @@ from socratic_gate.errors import GateError, PolicyError, as_gate_error, summary_
 from socratic_gate.evidence.changes import AllFiles
 from socratic_gate.evidence.documents.library import Library, Progress
 from socratic_gate.evidence.git.commits import Commit
-from socratic_gate.evidence.git.diffs import worktree_staged
 from socratic_gate.evidence.git.history import USUAL_DEFAULTS, Branch, resolve
 from socratic_gate.evidence.git.objects import Objects, from_root
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.git.worktree import worktree_staged
 from socratic_gate.evidence.scope import Trigger
 from socratic_gate.gate.check import StagedFiles, local_run
 from socratic_gate.gate.floors import load_floors
