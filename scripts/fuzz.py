@@ -27,13 +27,14 @@ from socratic_gate.policy.loading import load_policy
 from socratic_gate.policy.sources import TextSource
 from socratic_gate.structs import decode as decode_struct
 from socratic_gate.structs import encode
-from socratic_gate.syntax import dates, outline
+from socratic_gate.syntax import dates
 from socratic_gate.syntax.codeowners import CodeOwners
 from socratic_gate.syntax.data import formats as data_formats
 from socratic_gate.syntax.data.json_reader import read_json
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.formats import FORMATS, Header, body_of, read_fields, read_header
 from socratic_gate.syntax.globs import Globs, check_glob
+from socratic_gate.syntax.markup import readers
 from socratic_gate.syntax.messages import CommitMessage, clean_message
 from socratic_gate.syntax.nodes import allow_deep_trees
 from socratic_gate.syntax.places import Source
@@ -302,9 +303,9 @@ TARGETS = {
     **{f"{name} document": Target(partial(_header, "a", name), DOCUMENTS[name]) for name in FORMATS},
     "guessed document": Target(partial(_header, "a.md", None), (HEADERS, MARKDOWN, *DOCUMENTS["front-matter"])),
     "markdown": Target(
-        lambda text: (outline.headings("a.md", text), outline.links("a.md", Source(text))), (MARKDOWN,), 1
+        lambda text: (readers.headings("a.md", text), readers.links("a.md", Source(text))), (MARKDOWN,), 1
     ),
-    "rst": Target(lambda text: (outline.headings("a.rst", text), outline.links("a.rst", Source(text))), (RST,)),
+    "rst": Target(lambda text: (readers.headings("a.rst", text), readers.links("a.rst", Source(text))), (RST,)),
     "vsl": Target(read_blocks, (VSL,)),
     "yaml": Target(lambda text: (root := read_yaml(text, expressions=True)) and root.natural(), (YAML, POLICY), 2),
     "json": Target(lambda text: read_json(text).natural(), (JSON,)),

@@ -117,12 +117,12 @@ class Mistakes:
 
 def closest(name: str, valid: Iterable[str]) -> str | None:
     """The valid name that a misspelt one probably means."""
-    return _lookup(name, frozenset(valid))[0]
+    return _suggestion(name, frozenset(valid))[0]
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A hint that names the valid name closest to a misspelt one, or else lists them."""
-    return _lookup(name, frozenset(valid))[1]
+    return _suggestion(name, frozenset(valid))[1]
 
 
 def edit_distance(one: str, other: str) -> int:
@@ -138,7 +138,7 @@ def edit_distance(one: str, other: str) -> int:
     return rows[-1][-1]
 
 
-def _miss(given: str, valid: str) -> int | None:
+def _distance_if_near(given: str, valid: str) -> int | None:
     """How far one name is from another, if it is near: a slip or two away, cut short, or a whole part of it."""
     one, other = ("".join(filter(str.isalnum, name)) for name in (given, valid))
     short, long = sorted((one, other), key=len)
@@ -157,10 +157,12 @@ def _miss(given: str, valid: str) -> int | None:
 
 
 @lru_cache(maxsize=1024)
-def _lookup(name: str, valid: frozenset[str]) -> tuple[str | None, str]:
+def _suggestion(name: str, valid: frozenset[str]) -> tuple[str | None, str]:
+    """The likeliest name, and the hint."""
     names = {each.lower(): each for each in sorted(valid)}
-    misses = {each: miss for key, each in names.items() if (miss := _miss(name.lower()[:100], key)) is not None}
-    best = [each for each, miss in misses.items() if miss == min(misses.values())]
+    distances = {each: _distance_if_near(name.lower()[:100], lowered) for lowered, each in names.items()}
+    least = min((distance for distance in distances.values() if distance is not None), default=-1)
+    best = [each for each, distance in distances.items() if distance == least]
     if 0 < len(best) <= 3:
         return best[0], DidYouMean("did you mean " + " or ".join(f'"{each}"' for each in best) + "?")
     if not names:

@@ -14,6 +14,7 @@ _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": " ", "\xa0": " "}
 # Text is cut short and taken apart before it gets here, so any stretch of a secret that is this long is hidden.
 _STRETCH = 10
 _SHORTEST = 3
+_SHORTEST_SHAPE = len("://a:b@")
 _LOWER_CASE = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
 _stretches: set[str] = set()
@@ -71,7 +72,7 @@ def masked_data(value: T, mask: Callable[[str], str] = masked) -> T:
 
 
 def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    if len(text) < 7:
+    if len(text) < _SHORTEST_SHAPE:
         return
     yield from ((secret.start, secret.end) for secret in secrets_in(text))
     folded = text.translate(_LOWER_CASE) if _stretches else ""

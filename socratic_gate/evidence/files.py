@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from socratic_gate.evidence.documents.document import Document
 from socratic_gate.evidence.documents.library import Library
 from socratic_gate.evidence.documents.types import DocumentType
-from socratic_gate.evidence.facts import CodeBlock, Excerpt, Facts, Flag, Heading, Link, as_kind, excerpt, fact, link_to
+from socratic_gate.evidence.facts import Excerpt, Facts, Flag, excerpt, fact
 from socratic_gate.evidence.git.diffs import Delta
 from socratic_gate.evidence.git.objects import Entry
 from socratic_gate.evidence.unknown import Unknown
@@ -16,13 +16,12 @@ from socratic_gate.reads import Reads
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import is_binary, split_lines
 from socratic_gate.syntax.formats import is_all_prose
-from socratic_gate.syntax.places import Source, Trace
 
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.outline import Outline
     from socratic_gate.evidence.data.content import ParsedData
+    from socratic_gate.evidence.pages import CodeBlock, Heading, Link, MarkupPage
     from socratic_gate.syntax.markup.dialects import Dialect
-    from socratic_gate.syntax.markup.parts import MarkupHeading
 
 T = TypeVar("T")
 
@@ -33,17 +32,15 @@ _IDENTIFYING = ("library", "delta", "moved", "document_type", "dialect", "_is_ne
 
 
 class File(Facts):
-    moved: Delta | None = None
     _is_new_here = False
 
     def __init__(
         self, library: Library, delta: Delta, type: DocumentType | None = None, moved: Delta | None = None
     ) -> None:
         """`moved` is given for one half of a rename: the file as added at its new path, or as deleted at its old."""
-        if moved:
-            self.moved = moved
         self.library = library
         self.delta = delta
+        self.moved = moved
         if type:
             self.document_type = type
 
@@ -209,16 +206,10 @@ class File(Facts):
         "list of line", "The titles of the headings, in Markdown or reStructuredText.", _CONTENT, depends_on_type=True
     )
     def sections(self) -> list[Excerpt]:
-        from socratic_gate.syntax.outline import headings
+        from socratic_gate.evidence.pages import placed
 
-        def titles() -> list[tuple[str, tuple[int, int] | Trace]]:
-            body = self._page
-            lines = body.split("\n")
-            return [(each.title, _place_of(each, lines, body.line)) for each in headings(self.path, body)]
-
-        found = self._once_for_content("headings", titles)
         origin = excerpt("", self.path)
-        return [origin.traced(title, at) if isinstance(at, Trace) else origin.at(title, *at) for title, at in found]
+        return [placed(title, origin) for title in self._once_for_content("titles", lambda: self._page.titles())]
 
     @fact(
         "list of link",
@@ -227,57 +218,25 @@ class File(Facts):
         depends_on_type=True,
     )
     def links(self) -> list[Link]:
-        from socratic_gate.syntax.outline import links
-
-        body = self._page
-        return [link_to(body.traced(*found)) for found in links(self.path, Source(body, body.line), self.dialect)]
+        return self._page.links()
 
     @fact(
         "list of link", "The `href`, `src` and `srcset` of the HTML tags in Markdown.", _CONTENT, depends_on_type=True
     )
     def html_links(self) -> list[Link]:
-        from socratic_gate.syntax.outline import html_links
-
-        body = self._page
-        return [link_to(body.traced(*found)) for found in html_links(self.path, Source(body, body.line), self.dialect)]
+        return self._page.html_links()
 
     @fact("list of heading", "The headings, in Markdown or reStructuredText.", _CONTENT, depends_on_type=True)
     def headings(self) -> list[Heading]:
-        from socratic_gate.syntax.outline import headings
-
-        body = self._page
-        lines = body.split("\n")
-        made: list[Heading] = []
-        unclosed: list[Heading] = []
-        for each in headings(self.path, body):
-            while unclosed and unclosed[-1].rank >= each.level:
-                closed = unclosed.pop()
-                closed.under = slice(closed.under.start, each.start)
-            at = _place_of(each, lines, body.line)
-            heading = as_kind(
-                Heading, body.traced(each.title, at) if isinstance(at, Trace) else body.at(each.title, *at)
-            )
-            heading.rank, heading.page, heading.under = each.level, (lines, body.line), slice(each.end, None)
-            made.append(heading)
-            unclosed.append(heading)
-        return made
+        return self._page.headings()
 
     @fact("list of code block", "The fenced and indented blocks of code.", _CONTENT, depends_on_type=True)
     def code_blocks(self) -> list[CodeBlock]:
-        from socratic_gate.syntax.outline import code_blocks
-
-        body, made = self._page, []
-        for language, named, code, trace in code_blocks(self.path, Source(body, body.line)):
-            made.append(as_kind(CodeBlock, body.traced(code, trace)))
-            made[-1].named = body.traced(language, named)
-        return made
+        return self._page.code_blocks()
 
     @fact("list of line", "GitHub's slug for each heading, and the ids in HTML tags.", _CONTENT, depends_on_type=True)
     def anchors(self) -> list[Excerpt]:
-        from socratic_gate.syntax.outline import anchors
-
-        body = self._page
-        return [body.traced(*found) for found in anchors(self.path, Source(body, body.line), self.dialect)]
+        return self._page.anchors()
 
     @fact(
         "list of text",
@@ -286,7 +245,7 @@ class File(Facts):
         depends_on_type=True,
     )
     def fragments(self) -> list[str]:
-        from socratic_gate.syntax.markup.parts import named_anchors
+        from socratic_gate.syntax.markup.dialects import named_anchors
 
         def names() -> list[str]:
             # Where nothing says who publishes a page, any generator may.
@@ -304,21 +263,19 @@ class File(Facts):
         depends_on_type=True,
     )
     def prose(self) -> Excerpt:
-        from socratic_gate.syntax.outline import running_text
-
-        body = self._page
-        lines = self.text.split("\n")
-        kept = [" " * len(line) for line in lines]
-        for index, line in enumerate(running_text(self.path, body).split("\n") if body else (), body.line - 1):
-            kept[index] = line.ljust(len(lines[index]))
-        return self.text.rewritten("\n".join(kept), [])
+        return self._page.prose(self.text)
 
     def _once_for_content(self, what: Hashable, work_out: Callable[[], T]) -> T:
         type = self.document_type
         return self.library.objects.memo.once((what, self.doc.cache_key, type and type.name), work_out)
 
     @property
-    def _page(self) -> Excerpt:
+    def _page(self) -> MarkupPage:
+        from socratic_gate.evidence.pages import MarkupPage
+
+        return MarkupPage(self.path, self._markup(), self.dialect)
+
+    def _markup(self) -> Excerpt:
         # An inline header is itself prose: its Status heading is a section.
         if self.document_type is None and is_all_prose(self.path, self.text):
             return self.text
@@ -354,11 +311,3 @@ def _content_of(version: Document) -> ParsedData:
     from socratic_gate.evidence.data.content import content_of
 
     return content_of(version)
-
-
-def _place_of(heading: MarkupHeading, lines: list[str], first_line: int) -> tuple[int, int] | Trace:
-    """A title's line and column, or its trace if it holds markup. This is kept for many files, so it is small."""
-    (count, start, end), line = heading.pieces[0], first_line + heading.line
-    if len(heading.pieces) == 1 and count == end - start:
-        return line, start + 1
-    return Trace(Source("\n".join(lines[heading.line : heading.end]), line), heading.pieces)

@@ -19,8 +19,6 @@ _KINDS: dict[type, str] = {
     float: ValueKind.NUMBER,
     list: ValueKind.LIST,
     dict: ValueKind.MAPPING,
-}
-_KINDS |= {
     Bit: ValueKind.NUMBER,
     Matches: ValueKind.LIST,
     CanonRecord: ValueKind.MAPPING,

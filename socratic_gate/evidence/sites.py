@@ -171,14 +171,13 @@ class Docusaurus(Site):
         prefixes = "/".join(["../docs/blog/next", *self.paths]).split("/")
         steps, own_pages = _joined(path).split("/"), _joined(self.home, "src/pages")
         yield from self._addresses([own_pages]).get("/".join(steps), ())
-        for at in range("routeBasePath" not in self.config, len(steps) + 1):
-            if (
-                at
-                and steps[at - 1] not in prefixes
-                and not self.files.exists(f"{self.versions}/version-{steps[at - 1]}")
-            ):
+        folders = [*self.folders, self.versions]
+        if "routeBasePath" in self.config:
+            yield from self._addresses(folders).get("/".join(steps), ())
+        for count, step in enumerate(steps, 1):
+            if step not in prefixes and not self.files.exists(f"{self.versions}/version-{step}"):
                 return
-            yield from self._addresses([*self.folders, self.versions]).get("/".join(steps[at:]), ())
+            yield from self._addresses(folders).get("/".join(steps[count:]), ())
 
     def _addresses(self, folders: list[str]) -> dict[str, list[str]]:
         def pages(files: Snapshot) -> dict[str, list[str]]:

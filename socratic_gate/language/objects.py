@@ -17,19 +17,7 @@ from socratic_gate.evidence.code.nodes import (
     CodeTest,
 )
 from socratic_gate.evidence.code.outline import Outline
-from socratic_gate.evidence.facts import (
-    CodeBlock,
-    Excerpt,
-    Facts,
-    Flag,
-    Heading,
-    Link,
-    Moment,
-    Region,
-    Requirement,
-    Secret,
-    fact,
-)
+from socratic_gate.evidence.facts import Excerpt, Facts, Flag, Moment, Region, Requirement, Secret, fact
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.forge.pull_requests import PullRequest
 from socratic_gate.evidence.git.commits import Commit, Person
@@ -37,6 +25,7 @@ from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.images import Image
 from socratic_gate.evidence.losses import Loss
+from socratic_gate.evidence.pages import CodeBlock, Heading, Link
 from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from socratic_gate.errors import TextError
-
-if TYPE_CHECKING:
-    from datetime import date, datetime
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -64,10 +61,8 @@ def parse_date(text: str, formats: Sequence[str] = ()) -> date:
     if formats:
         return _by_formats(text, formats)
     if len(text) == 10 and text[4] == text[7] == "-":
-        import datetime
-
         try:
-            return datetime.date.fromisoformat(text)
+            return date.fromisoformat(text)
         except ValueError:
             pass  # The forms below say what is wrong with it.
     if len(text) <= _LONGEST:
@@ -86,10 +81,8 @@ def _shown(text: str) -> str:
 
 
 def _day(text: str, year: int, month: int, day: int) -> date:
-    import datetime
-
     try:
-        return datetime.date(year, month, day)
+        return date(year, month, day)
     except ValueError:
         if not 1 <= month <= 12:
             reason = f"there is no month {month}"
@@ -192,13 +185,11 @@ def parse_duration(text: str) -> float:
 
 def parse_timestamp(text: str) -> datetime:
     """An ISO 8601 moment, in UTC unless it names an offset. A date alone means its midnight."""
-    import datetime
-
     try:
-        moment = datetime.datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
+        moment = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
         if moment.tzinfo is None:
-            return moment.replace(tzinfo=datetime.UTC)
-        moment.astimezone(datetime.UTC)  # Overflows at the very ends of the calendar.
+            return moment.replace(tzinfo=UTC)
+        moment.astimezone(UTC)  # Overflows at the very ends of the calendar.
     except (ValueError, OverflowError):
         message = f"{_shown(text)} is not a timestamp: expected a form such as 2026-12-31T09:30:00Z"
         raise TextError(message) from None

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 from socratic_gate.errors import GateError, nearest
+from socratic_gate.structs import lazy
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Piece, Source, Trace, trimmed
 
@@ -27,29 +27,22 @@ class CommitMessage:
     """A message as git stores it. Lines that look like comments are part of it."""
 
     def __init__(self, text: str) -> None:
-        self._raw = text
+        self.text = text.replace("\r\n", "\n").rstrip("\n")
+        self.subject = self.text.partition("\n")[0]
 
-    @cached_property
-    def text(self) -> str:
-        return self._raw.replace("\r\n", "\n").rstrip("\n")
-
-    @cached_property
-    def subject(self) -> str:
-        return self.text.partition("\n")[0]
-
-    @cached_property
+    @lazy
     def body(self) -> str:
         rest = self.text.partition("\n")[2]
         blank = len(rest) - len(rest.lstrip(_SPACE))
         return "" if blank == len(rest) else rest[rest.rfind("\n", 0, blank) + 1 :]
 
-    @cached_property
+    @lazy
     def footer_start(self) -> int:
         """The index of the footer's first line, or the number of lines if there is no footer."""
         lines = self.text.split("\n")
         return next((index for index, line in enumerate(lines) if index and _opens_footer(line)), len(lines))
 
-    @cached_property
+    @lazy
     def trailers(self) -> list[tuple[str, Node]]:
         """The key and unfolded value of each, as `git interpret-trailers` finds them."""
         text, source, lines = self.text, Source(self.text), self.text.split("\n")
@@ -73,7 +66,7 @@ class CommitMessage:
         values = ((key, Node.traced(" ".join(words), Trace(source, pieces))) for key, words, pieces in found)
         return [(key, value.cut(*trimmed(value.text, 0, len(value.text), _SPACE))) for key, value in values]
 
-    @cached_property
+    @lazy
     def _conventional(self) -> re.Match[str] | None:
         return re.fullmatch(_CONVENTIONAL, self.subject.rstrip(_SPACE))
 
@@ -81,23 +74,12 @@ class CommitMessage:
         """Where the subject has its "type", "scope" or "description"."""
         return self._conventional.span(part) if self._conventional and self._conventional[part] else None
 
-    @property
-    def type(self) -> str | None:
-        return self._conventional["type"] if self._conventional else None
-
-    @property
-    def scope(self) -> str | None:
-        return self._conventional["scope"] if self._conventional else None
-
-    @property
-    def description(self) -> str | None:
-        return self._conventional["description"] if self._conventional else None
+    def part(self, name: str) -> str | None:
+        return self._conventional[name] if self._conventional else None
 
     @property
     def breaking(self) -> bool:
-        if self._conventional and self._conventional["breaking"]:
-            return True
-        return re.search(r"\nBREAKING[ -]CHANGE(?::\s| #)", self.text) is not None
+        return bool(self.part("breaking") or re.search(r"\nBREAKING[ -]CHANGE(?::\s| #)", self.text))
 
     @property
     def is_fixup(self) -> bool:

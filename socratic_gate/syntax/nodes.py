@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self
 
 from socratic_gate.errors import TextError
@@ -230,6 +231,19 @@ class NamedTree(NamedTuple):
     column: int
 
 
+def substituted(node: Node, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> Node:
+    """A scalar with each match replaced. What is left of its text keeps its place."""
+    changes: list[tuple[int, int, int]] = []
+
+    def replace(found: re.Match[str]) -> str:
+        new = replacement(found)
+        changes.append((len(new), *found.span()))
+        return new
+
+    text = pattern.sub(replace, node.text)
+    return Node.traced(text, node.trace.rewritten(changes)) if changes else node
+
+
 def duplicate_key(first: Node, second: Node) -> TextError:
     message = f'duplicate key "{second.text[:100]}": on line {first.line} and again on line {second.line}'
     return TextError(message, *second.place, "keep one of them")
@@ -241,9 +255,13 @@ def duplicate_field(first: str, first_line: int, name: str, line: int, column: i
     return TextError(message, line, column, "keep one of them")
 
 
+def has_code_fence(lines: Iterable[str]) -> bool:
+    return any(line.startswith("```") for line in lines)
+
+
 def pasting_hint(*lines: str) -> str:
     """For what comes along unseen or unnoticed when text is copied from a web page or a chat."""
-    if any(line.startswith("```") for line in lines):
+    if has_code_fence(lines):
         return "remove the ``` lines: they are Markdown's code fence"
     if any("\xa0" in line for line in lines):
         return "there is a no-break space (U+00A0) here or just above: type a plain space in its place"

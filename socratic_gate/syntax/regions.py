@@ -60,7 +60,7 @@ def _markers(text: str, pattern: Regex, opens: bool) -> list[Marker]:
     return [Marker(start, end, group, opens) for (start, end, _), group in found if end > start]
 
 
-class _Version(NamedTuple):
+class _PairedRegion(NamedTuple):
     stretch: MarkedRegion
     name: str
     ending: str
@@ -68,7 +68,7 @@ class _Version(NamedTuple):
 
 
 # Ways to pair an old region with a new one, the surest first.
-_LIKENESSES: tuple[Callable[[_Version], Hashable], ...] = (
+_LIKENESSES: tuple[Callable[[_PairedRegion], Hashable], ...] = (
     lambda each: (each.name, each.ending, each.content),
     lambda each: (each.name, each.ending),
     lambda each: each.content,
@@ -78,10 +78,10 @@ _LIKENESSES: tuple[Callable[[_Version], Hashable], ...] = (
 
 def altered(old: MarkedText, new: MarkedText) -> list[tuple[MarkedRegion | None, MarkedRegion | None]]:
     """The old and the new version of each region whose content differs. An edit to markers alone alters nothing."""
-    olds, news = _versions(old), _versions(new)
+    olds, news = _paired(old), _paired(new)
     found: list[tuple[MarkedRegion | None, MarkedRegion | None]] = []
     for likeness in _LIKENESSES:
-        waiting: dict[Hashable, deque[_Version]] = {}
+        waiting: dict[Hashable, deque[_PairedRegion]] = {}
         for version in olds:
             waiting.setdefault(likeness(version), deque()).append(version)
         unpaired = []
@@ -98,15 +98,15 @@ def altered(old: MarkedText, new: MarkedText) -> list[tuple[MarkedRegion | None,
     return found
 
 
-def _versions(text: MarkedText) -> list[_Version]:
+def _paired(text: MarkedText) -> list[_PairedRegion]:
     return [
-        _Version(each, each.opening.group[2], each.closing.group[2], tuple(text.lines[each.first : each.last]))
+        _PairedRegion(each, each.opening.group[2], each.closing.group[2], tuple(text.lines[each.first : each.last]))
         for each in text.stretches
         if each.opening and each.closing
     ]
 
 
-def _touched(versions: list[_Version], ours: list[int], theirs: list[int]) -> list[MarkedRegion]:
+def _touched(versions: list[_PairedRegion], ours: list[int], theirs: list[int]) -> list[MarkedRegion]:
     """Of regions that only one side marks: those with a changed line, or with one of the other side's in or beside."""
     # A place is named by the number of kept lines above it, which is the same on both sides.
     facing = [index - count for count, index in enumerate(theirs)]
@@ -118,5 +118,5 @@ def _touched(versions: list[_Version], ours: list[int], theirs: list[int]) -> li
     return found
 
 
-def _position(version: _Version) -> int:
+def _position(version: _PairedRegion) -> int:
     return version.stretch.first

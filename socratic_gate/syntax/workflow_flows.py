@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.workflow_expressions import references
 
 _STATEMENT = r"""(?:\$\{\{(?s:.*?)\}\}|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+'|\\\n|(?!&&|\|\|)[^;\n])++"""
@@ -21,14 +21,14 @@ _WORKED_OUT = r"[\w$]\(|`|\$\{\w+/|[=!]=="
 _WRITES = {"env": r"GITHUB_ENV|\.exportVariable", "outputs": r"GITHUB_OUTPUT|::set-output|\.setOutput"}
 
 
-class Source(NamedTuple):
+class Provenance(NamedTuple):
     context: str
     # False if a script has worked on it, so that it cannot be told how much of the text is left.
     is_copied: bool = True
 
 
 class _Use(NamedTuple):
-    source: Source
+    source: Provenance
     job: str
     # How many of the job's steps have run. If it is in a step's script, that step's `env` applies as well.
     done: int
@@ -47,11 +47,13 @@ def _under(value: object, keys: Sequence[str]) -> Iterator[object]:
         yield value
 
 
-def _pasted_under(value: object, keys: Sequence[str]) -> Iterator[Source]:
+def _pasted_under(value: object, keys: Sequence[str]) -> Iterator[Provenance]:
     if isinstance(value, str):
         # The keys that are left lead into what is pasted, as after `fromJSON`.
         paths = (each.path for each in references(value))
-        yield from (Source(".".join([path, *keys]) if path.lower().startswith("github") else path) for path in paths)
+        yield from (
+            Provenance(".".join([path, *keys]) if path.lower().startswith("github") else path) for path in paths
+        )
     elif isinstance(value, list | dict):
         inner = value if isinstance(value, list) else _under(value, keys[:1] or ["*"])
         for item in inner:
@@ -59,9 +61,9 @@ def _pasted_under(value: object, keys: Sequence[str]) -> Iterator[Source]:
 
 
 @lru_cache(maxsize=256)
-def _settings_in(script: str) -> dict[str, list[Source]]:
+def _settings_in(script: str) -> dict[str, list[Provenance]]:
     """What goes into each name that a script sets, be it a variable of its own or one that it passes on."""
-    settings: dict[str, list[Source]] = {}
+    settings: dict[str, list[Provenance]] = {}
     name, end = "", None
     for statement in re.findall(_STATEMENT, re.sub(r"(?m)^[ \t]*#.*", "", script)):
         if end is not None and end in re.findall(r"\w+", statement):
@@ -73,13 +75,13 @@ def _settings_in(script: str) -> dict[str, list[Source]]:
             name, end, statement = (found[1] or found[3]), found[2], statement[found.end() :]
         own = re.sub(r"(?s)\$\{\{.*?\}\}", "", statement)
         used = re.findall(_VARIABLE, own)
-        sources = [Source(each.path) for each in references(statement)] if own != statement else []
+        sources = [Provenance(each.path) for each in references(statement)] if own != statement else []
         for variable, field in used:
             # The runner sets GITHUB_HEAD_REF and its like.
             given = f"github.{variable[7:].lower()}" if variable.startswith("GITHUB_") else f"env.{variable}"
-            sources += [Source(f"github.event{field}")] if field else settings.get(variable, [Source(given)])
+            sources += [Provenance(f"github.event{field}")] if field else settings.get(variable, [Provenance(given)])
         if re.search(_WORKED_OUT, own):
-            sources = [Source(each.context, False) for each in sources]
+            sources = [Provenance(each.context, False) for each in sources]
         # It may be set in only one arm of an `if`, so the earlier values stay unless it is made from them.
         earlier = [] if (name, "") in used else settings.get(name, [])
         settings[name] = list(dict.fromkeys([*earlier, *sources]))
@@ -100,15 +102,15 @@ class Workflow:
             for name, job in self.jobs.items()
         }
 
-    def sources(self, context: str, is_step: Callable[[object], bool]) -> list[Source]:
+    def sources(self, context: str, is_step: Callable[[object], bool]) -> list[Provenance]:
         """The context in a step's script, and all that it may have its text from. Empty if there is no such step."""
         places = ((job, n) for job, steps in self.steps.items() for n, each in enumerate(steps) if is_step(each))
-        uses = [_Use(Source(context), job, n, True) for job, n in places]
+        uses = [_Use(Provenance(context), job, n, True) for job, n in places]
         seen = set(uses)
         for use in uses:
             for earlier in self._one_step_back(use):
                 is_copied = use.source.is_copied and earlier.source.is_copied
-                if (earlier := earlier._replace(source=Source(earlier.source.context, is_copied))) not in seen:
+                if (earlier := earlier._replace(source=Provenance(earlier.source.context, is_copied))) not in seen:
                     seen.add(earlier)
                     uses.append(earlier)
         return list(dict.fromkeys(use.source for use in uses))

@@ -187,3 +187,11 @@ def test_of_two_merges_only_a_key_on_which_they_clash_is_unknown():
     assert (merged["x"], merged["y"], merged["own"]) == (1, 2, 3)
     with pytest.raises(Unknown, match="twice"):
         merged["both"]
+
+
+def test_a_secret_in_a_value_stands_where_it_is_written(repo):
+    token = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hI6"
+    repo.policy("rules: {r: {paths: a.yaml, for: {each: find_secrets(file.data.env.token)}, forbid: has(each)}}")
+    repo.stage({"a.yaml": f"name: a\nenv:\n  token: use {token}\n"})
+    [finding] = repo.check()["findings"]
+    assert (finding["line"], finding["column"]) == (3, 18)

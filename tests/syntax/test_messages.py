@@ -7,12 +7,13 @@ from repos import git_version
 from socratic_gate.errors import GateError
 from socratic_gate.syntax.messages import CommitMessage, clean_message
 
+PARTS = "type", "scope", "description"
 SCISSORS = "# ------------------------ >8 ------------------------"
 
 
 def test_parts():
     message = CommitMessage("feat(ui)!: add x\r\n\r\n \r\n  # kept\r\n\r\nRefs: 1\r\n  and 2\r\nA-b : c\r\n\r\n")
-    assert (message.type, message.scope, message.description) == ("feat", "ui", "add x")
+    assert tuple(map(message.part, PARTS)) == ("feat", "ui", "add x")
     assert (message.subject, message.breaking) == ("feat(ui)!: add x", True)
     assert message.body == "  # kept\n\nRefs: 1\n  and 2\nA-b : c"
     trailers = [(key, value.text, value.line) for key, value in message.trailers]
@@ -22,7 +23,7 @@ def test_parts():
 @pytest.mark.parametrize("text", ["", "mend it", "fix:x", "fix: ", "fix(): x", "fix (a): x", "fixup! fix: x"])
 def test_not_conventional(text):
     message = CommitMessage(text)
-    assert (message.type, message.scope, message.description, message.body) == (None, None, None, "")
+    assert (*map(message.part, PARTS), message.body) == (None, None, None, "")
 
 
 def test_breaking_and_fixup():

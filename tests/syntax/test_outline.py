@@ -1,6 +1,6 @@
 import random
 
-from socratic_gate.syntax import outline
+from socratic_gate.syntax.markup import readers
 from socratic_gate.syntax.markup.markdown import parse_markdown
 from socratic_gate.syntax.markup.markdown_scanner import scan_markdown
 from socratic_gate.syntax.places import Source
@@ -36,12 +36,12 @@ Third
 
 
 def headings(path, text):
-    return [(each.title, each.level, each.line + 1) for each in outline.headings(path, text)]
+    return [(each.title, each.level, each.line + 1) for each in readers.headings(path, text)]
 
 
 def links(path, text):
     source = Source(text)
-    return [(target, source.place(trace.start)[0]) for target, trace in outline.links(path, source)]
+    return [(target, source.place(trace.start)[0]) for target, trace in readers.links(path, source)]
 
 
 def test_markdown_headings():

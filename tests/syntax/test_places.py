@@ -11,8 +11,8 @@ from socratic_gate.syntax.data.toml_reader import read_toml
 from socratic_gate.syntax.data.yaml_reader import read_yaml
 from socratic_gate.syntax.decoding import decode
 from socratic_gate.syntax.formats import read_fields
+from socratic_gate.syntax.markup.readers import headings, links
 from socratic_gate.syntax.messages import CommitMessage
-from socratic_gate.syntax.outline import headings, links
 from socratic_gate.syntax.places import Source, Trace
 from socratic_gate.syntax.vsl import read_blocks
 

@@ -141,29 +141,17 @@ class Unplaced(Excerpt):
     def settled(self) -> Excerpt:
         return self._found
 
-    @property
+    @lazy
     def line(self) -> int:
         return self._found.line
 
-    @line.setter
-    def line(self, line: int) -> None:
-        self._found.line = line
-
-    @property
+    @lazy
     def column(self) -> int:
         return self._found.column
 
-    @column.setter
-    def column(self, column: int) -> None:
-        self._found.column = column
-
-    @property
+    @lazy
     def trace(self) -> Trace | None:
         return self._found.trace
-
-    @trace.setter
-    def trace(self, trace: Trace | None) -> None:
-        self._found.trace = trace
 
     @property
     def identity(self) -> Hashable:

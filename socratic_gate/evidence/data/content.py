@@ -96,9 +96,7 @@ def content_of(version: Document) -> ParsedData:
     if entry[0] in (LINK, SUBMODULE):
         reason = f"{label} is a {'symbolic link' if entry[0] == LINK else 'submodule'}, not data"
         raise Unknown("invalid", reason, unread=entry[1])
-    held: _RecentContents | None = version.objects.memo.recall(_RecentContents)
-    if held is None:
-        version.objects.memo.remember(_RecentContents, held := _RecentContents())
+    held = version.objects.memo.once(_RecentContents, _RecentContents)
     key = path, entry[1], version.is_old
     if key not in held.contents:
         read = reader_for(path)

@@ -191,8 +191,9 @@ class Container(DataValue):
 
     def spelling_of(self, key: str | int) -> str | None:
         members = unmarked(self.bare)
-        bare = members[key] if isinstance(members, dict) else members[int(key)] if isinstance(members, list) else None
-        return bare.written or None if isinstance(bare, Marked) else None
+        assert isinstance(members, dict | list)
+        bare = members[key] if isinstance(members, dict) else members[int(key)]
+        return bare.written if isinstance(bare, Marked) and bare.written else None
 
     def _present(self, key: str | int, value: object) -> object:
         if value is None:

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import Cache, compact
@@ -20,7 +20,6 @@ from socratic_gate.evidence.git.objects import (
     Entry,
     Objects,
     Snapshot,
-    T,
     entries_in,
     folders_of,
     is_pointer,
@@ -28,6 +27,8 @@ from socratic_gate.evidence.git.objects import (
 )
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import Memo, lazy
+
+T = TypeVar("T")
 
 # By path: the keys that a file is filed under, such as its id, or why they cannot be told.
 Rows = dict[str, list[str] | Unknown]

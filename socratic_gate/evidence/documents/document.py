@@ -28,12 +28,7 @@ class Document:
     """One version of a file, seen as fields and a body. `entry` is None on the side where it does not exist."""
 
     def __init__(
-        self,
-        objects: Objects,
-        type: DocumentType | None,
-        path: str,
-        entry: Entry | None,
-        is_old: bool = False,
+        self, objects: Objects, type: DocumentType | None, path: str, entry: Entry | None, is_old: bool = False
     ) -> None:
         self.objects = objects
         self.type = type
@@ -50,7 +45,11 @@ class Document:
 
     @lazy
     def cache_key(self) -> str:
-        return blob_key(self.path, self.entry) if self.entry else ""
+        """Names all that a header depends on: the content, the suffix that hints at its format, and being a link."""
+        if self.entry is None:
+            return ""
+        mode, oid = self.entry
+        return oid + ("@" if mode == LINK else self.path[self.path.rfind(".") :])
 
     def _content(self) -> bytes:
         content = self.objects.content(self.path, self.entry)
@@ -72,8 +71,8 @@ class Document:
             return no_header()
         if self.entry[0] == LINK and self.type:
             return no_header(HeaderMistake("it is a symbolic link, not a document"))
-        key = self.cache_key, self._format
-        return self.objects.memo.once(key, lambda: read_header(self.path, decode(self._content()), self._format))
+        key = self.cache_key, self.format
+        return self.objects.memo.once(key, lambda: read_header(self.path, decode(self._content()), self.format))
 
     @lazy
     def written(self) -> FieldTexts:
@@ -97,7 +96,7 @@ class Document:
         if _is_empty(given):
             return field.found_in(self.path, lambda: self.text)
         # A section may have the field's name by chance, so a value from the path comes first.
-        return field.found_in(self.path, str) if field.key in self.header.prose and field.from_path else None
+        return field.found_in(self.path, lambda: "") if field.key in self.header.prose and field.from_path else None
 
     def _links(self, field: Field, node_of: Callable[[str], Node | None]) -> list[Node] | None:
         from socratic_gate.evidence.documents.links import links_of
@@ -105,11 +104,16 @@ class Document:
         return links_of(field, self.header, node_of, self.path, lambda: self.text)
 
     @property
-    def _format(self) -> str | None:
+    def format(self) -> str | None:
+        """As its type names it. None if it is to be guessed."""
         return self.type.format if self.type else None
 
+    def field(self, key: str) -> Field | None:
+        """How its type declares a field, if it does."""
+        return self.type.fields.get(key) if self.type else None
+
     def knows_header(self) -> bool:
-        return "header" in self.__dict__ or self.objects.memo.recall((self.cache_key, self._format)) is not None
+        return "header" in self.__dict__ or self.objects.memo.recall((self.cache_key, self.format)) is not None
 
     @lazy
     def error(self) -> HeaderMistake | None:
@@ -158,7 +162,7 @@ class Document:
         written = self.fields.get(key)
         if _is_empty(written):
             return False
-        field = self.type.fields.get(key) if self.type else None
+        field = self.field(key)
         return not (field and field.is_list and field.has_no_items(written))
 
     def value(self, key: str, name: str) -> object:
@@ -169,7 +173,7 @@ class Document:
         if written is None or (_is_empty(written) and written != []):
             raise self._absent(key, name)
         value: object = written
-        field = self.type.fields.get(key) if self.type else None
+        field = self.field(key)
         if field and not (field.takes_text_as_is and isinstance(value, str) and value == value.strip()):
             try:
                 value = field.value(value)
@@ -206,7 +210,7 @@ class Document:
     @lazy
     def root(self) -> Node:
         """The fields with their types and places. The header has neither, so this reads the file again."""
-        return read_fields(self.path, str(self.text), self._format).root
+        return read_fields(self.path, str(self.text), self.format).root
 
     def node(self, key: str, item: int | None = None) -> Node | None:
         """A field as it is written, or the item of it with this index. None if missing, or taken from the path."""
@@ -231,7 +235,7 @@ class Document:
 
         if key not in self._items:
             node = self.node(key)
-            self._items[key] = None if node is None else Items(node, self.type.fields.get(key) if self.type else None)
+            self._items[key] = None if node is None else Items(node, self.field(key))
         return self._items[key]
 
     @lazy
@@ -279,12 +283,6 @@ class Document:
         return Unknown("absent", f"{self.path} has no {name}", (self.path, key), f"add {name} to {self.path}")
 
 
-def blob_key(path: str, entry: Entry) -> str:
-    """Names all that a header depends on: the content, the suffix that hints at its format, and being a link."""
-    mode, oid = entry
-    return oid + ("@" if mode == LINK else path[path.rfind(".") :])
-
-
 def _unplaced(fields: FieldTexts) -> Callable[[str], Node | None]:
     """Nodes without places, which a passing check does not need."""
 
@@ -297,6 +295,7 @@ def _unplaced(fields: FieldTexts) -> Callable[[str], Node | None]:
 
 
 def _for_rules(value: object) -> object:
+    """With the types by which the language tells a field's text and mappings from others."""
     if isinstance(value, str):
         return WordForNo(value) if len(value) < 6 and value.lower() in WORDS_FOR_NO else value
     if isinstance(value, dict):

@@ -48,7 +48,7 @@ def _own_node(doc: Document, key: str) -> Node | None:
 
 
 def _value_for(doc: Document, key: str, text: str, present: Node | None = None) -> str:
-    field = doc.type.fields.get(key) if doc.type else None
+    field = doc.field(key)
     if present and present.text and not present.is_null:
         return as_field_value(text, present.kind in ("number", "boolean"))
     is_text = field is not None and field.type == "text" and not field.refers_to
@@ -58,7 +58,7 @@ def _value_for(doc: Document, key: str, text: str, present: Node | None = None) 
 def setting_item(doc: Document, key: str, index: int, text: str) -> Splice | None:
     """Replaces the part of an item that the field takes. A field that is not a list has one item."""
     node = _own_node(doc, key)
-    items = Items(node, doc.type.fields.get(key) if doc.type else None) if node else None
+    items = Items(node, doc.field(key)) if node else None
     part = items.kept(index) if items else None
     if node is None or part is None or not isinstance(part.value, str):
         return None
@@ -81,7 +81,7 @@ def setting(doc: Document, name: str, text: str) -> Splice | None:
     node = _own_node(doc, key)
     if node is None or not isinstance(node.value, str):
         return None
-    field = doc.type.fields.get(key) if doc.type else None
+    field = doc.field(key)
     if doc.has(key) and not (field and field.is_list):
         return setting_item(doc, key, 0, text)
     return replacing(node, _value_for(doc, key, text), syntax_at(doc, node))
@@ -134,10 +134,9 @@ def _adding_field(doc: Document, name: str, text: str, is_list: bool = False) ->
     value = written(_value_for(doc, key, text), syntax)
     if value is None:
         return None
-    is_bracketed = is_list and syntax in TYPED
-    return adding_key(
-        doc.root, name, f"[{value}]" if is_bracketed else value, syntax, None if syntax == "toml" else after
-    )
+    if is_list and syntax in TYPED:
+        value = f"[{value}]"
+    return adding_key(doc.root, name, value, syntax, None if syntax == "toml" else after)
 
 
 def renaming(key: Node, name: str, syntax: str) -> Splice | None:
@@ -168,7 +167,7 @@ def reordering(doc: Document, order: Sequence[str]) -> list[Splice]:
             for place, part in zip(layout[slot], layout[index], strict=True)
             if slot != index
         )
-        after = read_header(doc.path, spliced(doc.text, splices), doc.type.format if doc.type else None)
+        after = read_header(doc.path, spliced(doc.text, splices), doc.format)
         # A move can change what is read, as when a TOML key comes to stand under a table.
         if not after.error and after.fields == header.fields:
             return splices

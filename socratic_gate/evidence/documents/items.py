@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from array import array
+from collections.abc import Iterable
 
 from socratic_gate.evidence.documents.types import Field
 from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.places import between, trimmed
+from socratic_gate.syntax.places import Offsets, between, trimmed
 from socratic_gate.syntax.regex import compile_regex
 
 
@@ -43,11 +44,13 @@ class Items:
 
     def _cut(self, text: str) -> None:
         field = self._field
-        if field and field.is_list and field.split:
+        spans: Iterable[Offsets]
+        if not (field and field.is_list):
+            spans = [(0, len(text))]
+        elif field.split:
             spans = compile_regex(field.split).gaps(text)
         else:
-            commas = re.finditer(",", text if field and field.is_list else "")
-            spans = between((found.span() for found in commas), 0, len(text))
+            spans = between((comma.span() for comma in re.finditer(",", text)), 0, len(text))
         for span in spans:
             start, end = trimmed(text, *span)
             if start < end:

@@ -89,7 +89,7 @@ def _named(file: File, key: Hashable, find: Callable[[], list[Region]], name: st
 def _marked(text: Excerpt, opening: str, closing: str) -> MarkedText:
     code: set[int] = set()
     if text.path and text.path.lower().endswith(_PAGES):
-        from socratic_gate.syntax.outline import code_blocks
+        from socratic_gate.syntax.markup.readers import code_blocks
 
         for *_, trace in code_blocks(text.path, source := Source(text)):
             code.update(range(source.place(trace.start)[0], source.place(trace.end - 1)[0] + 1))

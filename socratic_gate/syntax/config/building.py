@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from socratic_gate.errors import TextError
 from socratic_gate.syntax.decoding import require_unicode
@@ -48,18 +48,6 @@ def joined(source: Source, parts: Iterable[tuple[str, int, int]]) -> Node:
     parts = list(parts)
     trace = Trace(source, [(len(text), start, end) for text, start, end in parts])
     return Node.traced("".join(text for text, _, _ in parts), trace)
-
-
-def substituted(node: Node, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> Node:
-    changes: list[tuple[int, int, int]] = []
-
-    def replace(found: re.Match[str]) -> str:
-        new = replacement(found)
-        changes.append((len(new), *found.span()))
-        return new
-
-    text = pattern.sub(replace, node.text)
-    return Node.traced(text, node.trace.rewritten(changes)) if changes else node
 
 
 def quoted(inner: Node, start: int, end: int) -> Node:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from socratic_gate.errors import TextError, nearest
-from socratic_gate.syntax.config.building import joined, mistake, quoted, source_of, standing_for, substituted
+from socratic_gate.syntax.config.building import joined, mistake, quoted, source_of, standing_for
 from socratic_gate.syntax.data.json_reader import text_spans
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.nodes import Node, substituted
 from socratic_gate.syntax.places import Source, Trace, trimmed
 
 _COMMANDS = ("RUN", "CMD", "ENTRYPOINT", "SHELL", "HEALTHCHECK", "ONBUILD", "MAINTAINER")
@@ -53,7 +53,7 @@ def _mapping(place: Node, /, **members: Node) -> Node:
 
 def _lines(source: Source, escape: str) -> Iterator[tuple[Node, int]]:
     """Each instruction, with its lines joined and its here-documents after it, and its length without those."""
-    rows = (row for row in re.finditer(r"(?m)^.*", source.text))
+    rows = re.finditer(r"(?m)^.*", source.text)
     filled = (row for row in rows if row[0].lstrip()[:1] not in ("", "#"))
     for first in filled:
         parts, row = [], first
@@ -120,9 +120,9 @@ def _arguments(name: str, rest: Node, escape: str) -> list[Node]:
         return [_together(_unquoted(words[0], escape), "=", _unquoted(after_first, escape))]
     if name in ("ENV", "LABEL") and (alone := next((word for word in words if "=" not in word.text), None)):
         raise TextError(f"{name} takes NAME=value", *alone.place)
-    return (
-        words if name in _COMMANDS else [_unquoted(each, escape) for each in ([rest] if name in _ONE_VALUE else words)]
-    )
+    if name in _COMMANDS:
+        return words
+    return [_unquoted(each, escape) for each in ([rest] if name in _ONE_VALUE else words)]
 
 
 @cache
@@ -162,16 +162,7 @@ def _stages(instructions: list[Node]) -> Iterator[Node]:
         if name == "FROM":
             if len(arguments) != 1 and (len(arguments) != 3 or arguments[1].text.upper() != "AS"):
                 raise TextError("FROM takes an image, and then may take AS and a name", *instruction.place)
-            image = substituted(arguments[0], _VARIABLE, lambda found: _filled(found, defaults))
-            members = {} if image.text.lower() in earlier else {"image": standing_for(image.text, arguments[0])}
-            if members and image.text in ("", arguments[0].text):
-                members["image"] = arguments[0].cut(0, len(arguments[0].text))
-            if user := earlier.get(image.text.lower(), {}).get("user"):
-                members["user"] = standing_for(user.text, user)
-            if len(arguments) == 3:
-                members["name"] = standing_for(arguments[2].text, arguments[2])
-                earlier[arguments[2].text.lower()] = members
-            groups.append((members, []))
+            groups.append((_stage(arguments, defaults, earlier), []))
         if groups:
             groups[-1][1].append(instruction)
             if name == "USER" and arguments:
@@ -185,6 +176,22 @@ def _stages(instructions: list[Node]) -> Iterator[Node]:
     for members, own in groups:
         listed = _list(own[0], own)
         yield _mapping(listed, **members, instructions=listed)
+
+
+def _stage(arguments: list[Node], defaults: dict[str, str], earlier: dict[str, dict[str, Node]]) -> dict[str, Node]:
+    """What a FROM tells of its stage. One that has a name is added to `earlier`."""
+    written = arguments[0]
+    image = _VARIABLE.sub(lambda found: _filled(found, defaults), written.text)
+    members: dict[str, Node] = {}
+    if image.lower() not in earlier:
+        is_as_written = image in ("", written.text)
+        members["image"] = written.cut(0, len(written.text)) if is_as_written else standing_for(image, written)
+    elif user := earlier[image.lower()].get("user"):
+        members["user"] = standing_for(user.text, user)
+    if len(arguments) == 3:
+        members["name"] = standing_for(arguments[2].text, arguments[2])
+        earlier[arguments[2].text.lower()] = members
+    return members
 
 
 def _filled(found: re.Match[str], defaults: dict[str, str]) -> str:

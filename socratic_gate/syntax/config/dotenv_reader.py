@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted, source_of, stripped, substituted
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted, source_of, stripped
+from socratic_gate.syntax.nodes import Node, substituted
 from socratic_gate.syntax.places import Source
 
 _GAP = r"[^\S\r\n]"

@@ -6,16 +6,8 @@ import re
 from collections.abc import Iterator
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import (
-    OpenMapping,
-    joined,
-    mistake,
-    quoted,
-    source_of,
-    standing_for,
-    substituted,
-)
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.config.building import OpenMapping, joined, mistake, quoted, source_of, standing_for
+from socratic_gate.syntax.nodes import Node, substituted
 from socratic_gate.syntax.places import Source
 
 _TOKEN = re.compile(

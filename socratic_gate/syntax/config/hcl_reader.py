@@ -6,9 +6,9 @@ import re
 
 from socratic_gate.syntax.code.parsing import first_error, where_stuck
 from socratic_gate.syntax.code.tree import CodeNode, CodeSource
-from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted, substituted
+from socratic_gate.syntax.config.building import OpenMapping, mistake, quoted
 from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import MAX_DEPTH, Block, Node, values_too_deep
+from socratic_gate.syntax.nodes import MAX_DEPTH, Block, Node, substituted, values_too_deep
 
 # The grammar's layers around a value, which say nothing if they hold only that.
 _WRAPPERS = ("expression", "literal_value", "collection_value", "template_expr", "operation")

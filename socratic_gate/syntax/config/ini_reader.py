@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import (
-    OpenMapping,
-    joined,
-    quoted,
-    source_of,
-    standing_for,
-    stripped,
-    substituted,
-)
-from socratic_gate.syntax.nodes import MAX_NODES, Node
-from socratic_gate.syntax.places import Source, trimmed
+from socratic_gate.syntax.config.building import OpenMapping, joined, quoted, source_of, standing_for, stripped
+from socratic_gate.syntax.nodes import MAX_NODES, Node, substituted
+from socratic_gate.syntax.places import Source, in_json, trimmed
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _SECTION = re.compile(r"\[(.+)\]")
@@ -147,10 +140,6 @@ def _npm_text(node: Node) -> Node:
 
 
 def _json_text(node: Node) -> Node:
-    import json
-
-    from socratic_gate.syntax.places import in_json
-
     try:
         return Node.read(json.loads(node.text), node.source, node.start, node.end, "quoted", in_json)
     except ValueError:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import OpenMapping, source_of, substituted
-from socratic_gate.syntax.nodes import Node
+from socratic_gate.syntax.config.building import OpenMapping, source_of
+from socratic_gate.syntax.nodes import Node, substituted
 
 _LINE = re.compile(r"[ \t\f\r\n]+|\\(?:[\r\n]|\Z)|[#!][^\r\n]*|(?P<entry>(?:[^\\\r\n]+|\\(?:\r\n|.|\Z))++)", re.DOTALL)
 _CONTINUATION = re.compile(r"(\\\\)|\\(?:(?:\r\n?|\n)[ \t\f]*|\Z)")

@@ -7,16 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from xml.parsers import expat
 
 from socratic_gate.errors import TextError
-from socratic_gate.syntax.config.building import (
-    OpenMapping,
-    joined,
-    mistake,
-    quoted,
-    standing_for,
-    substituted,
-)
+from socratic_gate.syntax.config.building import OpenMapping, joined, mistake, quoted, standing_for
 from socratic_gate.syntax.decoding import require_unicode
-from socratic_gate.syntax.nodes import MAX_DEPTH, Node, values_too_deep
+from socratic_gate.syntax.nodes import MAX_DEPTH, Node, substituted, values_too_deep
 from socratic_gate.syntax.places import Source, trimmed
 
 # Of the characters that entities and default attributes add to what was written.
@@ -98,10 +91,9 @@ class _XmlParser:
             parser.Parse(self.data, True)
         except expat.ExpatError as error:
             reason = expat.ErrorString(error.code)
-            message = _TOO_EXPANSIVE if "amplification" in reason else f"not valid XML: {reason}"
-            raise mistake(
-                message, self.source, len(self.data[: parser.ErrorByteIndex].decode("utf-8", "ignore"))
-            ) from None
+            is_too_large = reason == expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH
+            offset = len(self.data[: parser.ErrorByteIndex].decode("utf-8", "ignore"))
+            raise mistake(_TOO_EXPANSIVE if is_too_large else f"not valid XML: {reason}", self.source, offset) from None
         return self.root
 
     def _here(self) -> int:

@@ -105,23 +105,30 @@ FORMATS: dict[str, DataReader] = {"json": _json, "jsonc": _jsonc, "jsonl": _json
 FORMATS |= {name: _by_nodes(read) for name, read in config.READERS.items()}
 
 # In lower case. A name with a dot at its start serves as a suffix too.
-_NAMES: dict[DataReader, str] = {
-    _yaml: ".yaml .yml .cff .clang-format .clang-tidy .clangd .yamllint .ansible-lint .condarc .gemrc "
+_NAMES: dict[str, str] = {
+    "yaml": ".yaml .yml .cff .clang-format .clang-tidy .clangd .yamllint .ansible-lint .condarc .gemrc "
     "chart.lock pubspec.lock podfile.lock pixi.lock",
-    _jsonc: ".json .jsonc .geojson .jsonld .webmanifest .ipynb .sarif .avsc .har .tfstate .code-workspace .babelrc "
+    "jsonc": ".json .jsonc .geojson .jsonld .webmanifest .ipynb .sarif .avsc .har .tfstate .code-workspace .babelrc "
     ".swcrc .jshintrc .bowerrc .nycrc .parcelrc .firebaserc .watchmanconfig .all-contributorsrc "
     "composer.lock pipfile.lock flake.lock deno.lock bun.lock package.resolved",
-    _json_or_yaml: ".prettierrc .eslintrc .stylelintrc .releaserc .lintstagedrc .commitlintrc .markdownlintrc",
-    _json_lines: ".jsonl .ndjson",
-    _toml: ".toml pipfile cargo.lock poetry.lock uv.lock pdm.lock gopkg.lock",
-    _front_matter: ".md .markdown .mdx",
+    "json-or-yaml": ".prettierrc .eslintrc .stylelintrc .releaserc .lintstagedrc .commitlintrc .markdownlintrc",
+    "jsonl": ".jsonl .ndjson",
+    "toml": ".toml pipfile cargo.lock poetry.lock uv.lock pdm.lock gopkg.lock",
+    "front-matter": ".md .markdown .mdx",
 }
-_BY_NAME = {name: reader for reader, names in _NAMES.items() for name in names.split()}
+_BY_NAME = {name: format for format, names in _NAMES.items() for name in names.split()}
+# Only a file's name can ask for the last two.
+_READERS = FORMATS | {"json-or-yaml": _json_or_yaml, "front-matter": _front_matter}
+
+
+def format_of(path: str) -> str | None:
+    """None for the formats of `config`, as for a file that is no data."""
+    name = path.rpartition("/")[2].lower()
+    return _BY_NAME.get(name) or _BY_NAME.get(name[max(name.rfind("."), 0) :])
 
 
 def reader_for(path: str) -> DataReader | None:
-    name = path.rpartition("/")[2].lower()
-    if reader := _BY_NAME.get(name) or _BY_NAME.get(name[max(name.rfind("."), 0) :]):
-        return reader
+    if format := format_of(path):
+        return _READERS[format]
     read = config.reader_for(path)
     return None if read is None else _by_nodes(read)

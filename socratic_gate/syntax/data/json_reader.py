@@ -146,8 +146,6 @@ class _Tokens:
             raise TextError("invalid JSON: this string is not closed on its line", *self.place)
         if "\\" not in token and token.isprintable():
             return token[1:-1]
-        import json
-
         try:
             return str(json.loads(token))
         except json.JSONDecodeError as error:

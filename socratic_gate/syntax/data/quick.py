@@ -5,6 +5,7 @@ Each function gives up on whatever is unusual or mistaken. The readers of nodes 
 
 from __future__ import annotations
 
+import json
 import re
 
 from socratic_gate.syntax.data.bare import Marked, spelt, unquoted
@@ -16,15 +17,12 @@ _SCALARS = frozenset([str, int, float, bool, type(None), Marked])
 
 
 class Unusual(ValueError):
-    pass
+    """The text is left to the readers of nodes."""
 
 
 def json_values(texts: list[str]) -> list[object]:
-    import json
-
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_mapping, parse_float=spelt, parse_int=spelt, parse_constant=_refuse_constant
-    )
+    # `int` refuses NaN and Infinity.
+    decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=spelt, parse_int=spelt, parse_constant=int)
     return _checked(list(map(decoder.decode, texts)), MAX_DATA_DEPTH)
 
 
@@ -33,10 +31,6 @@ def _mapping(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(mapping) < len(pairs):
         raise Unusual
     return mapping
-
-
-def _refuse_constant(name: str) -> None:
-    raise Unusual
 
 
 def toml_values(text: str) -> list[object]:

@@ -15,6 +15,7 @@ from socratic_gate.syntax.nodes import (
     Node,
     data_too_deep,
     duplicate_key,
+    has_code_fence,
     pasting_hint,
     too_deep,
     too_many_nodes,
@@ -176,14 +177,14 @@ class _Composer:
             message += f" {error.context}{since}"
         end = self.start + len(self.text.removesuffix("\n"))
         lines = self.source.text[:end].split("\n")
-        hint = pasting_hint(*lines[max(line - 2, 0) : line])
+        near = lines[max(line - 2, 0) : line]
         if offset > end:
             line, column = self.source.place(end)
         elif lines[line - 1].lstrip(" ").startswith("\t"):
             return TextError(message, line, column, "indent with spaces, not tabs")
-        if "```" in hint:
+        if has_code_fence(near):
             self.suspects = []
-        return TextError(message, line, column, hint)
+        return TextError(message, line, column, pasting_hint(*near))
 
     def _misread(self, message: str, offset: int, hint: str = "") -> TextError:
         """An error that missing quotes could explain."""

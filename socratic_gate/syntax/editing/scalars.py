@@ -15,6 +15,7 @@ from socratic_gate.syntax.nodes import Node
 # The formats whose values have types. In any other, a value is text as it stands.
 TYPED = ("yaml", "json", "toml", "hcl")
 
+_SYNTAX_OF = {"yaml": "yaml", "toml": "toml", "jsonc": "json", "jsonl": "json"}
 _ANCHOR = re.compile(r"(?:[&!]\S*\s*)*").match
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", '"': "&quot;", "'": "&apos;"})
 
@@ -28,12 +29,11 @@ class DateText(str):
 
 
 def syntax_of_data(path: str, text: str) -> str:
-    reader = formats.reader_for(path)
-    if reader is formats.reader_for(".md"):
+    format = formats.format_of(path)
+    if format == "front-matter":
         return _of_front_matter(text)
-    for name, syntax in (("yaml", "yaml"), ("toml", "toml"), ("jsonc", "json"), ("jsonl", "json")):
-        if reader is formats.FORMATS[name]:
-            return syntax
+    if format in _SYNTAX_OF:
+        return _SYNTAX_OF[format]
     plain = config.reader_for(path)
     if plain is None:
         return "json" if text.lstrip().startswith(("{", "[", "/")) else "yaml"
@@ -42,7 +42,8 @@ def syntax_of_data(path: str, text: str) -> str:
 
 def syntax_of_field(header_format: str, text: str, offset: int) -> str:
     """For the field at this offset. A header in the prose may stand under front matter."""
-    if header_format in ("front-matter", "inline") and offset < split(text)[2]:
+    _, _, closing = split(text)
+    if header_format in ("front-matter", "inline") and offset < closing:
         return _of_front_matter(text)
     return header_format
 

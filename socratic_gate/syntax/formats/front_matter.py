@@ -25,7 +25,7 @@ def skim(text: str) -> Header | None:
     """The header of flat YAML, which needs no parser. None for anything else."""
     fence, start, end = split(text)
     flat = read_flat(text[start:end]) if fence == "---" and end else None
-    return Header(_NAME, *flat, text.count("\n", 0, end) + 2, None, [], "") if flat else None
+    return Header(_NAME, *flat, text.count("\n", 0, end) + 2) if flat else None
 
 
 def guess(path: str, text: str) -> Reading | None:

@@ -48,9 +48,9 @@ class Header(NamedTuple):
     fields: FieldTexts
     names: dict[str, str]
     body_line: int
-    error: HeaderMistake | None
-    prose: list[str]
-    kind: str
+    error: HeaderMistake | None = None
+    prose: list[str] = []
+    kind: str = ""
 
     def restored(self) -> Header:
         """After a trip through JSON, which makes a list of the error."""
@@ -58,7 +58,7 @@ class Header(NamedTuple):
 
 
 def no_header(error: HeaderMistake | None = None) -> Header:
-    return Header("none", {}, {}, 1, error, [], "")
+    return Header("none", {}, {}, 1, error)
 
 
 class Reading:

@@ -22,7 +22,6 @@ _FIELD = re.compile(r"(\w[\w.-]*(?: [\w.-]+){0,3}):(?!//)[ \t]*").match
 _BLANK_LINE = re.compile(r"\n[ \t]*(?![^\n])").search
 _BETWEEN_FIELDS = re.compile(r"\n(?![ \t])").split
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".mkd")
-_NOT_A_HEADER = 'expected a header line, "Name: value"'
 
 
 def _block(text: str) -> tuple[str, int, int]:
@@ -52,7 +51,7 @@ def skim(text: str) -> Header | None:
             return None
         names[key], fields[key] = found[1], _unfold(entry[found.end() :])
     lines = block.count("\n") + 1
-    return Header("headers", fields, names, first + lines + 1, None, [], "") if lines < MAX_NODES else None
+    return Header("headers", fields, names, first + lines + 1) if lines < MAX_NODES else None
 
 
 def _scan(source: Source, lines: list[str], offset: int, first: int) -> tuple[Node, TextError | None]:
@@ -70,7 +69,7 @@ def _scan(source: Source, lines: list[str], offset: int, first: int) -> tuple[No
             current = ""
             if not (found := _FIELD(line)):
                 hint = "indent a line that continues a value, and leave a blank line before the body"
-                error = error or TextError(_NOT_A_HEADER, number, 1, hint)
+                error = error or TextError('expected a header line, "Name: value"', number, 1, hint)
             elif (key := field_key(found[1])) in names:
                 error = error or duplicate_field(names[key].text, names[key].line, found[1], number)
             else:
@@ -99,14 +98,8 @@ def guess(path: str, text: str) -> Reading | None:
     is_aside = field_key(found[1]) in ASIDES
     is_markdown = path.lower().endswith(_MARKDOWN)
     if header.error:
-        message, line = header.error[:2]
-        if is_aside:
+        if is_aside or (is_markdown and _is_prose(reading, text, header.error.line)):
             return None
-        if is_markdown and message == _NOT_A_HEADER:
-            # A sentence that runs on, or fields with a heading right under them, is prose.
-            before = sum(name.line < line for name in reading.root.key_nodes.values())
-            if before < 2 or text.split("\n", line)[line - 1].startswith("#"):
-                return None
     elif len(header.fields) == 1 and is_aside:
         return None
     elif is_markdown and "status" not in header.fields and "status" in text.lower():
@@ -116,3 +109,11 @@ def guess(path: str, text: str) -> Reading | None:
         if "status" in (prose := read_inline(path, text)).header.fields:
             return prose
     return reading
+
+
+def _is_prose(reading: Reading, text: str, mistaken: int) -> bool:
+    """Whether the mistaken line is the rest of a sentence, or a heading right under the fields."""
+    line = text.split("\n", mistaken)[mistaken - 1]
+    if _FIELD(line) or line.startswith((" ", "\t")):
+        return False
+    return line.startswith("#") or sum(name.line < mistaken for name in reading.root.key_nodes.values()) < 2

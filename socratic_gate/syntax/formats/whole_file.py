@@ -50,7 +50,7 @@ def skim(text: str) -> Header | None:
     names = {field_key(name): name for name in root} if isinstance(root, dict) else {}
     if not isinstance(root, dict) or len(names) < len(root):
         return None
-    return Header("json", dict(zip(names, root.values(), strict=True)), names, 0, None, [], "")
+    return Header("json", dict(zip(names, root.values(), strict=True)), names, 0)
 
 
 def _as_text(value: object, depth: int) -> FieldText:

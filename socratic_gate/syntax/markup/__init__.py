@@ -1,1 +1,1 @@
-"""Markdown and reStructuredText. `outline.py`, one folder up, chooses between them."""
+"""Markdown and reStructuredText. `readers.py` chooses between them."""

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from markdown_it.token import Token
 
-from socratic_gate.syntax.markup.dialects import Dialect
+from socratic_gate.syntax.markup.dialects import Dialect, named_anchors
 from socratic_gate.syntax.markup.markdown_parser import ParsedMarkdown
-from socratic_gate.syntax.markup.parts import TracedLink, blanked, named_anchors, without_urls
+from socratic_gate.syntax.markup.parts import TracedLink, blanked, stretch_trace, without_urls
 from socratic_gate.syntax.places import Offsets, Source, Trace, trimmed
 
 _WORDS = ("text", "text_special", "code_inline", "opaque")
@@ -136,7 +136,7 @@ def _html(page: ParsedMarkdown) -> Iterator[tuple[str, Trace]]:
     for block in page.blocks:
         if block.type == "html_block":
             start, end = page.lines(block)
-            yield page.source.text[start:end], Trace(page.source, [(end - start, start, end)])
+            yield page.source.text[start:end], stretch_trace(page.source, start, end)
     for trace, tokens in page.inlines("<"):
         for token in tokens:
             if token.type == "html_inline":

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from socratic_gate.structs import NamedTuple
 from socratic_gate.syntax.places import Offsets, Piece, Source, Trace
 
 # A code block's language and its text, each with the way back to where it is written.
@@ -68,31 +68,3 @@ def code_trace(source: Source, first: int, code: str) -> Trace:
         pieces += [(len(part) - kept, end - kept - 1, end - kept), (kept, end - kept, end)]
         pieces.append((1, end, min(end + 1, len(source.text))))
     return Trace(source, pieces).cut(0, len(code))
-
-
-def named_anchors(text: str) -> list[str]:
-    """Site generators let a heading name its own anchor, as in `## Set up {#install}`, or in a comment at its end."""
-    named = r"""\{:? *+(?:[^{}\s]++ ++)*?(?:#|id=["']?)([^{}\s"']++)[^{}\n]*+\}"""
-    return ["".join(each) for each in re.findall(rf"{named}|<!-- *+#([^\s<]+?) *+--> *+(?m:$)", text)]
-
-
-def slugs(titles: Iterable[str]) -> Iterator[str]:
-    """The anchor that GitHub gives each heading of a page."""
-    from unicodedata import category
-
-    def is_kept(letter: str) -> bool:
-        return letter in " -" or category(letter).startswith(("L", "M", "Nd", "Nl", "Pc"))
-
-    return numbered(("".join(filter(is_kept, title.lower())).replace(" ", "-") for title in titles), "-")
-
-
-def numbered(names: Iterable[str], joint: str) -> Iterator[str]:
-    """With a number after each name that is taken already."""
-    repeats: dict[str, int] = {}
-    for name in names:
-        slug = name
-        while slug in repeats:
-            repeats[name] += 1
-            slug = f"{name}{joint}{repeats[name]}"
-        repeats[slug] = 0
-        yield slug

@@ -6,15 +6,8 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from socratic_gate.syntax.markup.parts import (
-    MarkupCode,
-    TracedLink,
-    blanked,
-    code_trace,
-    slugs,
-    stretch_trace,
-    without_urls,
-)
+from socratic_gate.syntax.markup.dialects import slugs
+from socratic_gate.syntax.markup.parts import MarkupCode, TracedLink, blanked, code_trace, stretch_trace, without_urls
 from socratic_gate.syntax.markup.rst import CODE_DIRECTIVE, TARGET, rst_headings, rst_prose_lines
 from socratic_gate.syntax.places import Offsets, Source, Trace
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from jsonschema import FormatChecker, validators
 from jsonschema.exceptions import ValidationError
 
+from socratic_gate.syntax.data.bare import structure
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.nodes import Node, decimal, typed
 from socratic_gate.syntax.schemas.bundle import DIALECTS, REFERENCES, Bundle, registry_of, subschemas
@@ -155,8 +156,8 @@ def _as_asked(validator: _Validator, text: Unquoted, schema: JsonSchema) -> obje
         types = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
         readings = [each for each in readings if any(validator.is_type(each, t) for t in types)] or readings
     if "enum" in schema or "const" in schema:
-        allowed = {_frozen(each) for each in schema.get("enum", [schema.get("const")])}
-        return next((each for each in readings if _frozen(each) in allowed), readings[0])
+        allowed = {structure(each) for each in schema.get("enum", [schema.get("const")])}
+        return next((each for each in readings if structure(each) in allowed), readings[0])
     if any(keyword in schema for keyword in _NUMERIC):
         return next((each for each in readings if not isinstance(each, str)), readings[0])
     return readings[0] if "type" in schema else text
@@ -170,18 +171,9 @@ def _likeliest(value: object) -> object:
     return value.readings()[0] if isinstance(value, Unquoted) else value
 
 
-def _frozen(value: object) -> object:
-    """A hashable form under JSON's equality, in which true is not 1."""
-    if isinstance(value, list):
-        return tuple(map(_frozen, value))
-    if isinstance(value, dict):
-        return frozenset((name, _frozen(item)) for name, item in value.items())
-    return (bool, value) if isinstance(value, bool) else value
-
-
 def _unique_items(validator: _Validator, unique: bool, instance: object, schema: JsonSchema) -> Errors:
     # jsonschema's own compares every pair of mappings.
-    if unique and isinstance(instance, list) and len(set(map(_frozen, instance))) < len(instance):
+    if unique and isinstance(instance, list) and len(set(map(structure, instance))) < len(instance):
         yield ValidationError(f"{instance!r} has non-unique elements")
 
 

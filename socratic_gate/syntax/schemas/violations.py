@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from jsonschema.exceptions import ValidationError, best_match
 
+from socratic_gate.structs import RecentMemo
 from socratic_gate.syntax.formats import field_key
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.schemas.bundle import Bundle, dotted
 from socratic_gate.syntax.schemas.validator import Checker, Unquoted
 
 _MAX_MESSAGE = 200
-_MAX_CHECKERS = 256
 # Keyed by a bundle's `id()`. Each entry keeps its bundle alive, so that Python cannot reuse that id.
-_checkers: dict[int, tuple[Bundle, Checker]] = {}
+_checkers = RecentMemo(128)
 
 
 class ViolationText(str):
@@ -36,11 +36,7 @@ def violations(
     The place is like "tags[1]", or "" for the document as a whole. `prose` is as in a header. `declared`
     overrides fields by key, and `node_of` finds such a field or an item of it, which may be cut from one text.
     """
-    if id(bundled) not in _checkers:
-        if len(_checkers) >= _MAX_CHECKERS:
-            _checkers.clear()
-        _checkers[id(bundled)] = bundled, Checker(bundled)
-    checker = _checkers[id(bundled)][1]
+    _, checker = _checkers.once(id(bundled), lambda: (bundled, Checker(bundled)))
     written = root.value if isinstance(root.value, dict) else {}
     nodes: dict[str, Node] = {}
     values: dict[str, object] = {}
@@ -108,10 +104,10 @@ def _position(node: Node, path: Sequence[str | int]) -> tuple[int, int]:
     for step in path:
         if isinstance(node.value, dict) and isinstance(step, str) and step in node.value:
             node = node.value[step]
-            continue
-        if not (isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)):
+        elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
+            node = node.value[int(step)]
+        else:
             break
-        node = node.value[step]
     return node.place
 
 

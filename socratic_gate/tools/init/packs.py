@@ -95,8 +95,8 @@ def _without_bots(commits: Sequence[Commit], complies: Callable[[Commit], object
 
 def _messages(commits: Sequence[Commit], is_squashed: bool) -> Iterator[_PackOffer]:
     usual = default_of("conventional-commits", "types")
-    commits, settings = _without_bots(commits, lambda commit: commit.parsed.type in usual)
-    types = Counter(commit.parsed.type for commit in commits)
+    commits, settings = _without_bots(commits, lambda commit: commit.parsed.part("type") in usual)
+    types = Counter(commit.parsed.part("type") for commit in commits)
     count = sum(types[type] for type in usual)
     own = sorted(type for type, n in types.items() if type and n >= 2 and type.islower() and type not in usual)
     # "parser: close the file" has the same shape, but names a part of the project and not a type.

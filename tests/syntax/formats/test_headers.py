@@ -218,7 +218,7 @@ def test_ordinary_documents_import_no_parser():
     code = """
 import sys
 from socratic_gate.syntax.formats import read_header
-from socratic_gate.syntax.outline import headings
+from socratic_gate.syntax.markup.readers import headings
 assert read_header("a.md", '---\\nid: A-1\\ndate: "2020"\\ntags: [a, b]\\nby:\\n  - c\\n---\\n', None).fields
 assert read_header("a.md", "# T\\n\\n* Status: open\\n", None).fields
 assert headings("a.md", "# T\\n\\n- a\\n\\n```\\nx\\n```\\n")

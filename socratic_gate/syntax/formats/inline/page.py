@@ -19,8 +19,8 @@ from socratic_gate.syntax.formats.inline.statuses import disagreement, stated_in
 from socratic_gate.syntax.formats.inline.tables import table_fields
 from socratic_gate.syntax.formats.inline.visible import STRUCK, Visible
 from socratic_gate.syntax.markup.parts import MarkupHeading
+from socratic_gate.syntax.markup.readers import is_rst
 from socratic_gate.syntax.nodes import Node, duplicate_field
-from socratic_gate.syntax.outline import is_rst
 from socratic_gate.syntax.places import Trace
 
 _ABOUT_SUPERSEDING = r"(?i)[*_]*super[sc]ede[sd]\b"

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from itertools import accumulate
 
-from socratic_gate.syntax.nodes import Node
-from socratic_gate.syntax.outline import prose_lines
+from socratic_gate.syntax.markup.readers import prose_lines
+from socratic_gate.syntax.nodes import Node, substituted
 from socratic_gate.syntax.places import Source, trimmed
 
 # Stands for each character that is struck out. It counts as white space, but not as indentation.
@@ -58,7 +57,7 @@ class Visible:
         if node.text.endswith(("\\", ">")) and (line_break := re.search(r"(?:\\|<br ?/?>)$", node.text)):
             node = self.stretch(node.start, node.start + line_break.start())
         if "\n" in node.text or STRUCK in node.text:
-            node = _replaced(node, _LINE_BREAKS, _joint)
+            node = substituted(node, re.compile(_LINE_BREAKS), lambda gap: _joint(gap[0]))
         if "**" in node.text:
             node = _without_strong(node)
         if node.text.startswith(("*", "_", "`")) and (wrapped := re.fullmatch(_WRAPPED, node.text)):
@@ -73,17 +72,13 @@ def _hide(found: re.Match[str]) -> str:
 
 
 def _joint(gap: str) -> str:
+    """What stands for white space, and any bullet in it, once the lines are one."""
     mark = gap.strip()
     if "\n" in gap.partition(mark or "\0")[0]:
         return ", " if mark in ("-", "*", "+") else " "
     if "\n" in gap or STRUCK in gap:
         return f" {mark} " if mark else " "
     return gap
-
-
-def _replaced(node: Node, pattern: str, replacement: Callable[[str], str]) -> Node:
-    changes = [(len(replacement(found[0])), *found.span()) for found in re.finditer(pattern, node.text)]
-    return Node.traced(re.sub(pattern, lambda found: replacement(found[0]), node.text), node.trace.rewritten(changes))
 
 
 def _without_strong(node: Node) -> Node:
