@@ -229,6 +229,10 @@ class Datum:
     def structure(self) -> Hashable:
         """The same for equal values, wherever they stand."""
 
+    @abstractmethod
+    def equals(self, other: Datum) -> bool:
+        """Raises Unknown if that hangs on a key that is given twice."""
+
     @property
     @abstractmethod
     def name(self) -> str:

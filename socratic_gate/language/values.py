@@ -113,10 +113,7 @@ def equal(left: object, right: object) -> bool:
         if isinstance(left, str) and (type(right) is str or isinstance(right, Excerpt)):
             return left == right
         if isinstance(right, Datum) and isinstance(left, list | dict) and isinstance(right, list | dict):
-            if is_same := left.structure == right.structure:
-                # What a repeated key holds is not known, so it may be the one difference.
-                left.refuse_unknowns()
-            return is_same
+            return left.equals(right)
     first, second = _alike(left, right)
     if isinstance(first, dict) and (isinstance(first, Datum) or isinstance(second, Datum)):
         return first.keys() == second.keys() and all(equal(first[key], second[key]) for key in first)

@@ -195,3 +195,19 @@ def test_a_secret_in_a_value_stands_where_it_is_written(repo):
     repo.stage({"a.yaml": f"name: a\nenv:\n  token: use {token}\n"})
     [finding] = repo.check()["findings"]
     assert (finding["line"], finding["column"]) == (3, 18)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "outcome"),
+    [
+        ("{db: a, db: b}", "{db: b}", "unknown"),
+        ("[{db: b}]", "[{db: a, db: b}]", "unknown"),
+        ("{db: a, db: b, port: 1}", "{db: b, port: 2}", None),
+        ("!x {db: b}", "{db: b}", None),
+        ("&one {db: b}", "*one", "fail"),
+    ],
+)
+def test_a_repeated_key_is_no_proof_of_a_difference(repo, one, other, outcome):
+    repo.policy("rules: {r: {paths: a.yaml, forbid: file.data.one == file.data.other}}")
+    repo.stage({"a.yaml": f"one: {one}\nother: {other}\n"})
+    assert repo.outcomes().get(("r", "a.yaml")) == outcome

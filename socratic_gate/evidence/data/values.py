@@ -11,7 +11,16 @@ from socratic_gate.evidence.data.addresses import Address, Steps, Unplaced, dott
 from socratic_gate.evidence.facts import WORDS_FOR_NO, Datum, Excerpt, ValueKind
 from socratic_gate.evidence.unknown import Unknown, UnknownKind
 from socratic_gate.structs import lazy
-from socratic_gate.syntax.data.bare import REPEATED, UNEVALUATED, Marked, children, ordinary, structure, unmarked
+from socratic_gate.syntax.data.bare import (
+    REPEATED,
+    UNEVALUATED,
+    Marked,
+    children,
+    may_be_same,
+    ordinary,
+    structure,
+    unmarked,
+)
 
 if TYPE_CHECKING:
     from _collections_abc import dict_items, dict_keys, dict_values
@@ -43,6 +52,14 @@ class DataValue(Datum):
         if self.address.origin.parsed.is_hcl:
             self.refuse_unknowns()
         return structure(self.bare)
+
+    def equals(self, other: Datum) -> bool:
+        assert isinstance(other, DataValue)
+        may_repeat = self.address.origin.parsed.may_repeat or other.address.origin.parsed.may_repeat
+        if may_repeat and may_be_same(self.bare, other.bare):
+            self.refuse_unknowns()
+            other.refuse_unknowns()
+        return self.structure == other.structure
 
     @property
     def name(self) -> str:

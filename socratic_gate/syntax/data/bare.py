@@ -97,6 +97,16 @@ def structure(value: object) -> Hashable:
     return (bool, value) if isinstance(value, bool) else value
 
 
+def may_be_same(one: object, other: object) -> bool:
+    """Whether they differ in nothing but tags, labels and what a repeated key holds."""
+    one, other = unmarked(one), unmarked(other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(may_be_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(may_be_same, one, other))
+    return one is REPEATED or other is REPEATED or structure(one) == structure(other)
+
+
 def ordinary(value: object) -> object:
     """The value with its tags and spellings left out."""
     value = unmarked(value)
