@@ -112,6 +112,8 @@ class Objects:
             return b""
         if entry[1] not in self._blobs and entry[1] not in self.unstored:
             self.prefetch(self._with_those_coming(entry[1]))
+            # Those that the checkout has are read first, and may have taken all the room.
+            self.prefetch([entry[1]])
         content = self.unstored[entry[1]]() if entry[1] in self.unstored else self._blobs[entry[1]]
         if content is None:
             raise _unreadable(path, entry)

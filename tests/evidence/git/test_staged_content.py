@@ -137,3 +137,12 @@ def test_attributes_and_diff_settings_hide_nothing(repo):
         repo.git("config", name, value)
     branch(repo)
     assert at_both_gates(repo, {"a.txt": b"\0TODO\n"}) == BAD
+
+
+def test_a_file_is_read_even_if_those_after_it_fill_the_memory(repo, monkeypatch):
+    monkeypatch.setattr("socratic_gate.evidence.git.objects._HELD_BYTES", 1000)
+    repo.policy("rules: {r: {paths: '*.txt', forbid: '\"TODO\" in file.text'}}")
+    files = {f"{n:02}.txt": f"{n:0100}\n" for n in range(60)}
+    # It is too large to be taken from the checkout, so it is read after those that are.
+    repo.stage(files | {"02.txt": "TODO\n" * 20_000})
+    assert repo.outcomes() == {("r", "02.txt"): "fail"}
