@@ -91,7 +91,16 @@ def test_a_passing_commit_loads_few_modules(repo):
     ours = sorted(name.removeprefix("socratic_gate.") for name in loaded if name.startswith("socratic_gate."))
     assert "gate.runs" in ours and len(ours) <= MOST_LOADED, ours
     assert not {"policy.load", "language.parser", "language.objects", "fixing", "report", "tools"} & set(ours)
+    assert "syntax.markup" not in ours
     assert not {"yaml", "rich", "git", "dataclasses", "argparse"} & set(loaded)
+
+
+def test_a_commit_whose_message_is_still_to_come_loads_no_markup(repo):
+    repo.policy("use: [conventional-commits]")
+    repo.stage({"a.md": "# A\n"})
+    assert repo.gate("hook", "pre-commit").returncode == 0
+    loaded = repo.run(sys.executable, "-c", LOADED).stdout.split()
+    assert "socratic_gate.gate.runs" in loaded and "socratic_gate.syntax.markup" not in loaded
 
 
 @pytest.mark.parametrize(

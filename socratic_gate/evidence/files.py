@@ -20,7 +20,8 @@ from socratic_gate.syntax.formats import is_all_prose
 if TYPE_CHECKING:
     from socratic_gate.evidence.code.outline import Outline
     from socratic_gate.evidence.data.content import ParsedData
-    from socratic_gate.evidence.pages import CodeBlock, Heading, Link, MarkupPage
+    from socratic_gate.evidence.page_parts import CodeBlock, Heading, Link
+    from socratic_gate.evidence.pages import MarkupPage
     from socratic_gate.syntax.markup.dialects import Dialect
 
 T = TypeVar("T")
@@ -266,8 +267,9 @@ class File(Facts):
         return self._page.prose(self.text)
 
     def _once_for_content(self, what: Hashable, work_out: Callable[[], T]) -> T:
-        type = self.document_type
-        return self.library.objects.memo.once((what, self.doc.cache_key, type and type.name), work_out)
+        # Not by the type's name: the policies of one run share this, and two may give a name different formats.
+        read_as = self.document_type is None, self.doc.format
+        return self.library.objects.memo.once((what, self.doc.cache_key, read_as), work_out)
 
     @property
     def _page(self) -> MarkupPage:

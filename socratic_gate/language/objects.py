@@ -25,7 +25,7 @@ from socratic_gate.evidence.git.history import Branch
 from socratic_gate.evidence.git.pushes import Push
 from socratic_gate.evidence.images import Image
 from socratic_gate.evidence.losses import Loss
-from socratic_gate.evidence.pages import CodeBlock, Heading, Link
+from socratic_gate.evidence.page_parts import CodeBlock, Heading, Link
 from socratic_gate.evidence.tools import Tool
 from socratic_gate.language.evaluation import NAMES
 from socratic_gate.language.terms import Member, Name, Term

@@ -21,7 +21,7 @@ def changed_lines(old: list[str], new: list[str]) -> tuple[list[int], list[int]]
     shorter = min(old_end, new_end)
     while start < shorter and old[start] == new[start]:
         start += 1
-    while old_end > start < new_end and old[old_end - 1] == new[new_end - 1]:
+    while start < old_end and start < new_end and old[old_end - 1] == new[new_end - 1]:
         old_end -= 1
         new_end -= 1
     removed = bytearray(start) + b"\1" * (old_end - start) + bytearray(len(old) - old_end)

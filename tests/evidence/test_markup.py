@@ -182,3 +182,12 @@ def test_findings_quote_the_real_line_for_each_match(repo):
     assert found["anchors"]["line"] == 4
     assert "3 | `Github` and Github" in repo.gate("check").stdout
     assert json_from(repo.path, "eval", 'file.headings[0] == "Top"', "a.md")[1][0]["value"] is True
+
+
+def test_two_policies_may_read_the_same_page_in_different_formats(repo):
+    rules = "rules: {r: {each: note, forbid: '\"Draft\" in file.sections'}}\n"
+    for folder, format in (("a", "headers"), ("b", "inline")):
+        types = f"documents: {{note: {{paths: '*.md', format: {format}}}}}\n"
+        repo.commit({f"{folder}/.socratic-gate/policy.yaml": types + rules})
+    repo.stage(dict.fromkeys(["a/x.md", "b/x.md"], "Status: open\n# Draft\n\nText.\n"))
+    assert repo.outcomes()["b:r", "b/x.md"] == "fail"

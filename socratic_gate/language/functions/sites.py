@@ -7,7 +7,7 @@ import re
 
 from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Snapshot
-from socratic_gate.evidence.pages import Link
+from socratic_gate.evidence.page_parts import Link
 from socratic_gate.evidence.plain import misfit
 from socratic_gate.evidence.scope import Scope
 from socratic_gate.evidence.sites import Site, has_other_generator, site_of
