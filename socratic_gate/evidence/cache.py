@@ -95,6 +95,12 @@ class Cache:
                     os.unlink(entry.path)
         return True
 
+    def has(self, kind: str) -> bool:
+        """Whether anything of that kind has been saved."""
+        with suppress(OSError):
+            return bool(self.folder) and any(name.startswith(f"{kind}-") for name in os.listdir(self.folder))
+        return False
+
     def _path(self, kind: str, key: str) -> str:
         return os.path.join(self.folder or "", f"{kind}-{crc32(ascii(key).encode()):08x}")
 

@@ -12,6 +12,7 @@ from socratic_gate.structs import NamedTuple
 # Spelled out, so that no user's settings make one gate see another change than the next.
 _OPTIONS = ("-z", "--raw", "--no-abbrev", "-M", "-l1000", "--ignore-submodules=none")
 _DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_OPTIONS)
+STATUS = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
 
 ATTRIBUTE_FILES = ":(top,glob)**/.gitattributes"
 

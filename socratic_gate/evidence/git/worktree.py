@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from socratic_gate.errors import GateError
+from socratic_gate.evidence.git.diffs import STATUS
 from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot, blob_id
 from socratic_gate.evidence.git.repository import MAX_CONTENT, NO_HOOKS, Git, to_text
 from socratic_gate.structs import lazy
@@ -88,8 +89,7 @@ class PathsOnDisk:
     def paths(self) -> list[str]:
         with self._asking:
             if self._paths is None:
-                options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-                self._paths = [row[3:] for row in to_text(self._git.run("status", *options)).split("\0")[:-1]]
+                self._paths = [row[3:] for row in to_text(self._git.run(*STATUS)).split("\0")[:-1]]
             return self._paths
 
     def is_out_of_date(self) -> bool:

@@ -181,7 +181,7 @@ class _HostEvent:
 
         from socratic_gate.frontends.agents.review import review_call
 
-        text, responder.may_ask = review_call(host, kind, given, self._folders(), self._options())
+        text, responder.may_ask = review_call(host, kind, given, self._folders(), self._options)
         return text
 
     def _kind_of_call(self) -> str | None:

@@ -6,9 +6,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from socratic_gate.errors import GateError, PolicyError
-from socratic_gate.evidence.git.diffs import Delta
+from socratic_gate.evidence.cache import Cache
+from socratic_gate.evidence.git.diffs import STATUS, Delta
 from socratic_gate.evidence.git.history import look_ahead
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git
@@ -16,10 +18,12 @@ from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.frontends.agents import calls
 from socratic_gate.frontends.agents.edits import locate, read_current, root_of
 from socratic_gate.frontends.agents.hosts import SETTINGS_FILES, Host
-from socratic_gate.gate.layers import NoPolicy
 from socratic_gate.gate.results import Report, combined
-from socratic_gate.gate.runs import Options
-from socratic_gate.gate.writes import WriteGate
+
+# The gate is imported late, so that git can be started first and work beside the imports.
+if TYPE_CHECKING:
+    from socratic_gate.gate.runs import Options
+    from socratic_gate.gate.writes import WriteGate
 
 _WRITE = "socratic-gate: the repository's policy refuses this change, so nothing was written. Mend it and try again."
 _COMMAND = "socratic-gate: the repository's policy refuses this command, so it was not run."
@@ -49,13 +53,15 @@ class _Edits:
 
 
 def review_call(
-    host: Host, kind: str, arguments: calls.Arguments, folders: Sequence[str], options: Options
+    host: Host, kind: str, arguments: calls.Arguments, folders: Sequence[str], options: Callable[[], Options]
 ) -> tuple[str, bool]:
     """What is wrong, and whether the person is asked. `folders` starts with the agent's own, then the project's."""
     if kind in calls.SHELLS:
         line, cwd = calls.shell_line(arguments), calls.shell_folder(arguments, folders[0])
-        check = partial(WriteGate.check_tools, line=line, cwd=cwd, shell=calls.SHELLS[kind])
-        reports = [_checked(root, options, check) for root in _roots([cwd, *folders])]
+        reports = [
+            _checked(root, options, lambda gate: gate.check_tools(line, cwd, calls.SHELLS[kind]))
+            for root in _roots([cwd, *folders])
+        ]
         opening = _COMMAND if any(report.blocked for report in reports) else _WRITE
         if calls.may_hold_patch(line):
             reports += _review_steps(calls.shell_steps(line), cwd, options)
@@ -115,6 +121,8 @@ def _is_only_our_set_up(objects: Objects, delta: Delta) -> bool:
 
 def briefing(folders: Sequence[str], options: Options) -> str:
     """What the agent is told as a session starts."""
+    from socratic_gate.gate.layers import NoPolicy
+    from socratic_gate.gate.writes import WriteGate
     from socratic_gate.tools.explain.briefing import briefing_of
 
     for root in _roots(folders):
@@ -127,7 +135,7 @@ def _roots(folders: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, (root_of(os.path.realpath(folder)) for folder in folders))))
 
 
-def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -> list[Report]:
+def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Callable[[], Options]) -> list[Report]:
     repositories: dict[str, _Edits] = {}
 
     def current(path: str) -> bytes | None:
@@ -150,19 +158,29 @@ def _review_steps(steps: Sequence[calls.FileStep], cwd: str, options: Options) -
             edits.files[source[1]] = None
             if target and target[0] == source[0]:
                 edits.renames[target[1]] = edits.renames.pop(source[1], source[1])
-    return [_checked(root, options, edits.check) for root, edits in repositories.items()]
+    return [_checked(root, options, edits.check, is_edit=True) for root, edits in repositories.items()]
 
 
-def _checked(root: str, options: Options, check: Callable[[WriteGate], Report]) -> Report:
-    with _with_policy(), Git(root) as git:
+def _checked(
+    root: str, options: Callable[[], Options], check: Callable[[WriteGate], Report], is_edit: bool = False
+) -> Report:
+    with Git(root) as git:
         look_ahead(git)
-        return check(WriteGate(git, options))
+        if is_edit and Cache(git.common_dir).has("catalog"):
+            # Its rules have looked documents up by id before, and for that git must list what differs on disk.
+            git.expect(*STATUS)
+        from socratic_gate.gate.writes import WriteGate
+
+        with _with_policy():
+            return check(WriteGate(git, options()))
     return Report("write")
 
 
 @contextmanager
 def _with_policy() -> Iterator[None]:
     """A repository that has no policy is passed over."""
+    from socratic_gate.gate.layers import NoPolicy
+
     try:
         with suppress(NoPolicy):
             yield
