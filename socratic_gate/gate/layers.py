@@ -277,7 +277,10 @@ class Policies:
             return Layer(NO_ROOT)
         if not self.at(tip).paths:
             raise NoPolicy(None if target else tip)
-        notes = ["the target has no policy that loads, so this change is judged by its own"]
+        is_broken = target and self.at(target).paths
+        notes = [
+            f"the target has no policy {'that loads' if is_broken else 'yet'}, so this change is judged by its own"
+        ]
         return replace(self.of_commit(tip), notes=notes)
 
     def for_agent(self, head: str | None) -> Layer:

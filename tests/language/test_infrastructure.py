@@ -170,7 +170,7 @@ def test_a_rule_on_awkward_spellings(repo, name):
         ("no-piped-download", "Dockerfile", "FROM a:1\nRUN echo 😀 \\\n # 😀\n && echo 😀 && «curl x | sh\n"),
         ("no-piped-download", "Dockerfile", "FROM a:1\nRUN <<-E\n\techo 😀\n\t«curl x | sh\n\tE\n"),
         ("no-piped-download", "Dockerfile", 'FROM a:1\nRUN ["sh", "-c", "echo 😀; «curl x | sh"]\n'),
-        ("tagged-image", "Dockerfile", "# 😀\n  «FROM \\\n  --platform=😀 node\n"),
+        ("tagged-image", "Dockerfile", "# 😀\n  FROM \\\n  --platform=😀 «node\n"),
         (
             "no-sudo",
             ".github/workflows/a.yml",

@@ -11,7 +11,7 @@ from socratic_gate.evidence.git.objects import LINK, Entry, Objects, Snapshot
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 from socratic_gate.syntax.decoding import decode, mixes_encodings
-from socratic_gate.syntax.formats import body_of, read_fields, read_header
+from socratic_gate.syntax.formats import body_of, is_all_prose, read_fields, read_header
 from socratic_gate.syntax.formats.header import FieldText, FieldTexts, Header, HeaderMistake, no_header
 from socratic_gate.syntax.nodes import Node
 from socratic_gate.syntax.places import Source
@@ -128,7 +128,8 @@ class Document:
     def unread(self) -> str:
         """The text of a broken header, or the whole file if that cannot be told from the rest."""
         header = self.header
-        if not header.error:
+        if not header.error or (header.format == "front-matter" and is_all_prose(self.path, self.text)):
+            # A header that is plainly missing hides nothing.
             return ""
         lines = self.text.split("\n")
         return "\n".join(lines[: header.body_line - 1] if header.body_line > 1 and header.format != "inline" else lines)

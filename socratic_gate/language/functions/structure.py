@@ -23,7 +23,7 @@ from socratic_gate.reads import Reads
 from socratic_gate.syntax.data.bare import children, unmarked
 from socratic_gate.syntax.data.formats import FORMATS
 
-_KINDS = {
+KINDS = {
     ValueKind.TEXT: "text",
     ValueKind.NUMBER: "number",
     ValueKind.BOOLEAN: "boolean",
@@ -58,7 +58,7 @@ def _items(scope: Scope, mapping: object) -> list[object]:
     wording=Wording(noun="the kind of {first}", general_noun="the kind of {0}"),
 )
 def _kind(scope: Scope, value: object) -> str:
-    kind = _KINDS.get(kind_of(value))
+    kind = KINDS.get(kind_of(value))
     if kind is None:
         raise misfit(value, "text, a number, a boolean, a list or a mapping")
     return kind

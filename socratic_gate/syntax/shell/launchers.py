@@ -144,6 +144,8 @@ def _launched(argv: Sequence[str], is_outermost: bool, with_guesses: bool = Fals
         yield wrapped.words
     elif name == "cross-env":
         yield ["env", *argv[1:]]
+    elif name == "yarn" and _is_bare_install(argv):
+        yield [argv[0], "install", *argv[1:]]
     elif name == "python":
         yield _module_of(argv)
     elif name == "cargo" and argv[1:] and argv[1].startswith("+"):
@@ -159,6 +161,10 @@ def _launched(argv: Sequence[str], is_outermost: bool, with_guesses: bool = Fals
         for at in _next_operands(argv, _after(argv, way.split())):
             if way or not guesses or argv[at] not in _OWN_COMMANDS:
                 yield argv[at:]
+
+
+def _is_bare_install(argv: Sequence[str]) -> bool:
+    return all(map(is_option, argv[1:])) and not {"-v", "--version", "-h", "--help"}.intersection(argv)
 
 
 def _module_of(argv: Sequence[str]) -> Sequence[str]:

@@ -142,11 +142,16 @@ def find_types(survey: Survey, progress: Progress | None) -> list[DraftType]:
         own = dict(folder.headers) if has_own_folders else _without_boilerplate(folder)
         if not _are_alike(own):
             continue
+        if folder.is_deep and not has_own_folders:
+            # An index alone does not make the folders beside its documents theirs.
+            folder = folder._replace(path=posixpath.commonpath([posixpath.dirname(path) for path in own]))
         under = [path for path in files if path.startswith(posixpath.join(folder.path, ""))]
         globs = _globs(folder, own, under, has_own_folders)
         globs += _exceptions(survey, folder, globs, under)
         total = sum(map(compile_globs(tuple(globs)).match, under))
-        if 2 * len(own) >= total > 0:
+        # Old records may be in an older form. Where many pages have no header, the next one needs none.
+        is_usual = 2 * len(own) >= total if "status" in _shared_keys(own.values()) else 4 * len(own) >= 3 * total
+        if total and is_usual:
             doctypes.append(DraftType(_name(folder.path, own, {each.name for each in doctypes}), globs, own, total))
     return doctypes
 

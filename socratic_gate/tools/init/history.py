@@ -14,6 +14,7 @@ from socratic_gate.evidence.git.history import resolve
 from socratic_gate.evidence.git.objects import Objects
 from socratic_gate.evidence.git.repository import Git, to_text
 from socratic_gate.gate.check import StagedFiles
+from socratic_gate.gate.failures import Failure
 from socratic_gate.gate.results import Finding
 from socratic_gate.policy.model import Policy
 from socratic_gate.structs import replace
@@ -149,12 +150,15 @@ def _outcomes(
         # To learn which other files a change can break, every one would have to be read first.
         run.submission = replace(run.submission, checks_untouched=False)
         is_cut = bool(git.absent) or (git.is_shallow and commit.is_merge)
+        # A report would leave out an unknown that echoes another finding, though that one's rule may be lowered.
+        failures: list[Failure] = []
         try:
-            findings = [each for each in run.verdict(chosen, explains=WORTH_EXPLAINING).findings if each.blocking]
+            run.verdict(chosen, failures=failures, explains=WORTH_EXPLAINING)
         except GateError:
             if not is_cut:
                 raise
             continue
+        findings = [each.finding for each in failures if each.finding and each.finding.blocking]
         faults = [finding for finding in findings if finding.outcome == "fail" or not is_cut]
         undecided = {finding.rule for finding in findings} - {finding.rule for finding in faults}
         yield commit.oid or "", {rule.id for rule in chosen} - undecided, faults

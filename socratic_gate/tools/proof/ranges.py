@@ -10,7 +10,8 @@ from math import floor, nan
 
 from socratic_gate.evidence.facts import WEEKDAYS, Bit, CanonRecord, Matches, Weekday
 from socratic_gate.language.functions import counted
-from socratic_gate.language.terms import Member, Name, Term
+from socratic_gate.language.functions.structure import KINDS
+from socratic_gate.language.terms import Call, Member, Name, Term
 from socratic_gate.logic.tree import Truth
 from socratic_gate.reads import Reads
 from socratic_gate.structs import NamedTuple
@@ -104,6 +105,8 @@ def _states(term: Term, reads: Reads, constants: list[object]) -> tuple[list[str
         return [], list(range(24)), []
     if term == STATUS:
         return [], [], ["modified", "added", "deleted", "renamed", "unchanged"]
+    if isinstance(term, Call) and term.name == "kind":
+        return [], [], [*KINDS.values(), Special.ABSENT, Special.UNREADABLE]
     if term == Name("gate"):
         return [], [], ["commit", "push", "ci", "write"]
     numbers = sorted({value for value in constants if isinstance(value, int | float) and not isinstance(value, bool)})

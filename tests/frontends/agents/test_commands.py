@@ -53,6 +53,8 @@ def test_a_program_is_found_whatever_launches_it(launcher):
         ("bash -e bin/deploy.sh prod", "deploy.sh prod", "prod"),
         ("sh -n deploy.sh", "sh", "deploy.sh"),
         ("sh -c 'echo /bin/rm'", "echo", "rm"),
+        ("yarn --frozen-lockfile", "yarn install", "yarn add"),
+        ("yarn --version", "yarn", "yarn install"),
         ("yarn jest", "jest", "yarn add"),
         ("yarn workspace web add zod", "yarn add", "yarn remove"),
         ("yarn workspace web exec jest", "jest", "yarn add"),

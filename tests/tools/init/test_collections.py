@@ -155,3 +155,19 @@ def test_the_sections_of_a_site_are_one_type_and_a_packages_readme_is_none(repo)
     assert blocked_by(repo, {"content/docs/z/a/index.md": note(weight=1)}) == {"doc.field.title"}
     for number, rules in (("0003", set()), ("3", set()), ("0099", {"rfc.field.replaces"})):
         assert blocked_by(repo, {"text/0020-x.md": note(title="T", date="2026-01-01", replaces=number)}) == rules
+
+
+def test_pages_that_have_no_header_are_left_out_of_a_type(repo):
+    files = {"site/index.md": note(sidebar="auto", depth=1), "site/about.md": note(sidebar="auto", depth=1)}
+    files |= {f"site/api/{'ab'[n % 2]}/page{n}.md": note(sidebar="auto", depth=3) for n in range(12)}
+    files |= {f"site/guide/{name}.md": "# A page\n" for name in "abcdefgh"}
+    adopt(repo, files)
+    assert blocked_by(repo, {"site/guide/a.md": "# Edited\n", "site/guide/new.md": "# New\n"}) == set()
+
+
+def test_an_old_page_that_has_no_header_can_still_be_edited(repo):
+    files = {f"posts/{name}.md": note(title="T", author="A") for name in "abcdefghijkl"}
+    assert adopt(repo, {**files, "posts/old.md": "# Old\n"})["stragglers"] == ["posts/old.md"]
+    assert blocked_by(repo, {"posts/old.md": "# Old\n\nMore.\n"}) == set()
+    assert blocked_by(repo, {"posts/new.md": "# New\n"}) == {"post.parse"}
+    assert blocked_by(repo, {"posts/old.md": "---\ntitle: [\n---\n# Old\n"}) == {"post.parse"}

@@ -97,3 +97,11 @@ def test_an_incomplete_clone_is_enough_and_nothing_is_fetched(repo, tmp_path, op
     assert ("spec" in result["types"]) == ("sparse" not in options)
     lowered = [each["rule"] for each in result["lowered"]]
     assert lowered == (["conventional-commits.subject-full-stop"] if changes == 11 else [])
+
+
+def test_a_rule_is_counted_though_a_report_would_fold_it_into_another(repo):
+    changes = [{f"posts/p{letter}.md": note(title="T", author="A") for letter in "abcdefghijklmnop"}]
+    land(repo, [("step", files) for files in [*changes, *({f"posts/{name}.md": "# Bare\n"} for name in "xyz")]])
+    assert {each["rule"] for each in init(repo)["lowered"]} == {"post.parse", "post.field.title", "post.field.author"}
+    repo.stage({"posts/w.md": "# Bare\n"})
+    assert repo.check()["verdict"] == "pass"

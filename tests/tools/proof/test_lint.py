@@ -28,6 +28,7 @@ def found(text):
         ("never-passes", "a", "rules: {a: {require: commit.type == 'fix' and commit.type == 'feat'}}"),
         ("never-applies", "a", "rules: {a: {when: now.hour > 23, require: commit.signed}}"),
         ("never-applies", "a", ADR % "" + "rules: {a: {each: adr, when: doc.status == 'dome', require: doc.by}}"),
+        ("never-applies", "a", "rules: {a: {each: file, when: kind(file.data.a) == 'map', require: file.data.b}}"),
         ("contradiction", "b", SIZE % "file.size > 20"),
         ("implied", "b", SIZE % "file.size < 20"),
         ("implied", "b", SIZE % "not file.size >= 10"),
