@@ -83,6 +83,7 @@ OF_TEXT = [
     "file.dir == home('PLACED') or losses(file, 'removed')",
     "any(runs(c, 'a b') or operands(c.argv) or has(option(c.argv, '-x')) for c in shell_commands(file.name))",
     "has(image(file.stem).tag) or any(labels(b) for b in blocks(parse('a \"b\" {}', 'hcl'), 'a'))",
+    "is_under(file.name, '1', '2') or has(site_path('1.md')) or any(may_be_built(k) for k in published(file).links)",
 ]
 OF_CHANGE = [
     *(f"file.status {sign} '{status}'" for sign in ("==", "!=") for status in ("added", "deleted", "modified")),
