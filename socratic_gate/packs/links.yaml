@@ -26,7 +26,8 @@ data:
   # An address with a scheme or a host, or one that a template fills in.
   elsewhere: '\A([A-Za-z][A-Za-z0-9+.-]*:|//)|\{[{%]|\$\{|<%'
   # The start of a target that has no scheme. A page without one, as a long changelog often is, need not be parsed.
-  local_target: '\][(:]\s*([^A-Za-z\s]|[A-Za-z]+([^A-Za-z:]|\z))|(?i:href|src|srcset)\s*='
+  local_target: >-
+    (?i)(\][(:]|(href|src)\s*=\s*["'])\s*([^a-z\s]|[a-z]+([^a-z:]|\z))|(href|src)\s*=\s*[^"'\s]|srcset\s*=
   # On GitHub, two steps up from the root are the repository's own pages.
   forge_page: "\\A(\\.\\./){2}(\\.\\./[^/]+/|\\.\\./\\.\\./[^/]+/[^/]+/)?(\
     actions|archive|blame|blob|branches|commits?|compare|contributors|deployments|discussions|edit|forks?|generate|\

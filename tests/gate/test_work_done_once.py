@@ -27,6 +27,7 @@ from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.functions import documents as document_functions
 from socratic_gate.policy import lifecycle
+from socratic_gate.syntax import outline
 from socratic_gate.syntax.formats import rfc822, whole_file
 from socratic_gate.syntax.regex import Regex
 from socratic_gate.tools.backtest import replay as backtest
@@ -72,6 +73,25 @@ def test_a_replayed_change_under_the_packs_reads_no_file_that_it_has_no_bearing_
         counts.append(sum(path in files for path in read))
         read.clear()
     assert counts[0] == counts[1] > 0
+
+
+@pytest.mark.parametrize(
+    ("html", "is_local"),
+    [
+        ('<a href="https://x.test">', False),
+        ("<IMG SRC = 'https://x.test'>", False),
+        ('<a href="gone">', True),
+        ("<a HREF = ' ../gone.md'>", True),
+        ("<img src=gone.png>", True),
+        ('<img srcset="https://x.test 1x, gone.png 2x">', True),
+    ],
+)
+def test_a_page_whose_links_all_lead_elsewhere_is_not_parsed(repo, monkeypatch, html, is_local):
+    repo.commit({POLICY: "use: [links]"})
+    repo.commit({"docs/notes.md": f"[One](https://x.test/1) {html}\n"})
+    parsed, links = [], outline.links
+    monkeypatch.setattr(outline, "links", lambda path, *rest: parsed.append(path) or links(path, *rest))
+    assert json_from(repo.path, "backtest", "HEAD~1..HEAD")[1]["blocked"] == bool(parsed) == is_local
 
 
 def test_a_result_is_not_kept_across_the_clock_or_the_targets_name(repo):
