@@ -374,6 +374,140 @@
   before: *catalog
   after: {pnpm-workspace.yaml: "{catalog: {a: ^1}, autoInstallPeers: true}"}
   expect: {lockfiles.updated: pass}
+- name: a configuration package, where the lockfile changes for another reason
+  before: &config
+    package.json: '{}'
+    pnpm-workspace.yaml: "configDependencies: {a: 1.0.0}"
+    pnpm-lock.yaml: |
+      importers: {.: {configDependencies: {a: {specifier: 1.0.0}}}}
+      ---
+      {lockfileVersion: '9.0', importers: {.: {}}}
+  after:
+    pnpm-workspace.yaml: "configDependencies: {a: 2.0.0}"
+    pnpm-lock.yaml: |
+      importers: {.: {configDependencies: {a: {specifier: 1.0.0}}}}
+      ---
+      {lockfileVersion: '9.0', importers: {.: {}}, time: {}}
+  expect: {lockfiles.updated: fail}
+- name: one that carries its own checksum
+  before: *config
+  after: {pnpm-workspace.yaml: "configDependencies: {a: 1.0.0, b: 1.0.0+sha512-x}"}
+  expect: {lockfiles.updated: pass}
+- name: Yarn 1 gains a package, and not the folder that is asked for too
+  before: &classic
+    package.json: '{"dependencies": {"a": "1"}}'
+    tool/package.json: '{"name": "tool"}'
+    yarn.lock: |
+      a@1:
+        version "1.0.0"
+        dependencies:
+          b "^1.0.0"
+      b@^1.0.0:
+        version "1.0.0"
+  after:
+    package.json: '{"dependencies": {"a": "1", "b": "1", "tool": "file:./tool"}}'
+    yarn.lock: |
+      a@1:
+        version "1.0.0"
+        dependencies:
+          b "^1.0.0"
+      b@1, b@^1.0.0:
+        version "1.0.0"
+  expect: {lockfiles.updated: fail}
+- name: it has the folder in another spelling
+  before: {package.json: '{}', tool/package.json: '{"name": "tool"}', yarn.lock: ""}
+  after:
+    package.json: '{"dependencies": {"tool": "file:./tool"}}'
+    yarn.lock: "\"tool@file:tool\":\n  version \"0.0.0\"\n"
+  expect: {lockfiles.updated: pass}
+- name: it keeps an entry that nothing asks for any longer
+  before: *classic
+  after: {package.json: '{}', yarn.lock: "b@^1.0.0:\n  version \"1.0.0\"\n"}
+  expect: {lockfiles.updated: fail}
+- name: it has a resolution's entry, and has not applied it
+  before: *classic
+  after:
+    package.json: &resolved '{"dependencies": {"a": "1"}, "resolutions": {"b": "1.1.0"}}'
+    yarn.lock: |
+      a@1:
+        version "1.0.0"
+        dependencies:
+          b "^1.0.0"
+      b@1.1.0:
+        version "1.1.0"
+      b@^1.0.0:
+        version "1.0.0"
+  expect: {lockfiles.updated: fail}
+- name: it has applied it
+  before: *classic
+  after:
+    package.json: *resolved
+    yarn.lock: |
+      a@1:
+        version "1.0.0"
+        dependencies:
+          b "^1.0.0"
+      b@1.1.0, b@^1.0.0:
+        version "1.1.0"
+  expect: {lockfiles.updated: pass}
+- name: a cap on Python, where uv's lockfile changes for another reason
+  before: &bare-uv
+    pyproject.toml: "project = {name = 'a', requires-python = '>=3.10'}"
+    uv.lock: |
+      version = 1
+      requires-python = ">=3.10"
+      package = [{name = "a", source.virtual = "."}, {name = "b", source.registry = "https://pypi.org/simple"}]
+  after:
+    pyproject.toml: "project = {name = 'a', requires-python = '>=3.10,<3.12'}"
+    uv.lock: &rewritten |
+      version = 1
+      requires-python = ">=3.10"
+      package = [{name = "a", source.virtual = "."}]
+  expect: {lockfiles.updated: fail}
+- name: a cap in uv's own spelling
+  before: *bare-uv
+  after:
+    pyproject.toml: "project = {name = 'a', requires-python = '>=3.10,<3.11'}"
+    uv.lock: |
+      version = 1
+      requires-python = "==3.10.*"
+      package = [{name = "a", source.virtual = "."}]
+  expect: {lockfiles.updated: pass}
+- name: environments, where the lockfile changes for another reason
+  before: *bare-uv
+  after: {uv.toml: &linux "environments = [\"platform_system == 'Linux'\"]", uv.lock: *rewritten}
+  expect: {lockfiles.updated: fail}
+- name: both have new environments, and only uv can tell whether two markers mean the same
+  before: *bare-uv
+  after:
+    uv.toml: *linux
+    uv.lock: |
+      version = 1
+      requires-python = ">=3.10"
+      supported-markers = ["sys_platform == 'linux'"]
+      package = [{name = "a", source.virtual = "."}]
+  expect: {lockfiles.updated: pass}
+- name: one more index leaves the packages where they are
+  before: *bare-uv
+  after: {uv.toml: "index = [{url = 'https://x.test/simple'}]"}
+  expect: {lockfiles.updated: pass}
+- name: one in place of PyPI does not
+  before: *bare-uv
+  after: {uv.toml: "index = [{url = 'https://x.test/simple', default = true}]"}
+  expect: {lockfiles.updated: fail}
+- name: a package's own index moves
+  before:
+    pyproject.toml: |
+      project = {name = 'a', dependencies = ['b']}
+      tool.uv = {sources.b.index = 'x', index = [{name = 'x', url = 'https://x.test/1'}]}
+    uv.lock: |
+      version = 1
+      package = [{name = "a", source.virtual = ".", metadata.requires-dist = [{name = "b", index = "https://x.test/1"}]}]
+  after:
+    pyproject.toml: |
+      project = {name = 'a', dependencies = ['b']}
+      tool.uv = {sources.b.index = 'x', index = [{name = 'x', url = 'https://x.test/2'}]}
+  expect: {lockfiles.updated: fail}
 - name: a setting of uv's
   before: *uv
   after: {uv.toml: "resolution = 'lowest'"}

@@ -49,7 +49,7 @@ MANAGERS = {
         "node node_modules/yarn/bin/yarn.js install --prefer-offline --registry https://registry.npmjs.org",
         None,
         projects.javascript("^1.0.0"),
-        projects.CLASSIC_YARN,
+        projects.CLASSIC_YARN | projects.PATHS_AND_RESOLUTIONS,
     ),
     "uv": Manager("uv.lock", "python/bin/uv lock", "python/bin/uv lock --check", projects.UV_FILES, projects.UV),
     "poetry": Manager(

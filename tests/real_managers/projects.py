@@ -63,6 +63,13 @@ NPM["override below"] = {f"{ROOT} overrides": {"debug": {"ms": "2.0.0"}}}
 CLASSIC_YARN = JAVASCRIPT | JOINING | overrides(f"{ROOT} resolutions")
 CLASSIC_YARN["override below"] = {f"{ROOT} resolutions": {"debug/ms": "2.0.0"}}
 
+PATHS_AND_RESOLUTIONS = {
+    "member adds a folder": {f"{A} dependencies example": "file:../../example"},
+    "member links a folder": {f"{A} dependencies example": "link:../../example"},
+    "member takes a member by its path": {f"{A} dependencies our-d": "file:../d"},
+    "override the root's": {f"{ROOT} resolutions": {"ms": "2.0.0"}},
+}
+
 
 def catalogs(at):
     return {
@@ -156,6 +163,16 @@ UV = PYTHON | {
     "constraint": {f"{PY} tool uv constraint-dependencies": ["idna<4"]},
     "override": {f"{PY} tool uv override-dependencies": ["idna<4"]},
     "environments": {f"{PY} tool uv environments": ["sys_platform == 'linux'"]},
+    "required environments": {f"{PY} tool uv required-environments": ["platform_system == 'Linux'"]},
+    "date": {f"{PY} tool uv exclude-newer": "2027-01-01T00:00:00Z"},
+    "conflicts": {f"{PY} tool uv conflicts": [[{"extra": "fast"}, {"group": "dev"}]]},
+    "metadata": {f"{PY} tool uv dependency-metadata": [{"name": "idna"}]},
+    "build constraint": {f"{PY} tool uv build-constraint-dependencies": ["setuptools<99"]},
+    "compatible Python": {f"{PY} project requires-python": "~=3.10"},
+    "one Python": {f"{PY} project requires-python": "==3.11.*"},
+    "member's capped Python": {f"{PY_A} project requires-python": ">=3.10,<=3.13"},
+    "member's marker": {f"{PY_A} project dependencies": ["zipp>=3; python_version <= '3.11'"]},
+    "index for nothing": {f"{PY} tool uv index": [{"name": "ours", "url": "./example", "explicit": True}]},
     "old group": {f"{PY} tool uv dev-dependencies": ["tomli"]},
     "default groups": {f"{PY} tool uv default-groups": []},
     "package": {f"{PY} tool uv package": True},

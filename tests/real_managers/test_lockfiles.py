@@ -12,12 +12,6 @@ from .managers import MANAGERS, edited, run, written
 pytestmark = pytest.mark.skipif(
     "PACKAGE_MANAGERS_FOLDER" not in os.environ, reason="run `python scripts/test_managers.py`"
 )
-# What a lockfile records in a form that cannot be compared. Any rewriting of the lockfile passes for these.
-UNSEEN = {
-    "pnpm": ["config"],
-    "uv": ["capped Python", "environments"],
-    "classic": ["add a folder", "reorder", "override"],
-}
 
 
 class Project:
@@ -70,4 +64,4 @@ def test_the_gate_agrees(name, tmp_path, capsys):
     stale = sum(each["expect"]["lockfiles.updated"] == "fail" for each in cases)
     with capsys.disabled():
         sys.stdout.write(f"\n{name}: {len(cases) - len(differing)} of {len(cases)} agree; {stale} are stale\n")
-    assert differing == {f"{edit}, after another that was locked": [] for edit in UNSEEN.get(name, ())}
+    assert differing == {}

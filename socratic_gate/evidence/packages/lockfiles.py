@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 import re
 from collections.abc import Callable, Sequence
@@ -15,7 +16,7 @@ from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.objects import Entry, Snapshot
 from socratic_gate.evidence.packages import python
 from socratic_gate.evidence.packages.listing import data_of, folder_at, outwards, text_at
-from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, fields
+from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, plain_at
 from socratic_gate.evidence.packages.manifests import listing_of
 from socratic_gate.evidence.packages.workspaces import reached_by_path, root_of
 from socratic_gate.evidence.unknown import Unknown
@@ -127,16 +128,14 @@ class ManifestChange:
         return new != old and self.change.memo.once(("rewritten", path), lambda: ink(new) != ink(old))
 
     def _new_gaps(self, old: Lockfile, new: Lockfile) -> list[str]:
-        is_rewritten = self._is_rewritten()
-
         def named(folder: str) -> list[str]:
             # The lockfile may have moved, with its workspace.
             was = folder_at(old.root, new.relative(folder))
             names = new.names(folder) | _or_empty(lambda: old.names(was))
             if (gaps := new.gaps(folder, names)) and self._can_compare(old, was, may_be_broken=True):
                 gaps -= _or_empty(lambda: old.gaps(was, names))
-            if not is_rewritten and new.is_member(folder) == old.is_member(was):
-                gaps |= new.unshown(folder) ^ _or_empty(lambda: old.unshown(was))
+            if not gaps and new.has_manifest(folder) and old.has_manifest(was):
+                gaps = _unfollowed(old, was, new, folder)
             place = "" if folder == self.manifest.dir else f" for {folder}"
             return sorted(f"{name}{place}" for name, _ in gaps)
 
@@ -176,19 +175,36 @@ class ManifestChange:
 
     def _recorded(self, version: Document, files: Snapshot) -> set[Item]:
         name = self.manifest.name
-        items = fields(data_of(version), _FIELDS[name])
+        items = _fields(data_of(version), _FIELDS[name])
         if name in ("composer.json", "pubspec.yaml"):
             return items
         if name == "package.json" and version.entry:
             items |= {MEMBERS} if self.manifest.dir != self.lockfile.dir else set()
-            items |= fields(data_of(version), "name version" if self.lockfile.name.endswith(".json") else "")
+            items |= _fields(data_of(version), "name version" if self.lockfile.name.endswith(".json") else "")
         unrecorded = ["build-system.", "tool.hatch."]
         if self.manifest.dir != self.lockfile.dir and self.lockfile.name in ("poetry.lock", "pdm.lock"):
             # It is recorded as any other package is, without the groups that only its own developers need.
             unrecorded += ["dependency-groups.", "tool.poetry.group.", "tool.poetry.dev-", "tool.pdm."]
-            items |= fields(data_of(version), "project.version tool.poetry.version")
+            items |= _fields(data_of(version), "project.version tool.poetry.version")
         entries = (each for each in listing_of(version, files).entries if not each.table.startswith(tuple(unrecorded)))
         return items | {(each.name, (each.table, each.versions, each.details)) for each in entries}
+
+
+def _unfollowed(old: Lockfile, old_folder: str, new: Lockfile, folder: str) -> set[Item]:
+    """What changes only in the manifest. Where both change, only the package manager can tell if they do so alike."""
+    before = {}
+    with suppress(Unknown):
+        before = old.respelt(old_folder)
+    return {
+        (name, "")
+        for name, now in new.respelt(folder).items()
+        if name in before and now.held == before[name].held and now.asked not in (before[name].asked, now.held)
+    }
+
+
+def _fields(data: object, paths: str) -> set[Item]:
+    values = {path: plain_at(data, path) for path in paths.split()}
+    return {(f"its {path}", json.dumps(value, sort_keys=True)) for path, value in values.items() if value}
 
 
 def _or_empty(read: Callable[[], set[T]]) -> set[T]:

@@ -81,10 +81,16 @@ def _own_names(files: Snapshot, root: str) -> set[str]:
     return once(files, ("npm names", root), find)
 
 
+def path_in(spec: str) -> str:
+    """The path that stands in place of a version, if one does."""
+    found = _PATH.fullmatch(spec)
+    return (found[1] or found[2] or ".") if found else ""
+
+
 def _entry(listing: PackageList, folder: str, own: set[str], entry: ManifestEntry, spec: str) -> ManifestEntry:
     entry = entry._replace(details=spec)
-    path = _PATH.fullmatch(spec)
-    if spec.startswith("workspace:") or (path and is_own_folder(folder, path[1] or path[2] or ".")):
+    path = path_in(spec)
+    if spec.startswith("workspace:") or (path and is_own_folder(folder, path)):
         return entry._replace(is_own=True)
     # In pnpm, an override of "-" takes the package away.
     if spec.startswith(("catalog:", "$")) or spec == "-":

@@ -6,6 +6,7 @@ import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.documents.document import Document
@@ -22,6 +23,13 @@ Item = tuple[str, object]
 MEMBERS: Item = "the workspace's members", ""
 # For a difference that cannot be traced to one dependency.
 DEPENDENCIES = "its dependencies"
+
+
+class Respelt(NamedTuple):
+    """What a manifest asks for, and the part of the lockfile that has it in the package manager's own form."""
+
+    asked: object
+    held: object
 
 
 class Lockfile(ABC):
@@ -46,9 +54,9 @@ class Lockfile(ABC):
     def names(self, folder: str) -> set[str]:
         return set()
 
-    def unshown(self, folder: str) -> set[Item]:
-        """What it records in a form that only the package manager can compare, such as a checksum."""
-        return set()
+    def respelt(self, folder: str) -> dict[str, Respelt]:
+        """What it may record in a form that only the package manager can compare, such as a checksum."""
+        return {}
 
     def members(self) -> list[str]:
         return members(self.files, self.root, self.manifest_name)
@@ -70,12 +78,11 @@ class Lockfile(ABC):
         version = Document.untyped(self.files, posixpath.join(folder, name or self.manifest_name))
         return listing_of(version, self.files).entries
 
-    def data_without(self, pattern: str, format: str) -> dict[str, object]:
-        """Most of a lockfile says nothing about manifests, and is slow to parse. The last document is the project's."""
+    def documents_without(self, pattern: str, format: str) -> list[dict[str, object]]:
+        """Most of a lockfile says nothing about manifests, and is slow to parse."""
         text = self.version.text
         kept = text.rewritten(re.sub(pattern, lambda found: "\n" * found[0].count("\n"), text, flags=re.M), [])
-        documents = ParsedData(kept, FORMATS[format], self.version.path).documents
-        return table(documents[-1]) if documents else {}
+        return [table(each) for each in ParsedData(kept, FORMATS[format], self.version.path).documents] or [{}]
 
 
 def differing(asked: Mapping[str, object], held: Mapping[str, object]) -> set[Item]:
@@ -85,10 +92,3 @@ def differing(asked: Mapping[str, object], held: Mapping[str, object]) -> set[It
 
 def plain_at(data: object, path: str) -> object:
     return to_json(value_at(data, path), whole=True)
-
-
-def fields(data: object, paths: str) -> set[Item]:
-    import json
-
-    values = {path: plain_at(data, path) for path in paths.split()}
-    return {(f"its {path}", json.dumps(value, sort_keys=True)) for path, value in values.items() if value}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from socratic_gate.evidence.packages.listing import data_at, data_of, listed, table, text_at, value_at
-from socratic_gate.evidence.packages.locks import Item, Lockfile, fields
+from socratic_gate.evidence.packages.locks import Item, Lockfile, Respelt, plain_at
 from socratic_gate.evidence.packages.versions import allows
 from socratic_gate.evidence.packages.workspaces import cargo_tables, reached_by_path, root_of
 from socratic_gate.structs import lazy
@@ -66,7 +66,7 @@ class CargoLockfile(Lockfile):
         unused = listed(data_of(self.version), "patch.unused")
         patches = self._patches if folder == self.root else ()
         gaps: set[Item] = {(each.name, each) for each in patches if not self._is_among(each, unused)}
-        gaps |= self._orphans() if folder == self.root or not name else set()
+        gaps |= self._orphans if folder == self.root or not name else set()
         if not name or not (is_member or name in self._own):
             return gaps
         if name not in self._own:
@@ -80,7 +80,7 @@ class CargoLockfile(Lockfile):
         needed = (crate for crate, is_always in asked.items() if is_member or is_always)
         gaps |= {(each.name, each) for each in needed if not any(self._meets(each, locked) for locked in held)}
         extra = {each for each in held if not any(self._meets(wanted, each) for wanted in asked)}
-        return gaps | {(each.name, each) for each in extra if not self._is_gone(each) or self._orphans()}
+        return gaps | {(each.name, each) for each in extra if not self._is_gone(each) or self._orphans}
 
     def _workspace_of(self, folder: str) -> object:
         return table(self.manifest(root_of(self.files, folder, self.manifest_name)), "workspace")
@@ -125,6 +125,7 @@ class CargoLockfile(Lockfile):
     def _is_gone(self, crate: _Crate) -> bool:
         return not crate.source and crate.name not in self._live
 
+    @lazy
     def _orphans(self) -> set[Item]:
         """Cargo passes over a local crate that is gone, but not over the crates that only it needed."""
         if not (gone := self._own.keys() - self._live - {each.name for each in self._patches}):
@@ -141,10 +142,12 @@ class CargoLockfile(Lockfile):
         needs = (each for name in gone for each in self._held(self._own[name]) if each.source)
         return {(each.name, "unused") for each in needs if each not in reached}
 
-    def unshown(self, folder: str) -> set[Item]:
+    def respelt(self, folder: str) -> dict[str, Respelt]:
         """A patch that is in use cannot go unnoticed, though only the registry knows what would take its place."""
         if folder != self.root:
-            return set()
-        return fields(self.manifest(folder), "replace") | {
-            (each.name, each) for each in self._patches if self._is_among(each)
+            return {}
+        whole = self.version.text.split()
+        return {
+            "its replace": Respelt(plain_at(self.manifest(folder), "replace") or None, whole),
+            "its patch": Respelt(set(filter(self._is_among, self._patches)), whole),
         }

@@ -7,9 +7,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from socratic_gate.evidence.packages.listing import ManifestEntry, data_at, data_of, outwards, table, text_at, value_at
-from socratic_gate.evidence.packages.locks import MEMBERS, Item, Lockfile, differing, fields, plain_at
-from socratic_gate.evidence.packages.npm import TABLES, catalogs_in
+from socratic_gate.evidence.packages.listing import (
+    ManifestEntry,
+    data_at,
+    data_of,
+    folder_at,
+    outwards,
+    table,
+    text_at,
+    value_at,
+)
+from socratic_gate.evidence.packages.locks import MEMBERS, Item, Lockfile, Respelt, differing, plain_at
+from socratic_gate.evidence.packages.npm import TABLES, catalogs_in, path_in
 from socratic_gate.evidence.packages.versions import allows
 from socratic_gate.evidence.packages.workspaces import root_of
 from socratic_gate.structs import lazy
@@ -35,6 +44,7 @@ def _spelling(bare: object) -> str:
 
 class _JavaScriptLockfile(Lockfile):
     manifest_name = "package.json"
+    _override_tables: tuple[str, ...] = ("resolutions",)
 
     @lazy
     def _home(self) -> str:
@@ -45,18 +55,13 @@ class _JavaScriptLockfile(Lockfile):
     def _settings(self) -> object:
         return data_at(self.files, self._home, self.settings_name)
 
-    def _root_entries(self) -> list[ManifestEntry]:
-        return self.entries(self._home) + self.entries(self._home, self.settings_name)
-
     @lazy
     def _overrides(self) -> dict[str, list[ManifestEntry]]:
         found = defaultdict(list)
-        for entry in self._root_entries():
+        for entry in self.entries(self._home) + self.entries(self._home, self.settings_name):
             if entry.is_override and entry.table.partition(".")[0] in self._override_tables:
                 found[entry.alias or entry.name].append(entry)
         return found
-
-    _override_tables: tuple[str, ...] = ("resolutions",)
 
     def names(self, folder: str) -> set[str]:
         own = _specs(self.manifest(folder), *_INSTALLED)
@@ -134,8 +139,16 @@ class PnpmLockfile(_JavaScriptLockfile):
     _override_tables = ("overrides", "resolutions", "pnpm")
 
     @lazy
+    def _documents(self) -> list[dict[str, object]]:
+        """The last is the project's. One before it has what pnpm itself needs."""
+        return self.documents_without(r"^(?:packages|snapshots):\n(?:(?: .*)?\n)*+", "yaml")
+
+    @lazy
     def _data(self) -> dict[str, object]:
-        return self.data_without(r"^(?:packages|snapshots):\n(?:(?: .*)?\n)*+", "yaml")
+        return self._documents[-1]
+
+    def _importer(self, folder: str) -> object:
+        return table(self._data.get("importers", {".": self._data})).get(self.relative(folder))
 
     def shows(self, folder: str) -> bool:
         is_recent = "settings" in self._data or text_at(self._data, "lockfileVersion").startswith(("6.", "9."))
@@ -146,7 +159,7 @@ class PnpmLockfile(_JavaScriptLockfile):
         return set()
 
     def gaps(self, folder: str, names: set[str]) -> set[Item]:
-        record = table(self._data.get("importers", {".": self._data})).get(self.relative(folder))
+        record = self._importer(folder)
         if not self.is_member(folder):
             return set()
         data, settings = self.manifest(folder), table(self._data, "settings")
@@ -155,7 +168,7 @@ class PnpmLockfile(_JavaScriptLockfile):
         asked |= {name: (kind, spec) for kind in _INSTALLED for name, spec in _specs(data, kind).items()}
         records = ((kind, *pair) for kind in _INSTALLED for pair in dict.items(table(record, kind)))
         held = {name: (kind, _specs(each, "").get("specifier", "")) for kind, name, each in records}
-        gaps = self._setting_gaps() if folder == self.root else set()
+        gaps = self._setting_gaps() | self._config_gaps() if folder == self.root else set()
         for name, (kind, spec) in list(asked.items()):
             overrides = [each.details for each in self._overrides.get(name, ())]
             if name not in held:
@@ -190,10 +203,21 @@ class PnpmLockfile(_JavaScriptLockfile):
         overrides |= {key: locked[key] for key in locked if not _is_plain(overrides.get(key, ""))}
         return differing(asked, held) | differing(overrides, locked)
 
-    def unshown(self, folder: str) -> set[Item]:
-        keys = ("packageExtensions", "configDependencies") if folder == self.root else ()
-        shared = fields({key: self._setting(key) for key in keys}, " ".join(keys))
-        return shared | fields(self.manifest(folder), "dependenciesMeta")
+    def _config_gaps(self) -> set[Item]:
+        asked = _specs(self._setting("configDependencies"), "")
+        records = table(table(self._documents[0], "importers").get("."), "configDependencies")
+        held = {name: _specs(each, "").get("specifier") for name, each in dict.items(records)}
+        # One that is written with its checksum needs no record.
+        with_checksum = {name for name, spec in asked.items() if not spec or "+sha" in spec}
+        return {gap for gap in differing(asked, held) if gap[0] not in with_checksum}
+
+    def respelt(self, folder: str) -> dict[str, Respelt]:
+        asked, held = (plain_at(each, "dependenciesMeta") for each in (self.manifest(folder), self._importer(folder)))
+        found = {"its dependenciesMeta": Respelt(asked or None, held or None)}
+        if folder == self.root:
+            checksum = plain_at(self._data, "packageExtensionsChecksum")
+            found["its packageExtensions"] = Respelt(self._setting("packageExtensions") or None, checksum)
+        return found
 
 
 class YarnLockfile(_JavaScriptLockfile):
@@ -206,12 +230,14 @@ class YarnLockfile(_JavaScriptLockfile):
         return "__metadata:" not in self.version.text
 
     @lazy
-    def _ranges(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for head in re.findall(r"(?m)^(?:\? )?([^\s#].*?):?$", self.version.text):
+    def _ranges(self) -> dict[str, dict[str, str]]:
+        """For each name, its ranges with the version that each is given."""
+        found: dict[str, dict[str, str]] = defaultdict(dict)
+        entry = r'(?m)^(?:\? )?([^\s#].*?):?$(?:\n  name .*)?(?:\n  version "(.*)")?'
+        for head, version in re.findall(entry, self.version.text):
             for pattern in filter(None, (each.strip('"') for each in head.split(", "))):
                 name, _, spec = pattern[1:].partition("@")
-                found[pattern[0] + name].add(spec.removeprefix("npm:"))
+                found[pattern[0] + name][spec.removeprefix("npm:")] = version
         return found
 
     @lazy
@@ -225,16 +251,21 @@ class YarnLockfile(_JavaScriptLockfile):
 
     @lazy
     def _workspaces(self) -> dict[str, object]:
-        records = self.data_without(r"^(?!.*@workspace:)[\"\w].*:\n(?:  .*\n)*+", "yaml").values()
+        records = self.documents_without(r"^(?!.*@workspace:)[\"\w].*:\n(?:  .*\n)*+", "yaml")[-1].values()
         return {text_at(each, "resolution").partition("@workspace:")[2]: each for each in records}
 
     def shows(self, folder: str) -> bool:
         return self._is_classic or "." in self._workspaces
 
+    def names(self, folder: str) -> set[str]:
+        """With no record of a member, only an entry that nothing asks for shows that a dependency is gone."""
+        unasked = self._ranges.keys() - self._classic_entries if self._is_classic and folder == self.root else ()
+        return super().names(folder).union(unasked)
+
     def gaps(self, folder: str, names: set[str]) -> set[Item]:
         data = self.manifest(folder)
         if self._is_classic:
-            return {(name, spec) for name in names for spec in self._classic_gaps(name)}
+            return {(name, spec) for name in names for spec in self._classic_gaps(name) | self._classic_unmet(name)}
         record = self._workspaces.get(self.relative(folder))
         if record is None or not self.is_member(folder):
             return {MEMBERS} if record or self.is_member(folder) else set()
@@ -258,7 +289,7 @@ class YarnLockfile(_JavaScriptLockfile):
         }
 
     def _unmet(self, name: str) -> Iterator[Item]:
-        locked = self._ranges.get(name, set())
+        locked = self._ranges.get(name, {})
         protocols = {each.partition(":")[0] for each in locked}
         # An override also takes away the entries that it replaces.
         replaced = set(filter(_is_plain, locked)) if name in self._overrides else set()
@@ -275,27 +306,51 @@ class YarnLockfile(_JavaScriptLockfile):
         yield from ((name, each) for each in replaced)
 
     def _classic_gaps(self, name: str) -> set[str]:
-        wanted = {spec for _, spec in self._requests.get(name, ())}
-        entries = self._classic_entries.get(name, [])
-        needed = {each.details.removeprefix("npm:") for each in entries if not each.is_own and _is_plain(each.details)}
-        wanted = {spec.removeprefix("npm:") for spec in (*wanted, *(each.details for each in entries))}
-        locked = self._ranges.get(name, set())
-        return (needed - locked) | set(filter(_is_plain, locked - wanted))
+        """The ranges that are asked for and have no entry, and the reverse."""
+        requested = {spec for _, spec in self._requests.get(name, ())}
+        locked = {_from_root(self.root, spec) for spec in self._ranges.get(name, ())}
+        wanted, needed = {_from_root(self.root, spec) for spec in requested}, set()
+        for folder, entry in self._classic_entries.get(name, ()):
+            wanted.add(spec := _from_root(folder, entry.details))
+            needed |= {spec} if entry.is_fetched or path_in(entry.details) else set()
+        # A path that another package asks for starts from wherever that is installed.
+        spare = locked - wanted if all(map(_is_plain, requested)) else set(filter(_is_plain, locked - wanted))
+        return (needed - locked) | spare
+
+    def _classic_unmet(self, name: str) -> set[str]:
+        """The ranges whose version suits none of those who ask, once resolutions are applied."""
+        choices = defaultdict(set)
+        for parent, spec in self._requests.get(name, ()):
+            choices[spec] |= {*self._choices(parent, name, spec)}
+        for folder, entry in self._classic_entries.get(name, ()):
+            choices[entry.details] |= {*self._choices("", name, entry.details)}
+            # A resolution leaves the root's own dependencies alone.
+            choices[entry.details] |= {entry.details} if folder == self.root else set()
+        versions = self._ranges.get(name, {})
+
+        def suits(spec: str, choice: str) -> bool:
+            # All that a resolution applies to get the version of the resolution's own entry.
+            wanted = choice if choice == spec else versions.get(choice) or choice
+            return allows(wanted, versions[spec], "=") is not False
+
+        return {spec for spec in choices.keys() & versions if not any(suits(spec, each) for each in choices[spec])}
 
     @lazy
-    def _classic_entries(self) -> dict[str, list[ManifestEntry]]:
-        found = defaultdict(list, {name: list(entries) for name, entries in self._overrides.items()})
+    def _classic_entries(self) -> dict[str, list[tuple[str, ManifestEntry]]]:
+        """What the manifests ask for under each name, each with its folder."""
+        found = defaultdict(list)
+        for name, overrides in self._overrides.items():
+            found[name] += [(self.root, each) for each in overrides]
         for folder in (self.root, *self.members()):
             entries = {
                 str(each.key): each for kind in _INSTALLED for each in self.entries(folder) if each.table == kind
             }
             for key, entry in entries.items():
-                found[key].append(entry)
+                found[key].append((folder, entry))
         return found
 
-    def unshown(self, folder: str) -> set[Item]:
-        if not self._is_classic:
-            return set()
-        data = self.manifest(folder)
-        paths = {(name, spec) for name, spec in _specs(data, *_INSTALLED).items() if not _is_plain(spec)}
-        return {*paths, *(_specs(data, "resolutions").items() if folder == self.root else ())}
+
+def _from_root(folder: str, spec: str) -> str:
+    """One spelling for a range, and for a path from any folder."""
+    path = path_in(spec)
+    return f"file:{folder_at(folder, path)}" if path else spec.removeprefix("npm:")

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import json
+import posixpath
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from packaging.specifiers import InvalidSpecifier, Specifier
 
 from socratic_gate.evidence.packages.listing import data_at, listed, table, text_at, value_at
-from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, differing, fields, plain_at
+from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, Lockfile, Respelt, differing, plain_at
 from socratic_gate.evidence.packages.requirements import named_line, normalized, read_requirement
-from socratic_gate.evidence.packages.versions import Version
+from socratic_gate.evidence.packages.versions import Version, read_range
 from socratic_gate.evidence.plain import as_text
 from socratic_gate.structs import lazy
 
@@ -22,12 +24,21 @@ _UV_OPTIONS = {
     "prerelease": ("prerelease-mode", "if-necessary"),
     "fork-strategy": ("fork-strategy", "requires-python"),
 }
-_UV_UNSHOWN = (
-    "index index-url extra-index-url find-links environments required-environments conflicts exclude-newer "
-    "exclude-newer-package dependency-metadata build-constraint-dependencies"
-)
+# The settings that uv respells, each with its place in the lockfile.
+_UV_RESPELT = {
+    "conflicts": "conflicts",
+    "exclude-newer": "options",
+    "exclude-newer-package": "options",
+    "dependency-metadata": "manifest.dependency-metadata",
+    "build-constraint-dependencies": "manifest.build-constraints",
+}
+_UV_MARKERS = {"environments": "supported-markers", "required-environments": "required-markers"}
 _UV_LISTS = {"constraints": "constraint", "overrides": "override", "excludes": "exclude"}
 _FOLDER_KEYS = ("editable", "virtual", "directory")
+_SOURCE_KEYS = ("git", "url", "path", *_FOLDER_KEYS)
+
+# Requirements, as they are written or as uv records them, each with the name of its list.
+_Listed = list[tuple[str, object]]
 
 
 def _clauses(versions: str) -> frozenset[object]:
@@ -44,12 +55,41 @@ def _lowest(python: str) -> Version:
     return lowest if isinstance(lowest, Version) else Version("0")
 
 
+def _ceiling(python: str) -> Version:
+    """The first version that is too new."""
+    ceilings = [Version("99")]
+    for sign, written in (each for choice in read_range(python) or [] for each in choice):
+        numbers = [int(each) for each in re.findall(r"(?:^|\.)(\d{1,9})", written)]
+        if sign in ("<", "<=", "==", "~=") and numbers:
+            if sign == "~=":
+                numbers = numbers[:-1] or numbers
+            elif not written.endswith("*"):
+                numbers = [*numbers, 0, 0][:3]
+            numbers[-1] += sign != "<"
+            ceilings.append(Version(".".join(map(str, numbers))))
+    return min(ceilings)
+
+
+def _index_address(written: str) -> str:
+    """As uv records it, with no user or password."""
+    return posixpath.normpath(re.sub(r"//[^/]*@", "//", written))
+
+
+def _marker(text: str, is_locked: bool) -> frozenset[frozenset[str]]:
+    """Its alternatives, each with its conditions. Two that are equal mean the same, though not the reverse."""
+    text = re.sub(r"python_version(?=\s*(?:<(?!=)|>=))", "python_full_version", text.replace('"', "'"))
+    # uv puts brackets only around a whole alternative, and adds the extra to each.
+    text = re.sub(r"[()]|extra == '.*?'", "", text) if is_locked else text
+    choices = (re.split(r"\band\b", choice) for choice in re.split(r"\bor\b", text))
+    return frozenset(frozenset(filter(None, (each.replace(" ", "") for each in choice))) for choice in choices)
+
+
 class UvLockfile(Lockfile):
     manifest_name, settings_name = "pyproject.toml", "uv.toml"
 
     @lazy
     def _data(self) -> dict[str, object]:
-        return self.data_without(r"^(?:sdist = .*|wheels = \[\n(?:    \{.*\n)*+\])", "toml")
+        return self.documents_without(r"^(?:sdist = .*|wheels = \[\n(?:    \{.*\n)*+\])", "toml")[-1]
 
     @lazy
     def _by_folder(self) -> dict[str, object]:
@@ -60,6 +100,14 @@ class UvLockfile(Lockfile):
         in_manifest = table(self.manifest(self.root), "tool.uv")
         return in_manifest.copy() | table(data_at(self.files, self.root, self.settings_name)).copy()
 
+    @lazy
+    def _member_names(self) -> set[str]:
+        return set(map(as_text, listed(self._data, "manifest.members")))
+
+    @lazy
+    def _editable_uses(self) -> Counter[str]:
+        return Counter(re.findall(r'editable = "(.*?)"', self.version.text))
+
     def shows(self, folder: str) -> bool:
         return "version" in self._data
 
@@ -67,7 +115,7 @@ class UvLockfile(Lockfile):
         data, record = self.manifest(folder), self._by_folder.get(self.relative(folder))
         gaps = self._setting_gaps() if folder == self.root else set()
         is_member = self.is_member(folder)
-        if folder != self.root and is_member != (text_at(record, "name") in listed(self._data, "manifest.members")):
+        if folder != self.root and is_member != (text_at(record, "name") in self._member_names):
             return {MEMBERS} if value_at(data, "project") or record else set()
         if not value_at(data, "project"):
             return gaps | self._requirement_gaps(data, value_at(self._data, "manifest") if is_member else None)
@@ -82,7 +130,7 @@ class UvLockfile(Lockfile):
         is_package = table(data, "tool.uv").get("package", "build-system" in table(data))
         is_virtual = bool(text_at(record, "source.virtual"))
         # A member that another depends on is built even with no build system.
-        is_needed = self.version.text.count(f'editable = "{self.relative(folder)}"') > 1
+        is_needed = self._editable_uses[self.relative(folder)] > 1
         if is_member and is_package == is_virtual and (is_package or not is_needed):
             gaps.add(("its build-system", is_package))
         if is_member and isinstance(revision := self._data.get("revision"), int) and revision >= 5:
@@ -92,36 +140,26 @@ class UvLockfile(Lockfile):
             gaps.add(("its requires-python", str(text_at(data, "project.requires-python"))))
         return gaps | self._requirement_gaps(data, value_at(record, "metadata"))
 
+    @lazy
+    def _pythons(self) -> set[str]:
+        return {text_at(self.manifest(each), "project.requires-python") for each in (self.root, *self.members())}
+
     def _has_python_of(self, folder: str) -> bool:
-        """The lockfile has the highest of the members' lower bounds."""
+        """The lockfile has the tightest of the members' bounds, at each end."""
         own, locked = text_at(self.manifest(folder), "project.requires-python"), text_at(self._data, "requires-python")
-        if not own or _lowest(own) >= _lowest(locked):
-            return not own or _lowest(own) == _lowest(locked)
-        others = (text_at(self.manifest(each), "project.requires-python") for each in (self.root, *self.members()))
-        return any(_lowest(each) >= _lowest(locked) for each in others)
+        is_floor_right = not own or _lowest(own) == _lowest(locked)
+        is_floor_right = is_floor_right or _lowest(own) < _lowest(locked) <= max(map(_lowest, self._pythons))
+        is_ceiling_right = _ceiling(own) == _ceiling(locked)
+        is_ceiling_right = is_ceiling_right or _ceiling(own) > _ceiling(locked) >= min(map(_ceiling, self._pythons))
+        return is_floor_right and is_ceiling_right
 
     def _requirement_gaps(self, data: object, metadata: object) -> set[Item]:
-        dynamic = {"dependencies", "optional-dependencies"} & set(map(as_text, listed(data, "project.dynamic")))
-        extras = {normalized(name): listed(each) for name, each in table(data, "project.optional-dependencies").items()}
-        groups = {normalized(name): listed(each) for name, each in table(data, "dependency-groups").items()}
-        if "dev-dependencies" in table(data, "tool.uv"):
-            groups["dev"] = groups.get("dev", []) + listed(data, "tool.uv.dev-dependencies")
-        asked = [(group, line) for group in groups for line in _included(groups, group)]
-        locked = table(metadata, "requires-dev") or table(metadata, "dependency-groups")
-        held = [(str(group), each) for group, entries in locked.items() for each in listed(entries)]
-        if dynamic:
-            return _unequal(asked, held)
-        asked += [("[]", line) for line in listed(data, "project.dependencies")]
-        asked += [(f"[{extra}]", line) for extra, lines in extras.items() for line in lines]
-        for each in listed(metadata, "requires-dist"):
-            held += [(f"[{extra}]", each) for extra in re.findall("extra == '(.*?)'", text_at(each, "marker")) or [""]]
-        gaps = _unequal(asked, held)
+        gaps = _unequal(*_requirements(data, metadata))
         # Older lockfiles leave out the lists that are empty.
-        if value_at(self._data, "revision") and value_at(data, "project"):
-            gaps |= {
-                ("its extras", str(name)) for name in extras.keys() ^ set(map(str, listed(metadata, "provides-extras")))
-            }
-            gaps |= {("its dependency-groups", str(name)) for name in groups.keys() ^ set(locked)}
+        if value_at(self._data, "revision") and value_at(data, "project") and not _is_dynamic(data):
+            extras = _extras(data).keys() ^ set(map(str, listed(metadata, "provides-extras")))
+            gaps |= {("its extras", str(name)) for name in extras}
+            gaps |= {("its dependency-groups", str(name)) for name in _groups(data).keys() ^ _locked_groups(metadata)}
         return gaps
 
     def _setting_gaps(self) -> set[Item]:
@@ -134,18 +172,109 @@ class UvLockfile(Lockfile):
             (key, each) for key, kind in _UV_LISTS.items() for each in listed(self._settings, f"{kind}-dependencies")
         ]
         locked = [(key, each) for key in _UV_LISTS for each in listed(self._data, f"manifest.{key}")]
-        return differing(asked, held) | _unequal(lines, locked)
+        return differing(asked, held) | _unequal(lines, locked) | self._index_gaps()
 
-    def unshown(self, folder: str) -> set[Item]:
-        """uv rewrites markers, addresses and the upper bound of Python."""
-        data = self.manifest(folder)
-        sources = table(self.manifest(self.root), "tool.uv.sources").copy() | table(data, "tool.uv.sources").copy()
-        origins = {normalized(name): json.dumps(plain_at(each, ""), sort_keys=True) for name, each in sources.items()}
-        entries = (each for each in self.entries(folder) if each.table.startswith(("project.", "dependency-groups.")))
-        items: set[Item] = {(each.name, (each.table, each.details, origins.get(each.name))) for each in entries}
-        caps = re.findall(r"(?:<|!|[~=]=)[^,]*", text_at(data, "project.requires-python").replace(" ", ""))
-        items |= {("its requires-python", cap) for cap in caps}
-        return items | (fields(self._settings, _UV_UNSHOWN) if folder == self.root else set())
+    def _index_gaps(self) -> set[Item]:
+        """Where the settings name any index, each package must have come from one that is still in use."""
+        indexes = listed(self._settings, "index")
+        keys = ("index-url", "extra-index-url", "find-links")
+        named = [text_at(each, "url") for each in indexes]
+        named += [as_text(each) for key in keys for each in listed(self._settings, key)]
+        if not named:
+            return set()
+        if "index-url" not in self._settings and not any(value_at(each, "default") for each in indexes):
+            named.append("https://pypi.org/simple")
+        # A member may take a package from an index of its own.
+        named += re.findall(r'\bindex = "(.*?)"', self.version.text)
+        used = {text_at(each, "source.registry") for each in listed(self._data, "package")} - {""}
+        return {("its indexes", each) for each in set(map(_index_address, used)) - set(map(_index_address, named))}
+
+    def respelt(self, folder: str) -> dict[str, Respelt]:
+        """uv rewrites markers, addresses and dates."""
+        data, record = self.manifest(folder), self._by_folder.get(self.relative(folder))
+        metadata = value_at(record, "metadata") if value_at(data, "project") else value_at(self._data, "manifest")
+        written, locked = _requirements(data, metadata)
+        lines = [(group, line) for group, text in written if (line := named_line(as_text(text).strip()))]
+        records = [(group, text_at(each, "name"), each) for group, each in locked]
+        sources = {normalized(name): each for name, each in table(data, "tool.uv.sources").items()}
+        indexes = listed(data, "tool.uv.index") + listed(self.manifest(self.root), "tool.uv.index")
+
+        def asked_source(name: str, address: str) -> str:
+            source = plain_at(sources.get(name, self._shared_sources.get(name)), "")
+            if not source or source == {"workspace": True}:
+                return address
+            named = {text_at(each, "index") for each in listed(source)} - {""}
+            urls = [text_at(each, "url") for each in indexes if text_at(each, "name") in named]
+            return json.dumps([source, urls], sort_keys=True)
+
+        def held_source(name: str, record: object) -> str:
+            keys = () if name in self._member_names else (*_SOURCE_KEYS, "index")
+            return "".join(text_at(record, key) for key in keys)
+
+        found = _paired(
+            "marker",
+            ((line.name, (group, _marker(line.marker, is_locked=False))) for group, line in lines),
+            ((name, (group, _marker(text_at(each, "marker"), is_locked=True))) for group, name, each in records),
+        )
+        found |= _paired(
+            "source",
+            ((line.name, asked_source(line.name, line.address)) for _, line in lines),
+            ((name, held_source(name, each)) for _, name, each in records),
+        )
+        return found | (self._respelt_settings() if folder == self.root else {})
+
+    @lazy
+    def _shared_sources(self) -> dict[str, object]:
+        return {normalized(name): each for name, each in table(self.manifest(self.root), "tool.uv.sources").items()}
+
+    def _respelt_settings(self) -> dict[str, Respelt]:
+        found = {}
+        for key, place in _UV_RESPELT.items():
+            found[key] = Respelt(plain_at(self._settings, key) or None, plain_at(self._data, place) or None)
+        for key, place in _UV_MARKERS.items():
+            asked = [_marker(as_text(each), is_locked=False) for each in listed(self._settings, key)]
+            found[key] = Respelt(asked, [_marker(as_text(each), is_locked=True) for each in listed(self._data, place)])
+        return {f"its {key}": each for key, each in found.items()}
+
+
+def _paired(part: str, asked: Iterable[tuple[str, object]], held: Iterable[tuple[str, object]]) -> dict[str, Respelt]:
+    """One part of the requirements, for each package that both sides have."""
+    ours, theirs = defaultdict(set), defaultdict(set)
+    for side, pairs in ((ours, asked), (theirs, held)):
+        for name, value in pairs:
+            side[str(name)].add(value)
+    return {f"the {part} of {name}": Respelt(ours[name], theirs[name]) for name in ours.keys() & theirs}
+
+
+def _is_dynamic(data: object) -> bool:
+    return not {"dependencies", "optional-dependencies"}.isdisjoint(map(as_text, listed(data, "project.dynamic")))
+
+
+def _extras(data: object) -> dict[str, list[object]]:
+    return {normalized(name): listed(each) for name, each in table(data, "project.optional-dependencies").items()}
+
+
+def _groups(data: object) -> dict[str, list[object]]:
+    groups = {normalized(name): listed(each) for name, each in table(data, "dependency-groups").items()}
+    if "dev-dependencies" in table(data, "tool.uv"):
+        groups["dev"] = groups.get("dev", []) + listed(data, "tool.uv.dev-dependencies")
+    return groups
+
+
+def _locked_groups(metadata: object) -> dict[str, object]:
+    return table(metadata, "requires-dev") or table(metadata, "dependency-groups")
+
+
+def _requirements(data: object, metadata: object) -> tuple[_Listed, _Listed]:
+    groups = _groups(data)
+    asked = [(group, line) for group in groups for line in _included(groups, group)]
+    held = [(str(group), each) for group, entries in _locked_groups(metadata).items() for each in listed(entries)]
+    if not _is_dynamic(data):
+        asked += [("[]", line) for line in listed(data, "project.dependencies")]
+        asked += [(f"[{extra}]", line) for extra, lines in _extras(data).items() for line in lines]
+        for each in listed(metadata, "requires-dist"):
+            held += [(f"[{extra}]", each) for extra in re.findall("extra == '(.*?)'", text_at(each, "marker")) or [""]]
+    return asked, held
 
 
 def _default_groups(holder: dict[str, object]) -> list[str]:
@@ -162,11 +291,10 @@ def _included(groups: dict[str, list[object]], group: str) -> Iterator[object]:
                 waiting.append(other)
 
 
-def _unequal(lines: list[tuple[str, object]], locked: list[tuple[str, object]]) -> set[Item]:
-    """Requirements as they are written and as uv records them, each with the name of its list."""
+def _unequal(lines: _Listed, locked: _Listed) -> set[Item]:
     locked = [(group, {"name": each} if isinstance(each, str) else each) for group, each in locked]
     # With a source other than an index, the versions are not recorded.
-    sourced = {text_at(each, "name") for _, each in locked if {"git", "url", "path", *_FOLDER_KEYS} & {*table(each)}}
+    sourced = {text_at(each, "name") for _, each in locked if table(each).keys() & _SOURCE_KEYS}
 
     def item(group: str, name: str, extras: str, versions: str) -> Item:
         wanted = frozenset(map(normalized, re.findall(r"[\w.-]+", extras)))
