@@ -473,6 +473,18 @@
       requires-python = "==3.10.*"
       package = [{name = "a", source.virtual = "."}]
   expect: {lockfiles.updated: pass}
+- name: a member that asks for an older Python, beside a root that asks for none
+  before: {pyproject.toml: "", uv.lock: ""}
+  after:
+    pyproject.toml: "tool.uv.workspace.members = ['*']"
+    a/pyproject.toml: "project = {name = 'a', requires-python = '>=3.9'}"
+    b/pyproject.toml: "project = {name = 'b', requires-python = '>=3.10'}"
+    uv.lock: |
+      version = 1
+      requires-python = ">=3.10"
+      manifest.members = ["a", "b"]
+      package = [{name = "a", source.virtual = "a"}, {name = "b", source.virtual = "b"}]
+  expect: {lockfiles.updated: pass}
 - name: environments, where the lockfile changes for another reason
   before: *bare-uv
   after: {uv.toml: &linux "environments = [\"platform_system == 'Linux'\"]", uv.lock: *rewritten}

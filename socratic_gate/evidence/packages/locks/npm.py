@@ -319,7 +319,7 @@ class YarnLockfile(_JavaScriptLockfile):
 
     def _classic_unmet(self, name: str) -> set[str]:
         """The ranges whose version suits none of those who ask, once resolutions are applied."""
-        choices = defaultdict(set)
+        choices: dict[str, set[str]] = defaultdict(set)
         for parent, spec in self._requests.get(name, ()):
             choices[spec] |= {*self._choices(parent, name, spec)}
         for folder, entry in self._classic_entries.get(name, ()):
@@ -338,7 +338,7 @@ class YarnLockfile(_JavaScriptLockfile):
     @lazy
     def _classic_entries(self) -> dict[str, list[tuple[str, ManifestEntry]]]:
         """What the manifests ask for under each name, each with its folder."""
-        found = defaultdict(list)
+        found: dict[str, list[tuple[str, ManifestEntry]]] = defaultdict(list)
         for name, overrides in self._overrides.items():
             found[name] += [(self.root, each) for each in overrides]
         for folder in (self.root, *self.members()):

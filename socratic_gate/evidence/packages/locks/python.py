@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from packaging.specifiers import InvalidSpecifier, Specifier
 
@@ -16,6 +17,7 @@ from socratic_gate.evidence.packages.locks import DEPENDENCIES, MEMBERS, Item, L
 from socratic_gate.evidence.packages.requirements import named_line, normalized, read_requirement
 from socratic_gate.evidence.packages.versions import Version, read_range
 from socratic_gate.evidence.plain import as_text
+from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.structs import lazy
 
 # Each setting, with its name in the lockfile and its default.
@@ -51,8 +53,10 @@ def _clauses(versions: str) -> frozenset[object]:
 
 
 def _lowest(python: str) -> Version:
-    lowest = read_requirement(f"python{python}").lowest
-    return lowest if isinstance(lowest, Version) else Version("0")
+    with suppress(Unknown):
+        if isinstance(lowest := read_requirement(f"python{python}").lowest, Version):
+            return lowest
+    return Version("0")
 
 
 def _ceiling(python: str) -> Version:
@@ -239,7 +243,8 @@ class UvLockfile(Lockfile):
 
 def _paired(part: str, asked: Iterable[tuple[str, object]], held: Iterable[tuple[str, object]]) -> dict[str, Respelt]:
     """One part of the requirements, for each package that both sides have."""
-    ours, theirs = defaultdict(set), defaultdict(set)
+    ours: dict[str, set[object]] = defaultdict(set)
+    theirs: dict[str, set[object]] = defaultdict(set)
     for side, pairs in ((ours, asked), (theirs, held)):
         for name, value in pairs:
             side[str(name)].add(value)
