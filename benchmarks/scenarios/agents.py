@@ -35,9 +35,9 @@ def comparisons(shop: Workshop) -> Iterator[Comparison]:
         return {"file_path": records.path_of(2), "old_string": "team-core", "new_string": owner}
 
     plain, linked = shop.repo(policy("ten-checks")), shop.repo(policy("linked"))
-    yield Comparison("An agent's edit, ten checks", hook(shop, plain, "Edit", edit("team-data")), shop.floor(plain), 3)
+    yield Comparison("An agent's edit, ten checks", hook(shop, plain, "Edit", edit("team-data")), shop.floor(plain), 2)
     yield Comparison(
-        "With ids, references and a lifecycle", hook(shop, linked, "Edit", edit("team-data")), shop.floor(linked), 3
+        "With ids, references and a lifecycle", hook(shop, linked, "Edit", edit("team-data")), shop.floor(linked), 2
     )
     yield Comparison("The same, denied", hook(shop, linked, "Edit", edit("nobody"), True), shop.floor(linked), 3)
     guarded = shop.repo(policy("ten-checks") + TOOL_RULE)

@@ -10,14 +10,14 @@ from workshop import Comparison, Workshop, policy
 
 
 def comparisons(shop: Workshop) -> Iterator[Comparison]:
-    for name, work, text in (
-        ("files", "The hooks' share of a commit", policy("linked")),
-        ("messages", "The same with rules on the message too", policy("linked") + "use: [conventional-commits]\n"),
+    for name, work, most, text in (
+        ("files", "The hooks' share of a commit", 1.6, policy("linked")),
+        ("messages", "The same with rules on the message too", 3, policy("linked") + "use: [conventional-commits]\n"),
     ):
-        yield _commit(shop, shop.folder / f"hooks-{name}", work, text)
+        yield _commit(shop, shop.folder / f"hooks-{name}", work, text, most)
 
 
-def _commit(shop: Workshop, repo: Path, work: str, policy_text: str) -> Comparison:
+def _commit(shop: Workshop, repo: Path, work: str, policy_text: str, most: float) -> Comparison:
     records.build(repo, shop.count, policy_text, "team-platform")
     run_once(Command("install", [sys.executable, "-m", "socratic_gate", "install"], repo))
     records.git(repo, "tag", "start")
@@ -30,6 +30,6 @@ def _commit(shop: Workshop, repo: Path, work: str, policy_text: str) -> Comparis
         work,
         Command("git commit", argv, repo, before=undo),
         shop.floor(repo)._replace(before=undo),
-        2,
+        most,
         without_gate=Command("git commit --no-verify", [*argv, "--no-verify"], repo, before=undo),
     )

@@ -32,7 +32,7 @@ def comparisons(shop: Workshop) -> Iterator[Comparison]:
     edit()
     alint, files = Command("alint check", [program, "check"], repo), f"{packages * 20:,} files"
     yield Comparison(f"Five staged among {files}", shop.check(repo), alint)
-    yield Comparison(f"`check --all`, {files}, no cache", shop.check(repo, "--all", cold=True), alint, 3, 100)
+    yield Comparison(f"`check --all`, {files}, no cache", shop.check(repo, "--all", cold=True), alint, 2.5, 100)
     again = shop.check(repo, "--all")._replace(before=edit)
     yield Comparison("The same again, after five files changed", again, alint, 0.5, 100)
 
