@@ -10,7 +10,7 @@ from socratic_gate.policy.sources import FolderSource, TextSource
 from socratic_gate.structs import decode, encode, replace
 
 SOURCES = [TextSource({"p.yaml": f"use: [{pack}]"}) for pack in pack_names()]
-SOURCES += [FolderSource(str(folder)) for folder in sorted((ROOT / "examples").iterdir())]
+SOURCES += [FolderSource(str(folder.parent)) for folder in sorted(ROOT.glob("examples/*/.socratic-gate"))]
 
 
 @pytest.mark.parametrize("source", SOURCES)

@@ -144,7 +144,10 @@ def _of_pack(name: str, folder: FolderSource | None, named: list[str]) -> TestRu
         files = [_file(os.path.join(packs.FOLDER, f"{name}.test.yaml"), f"socratic_gate/packs/{name}.test.yaml")]
     tests = [test for file in files for test in read_tests(file, [rule.id for rule in policy.rules], pack=name)]
     _check_globs(policy, tests)
-    examples = [outcome for _, outcome in run_examples(policy, [] if named else policy.rules)]
+    # The shipped packs that it uses have been tested already.
+    used = tuple(f"{name}.{each}." for each in packs.pack_names())
+    own = [rule for rule in policy.rules if not rule.id.startswith(used)]
+    examples = [outcome for _, outcome in run_examples(policy, [] if named else own)]
     return _totals(policy, [*examples, *starmap(run_test, gate_runs(tests, policy_for))], f"the pack {name}")
 
 
