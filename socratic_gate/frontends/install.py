@@ -60,7 +60,7 @@ def tell(steps: list[installer.HookChange], format: str) -> None:
 def _install_agents(git: Git, arguments: Namespace) -> None:
     if not git.has_worktree:
         raise GateError("there is no working tree here, so there are no project settings")
-    tell(settings.install(git, arguments.agent, arguments.portable), arguments.format)
+    tell(settings.install(git, arguments.agent, arguments.portable, installed_floors(git)), arguments.format)
     if not arguments.portable:
         say("note: these settings name this machine's paths; to commit them, use --portable", file=sys.stderr)
     if "gemini" in arguments.agent:
@@ -91,7 +91,10 @@ def _install_hooks(git: Git, arguments: Namespace) -> list[str]:
     for folder in floors or before:
         kept = "" if floors else ", as before; `socratic-gate uninstall` ends that"
         say(f"note: the hooks also judge by {folder}{kept}", file=sys.stderr)
-    for folder in (folder for folder in before if floors and folder not in floors):
+    dropped = [folder for folder in before if floors and folder not in floors]
+    if dropped and git.has_worktree:
+        settings.drop_floors(git, dropped)
+    for folder in dropped:
         say(f"note: the hooks no longer judge by {folder}", file=sys.stderr)
     return floors or before
 

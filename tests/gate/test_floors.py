@@ -111,6 +111,21 @@ def test_every_command_sees_a_floor_that_was_installed(repo, call, floor):
     assert "Tried?" in json.dumps(json_from(repo.path, "ask")[1]["questions"])
 
 
+def test_an_agents_settings_name_the_clones_floor_until_it_is_replaced(repo, call, floor, tmp_path):
+    repo.policy(OWN)
+    other = Repo(tmp_path / "other é")
+    other.write({"p.yaml": """rules: {no-keys: {forbid: 'added("*.pem")'}}"""})
+    settings = repo.path / ".claude/settings.json"
+    call(repo, "install", "--with-policy", other.path)
+    for _ in range(2):
+        call(repo, "install", "--agent", "claude")
+        assert settings.read_text().count("--with-policy") == 3
+    call(repo, "install", "--with-policy", floor.path)
+    assert "--with-policy" not in settings.read_text()
+    call(repo, "install", "--agent", "claude", "--portable")
+    assert "--with-policy" not in settings.read_text()
+
+
 def test_a_pack_that_is_written_as_json_is_a_floor(repo, call, tmp_path):
     floor = Repo(tmp_path / "base")
     floor.write({"pack.yaml": json.dumps({"about": "Ours.", "rules": {"no-keys": {"forbid": 'added("*.pem")'}}})})

@@ -6,7 +6,7 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -39,6 +39,8 @@ class Setup(NamedTuple):
     program: list[str]
     # Codex will not start without a server that it is told to wait for, so it is told only if the server can run.
     has_sdk: bool = True
+    # The folders that the clone's git hooks name. The agent's hooks keep them even if those are overwritten.
+    floors: Sequence[str] = ()
 
 
 def program_words(portable: bool) -> list[str]:
@@ -87,7 +89,7 @@ def _set_server(host: str, setup: Setup | None, settings: HostSettings) -> None:
 def _hook_entries(name: str, setup: Setup, floors: list[str]) -> dict[str, HostSettings]:
     """By event. If we cannot start, a tool call is blocked, and the other events only warn."""
     host, command = HOSTS[name], shlex.join([*setup.program, "hook", "agent", "--host", name])
-    command = " ".join([command, *floors])
+    command = " ".join(dict.fromkeys([command, *floors, *map(_floor_option, setup.floors)]))
     tools = list(host.tools)
     if host.server_tools:
         tools.append(f"{host.server_tools}.*")
@@ -168,8 +170,19 @@ def drop_extras(name: str, setup: Setup, settings: HostSettings) -> None:
         server.pop(key, None)
 
 
+def _floor_option(folder: str) -> str:
+    return f"--with-policy {shlex.quote(folder)}"
+
+
+def without_floor(folder: str, text: str) -> str:
+    """A hook file's JSON, in which no command of ours names that floor."""
+    for is_ascii in (True, False):
+        text = text.replace(json.dumps(f" {_floor_option(folder)} ", ensure_ascii=is_ascii)[1:-1], " ")
+    return text
+
+
 def _floors(entries: list[object]) -> list[str]:
-    """A person adds these options by hand, and installing again must not drop one."""
+    """A person may add these options by hand, and installing again must not drop one."""
     commands = (str(hook["command"]) for entry in entries for hook in our_hooks_in(entry))
     return list(dict.fromkeys(option for command in commands for option in _FLOOR.findall(command)))
 

@@ -111,12 +111,13 @@ def _is_only_our_set_up(objects: Objects, delta: Delta) -> bool:
     if delta.path not in SETTINGS_FILES or delta.path != delta.old_path or delta.new is None:
         return False
     from socratic_gate.frontends.agents.settings import is_only_installed
+    from socratic_gate.gate.layers import installed_floors
 
     try:
         old, new = (objects.content(delta.path, each) for each in (delta.old, delta.new))
     except Unknown:
         return False
-    return is_only_installed(delta.path, old, new)
+    return is_only_installed(delta.path, old, new, installed_floors(objects.git))
 
 
 def briefing(folders: Sequence[str], options: Options) -> str:

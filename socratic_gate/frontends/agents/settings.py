@@ -19,7 +19,15 @@ from socratic_gate.errors import GateError
 from socratic_gate.evidence.cache import replace_file
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.frontends.agents.edits import read_current
-from socratic_gate.frontends.agents.entries import Setup, TextEdit, drop_extras, hook_edit, program_words, project_edits
+from socratic_gate.frontends.agents.entries import (
+    Setup,
+    TextEdit,
+    drop_extras,
+    hook_edit,
+    program_words,
+    project_edits,
+    without_floor,
+)
 from socratic_gate.frontends.agents.hosts import HOSTS
 from socratic_gate.frontends.git_hooks.installer import HookChange
 from socratic_gate.structs import Struct
@@ -42,8 +50,20 @@ class _SettingsFile(Struct):
         return os.path.join(self.folder, self.name)
 
 
-def install(git: Git, hosts: Sequence[str], portable: bool) -> list[HookChange]:
-    return _apply(_project_files(git, hosts, _setup(portable)), is_removal=False)
+def install(git: Git, hosts: Sequence[str], portable: bool, floors: Sequence[str]) -> list[HookChange]:
+    setup = _setup(portable)._replace(floors=() if portable else floors)
+    return _apply(_project_files(git, hosts, setup), is_removal=False)
+
+
+def drop_floors(git: Git, folders: Sequence[str]) -> None:
+    """Takes them out of the hooks that the project's settings already have."""
+    edits: list[TextEdit] = [partial(without_floor, folder) for folder in folders]
+    files = (
+        _SettingsFile(name, git.top, path, edits, is_in_project=True)
+        for name, host in HOSTS.items()
+        for path in filter(None, (host.hook_file, host.local_file))
+    )
+    _apply(files, is_removal=True)
 
 
 def uninstall(git: Git, hosts: Sequence[str]) -> list[HookChange]:
@@ -154,14 +174,14 @@ def _store(settings: _SettingsFile, content: bytes | None) -> None:
         file.chmod(mode)
 
 
-def is_only_installed(name: str, before: bytes, after: bytes) -> bool:
+def is_only_installed(name: str, before: bytes, after: bytes, floors: Sequence[str] = ()) -> bool:
     """Whether `install --agent`, of this release or an earlier one, is all that happened to a project's file."""
     old, new = decode_as_stored(before)[0], decode_as_stored(after)[0]
     # Of what an earlier release lacks, this alone guards something, so it may not be taken out.
     if old.count("|PowerShell") > new.count("|PowerShell"):
         return False
-    for host, portable in product(HOSTS, (True, False)):
-        setup = Setup(program_words(portable))
+    here = Setup(program_words(portable=False))
+    for host, setup in product(HOSTS, (Setup(program_words(portable=True)), here, here._replace(floors=floors))):
         if edits := project_edits(host, setup).get(name):
             with suppress(GateError, ValueError, RecursionError):
                 if _meaning(name, _edited(old, edits), host, setup) == _meaning(name, new, host, setup):
