@@ -18,9 +18,11 @@ from socratic_gate.syntax.markup import dialects
 _MARKDOWN = (".md", ".mdx", ".markdown")
 # Any other plugin of MkDocs may add pages, or move them.
 _MAKES_NO_PAGES = r"(material/)?(search|social|tags|minify|glightbox|mkdocstrings|autorefs|macros|mike|git-[\w-]+)"
-_OTHER_GENERATORS = (
-    r"_(config|quarto)\.ya?ml|hugo\.(toml|ya?ml|json)|(astro|docusaurus)\.config\.\w+|(book|zensical)\.toml|\.vuepress"
-)
+# It is given all of a folder's names at once, between slashes, since it is asked for every broken link.
+_has_other_settings = re.compile(
+    r"/(_(config|quarto)\.ya?ml|hugo\.(toml|ya?ml|json)|(astro|docusaurus)\.config\.\w+|(book|zensical)\.toml"
+    r"|\.vuepress)/"
+).search
 
 
 class Site:
@@ -228,9 +230,9 @@ def site_of(files: Snapshot, page: str) -> Site | None:
 
 def has_other_generator(files: Snapshot, page: str) -> bool:
     """A name in capitals, such as README, is that of a page for the forge."""
-    names = (name for folder in ("", *folders_of(page)) for name in files.names_in(folder))
+    listings = ("/".join(["", *files.names_in(folder), ""]) for folder in ("", *folders_of(page)))
     is_for_forge = posixpath.splitext(posixpath.basename(page))[0].isupper()
-    return page.endswith(".mdx") or (not is_for_forge and any(re.fullmatch(_OTHER_GENERATORS, each) for each in names))
+    return page.endswith(".mdx") or (not is_for_forge and any(map(_has_other_settings, listings)))
 
 
 def _settings(text: str) -> dict[str, object]:

@@ -47,11 +47,13 @@ define:
     [heading for new in [[line.number for line in log.added_lines]] for heading in log.headings
      if matches(heading, data.version) and not matches(join(stamp(heading), " "), data.to_come)
      and any(matches(each, data.date) and each.number not in new for each in stamp(heading))]
-  is_under_any(line, headings): >-
-    any(line.number - each.number > 0 and line.number - each.body.number < len(lines(each.body)) for each in headings)
+  # As far down as the change adds any.
+  released_lines(log): >-
+    [line.number for last in log.added_lines[-1:] for heading in released(log) if heading.number < last.number
+     for line in lines(heading.body)]
   has_news(log): >-
-    any(not matches(line, data.no_news) and trim(line) not in moved and not is_under_any(line, past)
-        for moved in [[trim(each) for each in log.removed_lines]] for past in [released(log)] for line in log.added_lines)
+    any(not matches(line, data.no_news) and line.number not in past and trim(line) not in moved
+        for moved in [[trim(each) for each in log.removed_lines]] for past in [released_lines(log)] for line in log.added_lines)
   # Towncrier's names are ISSUE.TYPE, with or without a counter and a suffix, as in 12.bugfix.rst or +typo.misc.
   is_fragment(entry): matches(entry.name, "^(?:[^.]*[0-9+][^.]*\.[a-z]|[^.]+\.[a-z][\w-]*\.)")
   # An empty fragment or changeset is how some projects say that there is no news.

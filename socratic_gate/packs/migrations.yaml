@@ -38,7 +38,7 @@ rules:
     each: file
     let:
       others: >-
-        [other for other in tracked(literal(sibling(".")) + "/*" + split(number_of(file), ".")[0] + "*")
+        [other for other in tracked(literal(sibling(".")) + "/*" + replace(number_of(file), ".", "*") + "*")
          if other.dir == file.dir and other.path != file.path and number_of(other) == number_of(file) and must_be_unique(other)]
     when: >-
       file.status != "deleted" and get(file.old_path, "") != file.path and glob(file.path, data.paths) and must_be_unique(file)

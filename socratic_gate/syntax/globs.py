@@ -320,9 +320,9 @@ def _matcher(tokens: list[str]) -> _PathTest:
             name = _matcher(tokens[skip + 1 :])
             return lambda path: path.startswith(head) and name(path[skip:].rpartition("/")[2])
     source = to_regex(tokens)
-    folder = _literal(tokens[-2::-1])[::-1] if tokens[-1] == ANYTHING else ""
+    near_end = _literal(tokens[-2::-1])[::-1] if tokens[-1] in (ANYTHING, STAR) else ""
     return lambda path: (
-        path.startswith(head) and path.endswith(tail) and folder in path and compile_regex(source).test(path)
+        path.startswith(head) and path.endswith(tail) and near_end in path and compile_regex(source).test(path)
     )
 
 

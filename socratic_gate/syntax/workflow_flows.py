@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 
-from socratic_gate.structs import NamedTuple
+from socratic_gate.structs import NamedTuple, lazy
 from socratic_gate.syntax.workflow_expressions import references
 
 _STATEMENT = r"""(?:\$\{\{(?s:.*?)\}\}|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+'|\\\n|(?!&&|\|\|)[^;\n])++"""
@@ -60,7 +60,6 @@ def _pasted_under(value: object, keys: Sequence[str]) -> Iterator[Provenance]:
             yield from _pasted_under(item, keys if isinstance(value, list) else keys[1:])
 
 
-@lru_cache(maxsize=256)
 def _settings_in(script: str) -> dict[str, list[Provenance]]:
     """What goes into each name that a script sets, be it a variable of its own or one that it passes on."""
     settings: dict[str, list[Provenance]] = {}
@@ -102,6 +101,17 @@ class Workflow:
             for name, job in self.jobs.items()
         }
 
+    @lazy
+    def _writes(self) -> dict[tuple[str, str, str], list[_Use]]:
+        """By job, `env` or `outputs`, and name: what the scripts put there. The name `*` has all."""
+        found: dict[tuple[str, str, str], list[_Use]] = defaultdict(list)
+        for job, steps in self.steps.items():
+            for n, step in enumerate(steps):
+                for where, name, sources in _passed_on_by(step):
+                    for key in (name.lower(), "*"):
+                        found[job, where, key] += [_Use(each, job, n, True) for each in sources]
+        return found
+
     def sources(self, context: str, is_step: Callable[[object], bool]) -> list[Provenance]:
         """The context in a step's script, and all that it may have its text from. Empty if there is no such step."""
         places = ((job, n) for job, steps in self.steps.items() for n, each in enumerate(steps) if is_step(each))
@@ -128,10 +138,10 @@ class Workflow:
                     if name != "*" and list(_under(holder, ["env", name])):
                         break
                 if name == "*" or not list(_under(step, ["env", name])):
-                    yield from self._written(use.job, range(use.done), "env", name)
+                    yield from self._written(use, "env", name)
             case "steps" if part.lower() in ("outputs", "*"):
-                named = (n for n in range(use.done) if name == "*" or _has_id(steps[n], name))
-                yield from self._written(use.job, list(named), "outputs", output)
+                written = self._written(use, "outputs", output)
+                yield from (each for each in written if name == "*" or _has_id(steps[each.done], name))
             case "needs" if part.lower() in ("outputs", "*"):
                 for other in (each for each in self.jobs if each != use.job and name.lower() in ("*", each)):
                     pasted = _pasted_under(self.jobs[other], ["outputs", *keys[2:]])
@@ -141,13 +151,15 @@ class Workflow:
                     for matrix in _under(job, above):
                         yield from (_Use(each, use.job, 0) for each in _pasted_under(matrix, keys))
 
-    def _written(self, job: str, steps: Sequence[int], where: str, name: str) -> Iterator[_Use]:
-        """What these steps' scripts put under a name, in `env` or in their `outputs`."""
-        for n in steps:
-            step = self.steps[job][n]
-            for script in map(str, (*_under(step, ["run"]), *_under(step, ["with", "script"]))):
-                for key, sources in _settings_in(script).items() if re.search(_WRITES[where], script) else ():
-                    yield from (_Use(each, job, n, True) for each in sources if name.lower() in ("*", key.lower()))
+    def _written(self, use: _Use, where: str, name: str) -> Iterator[_Use]:
+        """What the earlier steps' scripts put under a name, in `env` or in their `outputs`."""
+        return (each for each in self._writes.get((use.job, where, name.lower()), ()) if each.done < use.done)
+
+
+def _passed_on_by(step: object) -> Iterator[tuple[str, str, list[Provenance]]]:
+    for script in map(str, (*_under(step, ["run"]), *_under(step, ["with", "script"]))):
+        for where in (where for where, pattern in _WRITES.items() if re.search(pattern, script)):
+            yield from ((where, name, sources) for name, sources in _settings_in(script).items())
 
 
 def _has_id(step: object, id: str) -> bool:

@@ -1,5 +1,6 @@
 """What is kept, shared or skipped for speed changes no report."""
 
+import json
 import os
 import random
 import re
@@ -21,14 +22,15 @@ from socratic_gate.evidence.git import objects as listing
 from socratic_gate.evidence.git.diffs import diff_index, overlay
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
+from socratic_gate.evidence.packages.locks import npm
 from socratic_gate.frontends.warm import warm_gate
 from socratic_gate.gate.runs import Options
 from socratic_gate.gate.subjects import result_index, workers
 from socratic_gate.gate.writes import WriteGate
 from socratic_gate.language.functions import documents as document_functions
 from socratic_gate.policy import lifecycle
-from socratic_gate.syntax import outline
 from socratic_gate.syntax.formats import rfc822, whole_file
+from socratic_gate.syntax.markup import readers
 from socratic_gate.syntax.regex import Regex
 from socratic_gate.tools.backtest import replay as backtest
 from socratic_gate.version import __version__
@@ -89,8 +91,8 @@ def test_a_replayed_change_under_the_packs_reads_no_file_that_it_has_no_bearing_
 def test_a_page_whose_links_all_lead_elsewhere_is_not_parsed(repo, monkeypatch, html, is_local):
     repo.commit({POLICY: "use: [links]"})
     repo.commit({"docs/notes.md": f"[One](https://x.test/1) {html}\n"})
-    parsed, links = [], outline.links
-    monkeypatch.setattr(outline, "links", lambda path, *rest: parsed.append(path) or links(path, *rest))
+    parsed, links = [], readers.links
+    monkeypatch.setattr(readers, "links", lambda path, *rest: parsed.append(path) or links(path, *rest))
     assert json_from(repo.path, "backtest", "HEAD~1..HEAD")[1]["blocked"] == bool(parsed) == is_local
 
 
@@ -379,3 +381,34 @@ def test_documents_that_share_an_id_are_gone_through_once_and_not_once_for_each(
     failed = Counter(rule for rule, _ in repo.outcomes(range="main..work"))
     assert failed == {"adr.unique": 2 * many, "found": many}
     assert max(work.values()) < 25 * many, work
+
+
+def calls_to(monkeypatch, holder, name):
+    calls, real = [], getattr(holder, name)
+    monkeypatch.setattr(holder, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
+def test_a_package_that_all_members_share_is_followed_through_the_lockfile_once(repo, monkeypatch):
+    def members(**more):
+        return {f"p/{n}/package.json": json.dumps({"dependencies": {"a": "1"}} | more) for n in range(10)}
+
+    packages = {f"p/{n}": {"dependencies": {"a": "1"}} for n in range(10)}
+    packages |= {"": {"workspaces": ["p/*"]}, "node_modules/a": {"version": "1.0.0"}}
+    root = {"package.json": json.dumps(packages[""]), "package-lock.json": json.dumps({"packages": packages})}
+    repo.commit({POLICY: "use: [lockfiles]", **root, **members()})
+    repo.commit(members(private=True))
+    compared = calls_to(monkeypatch, npm, "allows")
+    assert json_from(repo.path, "backtest", "HEAD~1..HEAD")[1]["blocked"] == 0
+    assert len(compared) == 10
+
+
+def test_many_new_migrations_have_their_folder_listed_as_often_as_one(repo, monkeypatch):
+    repo.commit({POLICY: "use: [migrations]"})
+    listed, counts = calls_to(monkeypatch, Snapshot, "files"), []
+    for numbers in (range(1), range(1, 20)):
+        repo.commit({f"db/migration/V1_{n}__a.sql": str(n) for n in numbers})
+        assert json_from(repo.path, "backtest", "HEAD~1..HEAD")[1]["blocked"] == 0
+        counts.append(len(listed))
+        listed.clear()
+    assert counts[0] >= counts[1] > 0

@@ -291,8 +291,12 @@ class Snapshot:
 
     def names_in(self, folder: str) -> list[str]:
         """The files and folders directly in a folder, in order."""
-        names = (name for alike in self._names_in(folder).values() for name in alike)
-        return sorted(name for name in names if self.exists(posixpath.join(folder, name)))
+
+        def listed() -> list[str]:
+            names = (name for alike in self._names_in(folder).values() for name in alike)
+            return sorted(name for name in names if self.exists(posixpath.join(folder, name)))
+
+        return self.memo.once(("names", folder), listed)
 
     def _names_in(self, folder: str) -> dict[str, tuple[str, ...]]:
         """By their lower case: the names that the tree or the overlay has in a folder."""

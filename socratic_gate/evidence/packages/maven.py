@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -56,8 +57,11 @@ class _Pom:
         self.holders = [self.project, *_elements(self.project, "profiles.profile")]
         self.group = _text(self.project, "groupId") or _text(self.project, "parent.groupId")
         self.name = f"{self.group}:{_text(self.project, 'artifactId')}"
+        self.properties = once(files, ("maven properties", path), self._properties)
+
+    def _properties(self) -> dict[str, str]:
         tables = (table(each) for holder in reversed(self.holders) for each in _elements(holder, "properties"))
-        self.properties = {
+        return {
             str(key): text_at(listed(each[key])[-1], "#text") for each in tables for key in each if key[0] not in "@#"
         }
 
@@ -94,8 +98,8 @@ class _Pom:
 
     def entries(self) -> Iterator[tuple[ManifestEntry, str]]:
         """Each with its version as it is written."""
-        properties = {"project.groupId": self.group, "project.parent.groupId": _text(self.project, "parent.groupId")}
-        properties |= {key: value for pom in reversed(self.lineage()) for key, value in pom.properties.items()}
+        groups = {"project.groupId": self.group, "project.parent.groupId": _text(self.project, "parent.groupId")}
+        properties = ChainMap(*(pom.properties for pom in self.lineage()), groups)
 
         def filled(text: str) -> str:
             for _ in range(_MOST_NESTED_PROPERTIES):
@@ -122,7 +126,8 @@ def read_manifest(version: Document, files: Snapshot) -> PackageList:
     # A property sets the version for the modules that use it.
     for module in (_Pom(files, path) for path in pom.build() if path != pom.path and pom.properties):
         for entry, written in module.entries():
-            if (found := _PROPERTY.fullmatch(written)) and found[1] in pom.properties.keys() - module.properties:
+            found = _PROPERTY.fullmatch(written)
+            if found and found[1] in pom.properties and found[1] not in module.properties:
                 entries.append(entry._replace(key=pom.properties[found[1]], table="properties", is_override=True))
     listing.entries = list(
         {(*each[:1], *each[2:]): each._replace(is_own=each.name in own) for each in entries}.values()

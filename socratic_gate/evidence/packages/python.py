@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+from collections import ChainMap
 
 from socratic_gate.evidence.data.content import ParsedData
 from socratic_gate.evidence.documents.document import Document
@@ -22,7 +23,7 @@ from socratic_gate.evidence.packages.listing import (
     text_at,
 )
 from socratic_gate.evidence.packages.requirements import address_line, named_line, normalized
-from socratic_gate.evidence.packages.workspaces import root_of
+from socratic_gate.evidence.packages.workspaces import once, root_of
 from socratic_gate.evidence.plain import as_text, quote, to_json
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.syntax.data.formats import FORMATS
@@ -53,14 +54,20 @@ def read_project(version: Document, files: Snapshot) -> PackageList:
 
     own = {normalized(text_at(data, path)) for path in ("project.name", "tool.poetry.name")}
     own |= {entry.name for entry in listing.entries if entry.is_own}
-    root, sources = root_of(files, folder, "pyproject.toml"), {}
     # A member takes the root's sources, unless it has its own.
-    for holder, project in ((root, data_at(files, root, "pyproject.toml") if root != folder else {}), (folder, data)):
-        for name, choices in table(project, "tool.uv.sources").items():
-            sources[normalized(name)] = all(_is_own(holder, choice) for choice in listed(choices))
-    own |= {name for name, is_own in sources.items() if is_own}
+    sources = ChainMap(_own_by_source(folder, data))
+    if (root := root_of(files, folder, "pyproject.toml")) != folder:
+        shared = once(files, ("uv sources", root), lambda: _own_by_source(root, data_at(files, root, "pyproject.toml")))
+        sources.maps.append(shared)
+    own |= {entry.name for entry in listing.entries if sources.get(entry.name)}
     listing.entries = [entry._replace(is_own=entry.name in own) for entry in listing.entries]
     return listing
+
+
+def _own_by_source(folder: str, project: object) -> dict[str, bool]:
+    """For each package that uv has a source for, whether that lies in the repository."""
+    sources = table(project, "tool.uv.sources").items()
+    return {normalized(name): all(_is_own(folder, each) for each in listed(choices)) for name, choices in sources}
 
 
 def poetry_tables(data: object) -> dict[str, dict[str, object]]:

@@ -57,7 +57,8 @@ def read_file(scope: Scope, path: str) -> File:
 )
 def _tracked(scope: Scope, *patterns: str) -> list[File]:
     globs = compile_globs(patterns)
-    files = scope.change.head.files(globs.roots)
+    # Each file of a folder may ask with a glob of its own.
+    files = scope.change.memo.once((_tracked, *globs.roots), lambda: scope.change.head.files(globs.roots))
     return [_as_changed(scope, path, files[path]) for path in sorted(filter(globs.match, files))]
 
 

@@ -122,6 +122,7 @@ def _pasted_from(scope: Scope, context: str, workflow: object, step: object) -> 
     def is_step(each: object) -> bool:
         return isinstance(each, Datum) and isinstance(step, Datum) and each.identity == step.identity
 
-    if not (sources := Workflow(workflow).sources(str(context), is_step)):
+    flows = scope.once((Workflow, id(workflow)), lambda: Workflow(workflow))
+    if not (sources := flows.sources(str(context), is_step)):
         raise misfit(step, "a step of that workflow")
     return [each._asdict() for each in sources]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from socratic_gate.evidence.packages.listing import (
     ManifestEntry,
@@ -21,7 +21,7 @@ from socratic_gate.evidence.packages.locks import MEMBERS, Item, Lockfile, Respe
 from socratic_gate.evidence.packages.npm import TABLES, catalogs_in, path_in
 from socratic_gate.evidence.packages.versions import allows
 from socratic_gate.evidence.packages.workspaces import root_of
-from socratic_gate.structs import lazy
+from socratic_gate.structs import Memo, lazy
 from socratic_gate.syntax.data.bare import Marked
 
 # Each has the last word over those before it.
@@ -67,6 +67,18 @@ class _JavaScriptLockfile(Lockfile):
         own = _specs(self.manifest(folder), *_INSTALLED)
         return {*own, *(self._overrides if folder == self.root else ())}
 
+    @lazy
+    def _followed(self) -> Memo:
+        return Memo()
+
+    def _follow(self, names: set[str], unmet: Callable[[str], Iterable[Item]]) -> set[Item]:
+        """Each name is followed through the lockfile once, however many members ask for it."""
+
+        def gaps_of(name: str) -> set[Item]:
+            return self._followed.once(name, lambda: set(unmet(name)))
+
+        return set[Item]().union(*map(gaps_of, names))
+
     def _choices(self, parent: str, name: str, spec: str) -> list[str]:
         """What may be installed for a request. An override that depends on more than the parent may not apply."""
         overrides = self._overrides.get(name, [])
@@ -103,7 +115,7 @@ class NpmLockfile(_JavaScriptLockfile):
             asked[f"its {key}"], held[f"its {key}"] = (text_at(each, key).removeprefix("v") for each in (data, record))
         needed = _specs(data, "dependencies", "devDependencies").keys() - _specs(data, "optionalDependencies")
         missing: set[Item] = {(name, "") for name in needed if self._installed(path, name) is None}
-        return differing(asked, held) | missing | {gap for name in names for gap in self._unmet(name)}
+        return differing(asked, held) | missing | self._follow(names, self._unmet)
 
     def _recorded(self, data: object) -> dict[str, object]:
         tables: dict[str, dict[str, str]] = defaultdict(dict)
@@ -265,7 +277,7 @@ class YarnLockfile(_JavaScriptLockfile):
     def gaps(self, folder: str, names: set[str]) -> set[Item]:
         data = self.manifest(folder)
         if self._is_classic:
-            return {(name, spec) for name in names for spec in self._classic_gaps(name) | self._classic_unmet(name)}
+            return self._follow(names, self._classic_unmet)
         record = self._workspaces.get(self.relative(folder))
         if record is None or not self.is_member(folder):
             return {MEMBERS} if record or self.is_member(folder) else set()
@@ -275,7 +287,7 @@ class YarnLockfile(_JavaScriptLockfile):
         for side, holder in ((asked, data), (held, record)):
             programs = [text_at(holder, "bin")] if text_at(holder, "bin") else _specs(holder, "bin").values()
             side["its bin"] = sorted(map(posixpath.normpath, programs))
-        return differing(asked, held) | {gap for name in names for gap in self._unmet(name)}
+        return differing(asked, held) | self._follow(names, self._unmet)
 
     def _recorded(self, data: object) -> dict[str, object]:
         # Unlike the others, Yarn gives devDependencies the last word over dependencies.
@@ -305,7 +317,10 @@ class YarnLockfile(_JavaScriptLockfile):
                 yield name, tuple(choices)
         yield from ((name, each) for each in replaced)
 
-    def _classic_gaps(self, name: str) -> set[str]:
+    def _classic_unmet(self, name: str) -> set[Item]:
+        return {(name, spec) for spec in self._unmatched_ranges(name) | self._unsuited_ranges(name)}
+
+    def _unmatched_ranges(self, name: str) -> set[str]:
         """The ranges that are asked for and have no entry, and the reverse."""
         requested = {spec for _, spec in self._requests.get(name, ())}
         locked = {_from_root(self.root, spec) for spec in self._ranges.get(name, ())}
@@ -317,7 +332,7 @@ class YarnLockfile(_JavaScriptLockfile):
         spare = locked - wanted if all(map(_is_plain, requested)) else set(filter(_is_plain, locked - wanted))
         return (needed - locked) | spare
 
-    def _classic_unmet(self, name: str) -> set[str]:
+    def _unsuited_ranges(self, name: str) -> set[str]:
         """The ranges whose version suits none of those who ask, once resolutions are applied."""
         choices: dict[str, set[str]] = defaultdict(set)
         for parent, spec in self._requests.get(name, ()):
