@@ -47,8 +47,15 @@ nothing_left() {
     [ -f "$mark" ] && read -r caller <"$mark" && [ "$caller" = "$PPID" ] && printf '' >"$mark"
 }
 
+# `git commit` opens no editor, so nobody waits between its two hooks, and our second one can do all the work.
+is_one_step() {
+    [ "${GIT_EDITOR:-}" = : ] && [ -n "${GIT_INDEX_FILE:-}" ] && [ -n "${GIT_AUTHOR_DATE:-}" ] &&
+        [ -x "$folder/commit-msg" ] && { read -r row && read -r row; } <"$folder/commit-msg" &&
+        case $row in '# Installed by socratic-gate (hook format '*) ;; *) false ;; esac
+}
+
 run_gate() {
-    if [ "$stage" = commit-msg ] && nothing_left; then return 0; fi
+    if [ "$stage" = commit-msg ] && ! is_one_step && nothing_left; then return 0; fi
     if [ ! -x "$python" ] || [ ! -f "$program" ]; then
         printf '%s\n' "socratic-gate: the $stage hook cannot run, because the program is gone from $python" \
             "  to repair it: install socratic-gate again, and run \`socratic-gate install\`" \
@@ -56,6 +63,7 @@ run_gate() {
         [ ! -e "$kept" ] || printf '%s\n' "  and give that name back to $kept" >&2
         return 2
     fi
+    if [ "$stage" = pre-commit ] && is_one_step; then return 0; fi
     # -P and -E: never import from the repository that is being judged.
     SOCRATIC_GATE_CALLER=$PPID "$python" -P -E -m socratic_gate hook @OPTIONS@"$stage" -- "$@"
 }

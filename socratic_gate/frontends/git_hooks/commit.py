@@ -100,7 +100,7 @@ def _topics(run: Run, findings: list[Finding]) -> list[str]:
 
 def _change_key(run: Run) -> list[object]:
     """Differs if another hook restaged a file in between, or the note is left from another commit."""
-    key: list[object] = []
+    key: list[object] = [run.git.env.get(name) for name in ("SOCRATIC_GATE_CALLER", "GIT_AUTHOR_DATE")]
     for layer_run in run.parts:
         branch, deltas = layer_run.submission.branch, ascii(layer_run.submission.whole.deltas).encode()
         key += [layer_run.policy.hash, sorted(branch.tips), branch.since, len(deltas), crc32(deltas)]

@@ -106,7 +106,9 @@ def test_message_rules_wait_for_the_message(repo):
         assert (done.returncode, cause in done.stderr) == (2, True)
 
 
-def test_one_commit_shows_each_finding_once(repo):
+@pytest.mark.parametrize("options", [[], ["--edit"]])
+def test_one_commit_shows_each_finding_once(repo, options, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", "true")
     advice = """\
     severity: advise
   short: {why: Be brief., severity: advise, require: len(commit.subject) < 3}
@@ -114,7 +116,7 @@ def test_one_commit_shows_each_finding_once(repo):
 """
     repo.policy(NO_TODO + advice)
     repo.install()
-    done = repo.try_commit({"a.txt": "TODO\n"})
+    done = repo.try_commit({"a.txt": "TODO\n"}, options=options)
     assert done.returncode == 0
     assert [done.output.count(f"[{name}]") for name in ("no-todo", "short", "both")] == [1, 1, 1], done.output
 
@@ -125,3 +127,59 @@ def test_the_second_hook_checks_everything_if_the_first_saw_another_change(repo)
     assert silent(repo.gate("hook", "pre-commit"))
     (repo.path / ".git/hooks/pre-commit").unlink()
     assert blocked(repo.try_commit({"a.txt": "TODO\n"}), "no-todo")
+
+
+def count_starts(repo):
+    """Has the hooks note each stage at which they start Python."""
+    for stage in ("pre-commit", "commit-msg"):
+        hook = repo.path / ".git/hooks" / stage
+        start = "    SOCRATIC_GATE_CALLER="
+        hook.write_text(hook.read_text().replace(start, f'    echo "$stage" >>.git/starts\n{start}'))
+
+    def starts():
+        noted = (repo.path / ".git/starts").read_text().split()
+        (repo.path / ".git/starts").unlink()
+        return noted
+
+    return starts
+
+
+def test_python_starts_once_unless_an_editor_opens_and_a_rule_needs_the_message(repo, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    repo.policy(NO_TODO)
+    repo.install()
+    starts = count_starts(repo)
+    assert silent(repo.try_commit({"a.txt": "1"}, options=["--edit"])) and starts() == ["pre-commit"]
+    assert blocked(repo.try_commit({"a.txt": "TODO"}), "no-todo") and starts() == ["commit-msg"]
+    assert blocked(repo.try_commit(options=["--edit"]), "no-todo") and starts() == ["pre-commit"]
+    repo.stage({"a.txt": "2"})
+    repo.policy(rule('commit.subject == "change"'))
+    assert silent(repo.try_commit({"a.txt": "3"})) and starts() == ["commit-msg"]
+    assert silent(repo.try_commit({"a.txt": "4"}, options=["--edit"])) and starts() == ["pre-commit", "commit-msg"]
+
+
+@pytest.mark.parametrize("second", [None, "#!/bin/sh\nexit 0\n", "not executable"])
+def test_the_first_hook_does_the_work_where_the_second_is_not_ours(repo, second):
+    repo.policy(NO_TODO)
+    repo.install()
+    hook = repo.path / ".git/hooks/commit-msg"
+    if second is None:
+        hook.unlink()
+    elif second.startswith("#!"):
+        hook.write_text(second)
+    else:
+        hook.chmod(0o644)
+    assert blocked(repo.try_commit({"a.txt": "TODO\n"}), "no-todo")
+
+
+def test_the_note_of_an_abandoned_commit_spares_the_next_nothing(repo, tmp_path):
+    service = tmp_path / "is-up"
+    service.touch()
+    repo.policy(f"commands: {{up: {{run: [test, -e, '{service}'], ttl: 0}}}}\n" + rule('command("up")'))
+    repo.install()
+    repo.gate("trust", "--yes")
+    repo.stage({"a.txt": "1"})
+    abandoned = repo.run("git", "commit", "-q", env={"GIT_EDITOR": "false"})
+    assert "problem with the editor" in abandoned.output
+    service.unlink()
+    assert blocked(repo.try_commit(), "r")
