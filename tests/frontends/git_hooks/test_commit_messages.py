@@ -177,7 +177,7 @@ def test_the_note_of_an_abandoned_commit_spares_the_next_nothing(repo, tmp_path)
     service.touch()
     repo.policy(f"commands: {{up: {{run: [test, -e, '{service}'], ttl: 0}}}}\n" + rule('command("up")'))
     repo.install()
-    repo.gate("trust", "--yes")
+    repo.gate("trust")
     repo.stage({"a.txt": "1"})
     abandoned = repo.run("git", "commit", "-q", env={"GIT_EDITOR": "false"})
     assert "problem with the editor" in abandoned.output
