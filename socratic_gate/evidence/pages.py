@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from socratic_gate.evidence.facts import Excerpt, as_kind
 from socratic_gate.evidence.page_parts import CodeBlock, Heading, Link, link_to
+from socratic_gate.structs import lazy
 from socratic_gate.syntax.markup import readers
 from socratic_gate.syntax.markup.dialects import Dialect
 from socratic_gate.syntax.markup.parts import MarkupHeading
@@ -21,18 +22,17 @@ class MarkupPage:
         self._source = Source(body, body.line)
 
     def titles(self) -> list[Title]:
-        lines = self._body.split("\n")
-        return [self._title(each, lines) for each in readers.headings(self._path, self._body)]
+        return list(map(self._title, readers.headings(self._path, self._body)))
 
     def headings(self) -> list[Heading]:
-        body, lines = self._body, self._body.split("\n")
+        body, lines = self._body, self._lines
         made: list[Heading] = []
         unclosed: list[Heading] = []
         for each in readers.headings(self._path, body):
             while unclosed and unclosed[-1].rank >= each.level:
                 closed = unclosed.pop()
                 closed.under = slice(closed.under.start, each.start)
-            heading = as_kind(Heading, placed(self._title(each, lines), body))
+            heading = as_kind(Heading, placed(self._title(each), body))
             heading.rank, heading.page, heading.under = each.level, (lines, body.line), slice(each.end, None)
             made.append(heading)
             unclosed.append(heading)
@@ -65,11 +65,15 @@ class MarkupPage:
             kept[index] = line.ljust(len(lines[index]))
         return whole.rewritten("\n".join(kept), [])
 
-    def _title(self, heading: MarkupHeading, lines: list[str]) -> Title:
+    @lazy
+    def _lines(self) -> list[str]:
+        return self._body.split("\n")
+
+    def _title(self, heading: MarkupHeading) -> Title:
         (count, start, end), line = heading.pieces[0], self._body.line + heading.line
         if len(heading.pieces) == 1 and count == end - start:
             return heading.title, (line, start + 1)
-        return heading.title, Trace(Source("\n".join(lines[heading.line : heading.end]), line), heading.pieces)
+        return heading.title, Trace(Source("\n".join(self._lines[heading.line : heading.end]), line), heading.pieces)
 
 
 def placed(title: Title, origin: Excerpt) -> Excerpt:

@@ -229,7 +229,6 @@ class LayerRun:
             judging.judge(self.policy.rules if rules is None else rules)
         if not explains:
             return Report(self.shared.gate, passes=judging.passes)
-        self.shared.library.save()
         report = judging.report()
         for other in self.other_targets:
             if report.blocked:
@@ -239,6 +238,7 @@ class LayerRun:
     def report(self, rules: Sequence[Rule], observe: Observer | None, failures: list[Failure] | None) -> Report:
         """The verdict, as it is shown in this clone."""
         report = self.verdict(rules, observe, failures)
+        self.shared.library.save()
         report.notes += self.notes
         if self.layer.floor:
             return report
@@ -306,7 +306,7 @@ class _Judging:
         for scope, its_rules, untouched in paired:
             if scope.own_commit and not scope.own_file:
                 self._commits.append(scope.own_commit.oid or scope.own_commit.written)
-            for rule in its_rules:
+            for rule in submission.worth_judging(scope, its_rules):
                 if rule.loops:
                     self._judge_items(rule, scope, untouched)
                 elif not self._plainly_passes(rule, scope, untouched):

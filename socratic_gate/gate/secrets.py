@@ -35,7 +35,12 @@ class SecretSearch:
         scope: Scope = result.scope
         if rule.redacts:
             _hide_finds(rule, result)
-        self.in_subject(scope, [scope.own_file] if scope.own_file else [], rule.reads.message)
+        if scope.own_file and not (rule.needs_a_change or rule.reads.old_fields or rule.reads.outside):
+            # It has not seen the old version, and so cannot quote it.
+            self._in_file(scope, scope.file.delta.path, scope.file.delta.new)
+            self.in_subject(scope, [], rule.reads.message)
+        else:
+            self.in_subject(scope, [scope.own_file] if scope.own_file else [], rule.reads.message)
         if not (rule.reads.other_files or rule.reads.change or rule.reads.commands):
             return
         places = {place for leaf in _leaves(result) for value in _quoted_by(leaf) for place in _places_of(value)}

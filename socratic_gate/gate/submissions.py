@@ -183,6 +183,10 @@ class Submission(Struct):
     def _snapshots_before(self, rule: Rule, scope: Scope) -> list[Snapshot]:
         return [self.whole.base]
 
+    def worth_judging(self, scope: Scope, rules: Sequence[Rule]) -> Sequence[Rule]:
+        """Of the rules that have this subject."""
+        return rules
+
     def before_changed(self, rule: Rule, scope: Scope) -> Iterator[EarlierState]:
         """The earlier states of a subject that the change answers for."""
         if rule.allows_existing and scope.own_file and (old := _old_version(scope, scope.change, scope.file.delta)):

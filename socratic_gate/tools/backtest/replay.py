@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 from time import monotonic
 from typing import NamedTuple, NoReturn
 
@@ -15,13 +15,14 @@ from socratic_gate.evidence.cache import Cache
 from socratic_gate.evidence.canon.stores import Store
 from socratic_gate.evidence.changes import Change
 from socratic_gate.evidence.documents.library import Library, Progress
+from socratic_gate.evidence.files import File
 from socratic_gate.evidence.git.commits import Commit, read_commits, tree_of
 from socratic_gate.evidence.git.diffs import Delta, diff_trees
 from socratic_gate.evidence.git.history import SHALLOW, Branch, Target, resolve
 from socratic_gate.evidence.git.objects import Objects, Snapshot
 from socratic_gate.evidence.git.repository import Git
 from socratic_gate.evidence.programs.outside import Outside
-from socratic_gate.evidence.scope import Trigger
+from socratic_gate.evidence.scope import Scope, Trigger
 from socratic_gate.evidence.settings import ProgramSpec
 from socratic_gate.evidence.unknown import Unknown
 from socratic_gate.gate.layers import Layer, cache_of
@@ -31,6 +32,7 @@ from socratic_gate.gate.runs import LayerRun, Options
 from socratic_gate.gate.subjects.workers import spread
 from socratic_gate.gate.submissions import StoredCommits, Submission
 from socratic_gate.policy.model import Policy, Rule
+from socratic_gate.reads import Reads
 
 _BATCH = 500
 _READ_AHEAD = 25
@@ -106,6 +108,33 @@ class _OneCommitBranch(Branch):
         return {}
 
 
+class _Landed(StoredCommits, kw_only=True):
+    """Nobody is told of its passes or its old faults, and a header that it leaves alone can give nothing else."""
+
+    def worth_judging(self, scope: Scope, rules: Sequence[Rule]) -> Sequence[Rule]:
+        if scope.own_file is None or scope.file.status != "modified" or not scope.file.document_type:
+            return rules
+        others = [rule for rule in rules if not (rule.allows_existing and _reads_only_fields(rule))]
+        return others if len(others) < len(rules) and _has_the_same_header(scope.file) else rules
+
+
+@lru_cache(maxsize=1024)
+def _reads_only_fields(rule: Rule) -> bool:
+    return rule.reads == Reads(fields=True)
+
+
+def _has_the_same_header(file: File) -> bool:
+    try:
+        old, new = file.old, file.doc
+        if old.header != new.header or new.error or not new.header.body_line:
+            return False
+        # A header holds its values as text, and so does not show a change of quotes.
+        above = new.header.body_line - 1
+        return old.text.split("\n", above)[:above] == new.text.split("\n", above)[:above]
+    except Unknown:
+        return False
+
+
 def recent_span(git: Git) -> str:
     """The latest commits, on which a rule that is about to be taken is tried."""
     return f"HEAD~{_RECENT}..HEAD" if resolve(git, f"HEAD~{_RECENT}") else "HEAD"
@@ -120,12 +149,12 @@ def _submission(commit: Commit, change: Change, library: Library, policy: Policy
     else:
         branch = _OneCommitBranch(git, commit, list(change.deltas), policy, change.base.tree)
     if not (policy.settings.lands_title and (text := title_of(commit))):
-        return StoredCommits(Trigger("push"), branch, change)
+        return _Landed(Trigger("push"), branch, change)
     # CI would have seen the title. The forge made the rest of the message, out of commits that never landed.
     title = Commit(git, commit.parents, text)
     title.identities = commit.identities
     branch.is_squashed = commit.is_squashed = lambda: True
-    return StoredCommits(Trigger("push"), branch, change, title=title)
+    return _Landed(Trigger("push"), branch, change, title=title)
 
 
 def title_of(commit: Commit) -> str | None:

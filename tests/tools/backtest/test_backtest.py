@@ -95,3 +95,26 @@ def test_long_work_at_a_terminal_shows_a_bar(monkeypatch):
         with options.ProgressBar() as bar:
             bar("Replaying [bold] commits", 3, 10)
         assert ("Replaying [bold] commits" in screen.getvalue()) == shown
+
+
+def test_an_old_fault_in_a_header_is_let_off_only_while_it_is_the_same(repo):
+    def page(owner, body):
+        return {"a.md": f"---\nowner: {owner}\n---\n{body}\n"}
+
+    added = repo.commit(page("x", "One."))
+    repo.commit(page("x", "Two."))
+    worse = repo.commit(page("y", "Two."))
+    emptied = repo.commit(page("y", ""))
+    repo.policy("""
+        documents: {page: {paths: "*.md", existing: allow, fields: {owner: {one_of: [a]}}}}
+        rules:
+          says-something: {each: page, existing: allow, require: 'matches(file.text, "[.]")'}
+          strict: {each: page, require: doc.owner != "y"}
+        """)
+    assert [(each["commit"], each["rule"]) for each in backtest(repo)["findings"]] == [
+        (added, "page.field.owner"),
+        (worse, "page.field.owner"),
+        (worse, "strict"),
+        (emptied, "says-something"),
+        (emptied, "strict"),
+    ]
