@@ -262,7 +262,7 @@ def _policy(name: str, text: str) -> None:
 def _message(text: str) -> object:
     clean_message(text, edited=True, comment="auto")
     message = CommitMessage(clean_message(text, edited=None) or text)
-    return message.body, message.trailers, message.footer_start, message.type, message.breaking
+    return message.body, message.trailers, message.footer_start, message.part("type"), message.breaking
 
 
 def _glob(text: str) -> object:

@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -32,6 +33,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A job in the background ignores Ctrl-C, and would hand that down.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     # An older git would ignore the setting, and the run would prove nothing.
     for option, version in (("--reftable", (2, 47)), ("--config-hook", (2, 54))):
         if config.getoption(option) and git_version() < version:
@@ -115,7 +119,7 @@ def api():
         yield api
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def waits(monkeypatch):
     """The pauses that a forge's API asked for, none of which is taken."""
     asked = []

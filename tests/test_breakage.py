@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,8 +54,8 @@ def large(repo):
     ("failure", "change"),
     [
         ("killed", "--range=main..work"),
-        ("killed", "--worktree"),
-        ("cut", "--range=main..work"),
+        pytest.param("killed", "--worktree", marks=pytest.mark.slow),
+        pytest.param("cut", "--range=main..work", marks=pytest.mark.slow),
         ("cut", "--staged"),
         ("ctrl-c", "--staged"),
         ("terminated", "--worktree"),
@@ -68,9 +67,6 @@ def test_git_fails_at_each_call_in_turn(offending, tmp_path, failure, change):
     script(tmp_path / "bin/git", WRAPPER.format(git=git))
     env = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}", "TMPDIR": str(scratch), "GIT": git}
     before = files_in(offending.path)
-    # A job in the background ignores Ctrl-C, and would hand that down.
-    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def fail_at(call):
         calls = tmp_path / f"calls-{call}"

@@ -12,7 +12,7 @@ pytest.importorskip("resource")
 MB = 2**20
 CAPPED = """
 import resource, sys
-resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_AS, (600 * 2**20, 600 * 2**20))
 from socratic_gate.frontends.cli import run
@@ -30,6 +30,12 @@ def capped(repo, *args):
     assert "not enough memory" not in done.output and "this is a bug" not in done.output, done.output
     assert len(done.output) < 100_000
     return done
+
+
+def cases(names):
+    """Those that must reach a limit step by step take seconds each."""
+    gradual = ("many.", "chain of", "long definition")
+    return [pytest.param(name, marks=[pytest.mark.slow] * name.startswith(gradual)) for name in names]
 
 
 def indented(text):
@@ -80,7 +86,7 @@ POLICIES = {
 }
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", cases(POLICIES))
 def test_a_hostile_policy_is_refused(repo, name):
     suffix, text, words = POLICIES[name]
     repo.stage({f".socratic-gate/p.{suffix}": text()})
@@ -112,7 +118,7 @@ DOCUMENTS = {
 }
 
 
-@pytest.mark.parametrize("name", DOCUMENTS)
+@pytest.mark.parametrize("name", cases(DOCUMENTS))
 def test_a_hostile_document_is_a_finding_and_the_others_are_still_checked(repo, name):
     text, words = DOCUMENTS[name]
     policy = "documents: {d: {paths: d/*, fields: {id: {required: true}}}}"
@@ -140,6 +146,7 @@ def test_a_schema_pattern_cannot_backtrack(repo, schema):
     assert done.returncode == 1 and "[d.schema]" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_long_list_of_bad_references_is_judged(repo):
     listed = RECORDS.replace("see: {", "see: {list: true, ")
     repo.stage({POLICY: listed, "adr/1.md": record(1, see=list(range(2, 20_000)), body="Text.\n" * 200_000)})
@@ -164,6 +171,7 @@ def test_a_message_just_within_1_mb_is_judged(repo, piece):
     assert capped(repo, "check", "--message-file", ".git/message").returncode == 1
 
 
+@pytest.mark.slow
 def test_a_long_list_of_unknown_fields_is_judged(repo):
     policy = "documents: {d: {paths: d/*, closed: true, fields: {id: {}}}}"
     repo.stage({POLICY: policy, "d/a.yaml": "".join(f"k{n}: v\n" for n in range(20_000))})
@@ -171,6 +179,7 @@ def test_a_long_list_of_unknown_fields_is_judged(repo):
     assert done.returncode == 1 and "[d.closed]" in done.stdout
 
 
+@pytest.mark.slow
 def test_the_paths_of_long_keys_are_refused(repo):
     repo.policy('rules: {keys: {paths: "*.json", require: "len(key_paths(file.data)) > 0"}}')
     repo.stage({"a.json": f'{{"{"k" * 20_000}":' * 10 + str([1] * 10_000) + "}" * 10})

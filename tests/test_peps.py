@@ -183,6 +183,7 @@ def assert_flags_forbidden_moves(repo, commit, made, table):
     )
 
 
+@pytest.mark.slow
 def test_a_range_flags_exactly_the_moves_that_a_table_forbids(peps, tmp_path):
     moves = recorded_moves()
     commits = peps.git("rev-list", "--reverse", "upstream").split()

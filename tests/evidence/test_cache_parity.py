@@ -118,7 +118,7 @@ class Story:
         return {finding["rule"] for finding in cached["findings"]}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_cache_changes_no_report(repo, monkeypatch, seed):
     story = Story(repo, seed, monkeypatch)
     events = [story.commit, story.commit_many, story.switch, story.rewrite, story.edit_policy, story.upgrade]

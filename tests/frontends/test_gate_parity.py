@@ -92,7 +92,7 @@ def assert_agrees(early, late, is_whole=True):
         assert early.get(key) == late.get(key), key
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
 def test_four_gates_agree(repo, server, call, ci, tmp_path, seed):
     chance, message_file = random.Random(seed), tmp_path / "message"
     base, outcomes = set_up(repo, server, chance), set()

@@ -323,7 +323,9 @@ def test_the_second_hook_starts_python_only_if_a_rule_needs_it(repo, tmp_path):
     def commits_checked():
         trace = tmp_path / "trace"
         trace.unlink(missing_ok=True)
-        done = repo.run("git", "commit", "--allow-empty", "-m", "wip", env={"GIT_TRACE": str(trace)})
+        done = repo.run(
+            "git", "commit", "--allow-empty", "-em", "wip", env={"GIT_TRACE": str(trace), "GIT_EDITOR": "true"}
+        )
         return done.returncode, trace.read_text().count("--show-object-format")
 
     assert commits_checked() == (0, 1)

@@ -120,6 +120,7 @@ def test_every_outcome_is_the_references(cases):
     assert disagreements(cases)[:5] == []
 
 
+@pytest.mark.slow
 def test_check_reports_the_same_outcomes(run):
     report = run.repo.check(now=NOW)
     reported = {(finding["rule"], finding["path"]): finding["outcome"] for finding in report["findings"]}

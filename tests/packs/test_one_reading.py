@@ -19,8 +19,9 @@ ONE_LINE = r"commit\.(subject|author\.email)|\w+\.(path|name|stem)|line|type|des
 # Where these keys are null, what the rule goes on to ask of them is unknown, which is no plain failure.
 GUARDS = {"has(file.old_data.version)", "has(chart.old_data.version)", "has(c.resources.limits.memory)"}
 GUARDS |= {"has(stage.image)"}
-# The fields of code and of an image are no keys in data, and a layer's level is a number.
+# The fields of code and of an image are no keys in data, and a layer's level and a line's number are numbers.
 NOT_DATA = r"has\((i\.\w+|[fp]\.(doc|returns|type)|call\.keywords\.\w+|image\(.*\)\.digest)\)|other > own"
+NOT_DATA += r"|heading\.number < last\.number"
 # A reader's first rules stay short. If such a file is removed alone they are unknown, which is what they mean.
 FIRST_RULES = {'changed("docs/adr/*.md")', 'changed("docs/api/**")'}
 

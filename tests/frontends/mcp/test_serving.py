@@ -23,6 +23,7 @@ def held(process):
     return int((process / "status").read_text().split("VmRSS:")[1].split()[0]), len(list((process / "fd").iterdir()))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_thousand_calls_ten_at_once_get_their_own_answers_and_leave_nothing_behind(agent, project):
     def ten(round):

@@ -3,10 +3,11 @@
 from collections import Counter
 from copy import copy
 from functools import cache
+from random import Random
 
 import pytest
-from diff_trials import blockers, stored, tally, trial, vouched_for
-from policy_edits import THEMES, written
+from diff_trials import RULES, blockers, stored, tally, trial, vouched_for
+from policy_edits import THEMES, TREES, pair, written
 from proof_cases import relations, side
 
 from socratic_gate.language.functions import FUNCTIONS
@@ -17,14 +18,17 @@ from socratic_gate.tools.proof.identity import parts
 tried = cache(trial)
 
 
-@pytest.fixture(scope="module")
-def trials():
-    return [tried(seed) for seed in range(len(THEMES))]
+@pytest.mark.parametrize("theme", [0, 2, 3])
+def test_no_generated_change_escapes_a_rule_that_is_no_weaker(theme):
+    figures, wrong = tally(tried(theme))
+    assert not wrong, "\n\n".join(wrong)
+    assert figures["not weakened, with a change that both block"] > 0
 
 
-def test_no_generated_change_escapes_a_rule_that_is_no_weaker(trials):
+@pytest.mark.slow
+def test_none_escapes_in_any_theme():
     total = Counter()
-    for each in trials:
+    for each in map(tried, range(len(THEMES))):
         figures, wrong = tally(each)
         assert not wrong, "\n\n".join(wrong)
         total.update(figures)
@@ -33,8 +37,10 @@ def test_no_generated_change_escapes_a_rule_that_is_no_weaker(trials):
     assert total["weakened, with a change that shows it"] > 30
 
 
-def test_every_function_is_in_some_generated_rule(trials):
-    trees = [rule.tree for each in trials for rule in each.old.rules.values()]
+def test_every_function_is_in_some_generated_rule():
+    policies = (pair(Random(seed), theme, RULES)[0] for seed, theme in enumerate(THEMES))
+    sides = (side(each, {".socratic-gate/trees.vsm": TREES}) for each in policies)
+    trees = [rule.tree for each in sides for rule in each.rules.values()]
     assert set(FUNCTIONS) - {part.name for part in parts(trees) if isinstance(part, Call)} == set()
 
 

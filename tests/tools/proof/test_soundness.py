@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import product
 from random import Random
 
+import pytest
 from proof_cases import condition, gets_through, relations, rule, scopes, with_notes
 
 from socratic_gate.syntax.globs import compile_globs
@@ -36,12 +37,13 @@ def mutated(random, part):
     return " ".join(map(swap, part.split())) if isinstance(part, str) else part
 
 
-def test_no_relation_hides_a_document_that_only_one_side_passes():
+@pytest.mark.parametrize("documents", [60, pytest.param(300, marks=pytest.mark.slow)])
+def test_no_relation_hides_a_document_that_only_one_side_passes(documents):
     random = Random(7)
     old = {f"r{n}": rule(random, n % 3) for n in range(600)}
     new = {name: edited(random, each) for name, each in old.items()}
     before, after = with_notes(rules=old), with_notes(rules=new)
-    found, cases, seen = relations(before, after), scopes(random, 300), Counter()
+    found, cases, seen = relations(before, after), scopes(random, documents), Counter()
     for name in old:
         relation = found.get(name, "equivalent")
         seen[relation] += 1
