@@ -146,6 +146,7 @@ def test_a_partial_clone_fetches_what_it_lacks_together(repo):
     repo.git("config", "uploadpack.allowFilter", "true")
     repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
     partial = clone(repo, "--filter=blob:none", "--sparse", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+    partial.git("sparse-checkout", "init", "--cone")
     partial.git("sparse-checkout", "set", ".socratic-gate")
     partial.stage({"README.md": "# Start\n\n[Gone](docs/p30.md) and [there](docs/p29.md)\n"})
     packs = partial.path / ".git/objects/pack"
