@@ -2,12 +2,12 @@
 
 Usage: python benchmarks/versus_zizmor.py PATH/TO/zizmor FOLDER...
 
-With zizmor 1.33.1 (offline, its default persona, ignore comments off) on 96 published workflows and actions:
+With zizmor 1.33.1 (offline, its default persona, ignore comments off) on the 78 such files of 17 public repositories:
 
     audit                  both   only the pack   only zizmor
-    unpinned-uses            73               0             0
-    excessive-permissions    29               0             7   six about a whole workflow, and one `read-all`
-    template-injection        6               2            26   the pack's two, a line higher, and 24 with no event text
+    unpinned-uses            76               0            44   each a further use of an action that both report
+    excessive-permissions    27               0             5   each about a whole workflow
+    template-injection        6               0             6   each informational
 """
 
 import json
