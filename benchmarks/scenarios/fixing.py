@@ -1,5 +1,6 @@
 """`fix --all` on a thousand records that each have a slip, and what finding the edits adds to a blocked commit."""
 
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,10 @@ import records
 from workshop import Comparison, Workshop, policy
 
 FAULTY = 1000
+
+
+def _with_a_slip(text: str) -> str:
+    return re.sub(r"(?<=\nstatus: )\w+", lambda found: found[0].title(), text, count=1)
 
 
 def comparisons(shop: Workshop) -> Iterator[Comparison]:
@@ -20,7 +25,7 @@ def comparisons(shop: Workshop) -> Iterator[Comparison]:
         repo = shop.folder / f"faulty-{name}"
         repo.mkdir()
         numbers = range(min(shop.count, FAULTY))
-        faulty = {records.path_of(n): records.text(n).replace("status: ", "status: x", 1) for n in numbers}
+        faulty = {records.path_of(n): _with_a_slip(records.text(n)) for n in numbers}
         records.git(repo, "init", "--quiet", "--initial-branch", "main")
         records.write(repo, {".socratic-gate/policy.yaml": policy(name), **faulty})
         records.git(repo, "add", ".")
